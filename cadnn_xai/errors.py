@@ -1,0 +1,53 @@
+"""The error and the warning that bad or doubtful input raises."""
+
+import difflib
+import warnings
+from collections.abc import Iterable, Sequence
+
+_MOST_LISTED = 10
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message gives the place, the cause and the remedy."""
+
+
+class InputWarning(UserWarning):
+    """Input that can be used, but may not mean what its author intended."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def listing(items: Iterable[object]) -> str:
+    """Join items for a message, cutting a long list short."""
+    texts = [str(item) for item in items]
+    rest = len(texts) - _MOST_LISTED
+    return ", ".join(texts[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence offering the known names nearest to `name`, or nothing."""
+    by_case = {candidate.casefold(): candidate for candidate in known}
+    near = difflib.get_close_matches(name.casefold(), by_case, n=3, cutoff=0.7)
+    return f" Did you mean {' or '.join(repr(by_case[match]) for match in near)}?" if near else ""
+
+
+def require_choice(what: str, value: str, choices: Iterable[str]) -> None:
+    options = list(choices)
+    if value not in options:
+        raise InputError(f"Unknown {what} {value!r}.{suggest(str(value), options)} Choose from: {listing(options)}.")
+
+
+def require_positive(**values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and not value > 0:
+            raise InputError(f"{name} must be above 0, but it is {value}.")
+
+
+def raise_all(place: object, problems: Sequence[str]) -> None:
+    """Report every problem at once, so that the user mends them in one go."""
+    if len(problems) == 1:
+        raise InputError(f"{place}: {problems[0]}")
+    if problems:
+        raise InputError(f"{place} has {len(problems)} problems:\n" + "\n".join(f"- {text}" for text in problems))

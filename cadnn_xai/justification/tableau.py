@@ -1,0 +1,64 @@
+"""Put questions to HermiT, within a deadline."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..errors import InputError
+from .jvm import JavaError, hermit, java_set, new_manager, owlapi
+
+_LONGEST_MILLISECONDS = 10**10
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self._end = time.monotonic() + seconds
+
+    def check(self) -> float:
+        """The seconds that are left."""
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise OutOfTime
+        return left
+
+
+class Tableau:
+    def __init__(self) -> None:
+        self._manager = new_manager()
+        self.factory = self._manager.getOWLDataFactory()
+        self._subject = self.factory.getOWLNamedIndividual(owlapi("model.IRI").create("urn:cadnn-xai:image"))
+
+    def assertion(self, expression: Any, holds: bool) -> Any:
+        """The axiom that puts the observed individual in a class expression, or outside it."""
+        stated = expression if holds else self.factory.getOWLObjectComplementOf(expression)
+        return self.factory.getOWLClassAssertionAxiom(stated, self._subject)
+
+    @contextmanager
+    def reasoner(self, axioms: Iterable[Any], deadline: Deadline) -> Iterator[Any]:
+        settings = hermit("Configuration")()
+        settings.ignoreUnsupportedDatatypes = True
+        settings.throwInconsistentOntologyException = False
+        settings.individualTaskTimeout = int(min(deadline.check() * 1000 + 1, _LONGEST_MILLISECONDS))
+        ontology = self._manager.createOntology(java_set(axioms))
+        try:
+            reasoner = hermit("Reasoner")(settings, ontology)
+            try:
+                yield reasoner
+            finally:
+                reasoner.dispose()
+        except owlapi("reasoner.TimeOutException") as error:
+            raise OutOfTime from error
+        except JavaError as error:
+            cause = " ".join(str(error.getMessage() or error).split())[:400]
+            raise InputError(f"HermiT cannot reason with this: {cause} Keep to OWL 2 DL.") from error
+        finally:
+            self._manager.removeOntology(ontology)
+
+    def consistent(self, axioms: Iterable[Any], deadline: Deadline) -> bool:
+        with self.reasoner(axioms, deadline) as reasoner:
+            return bool(reasoner.isConsistent())
