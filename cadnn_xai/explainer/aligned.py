@@ -1,0 +1,34 @@
+"""The by-design network: a CADNN, whose classes are computed from its concepts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from ..networks.activations import Tapped
+from ..networks.cadnn import Head
+from .network import Network
+
+
+class AlignedNetwork(Network):
+    kind = "cadnn"
+
+    def __init__(self, image_shape: Sequence[int], *, cadnn: keras.Model) -> None:
+        self.image_shape = tuple(image_shape)
+        self.models = {"cadnn": cadnn}
+        self._head = Head(cadnn)
+        self.tapped = Tapped(cadnn, image_shape)
+        self.levels = [output.columns for output in self._head.outputs[:-1]]
+
+    def prepared(self, images: tf.Tensor) -> tf.Tensor:
+        return images
+
+    def class_scores(self, output: Any) -> tf.Tensor:
+        return tf.cast(output["classes"], tf.float32)
+
+    def outputs(self, images: tf.Tensor, settings: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
+        _, probabilities, free = self._head(self._head.backbone(images, training=False), settings)
+        classes = probabilities.pop()
+        found = {"classes": classes, "concepts": tf.concat([*probabilities, classes[:, :0]], axis=1)}
+        return {**found, "free": tf.concat(free, axis=1)} if free else found

@@ -1,0 +1,67 @@
+"""The CADNN paper's named architectures, as levels for any data set."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..datasets.dataset import ConceptDataset, entailed_labels
+from ..errors import InputError, require_choice
+from ..justification import relevance
+from ..networks.cadnn import Level
+
+FREE_NEURONS = 10
+ARCHITECTURES = ("plain", "concepts-only", "cadnn", "incomplete", "incomplete-free", "deep")
+
+
+def concept_levels(data: ConceptDataset, concepts: Sequence[str]) -> list[list[str]]:
+    """The concepts in levels, each built by the ontology on those before."""
+    with data.ontology.knowledge.lock:
+        numbers = relevance.levels(data.ontology.knowledge, data.ontology.distinct(concepts))
+    return [[c for c, own in zip(concepts, numbers, strict=True) if own == number] for number in sorted(set(numbers))]
+
+
+def _middle_concepts(data: ConceptDataset, concepts: Sequence[str]) -> list[str]:
+    ontology = data.ontology
+    with ontology.knowledge.lock:
+        names = relevance.classes_between(
+            ontology.knowledge, ontology.distinct(concepts), ontology.distinct(data.classes)
+        )
+    known = (*data.classes, *data.concepts)
+    labels = entailed_labels(ontology, known, np.hstack([data.class_labels, data.concept_labels]), names)[0]
+    return [name for name, column in zip(names, labels.T, strict=True) if (column == 1).any() and (column == 0).any()]
+
+
+def levels_for(
+    data: ConceptDataset, architecture: str, *, free: int = FREE_NEURONS, weight: float = 1.0, hide: Sequence[str] = ()
+) -> list[Level]:
+    """The levels of a named architecture, derived from the data's concepts and its ontology.
+
+    Args:
+        architecture: `plain` has no levels. `cadnn` has every concept and `free` free neurons a level, and
+            `concepts-only` no free ones. `incomplete-free` and `incomplete` are those two, less the concepts in `hide`
+            (by default the last). `deep` has at least two levels, adding the ontology's middle classes if it must.
+        weight: each level's concept weight.
+    """
+    require_choice("architecture", architecture, ARCHITECTURES)
+    if architecture == "plain":
+        return []
+    by_meaning = dict(zip(data.ontology.distinct(data.concepts), data.concepts, strict=True))
+    hidden = [by_meaning.get(data.ontology.expression(name), name) for name in hide]
+    for name in hidden:
+        require_choice("concept to hide", name, data.concepts)
+    if architecture.startswith("incomplete") and not hidden:
+        hidden = list(data.concepts[-1:])
+    concepts = [name for name in data.concepts if name not in hidden]
+    if not concepts:
+        raise InputError(f"The architecture {architecture!r} needs a concept, but none is left.")
+    groups = concept_levels(data, concepts)
+    if architecture == "deep" and len(groups) == 1:
+        groups = concept_levels(
+            data, [*concepts, *(name for name in _middle_concepts(data, concepts) if name not in hidden)]
+        )
+        if len(groups) == 1:
+            raise InputError("The ontology has no classes between these concepts and the classes. Use 'cadnn'.")
+    if architecture in ("concepts-only", "incomplete"):
+        # With no free neurons, a second level would cut the classes off from the first.
+        return [Level(concepts, weight=weight)]
+    return [Level(group, free=free, weight=weight) for group in groups]

@@ -1,0 +1,185 @@
+"""The one thing that both papers produce: a network with named outputs, and the ontology that relates the names."""
+
+import os
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+
+from ..datasets.dataset import as_images
+from ..datasets.images import find_images, read_images
+from ..errors import InputError, listing, raise_all, suggest, warn
+from ..files import PathLike, staged
+from ..justification.explanation import Explanation
+from ..justification.justifier import Justifier
+from ..justification.manifest import read_manifest, write_manifest
+from ..justification.ontology import TIME_LIMIT, Ontology
+from ..networks.model_files import load_model
+from ..progress import track
+from .aligned import AlignedNetwork
+from .mapped import MappedNetwork
+from .network import Network, in_batches, on_images
+from .occlusion import occlusion_map
+
+_NETWORKS: dict[str, Any] = {network.kind: network for network in (MappedNetwork, AlignedNetwork)}
+_OUTPUTS = ("classes", "concepts")
+
+
+class Explainer:
+    """Made by `fit_mappings`, `fit_cadnn` or `Explainer.load`. One can be shared between threads.
+
+    Wherever a method takes images, they are (N, H, W, C) or (N, H, W) pixels from 0 to 255, or files and folders.
+
+    Attributes:
+        classes, concepts: tuples of names, in column order.
+        ontology: the `Ontology`.
+        image_shape: (H, W, C).
+        settings: how it was fitted, with the seed, the training history, and what each mapping network reads.
+    """
+
+    def __init__(self, network: Network, justifier: Justifier, settings: dict[str, Any], resize: str) -> None:
+        self.network, self.justifier, self.settings, self.resize = network, justifier, settings, resize
+        self.classes, self.concepts = justifier.classes, justifier.concepts
+        self.ontology: Ontology = justifier.ontology
+        self.image_shape = network.image_shape
+        self.forward = on_images(network.outputs, self.image_shape)
+        settings_spec = tf.TensorSpec((None, len(self.concepts)), tf.float32)
+        self._intervened = tf.function(network.outputs, input_signature=[*self.forward.input_signature, settings_spec])
+
+    def __repr__(self) -> str:
+        return f"<Explainer ({self.network.kind}): {listing(self.classes)}; {len(self.concepts)} concepts>"
+
+    def pixels(self, images: Any) -> Any:
+        places = [images] if isinstance(images, str | os.PathLike) else images
+        if isinstance(places, Sequence) and places and isinstance(places[0], str | os.PathLike):
+            pixels, problems = read_images(find_images(places), self.image_shape, self.resize)
+            raise_all("The images", problems[:20])
+            return pixels
+        if getattr(images, "shape", None) in (self.image_shape, self.image_shape[:2]):
+            raise InputError(f"This is one image, of shape {images.shape}. Give a batch, such as image[None].")
+        pixels = as_images(images)
+        if tuple(pixels.shape[1:]) != self.image_shape:
+            raise InputError(f"The images have shape {pixels.shape[1:]}, but this explainer takes {self.image_shape}.")
+        if pixels.dtype.kind == "f" and len(pixels) and 0 < pixels.max() <= 1:
+            warn("The pixels are all at most 1, but an explainer takes 0 to 255. Multiply them by 255.")
+        return pixels
+
+    def _settings(self, intervene: Mapping[str, Any], count: int) -> np.ndarray:
+        if not self.network.levels:
+            raise InputError(
+                "This explainer cannot respond to an intervention: its classes are not computed from its concepts. "
+                "Post-hoc concepts only watch the classifier. Intervene on a CADNN."
+            )
+        columns = {self.ontology.expression(name): column for column, name in enumerate(self.concepts)}
+        settings = np.full((count, len(self.concepts)), np.nan, np.float32)
+        for name, value in intervene.items():
+            if not self.ontology.knows(name) or self.ontology.expression(name) not in columns:
+                raise InputError(
+                    f"{name!r} is not a concept here.{suggest(str(name), self.concepts)} They are: {listing(self.concepts)}."
+                )
+            values = np.asarray(value)
+            if (
+                values.dtype.kind not in "buif"
+                or values.shape not in ((), (count,))
+                or ((values < 0) | (values > 1)).any()
+            ):
+                raise InputError(
+                    f"Set {name!r} to a bool, a probability, or one of those for each of the {count} images."
+                )
+            settings[:, columns[self.ontology.expression(name)]] = values
+        return settings
+
+    def predict(self, images: Any, *, intervene: Mapping[str, Any] | None = None) -> dict[str, np.ndarray]:
+        """`{"classes": (N, K), "concepts": (N, M)}`. The class scores are the classifier's own.
+
+        `intervene` maps a concept to a bool, a probability, or one value per image (NaN leaves it alone), and all that
+        follows is recomputed. In a softmax level, the concepts that are not set share the probability that is left.
+        """
+        pixels = self.pixels(images)
+        if not len(pixels):
+            return {key: np.empty((0, len(getattr(self, key))), np.float32) for key in _OUTPUTS}
+        if intervene:
+            found = in_batches(self._intervened, pixels, self._settings(intervene, len(pixels)))
+        else:
+            found = in_batches(self.forward, pixels)
+        return {key: found[key] for key in _OUTPUTS}
+
+    def explain(
+        self,
+        images: Any,
+        *,
+        target: str | None = None,
+        intervene: Mapping[str, Any] | None = None,
+        time_limit: float = TIME_LIMIT,
+    ) -> list[Explanation]:
+        """Justify each image's predicted class, or `target`, from its concepts. `time_limit` is in seconds an image."""
+        if target is not None:
+            self.ontology.expression(target)
+        scores = self.predict(images, intervene=intervene)
+        return list(track(self.justifier.stream(scores, target, time_limit), "Justifying", len(scores["classes"])))
+
+    def occlude(self, images: Any, *, patch: int | None = None, stride: int | None = None) -> dict[str, np.ndarray]:
+        """`{"classes": (N, K, H, W), "concepts": (N, M, H, W)}`: how far each score falls when a pixel is hidden.
+
+        A grey square of side `patch` (by default, a quarter of the image's mean side) moves `stride` pixels at a time
+        (by default, a third of the patch).
+        """
+        pixels = self.pixels(images)
+        patch = max(1, round(np.sqrt(np.prod(self.image_shape[:2])) / 4)) if patch is None else patch
+        stride = max(1, patch // 3) if stride is None else stride
+        if not 1 <= stride <= patch:
+            raise InputError(f"stride must be from 1 to patch, but they are {stride} and {patch}.")
+
+        def scores(sweep: np.ndarray) -> np.ndarray:
+            found = in_batches(self.forward, sweep)
+            return np.hstack([found[key] for key in _OUTPUTS])
+
+        maps = np.empty((len(pixels), len(self.classes) + len(self.concepts), *self.image_shape[:2]), np.float32)
+        for index in track(range(len(pixels)), "Occluding"):
+            maps[index] = occlusion_map(scores, pixels[index], patch, stride)
+        return dict(zip(_OUTPUTS, np.split(maps, [len(self.classes)], axis=1), strict=True))
+
+    def _manifest(self, folder: Path) -> dict[str, Any]:
+        return {
+            **self.justifier.write(folder),
+            "image_shape": self.image_shape,
+            "resize": self.resize,
+            "seed": self.settings["seed"],
+            "settings": self.settings,
+            "versions": {name: version(name) for name in ("cadnn-xai", "keras", "numpy")}
+            | {"tensorflow": tf.__version__},
+        }
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a folder that `Explainer.load` reads. `force` allows one that already holds files."""
+        with staged(path, force) as draft:
+            write_manifest(draft, {"network": self.network.write(draft), **self._manifest(draft)})
+
+    @classmethod
+    def load(cls, path: PathLike, *, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> Self:
+        """Read a saved explainer. The options are Keras's, for a classifier with classes or Lambda layers of its own."""
+        folder = Path(path)
+        manifest = read_manifest(folder)
+        if "network" not in manifest:
+            raise InputError(f"{folder}: is an export, for serving. Give the explainer that it was exported from.")
+        saved = manifest["network"]
+        models = {name: load_model(folder / f"{name}.keras", custom_objects, safe_mode) for name in saved["models"]}
+        network = _NETWORKS[saved["kind"]](manifest["image_shape"], **models, **saved["arguments"])
+        return cls(network, Justifier.from_manifest(folder, manifest), manifest["settings"], manifest["resize"])
+
+    def export(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a SavedModel from `images` to `classes` and `concepts`, with the names, thresholds and ontology."""
+
+        def serve(images: tf.Tensor) -> dict[str, tf.Tensor]:
+            found = self.network.outputs(images)
+            return {key: found[key] for key in _OUTPUTS}
+
+        module = tf.Module()
+        module.weights = [variable.value for model in self.network.models.values() for variable in model.variables]
+        module.serve = on_images(serve, self.image_shape)
+        with staged(path, force) as draft:
+            tf.saved_model.save(module, str(draft), signatures={"serving_default": module.serve})
+            write_manifest(draft, self._manifest(draft))

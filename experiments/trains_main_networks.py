@@ -1,0 +1,52 @@
+"""Train main networks A, B and C on their type label alone, into data/main-networks/.
+
+Type C depends on telling circles from other cargo only in about one train in nine, and plain training stalls at 94%.
+So its images are drawn from a larger pool, favouring those on which a briefly trained pilot gets the type wrong.
+"""
+
+import time
+
+import numpy as np
+from common import RESULTS, ROOT, balanced_accuracy, flags, load, save
+
+import cadnn_xai as cx
+
+TRAINING_SEED, VALIDATION_SEED, TEST_SEED = 1, 2, 3
+
+
+def trains(count: int, seed: int, name: str, side: int) -> cx.ConceptDataset:
+    canvas = {"canvas": (side, side)} if side else {}
+    return cx.make_trains(count, seed=seed, balance=name, **canvas).select(classes=[name], concepts=[])
+
+
+def favouring_errors(pool: cx.ConceptDataset, count: int, **options: object) -> cx.ConceptDataset:
+    pilot = cx.fit_classifier(pool.subset(slice(count)), epochs=2, **options)
+    scores = np.concatenate([pilot.predict_on_batch(pool.images[n : n + 250]) for n in range(0, len(pool), 250)])
+    weights = np.abs(scores - pool.class_labels)[:, 0].astype(float) + 0.03
+    return pool.subset(
+        np.sort(np.random.default_rng(0).choice(len(pool), count, replace=False, p=weights / weights.sum()))
+    )
+
+
+if __name__ == "__main__":
+    settings = flags(__doc__, networks=["a", "b", "c"], images=25_000, epochs=10, backbones="pooled", square=0, seed=0)
+    folder = ROOT / "data" / "main-networks"
+    folder.mkdir(exist_ok=True)
+    results = load("trains_main_networks") if (RESULTS / "trains_main_networks.json").exists() else {}
+    for letter in settings.networks:
+        name, started = f"Type{letter.upper()}", time.monotonic()
+        options = {
+            "backbone": f"{settings.backbones}-{letter}",
+            "validation": trains(1_000, VALIDATION_SEED, name, settings.square),
+            "seed": settings.seed,
+        }
+        data = trains(settings.images * (5 if letter == "c" else 1), TRAINING_SEED, name, settings.square)
+        if letter == "c":
+            data = favouring_errors(data, settings.images, **options)
+        model = cx.fit_classifier(data, epochs=settings.epochs, **options)
+        minutes = (time.monotonic() - started) / 60
+        model.save(folder / f"{letter}.keras")
+        test = trains(10_000, TEST_SEED, name, settings.square)
+        accuracy = balanced_accuracy(model.predict(np.asarray(test.images), verbose=0), test.class_labels)
+        results[name] = {"balanced_accuracy": accuracy, "minutes": minutes, "parameters": model.count_params()}
+        save("trains_main_networks", settings, dict(sorted(results.items())))
