@@ -2,18 +2,33 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
 from tqdm import tqdm
 
 log = logging.getLogger("cadnn_xai")
 _Item = TypeVar("_Item")
+_SECONDS_BETWEEN_LINES = 20
+
+
+def _logged(items: Iterable[_Item], title: str, total: int | None) -> Iterator[_Item]:
+    last = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            log.info("%s: %s", title, f"{done / total:.0%}" if total else f"{done:,} done")
+            last = time.monotonic()
+        yield item
 
 
 def track(items: Iterable[_Item], title: str, total: int | None = None) -> Iterable[_Item]:
-    """Iterate, with a bar once the loop has proved slow. A log file gets fewer redraws than a terminal."""
+    """Iterate, and show progress once the loop has proved slow: a bar on a terminal, and plain lines in a log."""
     if not log.isEnabledFor(logging.INFO):
         return items
-    interval = 0.2 if sys.stderr.isatty() else 15
-    return tqdm(items, desc=title, total=total, leave=False, delay=max(1, interval), mininterval=interval)
+    total = len(items) if isinstance(items, Sized) else total
+    return (
+        tqdm(items, desc=title, total=total, leave=False, delay=1)
+        if sys.stderr.isatty()
+        else _logged(items, title, total)
+    )

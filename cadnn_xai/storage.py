@@ -41,6 +41,9 @@ class Rows:
     def __setitem__(self, index: int | slice, values: np.ndarray) -> None:
         self._source[index] = values
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.asarray, (self[:],)
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.asarray(self[:], dtype)
 

@@ -4,12 +4,12 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from .errors import InputError, raise_all, warn
+from .errors import InputError, listing, raise_all, warn
 from .files import decode, read_bytes
 
 MOST_BYTES = 256 << 20
@@ -34,6 +34,17 @@ class Table:
     def column(self, heading: str) -> list[str]:
         index = self.headings.index(heading)
         return [cells[index] for _, cells in self.rows]
+
+    def without(self, headings: Sequence[str]) -> "Table":
+        own = [heading.casefold() for heading in self.headings]
+        skipped = {heading.strip().casefold() for heading in headings}
+        if unknown := sorted(skipped.difference(own)):
+            raise InputError(
+                f"{self.path}: has no column {listing(unknown)} to ignore. It has: {listing(self.headings)}."
+            )
+        kept = [index for index, heading in enumerate(own) if heading not in skipped]
+        rows = [(line, [cells[index] for index in kept]) for line, cells in self.rows] if skipped else self.rows
+        return Table(self.path, [self.headings[index] for index in kept], rows)
 
 
 def is_image_heading(heading: str) -> bool:

@@ -31,6 +31,7 @@ def flags(description: str | None, **defaults: Any) -> argparse.Namespace:
     logger = logging.getLogger("cadnn_xai")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
+    logger.propagate = False
     return parser.parse_args()
 
 

@@ -1,0 +1,69 @@
+"""The `cadnn-xai` command. A verb imports what it needs only when it runs, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import click
+
+from ..errors import InputError, InputWarning
+from . import compare, data, evaluate, explain, export, inspect, justify, sweep, train
+from . import map as map_verb
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120, "show_default": True})
+@click.version_option(package_name="cadnn-xai")
+def verbs() -> None:
+    """Explain image classifiers in terms of an OWL ontology.
+
+    Results go to stdout and progress to stderr. The exit code is 0 if the command ran, 2 for bad input, and 1 otherwise.
+    """
+
+
+for _module in (compare, train, map_verb, explain, evaluate, export, justify, inspect, data, sweep):
+    verbs.add_command(_module.command)
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a verb, and return its exit code."""
+    log, handler = logging.getLogger("cadnn_xai"), logging.StreamHandler()
+    level, shown = log.level, set()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False  # TensorFlow gives the root logger a handler, which would repeat each line
+
+    def show(message: Any, category: type[Warning], *_: Any) -> None:
+        if issubclass(category, InputWarning) and str(message) not in shown:  # others are about libraries' internals
+            shown.add(str(message))
+            click.echo(f"Warning: {message}", err=True)
+
+    try:
+        with warnings.catch_warnings(action="always", category=InputWarning):
+            warnings.showwarning = show  # type: ignore[assignment]
+            return int(verbs.main(arguments, prog_name="cadnn-xai", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+        return 2
+    except click.Abort:
+        click.echo("Interrupted.", err=True)
+        return 1
+    except OSError as error:
+        click.echo(f"Error: {error}", err=True)
+        return 1
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = True
+
+
+def main() -> NoReturn:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run())

@@ -134,6 +134,9 @@ class ConceptDataset:
         held = self._stratified(min(max(1, round(fraction * len(self))), len(self) - 1), seed)
         return self.subset(np.flatnonzero(~held)), self.subset(np.flatnonzero(held))
 
+    def at_most(self, count: int, seed: int) -> Self:
+        return self if len(self) <= count else self.subset(np.flatnonzero(self._stratified(count, seed)))
+
     def _stratified(self, count: int, seed: int) -> np.ndarray:
         """A mask of `count` images, taken at even steps through the images sorted by their labels."""
         labels = np.nan_to_num(np.hstack([self.class_labels, self.concept_labels]), nan=-1)
@@ -179,6 +182,6 @@ class ConceptDataset:
         part.concept_labels = np.where(kept[:, None], self.concept_labels, np.float32("nan"))
         return part
 
-    def pairs(self, concept: str, count: int, seed: int) -> tuple[np.ndarray, np.ndarray] | None:
+    def pairs(self, concept: str, count: int, seed: int) -> "tuple[ConceptDataset, ConceptDataset] | None":
         """Images with the concept, and the same ones without it, where the data can supply them."""
         return None

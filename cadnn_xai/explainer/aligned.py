@@ -1,6 +1,7 @@
 """The by-design network: a CADNN, whose classes are computed from its concepts."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import keras
@@ -19,6 +20,8 @@ class AlignedNetwork(Network):
         self.models = {"cadnn": cadnn}
         self._head = Head(cadnn)
         self.tapped = Tapped(cadnn, image_shape)
+        backbone = takewhile(lambda path: path != "features", self.tapped.shapes)
+        self.read_layers = self.tapped.default_layers([*backbone, "features"])
         self.levels = [output.columns for output in self._head.outputs[:-1]]
 
     def prepared(self, images: tf.Tensor) -> tf.Tensor:

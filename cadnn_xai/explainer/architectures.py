@@ -2,33 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from ..datasets.dataset import ConceptDataset, entailed_labels
+from ..datasets.dataset import ConceptDataset
+from ..datasets.hierarchy import concept_levels, middle_concepts
 from ..errors import InputError, require_choice
-from ..justification import relevance
 from ..networks.cadnn import Level
 
 FREE_NEURONS = 10
 ARCHITECTURES = ("plain", "concepts-only", "cadnn", "incomplete", "incomplete-free", "deep")
-
-
-def concept_levels(data: ConceptDataset, concepts: Sequence[str]) -> list[list[str]]:
-    """The concepts in levels, each built by the ontology on those before."""
-    with data.ontology.knowledge.lock:
-        numbers = relevance.levels(data.ontology.knowledge, data.ontology.distinct(concepts))
-    return [[c for c, own in zip(concepts, numbers, strict=True) if own == number] for number in sorted(set(numbers))]
-
-
-def _middle_concepts(data: ConceptDataset, concepts: Sequence[str]) -> list[str]:
-    ontology = data.ontology
-    with ontology.knowledge.lock:
-        names = relevance.classes_between(
-            ontology.knowledge, ontology.distinct(concepts), ontology.distinct(data.classes)
-        )
-    known = (*data.classes, *data.concepts)
-    labels = entailed_labels(ontology, known, np.hstack([data.class_labels, data.concept_labels]), names)[0]
-    return [name for name, column in zip(names, labels.T, strict=True) if (column == 1).any() and (column == 0).any()]
 
 
 def levels_for(
@@ -54,10 +34,10 @@ def levels_for(
     concepts = [name for name in data.concepts if name not in hidden]
     if not concepts:
         raise InputError(f"The architecture {architecture!r} needs a concept, but none is left.")
-    groups = concept_levels(data, concepts)
+    groups = concept_levels(data.ontology, concepts)
     if architecture == "deep" and len(groups) == 1:
         groups = concept_levels(
-            data, [*concepts, *(name for name in _middle_concepts(data, concepts) if name not in hidden)]
+            data.ontology, [*concepts, *(name for name in middle_concepts(data, concepts) if name not in hidden)]
         )
         if len(groups) == 1:
             raise InputError("The ontology has no classes between these concepts and the classes. Use 'cadnn'.")

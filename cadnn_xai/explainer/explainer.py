@@ -67,7 +67,7 @@ class Explainer:
             warn("The pixels are all at most 1, but an explainer takes 0 to 255. Multiply them by 255.")
         return pixels
 
-    def _settings(self, intervene: Mapping[str, Any], count: int) -> np.ndarray:
+    def neuron_settings(self, intervene: Mapping[str, Any], count: int) -> np.ndarray:
         if not self.network.levels:
             raise InputError(
                 "This explainer cannot respond to an intervention: its classes are not computed from its concepts. "
@@ -102,7 +102,7 @@ class Explainer:
         if not len(pixels):
             return {key: np.empty((0, len(getattr(self, key))), np.float32) for key in _OUTPUTS}
         if intervene:
-            found = in_batches(self._intervened, pixels, self._settings(intervene, len(pixels)))
+            found = in_batches(self._intervened, pixels, self.neuron_settings(intervene, len(pixels)))
         else:
             found = in_batches(self.forward, pixels)
         return {key: found[key] for key in _OUTPUTS}

@@ -8,7 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from ..datasets.checks import check_for_training
+from ..datasets.checks import check_datasets, require_both_sides, warn_of_doubts
 from ..datasets.dataset import ConceptDataset, is_one_of
 from ..errors import InputError, require_choice, warn
 from ..justification.constraints import forbidden
@@ -78,7 +78,7 @@ def fit_cadnn(
     require_choice("procedure", procedure, PROCEDURES)
     if not (ontology_weight >= 0 and weight_decay >= 0):
         raise InputError(f"Weights cannot be negative, but they are {ontology_weight} and {weight_decay}.")
-    check_for_training(data, validation, quiet=True)
+    check_datasets(data, validation)
     levels = levels_for(data, "cadnn") if levels is None else levels
     if not isinstance(levels, Sequence) or not all(isinstance(level, Level) for level in levels):
         raise InputError(f"levels is a list such as [Level(data.concepts, free=10)], but it is {levels!r}.")
@@ -87,7 +87,8 @@ def fit_cadnn(
     weights = [*(level.weight for level in levels if level.concepts), 1.0]
     parts = data.split(VALIDATION_SHARE, seed=seed) if validation is None else (data, validation)
     train, held = (part.select(concepts=concepts) for part in parts)
-    check_for_training(train, None, needs_classes=True)
+    require_both_sides(train.classes, train.class_labels)
+    warn_of_doubts(train)
     if epochs is None:
         steps = max(1, len(train) // max(batch_size, 1))
         epochs = max(_DEFAULT_EPOCHS, min(100, math.ceil(_FEWEST_DEFAULT_STEPS / steps)))

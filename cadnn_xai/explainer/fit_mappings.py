@@ -9,9 +9,9 @@ from typing import Any
 import keras
 import numpy as np
 
-from ..datasets.checks import check_for_training
+from ..datasets.checks import check_datasets, require_both_sides, warn_of_doubts
 from ..datasets.dataset import ConceptDataset
-from ..errors import InputError, require_choice, require_positive
+from ..errors import InputError, listing, require_choice, require_positive
 from ..justification.justifier import CLASS_SCORES, Justifier
 from ..networks.activations import POOLINGS, feature_count, is_pooled
 from ..networks.calibration import platt
@@ -129,7 +129,17 @@ def fit_mappings(
     require_positive(max_features=max_features)
     if not shapes or not all(isinstance(shape, Sequence) and all(size > 0 for size in shape) for shape in shapes):
         raise InputError(f"shapes lists hidden layer sizes, such as [(), (10, 5)], but it is {shapes}.")
-    check_for_training(data, validation, needs_concepts=True)
+    check_datasets(data, validation)
+    if not data.concepts:
+        raise InputError("The data has no concepts to map. Add a column of labels for each.")
+    require_both_sides(data.concepts, data.concept_labels)
+    warn_of_doubts(data)
+    labelled = _labelled(data)
+    train, held = labelled.split(0.2, seed=seed) if validation is None else (labelled, _labelled(validation))
+    require_both_sides(train.concepts, train.concept_labels)
+    if (blank := np.isnan(held.concept_labels).all(axis=0)).any():
+        raise InputError(f"No validation image has a label for {listing(np.array(data.concepts)[blank])}. Label more.")
+
     if isinstance(model, str | os.PathLike):
         classifier = load_model(Path(model), custom_objects, safe_mode)
     else:
@@ -156,12 +166,7 @@ def fit_mappings(
     for reading, size in zip(readings, sizes, strict=True):
         log.info("Reading layer %s: %d features%s", reading["layer"], size, ", pooled" if reading["pooled"] else "")
 
-    train, held = (
-        _labelled(data).split(0.2, seed=seed) if validation is None else (_labelled(data), _labelled(validation))
-    )
-    check_for_training(train, None, needs_concepts=True, quiet=True)
-    if len(held) * sum(sizes) > _MOST_VALIDATION_VALUES:
-        held = held.split(_MOST_VALIDATION_VALUES / sum(sizes) / len(held), seed=seed)[1]
+    held = held.at_most(_MOST_VALIDATION_VALUES // sum(sizes), seed)
     read = on_images(
         lambda x: read_features(tapped.run(model_input(classifier, x, preprocessing))[1], readings), image_shape
     )

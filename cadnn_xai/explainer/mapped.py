@@ -56,6 +56,12 @@ def declared_shape(model: keras.Model) -> tuple[int | None, ...] | None:
     return tuple(inputs[0].shape[1:])
 
 
+def image_shape_of(model: keras.Model) -> tuple[int | None, ...]:
+    """(H, W, C), with None where the model leaves it open."""
+    shape = declared_shape(model) or ()
+    return shape if len(shape) == 3 else (*shape, 1) if len(shape) == 2 else (None,) * 3
+
+
 def read_features(seen: dict[str, tf.Tensor], readings: Sequence[Reading]) -> tf.Tensor:
     parts = []
     for reading in readings:
@@ -84,6 +90,7 @@ class MappedNetwork(Network):
         self.tapped = classifier if isinstance(classifier, Tapped) else tap(classifier, image_shape, preprocessing)
         self.models = {"classifier": self.tapped.model, "mappings": mappings}
         self.levels = []
+        self.read_layers = [reading["layer"] for reading in readings]
         self._preprocessing, self._readings = preprocessing, readings
 
     def prepared(self, images: tf.Tensor) -> tf.Tensor:

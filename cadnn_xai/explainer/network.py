@@ -41,13 +41,14 @@ class Network(ABC):
     """From 0..255 pixels to class scores and concept probabilities.
 
     `tapped` is the Keras model that gives the class scores. `levels` has the concepts' columns in each level that the
-    classes are computed from; it is empty where they only watch.
+    classes are computed from; it is empty where they only watch. `read_layers` are those that concepts come from.
     """
 
     kind: ClassVar[str]
     image_shape: tuple[int, ...]
     tapped: Tapped
     levels: list[slice]
+    read_layers: list[str]
     models: dict[str, keras.Model]
 
     @abstractmethod

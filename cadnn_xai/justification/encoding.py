@@ -25,11 +25,23 @@ class Verdict(NamedTuple):
     items: Items
 
 
+class Witness(NamedTuple):
+    """An element that element 0 may reach by `role`, and that is otherwise in only these classes and properties."""
+
+    role: str
+    symbols: frozenset[str]
+
+
 class Shape(NamedTuple):
-    """At most `size` elements. Every link touches one of the first `hubs`, so wide models cost linear space."""
+    """At most `size` general elements. Every link touches one of the first `hubs`, so wide models cost linear space.
+
+    With `witnesses`, each of many observations like `has some X` has a place of its own, so there is no search over
+    which goes where.
+    """
 
     size: int
     hubs: int
+    witnesses: tuple[Witness, ...] = ()
 
 
 class TooHard(Exception):
@@ -68,7 +80,7 @@ class Encoding:
         self._add([self._true])
         self._known: dict[object, int] = {}
         self._places: dict[str, list[int]] = {}
-        self._elements = range(shape.size)
+        self._elements = range(shape.size + len(shape.witnesses))
         self._exists = [self._true, *(self._fresh() for _ in self._elements[1:])]
         self._pools = _value_pools([statement for statements in items.values() for statement in statements])
         for item in range(1, count + 1):
@@ -125,6 +137,7 @@ class Encoding:
         return reached[count]
 
     def _at_most_one(self, literals: Sequence[int], unless: Sequence[int]) -> None:
+        literals = [literal for literal in literals if literal != -self._true]
         if len(literals) <= 12:
             for one, other in combinations(literals, 2):
                 self._add([*unless, -one, -other])
@@ -137,10 +150,14 @@ class Encoding:
     def _neighbours(self, element: int) -> range:
         return self._elements if element < self.shape.hubs else self._elements[: self.shape.hubs]
 
+    def _admits(self, element: int, iri: str) -> bool:
+        return element < self.shape.size or iri in self.shape.witnesses[element - self.shape.size].symbols
+
     def _link(self, role: Term, source: int, target: int) -> int:
-        if min(source, target) >= self.shape.hubs:
+        iri, source, target = key = (role[0], target, source) if role[1] else (role[0], source, target)
+        to_witness = source == 0 and target >= self.shape.size and self.shape.witnesses[target - self.shape.size].role == iri
+        if min(source, target) >= self.shape.hubs or not (to_witness or self._admits(max(source, target), iri)):
             return -self._true
-        key = (role[0], target, source) if role[1] else (role[0], source, target)
         if key not in self._known:
             link = self._variable(key)
             self._add([-link, self._exists[source]])
@@ -157,7 +174,7 @@ class Encoding:
         return self._places[name][element]
 
     def _has_value(self, name: str, element: int, literal: datatypes.Literal) -> int:
-        return self._variable(("value", name, element, literal))
+        return self._variable(("value", name, element, literal)) if self._admits(element, name) else -self._true
 
     def _member(self, term: Term, element: int) -> int:
         """A literal that is true exactly when the element is in the class expression."""
@@ -170,8 +187,8 @@ class Encoding:
         match term:
             case ("top",):
                 return self._true
-            case ("class", _):
-                return self._fresh()
+            case ("class", iri):
+                return self._fresh() if self._admits(element, iri) else -self._true
             case ("not", inner):
                 return -self._member(inner, element)
             case ("and", parts):

@@ -89,7 +89,7 @@ class English:
         if isinstance(link, str) or verb.startswith("has "):
             role = verb.removeprefix("has ")
             return f"has {quantity}" if self._noun(filler).endswith(role) else f"has {quantity} as {role}"
-        if verb.split()[0].endswith("s") and not verb.endswith(" of") or verb.startswith("is "):
+        if (verb.split()[0].endswith("s") and not verb.endswith(" of")) or verb.startswith("is "):
             return f"{verb} {quantity}"
         return f"is {verb} {quantity}" if " " in verb else f"has {quantity} as {verb}"
 

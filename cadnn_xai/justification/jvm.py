@@ -16,6 +16,7 @@ _OPTIONS = (
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
+    "-Xrs",  # leave signals to Python: JPype's own SIGTERM handler can crash the process
     "-Xms48m",
     "-Xmn24m",
     "-Djava.util.logging.config.file=",

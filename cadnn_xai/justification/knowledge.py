@@ -2,17 +2,17 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from .answering import Answerer
 from .arguments import Statement, steps_between
 from .checks import check_ontology
 from .english import English
+from .jvm import owlapi
 from .loading import load
 from .locality import constant_value, module, one_sided_module
-from .logic import Formula, axiom_formula, class_formula, negate
-from .jvm import owlapi
+from .logic import Formula, axiom_formula, class_formula, negate, symbols_of
 from .names import Names
 from .tableau import Deadline, Tableau
 from .theory import Theory
@@ -59,6 +59,25 @@ class Knowledge:
 
     def theory(self, concepts: Sequence[Formula], targets: Sequence[Formula] = ()) -> Theory:
         return self.answerer(concepts, targets).theory
+
+    @cached_property
+    def foundations(self) -> dict[str, set[str]]:
+        """For each class, the classes in its sufficient conditions, in theirs, and so on."""
+        classes = self.names.entities["class"].keys()
+        direct: dict[str, set[str]] = {iri: set() for iri in classes}
+        for axiom in self.general:
+            for statement in axiom.terms or ():
+                match statement:
+                    case ("always", ("or", (condition, ("class", iri)))):
+                        direct[iri] |= symbols_of([condition]) & classes
+        closure: dict[str, set[str]] = {iri: set() for iri in classes}
+        for iri in classes:
+            waiting = [iri]
+            while waiting:
+                new = direct[waiting.pop()] - closure[iri]
+                closure[iri] |= new
+                waiting += new
+        return closure
 
     @staticmethod
     def out_of_reach(axioms: Sequence[Formula], concepts: Sequence[Formula], target: Formula, holds: bool) -> bool:

@@ -126,6 +126,8 @@ def load(source: Any) -> tuple[str, Any]:
     """A name for messages, and the merged ontology, from a path or an owlready2 ontology."""
     if isinstance(source, Path):
         document, loader = read_document(source), _Loader(source.parent, {})
+    elif isinstance(source, Document):
+        document, loader = source, _Loader(None, {})
     elif hasattr(source, "indirectly_imported_ontologies"):
         imported = [_owlready_document(other) for other in source.indirectly_imported_ontologies()]
         document, loader = _owlready_document(source), _Loader(None, {other.base: other for other in imported})

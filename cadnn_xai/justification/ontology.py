@@ -3,23 +3,27 @@
 import numbers
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, require_choice, require_positive
+from ..errors import InputError, listing, require_choice, require_positive
 from .answering import Observation
+from .documents import Document
 from .explanation import Explanation
 from .knowledge import Knowledge
+from .loading import owl_xml
 from .logic import Formula
-from .relevance import relevance
+from .relevance import can_entail, relevance
 from .tableau import Deadline, OutOfTime
 
 Value = bool | float | None
 TIME_LIMIT = 30.0
 MOST_CONCEPTS = 5_000
+_SECONDS_FOR_REACH = 5
 
 
-def _probability(name: str, value: Any) -> float | None:
+def as_probability(name: str, value: Any) -> float | None:
     if type(value) is not float:
         value = value.item() if getattr(value, "ndim", None) == 0 else value
     if value is None or (isinstance(value, numbers.Real) and value != value):
@@ -116,7 +120,7 @@ class Ontology:
                 cuts = [threshold.get(n, 0.5) if isinstance(threshold, Mapping) else threshold for n in names]
             row = []
             for (name, value), concept, cut in zip(observations.items(), concepts, cuts, strict=True):
-                p = _probability(name, value)
+                p = as_probability(name, value)
                 row.append(Observation(name, concept, None if p is None else p >= cut, 0.5 if p is None else p))
             goal = self.expression(target)
             with self.knowledge.lock:
@@ -139,7 +143,7 @@ class Ontology:
 
     def _known(self, labels: Mapping[str, Any], others: Sequence[str] = ()) -> tuple[Any, frozenset[int]]:
         theory = self.knowledge.theory([self.expression(name) for name in (*labels, *others)])
-        values = {name: _probability(name, value) for name, value in labels.items()}
+        values = {name: as_probability(name, value) for name, value in labels.items()}
         return theory, frozenset(
             theory.observation(self.expression(name), value >= 0.5)
             for name, value in values.items()
@@ -186,6 +190,29 @@ class Ontology:
                 self.knowledge, self.distinct(concepts), self.expression(target), assumed, Deadline(time_limit)
             )
         return dict(zip(concepts, found, strict=True))
+
+    def unreachable(self, classes: Sequence[str], concepts: Sequence[str]) -> list[str]:
+        """Warnings, as sentences, of the classes that no observations of these concepts can justify, or can refute."""
+        sentences = []
+        with self.knowledge.lock:
+            formulas, targets = self.distinct(concepts), dict(zip(classes, self.distinct(classes), strict=True))
+            self.knowledge.theory(formulas, list(targets.values()))
+            for holds, verb in ((True, "justify"), (False, "refute")):
+                deadline = Deadline(_SECONDS_FOR_REACH)
+                never = [
+                    c for c in classes if can_entail(self.knowledge, formulas, targets[c], holds, deadline) is False
+                ]
+                if never:
+                    sentences.append(
+                        f"These concepts can never {verb} {listing(never)}. Add concepts or axioms that do."
+                    )
+        return sentences
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travels to another process as its text, since Java objects cannot."""
+        with self.knowledge.lock:
+            document = Document(self.knowledge.source, "urn:cadnn-xai:copy", "owlxml", owl_xml(self.knowledge.owl))
+        return partial(Ontology, aliases=self.aliases), (document,)
 
 
 def as_ontology(source: Any) -> Ontology:

@@ -1,14 +1,17 @@
 """Decide exactly whether a set of axioms and observations can hold: by SAT where it can, confirmed by HermiT."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
-from .encoding import Encoding, Items, Shape, TooHard, Verdict
-from .logic import Formula, Term, negate
+from .encoding import Encoding, Items, Shape, TooHard, Verdict, Witness
+from .locality import one_sided_module
+from .logic import Formula, Term, negate, symbols_of
 from .tableau import Deadline, Tableau
 
-_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _HUBS = (1, 2, 3, 4, 6, 8, 12)
+_FEWEST_WITNESSES = 10
 _MOST_CORES = 5_000
 
 
@@ -104,6 +107,18 @@ class Oracle:
             self._grow(suspect, deadline)
         return None
 
+    @cached_property
+    def _witnesses(self) -> tuple[Witness, ...]:
+        """One for each `some` among the expressions, if they are many, with the symbols that it can be forced into."""
+        axioms, expressions = self._formulas
+        terms = dict.fromkeys(term for e in expressions for term in e.terms or () if term[:2] == ("min", 1))
+        witnesses = []
+        for _, _, (role, _), filler in terms if len(terms) >= _FEWEST_WITNESSES else ():
+            own = one_sided_module(axioms, symbols_of([filler]), False)[1]
+            linked = one_sided_module(axioms, own | {role}, False)[1]
+            witnesses.append(Witness(role, frozenset(linked - {role} | own)))
+        return tuple(witnesses)
+
     def _grow(self, items: Items, deadline: Deadline) -> None:
         """Move to the least larger shape in which these satisfiable items have a model, if there is one."""
         assert self._encoding is not None
@@ -118,9 +133,9 @@ class Oracle:
                 return False
 
         for size in (size for size in _SIZES if size >= current.size):
-            shapes = [Shape(size, hubs) for hubs in _HUBS if current.hubs <= hubs <= size]
+            shapes = [Shape(size, hubs, self._witnesses) for hubs in _HUBS if current.hubs <= hubs <= size]
             # Many hubs in a wide domain would make every later test slow.
-            shapes = [shape for shape in shapes if size <= 24 or shape.hubs <= 4]
+            shapes = [shape for shape in shapes if size + len(shape.witnesses) <= 24 or shape.hubs <= 4]
             if shapes and fits(shapes[-1]):
                 self._encoding = Encoding(self._statements, self.count, next(filter(fits, shapes)))
                 return

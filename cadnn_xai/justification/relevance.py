@@ -1,11 +1,10 @@
-"""Which concepts bear on a class, which classes the concepts can settle, and which concepts build on others."""
+"""Which concepts bear on a class, and which classes the concepts can settle."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from .encoding import Items
 from .knowledge import Knowledge
-from .logic import Formula, symbols_of
+from .logic import Formula
 from .tableau import Deadline, OutOfTime
 
 
@@ -58,47 +57,3 @@ def relevance(
     except OutOfTime:
         unsettled = None
     return [theory.concepts[concept] in relevant or unsettled for concept in concepts]
-
-
-def foundations(knowledge: Knowledge) -> dict[str, set[str]]:
-    """For each class, the classes in its sufficient conditions, in theirs, and so on."""
-    direct: dict[str, set[str]] = defaultdict(set)
-    for axiom in knowledge.general:
-        for statement in axiom.terms or ():
-            match statement:
-                case ("always", ("or", (condition, ("class", iri)))):
-                    direct[iri] |= symbols_of([condition]) & knowledge.names.entities["class"].keys()
-    closure: dict[str, set[str]] = defaultdict(set)
-    for iri in direct:
-        waiting = [iri]
-        while waiting:
-            new = direct.get(waiting.pop(), set()) - closure[iri]
-            closure[iri] |= new
-            waiting += new
-    return closure
-
-
-def levels(knowledge: Knowledge, concepts: Sequence[Formula]) -> list[int]:
-    """Each concept's level, from 0: one above the highest of the other concepts that it is built on."""
-    closure = foundations(knowledge)
-    classes = knowledge.names.entities["class"].keys()
-    own = {concept: concept.symbols & classes for concept in concepts}
-    below = {concept: set().union(*(closure[iri] for iri in own[concept])) for concept in concepts}
-    under = {
-        concept: [other for other in concepts if own[other] & below[concept] and below[other] < below[concept]]
-        for concept in concepts
-    }
-    level: dict[Formula, int] = {}
-    for concept in sorted(concepts, key=lambda concept: len(below[concept])):
-        level[concept] = 1 + max((level[other] for other in under[concept]), default=-1)
-    return [level[concept] for concept in concepts]
-
-
-def classes_between(knowledge: Knowledge, concepts: Sequence[Formula], targets: Sequence[Formula]) -> list[str]:
-    """The named classes that are built on the concepts, and that the targets are built on."""
-    closure = foundations(knowledge)
-    low = {symbol for concept in concepts for symbol in concept.symbols}
-    high = {symbol for target in targets for symbol in target.symbols}
-    above = set().union(*(closure[iri] for iri in high)) - low - high
-    between = [iri for iri in above if closure[iri] & low and not any(iri in closure[symbol] for symbol in low)]
-    return sorted(map(knowledge.names.display, between))

@@ -112,10 +112,10 @@ class Tapped:
             f"The model has no layer {name!r}.{suggest(name, self.shapes)} `cadnn-xai inspect` lists them."
         )
 
-    def default_layers(self) -> list[str]:
+    def default_layers(self, among: Sequence[str] | None = None) -> list[str]:
         """The last activation of each of the last three sizes of feature map, and of the last three of vector."""
-        paths = list(self.shapes)
-        while len(paths) > 1 and self.shapes[paths[-1]] == self.shapes[list(self.shapes)[-1]]:
+        paths = list(among or self.shapes)
+        while not among and len(paths) > 1 and self.shapes[paths[-1]] == self.shapes[list(self.shapes)[-1]]:
             paths.pop()  # the class scores
         active = [path for path in paths if _is_activation(self.layers[path.split("#")[0]])] or paths
         last = {self.shapes[path]: path for path in active}

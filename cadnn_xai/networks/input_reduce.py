@@ -41,7 +41,7 @@ def _search(
     """Figure 6 for one concept. It yields each set of columns to try, and is sent the network trained on them."""
     best_columns, best = np.array([], int), None
     for layer in reversed(layers):
-        columns, patience = np.union1d(best_columns, layer), PATIENCE
+        columns, patience, best_before = np.union1d(best_columns, layer), PATIENCE, best
         while len(columns):
             mapping = yield columns
             if len(columns) > most:
@@ -54,6 +54,8 @@ def _search(
                     break
             ranked = np.argsort(perturbation_importance(mapping, features, labels, columns, seed), kind="stable")
             columns = np.sort(columns[ranked[max(1, int(REMOVED_SHARE * len(columns))) :]])
+        if best is best_before:
+            break
     assert best is not None
     return best_columns, best
 

@@ -18,6 +18,7 @@ from ..errors import InputError
 PAPER_SHAPES = ((), (10, 5))
 _BATCH_SIZE = 32
 _LEARNING_RATE = 1e-3
+_LEAST_GAIN = 1e-3
 _MOST_STEPS_PER_EPOCH = 100
 _MOST_BYTES_PER_EPOCH = 256 << 20
 
@@ -165,7 +166,7 @@ def train_mappings(
         running = [index for index in range(count) if index not in best or epoch - best[index].epochs <= patience]
         current = [np.asarray(part) for part in state[0]]
         for index in running:
-            if index not in best or losses[index] < best[index].loss - 1e-4:
+            if index not in best or losses[index] < best[index].loss - _LEAST_GAIN:
                 kept = [
                     part[index].T.copy() if n % 2 == 0 else part[index, :, 0].copy() for n, part in enumerate(current)
                 ]

@@ -22,7 +22,6 @@ _OTHER_FRAMEWORK = (
 )
 _FOREIGN = {".pt": "PyTorch", ".pth": "PyTorch", ".onnx": "ONNX", ".tflite": "TensorFlow Lite", ".pkl": "pickle",
             ".safetensors": "safetensors", ".pb": "TensorFlow graph"}  # fmt: skip
-MODEL_SUFFIXES = (".keras", ".h5", ".hdf5", *_FOREIGN)
 
 
 def sublayers(layer: keras.Layer) -> list[keras.Layer]:
@@ -30,10 +29,10 @@ def sublayers(layer: keras.Layer) -> list[keras.Layer]:
     return list(layer._flatten_layers(include_self=False, recursive=False))
 
 
-def _all_layers(layer: keras.Layer) -> Iterator[keras.Layer]:
+def all_layers(layer: keras.Layer) -> Iterator[keras.Layer]:
     yield layer
     for inner in sublayers(layer):
-        yield from _all_layers(inner)
+        yield from all_layers(inner)
 
 
 def _check_kind(path: Path) -> None:
@@ -84,7 +83,7 @@ def load_model(path: Path, custom_objects: Mapping[str, Any] | None = None, safe
 def _own_objects(model: keras.Model) -> dict[str, Any]:
     """The classes and functions in a model that are not Keras's, by the names under which they are saved."""
     found = {}
-    for layer in _all_layers(model):
+    for layer in all_layers(model):
         parts = [
             getattr(layer, name, None)
             for name in ("activation", "function", "kernel_initializer", "kernel_regularizer")

@@ -20,14 +20,14 @@ MOST_TRAINS = 2_000_000
 class Trains(ConceptDataset):
     """Keeps the scene behind each picture, so that it can say where things are and redraw them."""
 
-    def __init__(self, trains: Sequence[scene.Train], canvas: tuple[int, int]) -> None:
+    def __init__(self, trains: Sequence[scene.Train], canvas: tuple[int, int], ontology: Any) -> None:
         images = allocate((len(trains), *canvas, 3), np.uint8)
         for index, train in enumerate(track(trains, "Drawing trains")):
             images[index] = draw(train, canvas)
         labels = np.array([list(scene.labels_of(train.wagons).values()) for train in trains])
         super().__init__(
             images,
-            ontology=BUNDLED / "trains.owl",
+            ontology=ontology,
             classes=scene.CLASSES,
             class_labels=labels[:, : len(scene.CLASSES)],
             concepts=scene.CONCEPTS,
@@ -48,7 +48,7 @@ class Trains(ConceptDataset):
         wagons = train.wagons if concept is None else dict.fromkeys(scene.EVIDENCE[concept](train.wagons))
         return [bounding_box(train, wagon, self._canvas) for wagon in wagons]
 
-    def pairs(self, concept: str, count: int, seed: int) -> tuple[np.ndarray, np.ndarray] | None:
+    def pairs(self, concept: str, count: int, seed: int) -> tuple[ConceptDataset, ConceptDataset] | None:
         """Up to `count` pictures with the concept, and each without it, by the one change that alters least else."""
         if concept not in scene.CONCEPTS:
             return None
@@ -68,7 +68,7 @@ class Trains(ConceptDataset):
                 break
         if not found:
             return None
-        present, absent = (np.stack([draw(pair[side], self._canvas) for pair in found]) for side in (0, 1))
+        present, absent = (Trains(side, self._canvas, self.ontology) for side in zip(*found, strict=True))
         return present, absent
 
 
@@ -94,4 +94,4 @@ def make_trains(
         wagons = scene.sample_wagons(rng)
         if balance is None or scene.labels_of(wagons)[balance] == len(trains) % 2:
             trains.append(scene.place(wagons, rng))
-    return Trains(trains, canvas)
+    return Trains(trains, canvas, BUNDLED / "trains.owl")

@@ -1,0 +1,60 @@
+"""How often predictions are justified, how often by true observations, and whether the rest are the model's errors."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..justification.explanation import STATUSES, Explanation
+from .estimates import auc, share
+from .sample import Sample
+
+CATEGORIES = ("all_correct", "some_correct", "none_correct", "no_justification")
+
+
+def category(explanation: Explanation | None, truth: dict[str, float]) -> str | None:
+    """Table 2 of the mapping paper: a justification is correct if its observations are. None if a label is unknown."""
+    if explanation is None or explanation.status != "justified":
+        return "no_justification"
+    sets = [argument.justification.observations for argument in explanation.arguments]
+    if any(np.isnan(truth[name]) for names in sets for name in names):
+        return None
+    correct = [all(explanation.observations[name] == truth[name] for name in names) for names in sets]
+    return "all_correct" if all(correct) else "some_correct" if any(correct) else "none_correct"
+
+
+def _shares(found: Sequence[str | None], kinds: Sequence[str]) -> dict[str, Any]:
+    known = np.array([kind for kind in found if kind is not None])
+    return {kind: share(known == kind) for kind in kinds}
+
+
+def justification_shares(
+    explanations: Sequence[Explanation], concepts: Sequence[str], labels: np.ndarray
+) -> dict[str, Any]:
+    """A repaired justification counts as none in `categories`; `categories_after_repair` counts it."""
+    pairs = [(found, dict(zip(concepts, row, strict=True))) for found, row in zip(explanations, labels, strict=True)]
+    return {
+        "statuses": _shares([found.status for found in explanations], STATUSES),
+        "categories": _shares([category(found, truth) for found, truth in pairs], CATEGORIES),
+        "categories_after_repair": _shares(
+            [category(found.repaired or found, truth) for found, truth in pairs], CATEGORIES
+        ),
+    }
+
+
+def error_detection(explanations: Sequence[Explanation], test: Sample, exclusive: bool) -> dict[str, Any]:
+    """ "Not justified" as an alarm for wrong classes, beside flagging as many of the least confident predictions."""
+    wrong = ~test.right
+    flagged = np.array([found.status != "justified" for found in explanations])[test.judged]
+    belief = np.array([found.justifications[0].belief if found.status == "justified" else 0 for found in explanations])
+    probabilities = test.probabilities[test.judged]
+    confidence = probabilities.max(axis=1) if exclusive else np.maximum(probabilities, 1 - probabilities).min(axis=1)
+    least_confident = confidence.argsort(kind="stable").argsort() < flagged.sum()
+    return {
+        "errors": int(wrong.sum()),
+        "flagged": int(flagged.sum()),
+        "caught": share(flagged[wrong]),
+        "caught_by_confidence": share(least_confident[wrong]),
+        "belief_auc": auc(-belief[test.judged], wrong),
+        "confidence_auc": auc(-confidence, wrong),
+    }

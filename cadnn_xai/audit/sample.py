@@ -1,0 +1,44 @@
+"""An explainer's outputs on some labelled images, which every measure starts from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..datasets.dataset import ConceptDataset
+from ..explainer.explainer import Explainer
+from ..explainer.network import in_batches
+
+
+def patterns(rows: np.ndarray) -> np.ndarray:
+    """A string for each row of labels or predictions, the same for equal rows."""
+    return np.array(["".join(map(str, row)) for row in np.nan_to_num(rows, nan=2).astype(int).tolist()])
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Labels are in the explainer's column order. `right` has a value for each image in `judged`."""
+
+    data: ConceptDataset
+    outputs: dict[str, np.ndarray]
+    class_labels: np.ndarray
+    concept_labels: np.ndarray
+    probabilities: np.ndarray
+    predicted: np.ndarray
+    observed: np.ndarray
+
+    @classmethod
+    def of(cls, explainer: Explainer, data: ConceptDataset) -> "Sample":
+        labels = data.labels(explainer.classes), data.labels(explainer.concepts)
+        outputs = in_batches(explainer.forward, explainer.pixels(data.images))
+        justifier, scores = explainer.justifier, outputs["classes"]
+        derived = justifier.class_probabilities(scores), justifier.predicted(scores)
+        return cls(data, outputs, *labels, *derived, justifier.observed(outputs["concepts"]))
+
+    @property
+    def judged(self) -> np.ndarray:
+        """Which images have all their class labels."""
+        return np.asarray(~np.isnan(self.class_labels).any(axis=1))
+
+    @property
+    def right(self) -> np.ndarray:
+        return np.asarray((self.predicted == self.class_labels).all(axis=1)[self.judged])

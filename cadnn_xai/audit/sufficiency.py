@@ -1,0 +1,34 @@
+"""How much of the class the concepts carry, and how much the free neurons do."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+
+from .estimates import Estimate, estimate
+from .sample import Sample, patterns
+
+
+def _recovered(fit: Sample, test: Sample, fitted: np.ndarray, tested: np.ndarray) -> Estimate | None:
+    """(accuracy from these values - chance) / (the model's accuracy - chance). Chance is the commonest class."""
+    if not (fit.judged.any() and test.judged.sum() > 1):
+        return None
+    targets, truth = patterns(fit.class_labels[fit.judged]), patterns(test.class_labels[test.judged])
+    forest = RandomForestClassifier(30, max_features=None, min_samples_leaf=2, random_state=0)
+    right = forest.fit(fitted[fit.judged], targets).predict(tested[test.judged]) == truth
+    values, counts = np.unique(targets, return_counts=True)
+    chance = (truth == values[counts.argmax()]).astype(float)
+    gain, model_gain = right - chance, test.right - chance
+    if model_gain.mean() <= 0:
+        return None
+    ratio = gain.mean() / model_gain.mean()
+    return estimate(ratio, np.std(gain - ratio * model_gain, ddof=1) / np.sqrt(len(truth)) / model_gain.mean())
+
+
+def sufficiency(fit: Sample, test: Sample) -> dict[str, Any]:
+    """Completeness goes by the observations, since probabilities can smuggle in more than the concept."""
+    free = "free" in test.outputs
+    return {
+        "completeness": _recovered(fit, test, fit.observed, test.observed) if test.observed.size else None,
+        "leakage": _recovered(fit, test, fit.outputs["free"], test.outputs["free"]) if free else None,
+    }

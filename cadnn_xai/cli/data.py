@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import click
+
+from . import shared
+
+
+@click.command("data")
+@click.argument("name", type=click.Choice(["fashion-mnist-sample", "fashion-mnist", "trains"]))
+@shared.output_option
+@click.option("--count", type=shared.COUNT, help="How many images. By default all of them, or 1,000 trains.")
+@shared.seed_option
+@click.option("--test", is_flag=True, help="Write Fashion-MNIST's test images, in place of its training images.")
+@click.option("--images", type=shared.PATH, metavar="DIR", help="Where Fashion-MNIST's files are.")
+@shared.force_option
+@shared.json_option
+def command(
+    name: str, output: Path, count: int | None, seed: int, test: bool, images: Path | None, force: bool, as_json: bool
+) -> None:
+    """Write a built-in data set as labels.csv, images and ontology.owl."""
+    from ..datasets.dataset import ConceptDataset
+    from ..datasets.sources import Source
+    from ..datasets.trains.generator import make_trains
+    from ..datasets.writing import write_dataset
+    from ..files import check_destination, staged
+
+    check_destination(output, force)
+    data: ConceptDataset
+    if name == "trains":
+        if test or images:
+            raise click.UsageError("--test and --images are for Fashion-MNIST. For other trains, give another --seed.")
+        data = make_trains(count or 1_000, seed=seed)
+    else:
+        data = Source(name, images=images).split()[test]
+        if count and count > len(data):
+            raise click.UsageError(f"--count is {count:,}, but there are only {len(data):,} such images in {name}.")
+        data = data.at_most(count or len(data), seed)
+    with staged(output, force) as draft:
+        write_dataset(data, draft)
+    text = f"Wrote {len(data):,} images, labels.csv and ontology.owl to {output}"
+    shared.emit(as_json, {"output": str(output), "images": len(data)}, text)

@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+from . import shared
+
+
+@click.command("export")
+@click.argument("explainer", type=shared.PATH)
+@shared.output_option
+@shared.force_option
+@shared.unsafe_option
+@shared.json_option
+def command(explainer: Path, output: Path, force: bool, unsafe: bool, as_json: bool) -> None:
+    """Write a SavedModel for serving, with its names, thresholds and ontology."""
+    from ..files import check_destination
+
+    if check_destination(output, force) == explainer.resolve():
+        raise click.UsageError("An export would replace the explainer's own manifest. Name another folder.")
+    loaded = shared.load_explainer(explainer, unsafe)
+    loaded.export(output, force=force)
+    shape = " x ".join(map(str, loaded.image_shape))
+    text = f"Wrote {output}. Its serving_default takes images (float32, N x {shape}, 0 to 255) and gives classes and concepts."
+    shared.emit(as_json, {"output": str(output), "image_shape": loaded.image_shape}, text)

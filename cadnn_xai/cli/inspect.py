@@ -1,0 +1,130 @@
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import shared
+
+if TYPE_CHECKING:
+    from ..datasets.sources import Source
+
+Described = tuple[dict[str, Any], list[str]]
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+_MODELS = (".keras", ".h5", ".hdf5", ".pt", ".pth", ".onnx", ".tflite", ".pkl", ".safetensors", ".pb")
+
+
+def _ontology(path: Path, source: "Source", background: str | None, given: tuple[str, ...]) -> Described:
+    from ..errors import InputError
+    from ..justification.ontology import Ontology
+
+    ontology = Ontology(path, aliases=source.aliases)
+    knowledge, names = ontology.knowledge, ontology.knowledge.names
+    classes = {names.display(iri): names.label(iri) for iri, e in names.entities["class"].items() if not e.isBuiltIn()}
+    properties = sorted(
+        names.display(iri) for kind in ("object property", "data property") for iri in names.entities[kind]
+    )
+    item = {"kind": "ontology", "axioms": len(knowledge.axioms), "classes": ontology.classes, "labels": classes,
+            "properties": properties, "unsatisfiable": knowledge.unsatisfiable}  # fmt: skip
+    lines = [
+        f"An ontology of {len(knowledge.axioms):,} logical axioms. It is consistent.",
+        "Classes: " + ", ".join(n if classes[n] in (None, n) else f"{n} ({classes[n]})" for n in ontology.classes),
+        f"Properties: {', '.join(properties) or 'none'}",
+    ]
+    if bool(source.classes) != bool(source.concepts):
+        raise InputError("To see which concepts are relevant to which classes, give both --classes and --concepts.")
+    if source.classes and source.concepts:
+        relevant = {name: ontology.relevance(name, source.concepts, background=background) for name in source.classes}
+        item |= {"relevance": relevant, "warnings": ontology.unreachable(source.classes, source.concepts)}
+        words = {True: "relevant", False: "-", None: "undecided"}
+        rows = [[concept, *(words[own[concept]] for own in relevant.values())] for concept in source.concepts]
+        lines += ["", shared.aligned_rows([["Concept", *source.classes], *rows]), *item["warnings"]]  # type: ignore[list-item]
+    if given:
+        labels = ontology.complete_labels(shared.truth_values(given, "--given"))
+        item["entailed"] = labels
+        lines += ["", "It follows that: " + ", ".join(n if holds else f"not {n}" for n, holds in labels.items())]
+    return item, lines
+
+
+def _model(path: Path, source: "Source", unsafe: bool) -> Described:
+    model, source = shared.model_for(path, source, unsafe)
+    from ..explainer.mapped import tap
+    from ..networks.activations import feature_count, is_pooled
+
+    shape = [own or usual for own, usual in zip(source.image_shape or (), (224, 224, 3), strict=True)]
+    tapped = tap(model, shape, "none")
+    chosen = tapped.default_layers()
+    layers = [
+        {"path": path, "shape": own, "features": feature_count(own, is_pooled(own, "auto")), "default": path in chosen}
+        for path, own in tapped.shapes.items()
+    ]
+    rows = [
+        [
+            e["path"],
+            "x".join(map(str, tapped.shapes[str(e["path"])])),
+            e["features"],
+            "read by default" * bool(e["default"]),
+        ]
+        for e in layers
+    ]
+    heading = f"A Keras model of {model.count_params():,} weights. For images of {'x'.join(map(str, shape))}, these layers can be read:"
+    return {"kind": "model", "image_shape": shape, "layers": layers}, [
+        heading,
+        shared.aligned_rows([["Path", "Size", "Features", ""], *rows]),
+    ]
+
+
+def _table(path: Path, source: "Source") -> Described:
+    from ..datasets.checks import doubts
+
+    data = dataclasses.replace(source, data=str(path.absolute() if path.parent == Path() else path)).load()[0]
+    names = (*data.classes, *data.concepts)
+    counts = {
+        name: {"true": int((own == 1).sum()), "false": int((own == 0).sum()), "unknown": int((own != own).sum())}
+        for name, own in zip(names, data.labels(names).T, strict=True)
+    }
+    warnings = doubts(data.ontology, data.classes, data.concepts, data.concept_labels)
+    rows = [[name, "class" if name in data.classes else "concept", *own.values()] for name, own in counts.items()]
+    item = {"kind": "labels", "images": len(data), "image_shape": data.images.shape[1:], "classes": data.classes,
+            "concepts": data.concepts, "counts": counts, "warnings": warnings}  # fmt: skip
+    heading = f"{len(data):,} readable images, at {'x'.join(map(str, data.images.shape[1:]))}. Every row agrees with the ontology."
+    return item, [heading, shared.aligned_rows([["Name", "Role", "True", "False", "Unknown"], *rows]), *warnings]
+
+
+def _explainer(path: Path) -> Described:
+    from ..justification.manifest import read_manifest
+
+    manifest = read_manifest(path)
+    settings = {key: value for key, value in manifest["settings"].items() if key not in ("history", "mappings")}
+    kind = f"A {manifest['network']['kind']} explainer" if "network" in manifest else "An exported SavedModel"
+    lines = [f"{kind}, in format version {manifest['format_version']}. Its files are whole."]
+    lines += [f"{key}: {', '.join(map(str, manifest[key]))}" for key in ("image_shape", "classes", "concepts")]
+    lines += [f"{key}: {value}" for key, value in settings.items()]
+    return {"kind": "explainer" if "network" in manifest else "export", **manifest}, lines
+
+
+@click.command("inspect")
+@click.argument("path", type=shared.PATH)
+@shared.source_options()
+@click.option("--background", metavar="EXPR", help="For relevance: a class that every image is assumed to be in.")
+@click.option(
+    "--given", multiple=True, metavar="NAME[=VALUE]", help="For an ontology: show the labels that follow from these."
+)
+@shared.unsafe_option
+@shared.json_option
+def command(
+    path: Path, source: "Source", background: str | None, given: tuple[str, ...], unsafe: bool, as_json: bool
+) -> None:
+    """Describe and check an ontology, a Keras model, a label table or an explainer.
+
+    For an ontology, --classes and --concepts show which concepts are relevant to which classes.
+    """
+    if (path / "manifest.json").is_file():
+        item, lines = _explainer(path)
+    elif path.suffix.lower() in _MODELS or (path / "saved_model.pb").is_file():
+        item, lines = _model(path, source, unsafe)
+    elif path.is_dir() or path.suffix.lower() in _TABLES:
+        item, lines = _table(path, source)
+    else:
+        item, lines = _ontology(path, source, background, given)
+    shared.emit(as_json, item, "\n".join(lines))

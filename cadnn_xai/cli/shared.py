@@ -1,0 +1,214 @@
+"""Options and output that several verbs share."""
+
+import dataclasses
+import functools
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ..datasets.sources import Source
+    from ..explainer.explainer import Explainer
+    from ..justification.explanation import Explanation
+
+PATH = click.Path(path_type=Path)
+SEED = click.IntRange(0, 2**31 - 1)
+COUNT = click.IntRange(min=1)
+
+
+def names(_: object, __: object, text: str | None) -> list[str] | None:
+    """Split at commas, apart from those in quotes or brackets."""
+    if text is None:
+        return None
+    parts, depth, quoted = [""], 0, False
+    for letter in text:
+        quoted ^= letter == "'" and (quoted or not parts[-1][-1:].isalnum())
+        depth += (letter in "({[") - (letter in ")}]")
+        if letter == "," and not depth and not quoted:
+            parts.append("")
+        else:
+            parts[-1] += letter
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _aliases(_: object, __: object, texts: Sequence[str]) -> dict[str, str]:
+    pairs = [[part.strip() for part in text.split("=", 1)] for text in texts]
+    if any(len(pair) != 2 or not all(pair) for pair in pairs) or len(dict(pairs)) < len(pairs):
+        raise click.BadParameter('give each name once, as NAME=EXPRESSION, such as "Wheel=has some Wheel".')
+    return dict(pairs)
+
+
+def truth_values(texts: Sequence[str], flag: str) -> dict[str, float | None]:
+    """`NAME`, `not NAME` or `NAME=VALUE`, several to a text if commas part them."""
+    from ..errors import InputError
+    from ..tables import probability_in
+
+    values: dict[str, float | None] = {}
+    for item in (item for text in texts for item in names(None, None, text) or ()):
+        name, equals, value = item.rpartition("=")
+        if not equals or name.endswith(("<", ">")):
+            negated = item[:4].lower() == "not "
+            name, value = (item[4:], "false") if negated else (item, "true")
+        if name.strip() in values:
+            raise InputError(f"{flag} gives {name.strip()!r} twice. Keep one.")
+        try:
+            values[name.strip()] = probability_in(value)
+        except ValueError:
+            raise InputError(f"{flag} {item!r}: give NAME=true, NAME=false, NAME=0.9 or NAME=unknown.") from None
+    return values
+
+
+def _image_size(_: object, __: object, text: str | None) -> tuple[int, int, None] | None:
+    if text is None:
+        return None
+    sides = text.lower().split("x")
+    if len(sides) > 2 or not all(side.isdecimal() and 0 < int(side) <= 4096 for side in sides):
+        raise click.BadParameter("give HEIGHTxWIDTH or one side, up to 4096, such as 96x128.")
+    return int(sides[0]), int(sides[-1]), None
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one line per item.")
+seed_option = click.option("--seed", type=SEED, default=0, help="Seeds every random choice.")
+force_option = click.option(
+    "--force", is_flag=True, help="Write into a folder that holds files, replacing any of the same name."
+)
+output_option = click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="The folder to write.")
+epochs_option = click.option("--epochs", type=COUNT, help="By default 8, or more for a small data set.")
+backbone_option = click.option(
+    "--backbone", help="mlp, cnn, deep-cnn or pooled-a, -b or -c. By default chosen by image size."
+)
+unsafe_option = click.option("--unsafe", is_flag=True, help="Allow Python code in the model, such as a Lambda layer.")
+alias_option = click.option(
+    "--alias",
+    "aliases",
+    multiple=True,
+    callback=_aliases,
+    metavar="NAME=EXPR",
+    help="A name of your own for a class expression.",
+)
+ignore_option = click.option("--ignore", multiple=True, metavar="COLUMN", help="A column of the table to skip.")
+time_limit_option = click.option(
+    "--time-limit",
+    type=click.FloatRange(min=0, min_open=True),
+    default=30.0,
+    help="Seconds of reasoning for each image.",
+)
+_SOURCE_OPTIONS = {
+    "ontology": click.option(
+        "--ontology", type=PATH, metavar="FILE", help="A table's ontology. By default ontology.owl beside it."
+    ),
+    "classes": click.option(
+        "--classes", callback=names, metavar="A,B", help="The classes, in the order of the outputs."
+    ),
+    "concepts": click.option(
+        "--concepts", callback=names, metavar="A,B", help="The concepts. By default the other columns."
+    ),
+    "images": click.option(
+        "--images",
+        type=PATH,
+        metavar="DIR",
+        help="Where a table's image paths start, or where Fashion-MNIST's files are.",
+    ),
+    "image_shape": click.option(
+        "--image-size",
+        "image_shape",
+        callback=_image_size,
+        metavar="HxW",
+        help="The size that a table's images are brought to.",
+    ),
+    "resize": click.option("--resize", default="bilinear", help="bilinear, antialiased, bicubic, nearest or crop."),
+    "aliases": alias_option,
+    "ignore": ignore_option,
+}
+data_option = click.option(
+    "--data",
+    default="fashion-mnist-sample",
+    metavar="D",
+    help="fashion-mnist-sample, fashion-mnist, trains, a label table, or a folder of class folders.",
+)
+
+
+def source_options(*without: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Add the options that say how data is read. The verb gets them, with any `--data`, as one `source`."""
+    options = {name: option for name, option in _SOURCE_OPTIONS.items() if name not in without}
+
+    def decorate(verb: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(verb)
+        def with_source(**values: Any) -> None:
+            from ..datasets.sources import Source
+
+            verb(source=Source(**{name: values.pop(name) for name in (*options, "data") if name in values}), **values)
+
+        decorated: Callable[..., None] = with_source
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def start_tensorflow() -> None:
+    """Import TensorFlow with stderr closed: its native code prints before any setting can quieten it."""
+    if "tensorflow" in sys.modules:
+        return
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "w") as sink:
+            os.dup2(sink.fileno(), 2)
+            import keras  # noqa: F401
+            import tensorflow as tf
+
+            tf.config.list_physical_devices()
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+    for name in ("tensorflow", "absl"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def load_explainer(path: Path, unsafe: bool) -> "Explainer":
+    from ..justification.manifest import read_manifest
+
+    read_manifest(path)  # fails in milliseconds, where TensorFlow takes seconds to start
+    start_tensorflow()
+    from ..explainer.explainer import Explainer
+
+    return Explainer.load(path, safe_mode=not unsafe)
+
+
+def emit(as_json: bool, item: Mapping[str, Any], text: str) -> None:
+    click.echo(json.dumps(item) if as_json else text)
+
+
+def print_explanations(explanations: Iterable["Explanation"], images: Sequence[object] | None, as_json: bool) -> None:
+    for index, explanation in enumerate(explanations):
+        image = {} if images is None else {"image": str(images[index])}
+        if as_json:
+            sys.stdout.write(json.dumps(image | explanation.to_dict()) + "\n")
+        else:
+            click.echo("\n".join([*[""] * bool(index), *image.values(), str(explanation)]))
+
+
+def aligned_rows(rows: Sequence[Sequence[object]]) -> str:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(str(c).ljust(w) for c, w in zip(row, widths, strict=True)).rstrip() for row in rows)
+
+
+def model_for(path: Path, source: "Source", unsafe: bool) -> tuple[Any, "Source"]:
+    """A Keras file's model, and the source with the image shape that the model takes."""
+    if not path.exists():
+        raise click.UsageError(f"{path}: does not exist. Give a Keras model saved with model.save('model.keras').")
+    start_tensorflow()
+    from ..explainer.mapped import image_shape_of
+    from ..networks.model_files import load_model
+
+    model = load_model(path, safe_mode=not unsafe)
+    given = source.image_shape or (None,) * 3
+    shape = tuple(asked or own for asked, own in zip(given, image_shape_of(model), strict=True))
+    return model, dataclasses.replace(source, image_shape=shape)

@@ -1,0 +1,41 @@
+"""Find the file that a table's cell names, however the cell was typed."""
+
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+
+from .images import is_image_file
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class ImageFinder:
+    """Tries the path as written. Failing that, one file that differs only in letter case or has an image suffix added."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._listings: dict[Path, dict[str, list[Path]]] = {}
+
+    def _listing(self, folder: Path) -> dict[str, list[Path]]:
+        if folder not in self._listings:
+            entries = self._listings[folder] = defaultdict(list)
+            for entry in folder.glob("*"):
+                for name in {entry.name, *([entry.stem] if is_image_file(entry) else [])}:
+                    entries[_folded(name)].append(entry)
+        return self._listings[folder]
+
+    def _loosely(self, path: Path) -> Path | None:
+        if path.exists():
+            return path
+        parent = self._loosely(path.parent)
+        matches = self._listing(parent).get(_folded(path.name), []) if parent else []
+        return matches[0] if len(matches) == 1 else None
+
+    def find(self, cell: str) -> Path | None:
+        try:
+            found = self._loosely(self._folder / cell.replace("\\", "/")) if cell else None
+        except (OSError, ValueError):  # a name that no file could have
+            return None
+        return found.resolve() if found and found.is_file() else None

@@ -1,0 +1,211 @@
+"""The audit's measures by name, and its findings as plain sentences. `audits` maps a method to its runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from ..errors import listing
+
+Audit = Mapping[str, Any]
+Audits = Mapping[str, Sequence[Audit]]
+_FOLLOWS, _IGNORES = 0.9, 0.5
+
+
+@dataclass(frozen=True)
+class Measure:
+    """`key` is a path into an audit. A measure is `brief` if the short tables show it."""
+
+    key: str
+    title: str
+    meaning: str
+    brief: bool = False
+    form: str = ".1%"
+
+    def of(self, audits: Sequence[Audit]) -> dict[str, float] | None:
+        """One run's own interval over images, or the mean of several with its t interval over seeds."""
+        found = []
+        for audit in audits:
+            value: Any = audit
+            for part in self.key.split("."):
+                value = value[part]
+            found += [value] if value else []
+        if len(found) < 2:
+            return found[0] if found else None
+        values = [estimate["value"] for estimate in found]
+        mean, margin = float(np.mean(values)), float(stats.sem(values) * stats.t.ppf(0.975, len(values) - 1))
+        return {"value": mean, "low": max(mean - margin, min(0, *values)), "high": min(mean + margin, max(1, *values))}
+
+
+MEASURES = (
+    Measure("class_accuracy", "Class accuracy", "Images whose classes are all right.", True),
+    Measure(
+        "concept_choice_accuracy",
+        "Concept choice accuracy",
+        "Where exactly one concept holds, how often it scores highest.",
+        True,
+    ),
+    Measure(
+        "concept_balanced_accuracy",
+        "Concept balanced accuracy",
+        "Positives and negatives count equally; guessing gives 50%.",
+        True,
+    ),
+    Measure(
+        "concept_auc_within_class",
+        "Concept AUC within class",
+        "Telling concepts apart among images of one class; the class alone gives 0.5.",
+        form=".3f",
+    ),
+    Measure(
+        "concept_brier",
+        "Concept Brier score",
+        "The squared error of the probabilities behind each belief; lower is better.",
+        form=".4f",
+    ),
+    Measure(
+        "follow_rate",
+        "Follow rate",
+        "Given another image's concepts, how often the class moves to the one that they entail.",
+        True,
+    ),
+    Measure(
+        "class_follows_picture",
+        "Class follows the picture",
+        "When one redrawn detail changes the true class, how often both predictions are right.",
+    ),
+    Measure(
+        "completeness", "Completeness", "The model's accuracy above chance that the observed concepts alone recover."
+    ),
+    Measure("leakage", "Leakage", "The model's accuracy above chance that the free neurons alone recover."),
+    Measure("statuses.justified", "Justified", "The concepts and the ontology entail the prediction.", True),
+    Measure("statuses.contradicted", "Contradicted", "They entail its opposite."),
+    Measure("statuses.unsupported", "Unsupported", "They entail neither."),
+    Measure("statuses.inconsistent", "Inconsistent", "The observed concepts clash with each other."),
+    Measure("statuses.undecided", "Undecided", "The time limit came first."),
+    Measure(
+        "categories.all_correct",
+        "All justifications correct",
+        "Justified, and only by observations that match the labels.",
+        True,
+    ),
+    Measure("categories.some_correct", "Some correct", "One justification is true of the image, and another is not."),
+    Measure(
+        "categories.none_correct", "None correct", "Justified, but only by something that is not true of the image."
+    ),
+    Measure(
+        "categories_after_repair.all_correct",
+        "All correct after repair",
+        "As above, once clashing observations are repaired.",
+    ),
+    Measure("error_detection.caught", "Errors not justified", "The model's wrong classes that have no justification."),
+    Measure(
+        "error_detection.caught_by_confidence",
+        "Errors of low confidence",
+        "Those caught by flagging as many of the least confident predictions.",
+    ),
+    Measure(
+        "error_detection.belief_auc",
+        "Error AUC of belief",
+        "How well a low degree of belief picks out wrong classes.",
+        form=".3f",
+    ),
+    Measure(
+        "error_detection.confidence_auc",
+        "Error AUC of confidence",
+        "How well a low class probability picks them out.",
+        form=".3f",
+    ),
+)
+BY_KEY = {measure.key: measure for measure in MEASURES}
+
+
+def shown(measure: Measure, audits: Sequence[Audit], interval: bool = False) -> str:
+    found = measure.of(audits)
+    if found is None:
+        cannot = (
+            measure.key == "follow_rate"
+            and audits
+            and audits[0]["intervention_curve"] is None
+            and audits[0]["concepts"]
+        )
+        return "" if interval else "cannot respond" if cannot else "n/a"
+    return (
+        f"{found['low']:{measure.form}} to {found['high']:{measure.form}}"
+        if interval
+        else f"{found['value']:{measure.form}}"
+    )
+
+
+def summary_rows(audits: Audits, brief: bool) -> list[list[str]]:
+    measures = [m for m in MEASURES if (m.brief or not brief) and any(m.of(runs) for runs in audits.values())]
+    return [["", *audits], *([m.title, *(shown(m, runs) for runs in audits.values())] for m in measures)]
+
+
+def verdict(finding: Mapping[str, Any] | None) -> str:
+    return (finding or {}).get("verdict") or "n/a"
+
+
+def concept_rows(audit: Audit) -> list[list[str]]:
+    kinds = ("decodable", "aligned", "used")
+    rows = [[name, *(verdict(found[kind]) for kind in kinds)] for name, found in audit["concepts"].items()]
+    return [["Concept", *map(str.title, kinds)], *rows]
+
+
+def _ranking(audits: Audits, key: str) -> list[str]:
+    measure = BY_KEY[key]
+    scores = {name: found for name, runs in audits.items() if (found := measure.of(runs))}
+    if not scores:
+        return []
+    best, worst = (pick(scores, key=lambda name: scores[name]["value"]) for pick in (max, min))
+    high, low = shown(measure, audits[best]), shown(measure, audits[worst])
+    if len(scores) == 1:
+        return [f"{measure.title} is {high}."]
+    if scores[best]["low"] <= scores[worst]["high"]:
+        return [f"{measure.title} is {low if low == high else f'{low} to {high}'}; the methods' intervals overlap."]
+    return [f"{measure.title} is highest for {best} ({high}), and lowest for {worst} ({low})."]
+
+
+def _obedience(name: str, runs: Sequence[Audit]) -> list[str]:
+    rate = BY_KEY["follow_rate"].of(runs)
+    if rate is None:
+        watches = runs[0]["intervention_curve"] is None and runs[0]["concepts"]
+        return (
+            [
+                f"The classifier of {name} cannot respond to its concepts, so its justifications are plausible accounts, not causes."
+            ]
+            if watches
+            else []
+        )
+    opening = f"The class of {name} follows changed concepts {rate['value']:.1%} of the time"
+    if rate["value"] >= _FOLLOWS:
+        return [f"{opening}, so its justifications give the reasons for its predictions."]
+    return [
+        f"{opening}, so its justifications are {'decoration' if rate['value'] < _IGNORES else 'only part of its reasons'}."
+    ]
+
+
+def findings(audits: Audits) -> list[str]:
+    sentences = _ranking(audits, "class_accuracy")
+    sentences += _ranking(audits, "concept_choice_accuracy") or _ranking(audits, "concept_balanced_accuracy")
+    for name, runs in audits.items():
+        sentences += _obedience(name, runs)
+    counts = []
+    for name, (first, *_) in audits.items():
+        verdicts = {concept: verdict(found["decodable"]) for concept, found in first["concepts"].items()}
+        testable = [found for found in verdicts.values() if found in ("yes", "as controls", "no")]
+        counts += [f"{testable.count('yes')} of {len(testable)} for {name}"] if testable else []
+        if absent := [concept for concept, found in verdicts.items() if found == "no"]:
+            sentences.append(f"Within a class, {name} reads these no better than chance: {listing(absent)}.")
+        if unmoved := [concept for concept, found in first["concepts"].items() if verdict(found["aligned"]) == "no"]:
+            sentences.append(f"In {name}, these do not respond when they change in the picture: {listing(unmoved)}.")
+        if (follows := first["class_follows_picture"]) and follows["value"] < _IGNORES:
+            sentences.append(
+                f"When a detail changes the true class, {name} is right on both pictures only {follows['value']:.0%} of "
+                "the time. It is poorly trained, or it takes a shortcut."
+            )
+    if counts:
+        sentences.append(f"Concepts read clearly better than from pixels or an untrained network: {', '.join(counts)}.")
+    return sentences + _ranking(audits, "categories.all_correct")

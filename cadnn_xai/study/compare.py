@@ -1,0 +1,75 @@
+"""The three methods side by side, with their explainers, exports and report."""
+
+from typing import Any
+
+from ..datasets.dataset import ConceptDataset
+from ..errors import require_positive
+from ..explainer.explainer import Explainer
+from ..files import PathLike, staged
+from ..progress import log
+from ..report.page import write_report
+from .grid import METHODS, Trial
+from .resuming import Study
+from .trials import Bench
+
+
+def compare(
+    train: ConceptDataset,
+    test: ConceptDataset,
+    output: PathLike,
+    *,
+    seeds: int = 1,
+    seed: int = 0,
+    label_budget: int | None = None,
+    backbone: str | None = None,
+    epochs: int | None = None,
+    title: str = "your data",
+    force: bool = False,
+) -> dict[str, Any]:
+    """Fit and audit `post-hoc`, `cadnn` and `cadnn-faithful` on equal terms, and return what `results.json` holds.
+
+    `output` gets that file, `report.html`, and the first seed's explainer for each method, with its `saved_model/`.
+    Called again with the same data and settings, it goes on from the runs that it finished.
+
+    Args:
+        seeds, seed: how many seeds to repeat it with, and the first.
+        label_budget: how many images keep their concept labels.
+        title: what the report calls the data.
+        force: write into a folder that holds other files, and start afresh.
+    """
+    require_positive(seeds=seeds, label_budget=label_budget)
+    bench = Bench(train, test, backbone, epochs)
+    settings = {"seed": seed, "label_budget": label_budget, "backbone": backbone, "epochs": epochs}
+    study = Study(output, settings, (train, test), force)
+    runs: dict[str, list[dict[str, Any]]] = {method: [] for method in METHODS}
+    explainers = {}
+    for own_seed in range(seed, seed + seeds):
+        for method in METHODS:
+            trial = Trial(method, None if method == "post-hoc" else "cadnn", label_budget, own_seed)
+            run, folder = study.finished(trial.name), study.folder / method
+            if run is None or (own_seed == seed and not (folder / "saved_model").is_dir()):
+                log.info("== %s, seed %d", method, own_seed)
+                explainer, run = bench.run(trial)
+                if own_seed == seed:
+                    with staged(folder, force=True) as draft:
+                        explainer.save(draft)
+                        explainer.export(draft / "saved_model")
+                    explainers[method] = explainer
+                run = study.keep(trial.name, run)
+            else:
+                log.info("== %s, seed %d: finished earlier", method, own_seed)
+                if own_seed == seed:
+                    explainers[method] = Explainer.load(folder)
+            runs[method].append(run)
+    results = {
+        "title": title,
+        "training_images": len(train),
+        "label_budget": label_budget,
+        "seeds": list(range(seed, seed + seeds)),
+        "methods": {method: [run["audit"] for run in own] for method, own in runs.items()},
+    }
+    log.info("Writing the report")
+    with staged(study.folder, force=True) as draft:
+        seconds = {method: sum(run["seconds"] for run in own) / len(own) for method, own in runs.items()}
+        write_report(draft, results, explainers, test, seconds)
+    return results

@@ -1,0 +1,65 @@
+"""A study's folder remembers what it was asked, so that an interrupted run goes on and another one is refused."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..datasets.dataset import ConceptDataset
+from ..errors import InputError
+from ..files import PathLike, check_destination, write_json
+from ..storage import batches
+
+_RECORD = "study.json"
+
+
+def check_resumable(output: PathLike, force: bool) -> Path:
+    return check_destination(output, force or (Path(output) / _RECORD).is_file())
+
+
+def _fingerprint(parts: tuple[ConceptDataset, ...]) -> str:
+    digest = hashlib.sha256()
+    for data in parts:
+        knowledge = data.ontology.knowledge
+        with knowledge.lock:
+            digest.update(repr((data.classes, data.concepts, sorted(map(knowledge.render, knowledge.axioms)))).encode())
+        for array in (data.class_labels, data.concept_labels, data.images):
+            for batch in batches(array, 256):
+                digest.update(np.ascontiguousarray(batch))
+    return digest.hexdigest()
+
+
+class Study:
+    """Finished runs are kept in `runs/`. With `force`, the study starts afresh."""
+
+    def __init__(
+        self, output: PathLike, settings: dict[str, Any], data: tuple[ConceptDataset, ...], force: bool
+    ) -> None:
+        self.folder = check_resumable(output, force)
+        record = json.loads(json.dumps({**settings, "data": _fingerprint(data)}))
+        path = self.folder / _RECORD
+        if path.is_file() and not force and self._read(path) != record:
+            raise InputError(f"{output}: holds a study of other data or settings. Name another folder, or use --force.")
+        self._runs = self.folder / "runs"
+        self._runs.mkdir(parents=True, exist_ok=True)
+        if force:
+            for stale in self._runs.glob("*.run.json"):
+                stale.unlink()
+        write_json(path, record)
+
+    @staticmethod
+    def _read(path: Path) -> Any:
+        try:
+            return json.loads(path.read_bytes())
+        except (OSError, ValueError):
+            return None
+
+    def finished(self, name: str) -> Any:
+        return self._read(self._runs / f"{name}.run.json")
+
+    def keep(self, name: str, result: dict[str, Any]) -> Any:
+        """Store a result, and return it as a later run would read it."""
+        write_json(self._runs / f"{name}.run.json", result)
+        return self.finished(name)

@@ -1,0 +1,84 @@
+"""A grid of trials, run here or on Ray, that ends in one table and one figure."""
+
+import csv
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from ..errors import require_choice, warn
+from ..explainer.architectures import ARCHITECTURES
+from ..files import PathLike, staged, write_json
+from ..progress import log
+from ..report.figures import budget_figure
+from ..report.summary import MEASURES, shown
+from .cluster import on_ray
+from .grid import Trial, read_grid
+from .resuming import Study
+from .trials import Bench
+
+_MEASURES = [measure for measure in MEASURES if measure.brief]
+
+
+def _attempt(bench: Bench, trial: Trial) -> dict[str, Any]:
+    try:
+        return bench.run(trial)[1]
+    except Exception as error:  # one trial's failure must not cost the others
+        return {"error": f"{type(error).__name__}: {error}"}
+
+
+def _in_process(bench: Bench, trials: Sequence[Trial]) -> Iterator[tuple[Trial, dict[str, Any]]]:
+    return ((trial, _attempt(bench, trial)) for trial in trials)
+
+
+def _groups(trials: Sequence[dict[str, Any]]) -> dict[tuple[Any, ...], list[dict[str, Any]]]:
+    groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+    for trial in trials:
+        groups.setdefault((trial["method"], trial["architecture"], trial["label_budget"]), []).append(trial)
+    return groups
+
+
+def sweep_rows(trials: Sequence[dict[str, Any]]) -> list[list[str]]:
+    """A row for each method, architecture and budget, over its seeds."""
+    rows = [["Method", "Architecture", "Labels", "Runs", "Failed", *(measure.title for measure in _MEASURES)]]
+    for (method, architecture, budget), own in _groups(trials).items():
+        audits = [trial["audit"] for trial in own if trial["audit"]]
+        counts = [str(len(audits)), str(len(own) - len(audits))]
+        rows.append([method, architecture or "", str(budget or "all"), *counts, *(shown(m, audits) for m in _MEASURES)])
+    return rows
+
+
+def sweep(
+    config: PathLike | Mapping[str, Any], output: PathLike, *, ray_address: str | None = None, force: bool = False
+) -> list[dict[str, Any]]:
+    """Run a grid of methods, architectures, label budgets and seeds. `docs/formats.md` lists the config's keys.
+
+    Returns each trial's settings with its `audit`, or its `error`. `output` gets those as `results.json`, with
+    `table.csv` and `figure.png`. Called again, it runs only the trials that have not succeeded.
+
+    Args:
+        ray_address: `local` for Ray on this machine, or the address of a cluster whose nodes have this package.
+    """
+    grid = read_grid(config)
+    for trial in grid.trials:
+        require_choice("architecture", trial.architecture or "cadnn", ARCHITECTURES)
+    bench = Bench(*grid.source.split(), grid.backbone, grid.epochs)
+    study = Study(output, {"backbone": grid.backbone, "epochs": grid.epochs}, (bench.train, bench.test), force)
+    waiting = [trial for trial in grid.trials if "audit" not in (study.finished(trial.name) or {})]
+    log.info("%d of %d trials to run", len(waiting), len(grid.trials))
+    outcomes = on_ray(_attempt, bench, waiting, ray_address) if ray_address and waiting else _in_process(bench, waiting)
+    for done, (trial, result) in enumerate(outcomes, 1):
+        study.keep(trial.name, result)
+        log.info("== %d of %d: %s", done, len(waiting), trial.name)
+        if "error" in result:
+            warn(f"The trial {trial.name} failed. {result['error']}")
+    trials = [
+        {**asdict(trial), **{key: study.finished(trial.name).get(key) for key in ("audit", "error")}}
+        for trial in grid.trials
+    ]
+    with staged(study.folder, force=True) as draft:
+        write_json(draft / "results.json", trials)
+        with (draft / "table.csv").open("w", newline="", encoding="utf-8-sig") as file:
+            csv.writer(file).writerows(sweep_rows(trials))
+        audits = {key: [trial["audit"] for trial in own if trial["audit"]] for key, own in _groups(trials).items()}
+        budget_figure(audits, _MEASURES).savefig(draft / "figure.png")
+    return trials

@@ -1,0 +1,14 @@
+"""Train models/fashion-cadnn-faithful, and the same backbone plainly. Both are scored on the official test images."""
+
+import fashion
+from common import ROOT, flags, save
+
+if __name__ == "__main__":
+    settings = flags(__doc__, epochs=12, seed=0)
+    options = {"backbone": "deep-cnn", "epochs": settings.epochs, "batch_size": 64, "learning_rate": 3e-3}
+    faithful = fashion.fit(settings.seed, faithful=True, **options)
+    faithful.save(ROOT / "models" / "fashion-cadnn-faithful", force=True)
+    results = {"faithful": fashion.scores(faithful)}
+    save("cadnn_committed_model", settings, results)
+    results["plain"] = fashion.scores(fashion.fit(settings.seed, "plain", **options))
+    save("cadnn_committed_model", settings, results)

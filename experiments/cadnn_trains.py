@@ -1,0 +1,20 @@
+"""A two-level CADNN on trains, with and without the counterfactual loss: wagons first, then kinds of train."""
+
+import fashion
+from common import flags, over_seeds, save
+
+import cadnn_xai as cx
+
+if __name__ == "__main__":
+    settings = flags(__doc__, seeds=3, images=8_000, epochs=6, losses=["faithful", "joint"])
+    train, test = cx.make_trains(settings.images, seed=1), cx.make_trains(2_000, seed=3)
+    results = {}
+    for loss in settings.losses:
+
+        def run(seed: int, faithful: bool = loss == "faithful") -> dict:
+            return fashion.scores(
+                cx.fit_cadnn(train, faithful=faithful, epochs=settings.epochs, batch_size=32, seed=seed), test
+            )
+
+        results[loss] = over_seeds(settings.seeds, run)
+        save("cadnn_trains", settings, results)

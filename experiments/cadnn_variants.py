@@ -1,0 +1,23 @@
+"""Every named CADNN variant against the plain network, with validation accuracy by epoch."""
+
+import fashion
+from common import flags, over_seeds, save
+
+MLP_VARIANTS = ("plain", "concepts-only", "cadnn", "incomplete", "incomplete-free", "deep")
+
+if __name__ == "__main__":
+    settings = flags(__doc__, seeds=3, cnn_epochs=5)
+    cnn = {"backbone": "cnn", "epochs": settings.cnn_epochs}
+    variants = {f"mlp {name}": {"architecture": name} for name in MLP_VARIANTS}
+    variants |= {f"mlp {name} faithful": {"architecture": name, "faithful": True} for name in ("cadnn", "deep")}
+    variants |= {"cnn plain": {"architecture": "plain", **cnn}, "cnn cadnn": cnn}
+    variants["cnn cadnn faithful"] = {"faithful": True, **cnn}
+    results = {}
+    for name, options in variants.items():
+
+        def run(seed: int, options: dict = options) -> dict:
+            explainer = fashion.fit(seed, **options)
+            return {**fashion.scores(explainer), "curve": fashion.curve(explainer)}
+
+        results[name] = over_seeds(settings.seeds, run)
+        save("cadnn_variants", settings, results)

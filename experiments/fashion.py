@@ -1,0 +1,41 @@
+"""What the CADNN experiments share: the full Fashion-MNIST, one way to train, and the scores."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+import cadnn_xai as cx
+from cadnn_xai.audit.evaluate import accuracies
+from cadnn_xai.audit.interventions import follow_rate
+from cadnn_xai.audit.sample import Sample
+
+MLP = {"backbone": "mlp", "epochs": 10, "batch_size": 128, "learning_rate": 2e-3}
+
+
+@cache
+def data() -> tuple[cx.ConceptDataset, cx.ConceptDataset]:
+    return cx.load_fashion_mnist(full=True)
+
+
+def scores(explainer: cx.Explainer, test: cx.ConceptDataset | None = None) -> dict[str, float]:
+    """The quick part of `cx.evaluate`, by default on the official test images."""
+    sample = Sample.of(explainer, data()[1] if test is None else test)
+    found = accuracies(explainer, sample)
+    if explainer.network.levels:
+        found["follow_rate"] = follow_rate(explainer, sample, seed=0)
+    return {name: estimate["value"] for name, estimate in found.items() if estimate}
+
+
+def fit(
+    seed: int, architecture: str = "cadnn", *, train: Any = None, levels: Any = None, **options: Any
+) -> cx.Explainer:
+    """Options of `levels_for` and of `fit_cadnn` may be mixed. The backbone is the paper's MLP unless one is named."""
+    train = data()[0] if train is None else train
+    shape = {name: options.pop(name) for name in ("free", "weight", "hide") if name in options}
+    levels = cx.levels_for(train, architecture, **shape) if levels is None else levels
+    return cx.fit_cadnn(train, levels=levels, seed=seed, **{**MLP, **options})
+
+
+def curve(explainer: cx.Explainer, name: str = "class_accuracy") -> list[float]:
+    return np.round([epoch[name] for epoch in explainer.settings["history"]], 4).tolist()
