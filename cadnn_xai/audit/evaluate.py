@@ -19,7 +19,7 @@ from .sample import Sample
 from .sufficiency import sufficiency
 from .used import used
 
-_MOST_CONTROL_IMAGES = 3_000
+_MOST_CONTROL_IMAGES = 10_000
 _FEWEST_IMAGES = 8
 
 

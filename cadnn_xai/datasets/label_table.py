@@ -122,7 +122,7 @@ def load_dataset(
     rows = _without_repeats(table, paths, labels, problems)
     pixels = _images([paths[row] for row in rows], image_shape, resize, problems)
     class_labels, concept_labels = np.split(completed[rows], [len(classes)], axis=1)
-    if problems and classes and consistent.all():
+    if problems and classes:
         problems += doubts(known, classes, concepts, concept_labels)
     raise_all(source, problems)
     data = ConceptDataset(

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
@@ -29,6 +29,19 @@ def short_name(iri: str) -> str:
 def loosely(name: str) -> str:
     """A name without its letter case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _in_filler(tokens: list[str]) -> Iterator[bool]:
+    """Whether each token is inside a restriction. It is then about a part, so an alias does not hide a class there."""
+    enclosing, follows_restriction = [False], False
+    for token in map(str.casefold, tokens):
+        inside = enclosing[-1] or follows_restriction
+        yield inside
+        if token == "(":
+            enclosing.append(inside)
+        elif token == ")" and enclosing[1:]:
+            enclosing.pop()
+        follows_restriction = token in ("some", "only") or token.isdecimal() or (token == "not" and follows_restriction)
 
 
 class Names:
@@ -123,17 +136,18 @@ class Names:
         """Names are resolved here, and reach OWL API as placeholders: it would read an unknown one as Thing."""
         checker = _Placeholders()
         rewritten = []
-        for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
+        for token, following, in_filler in zip(tokens, [*tokens[1:], ""], _in_filler(tokens), strict=True):
+            name = token.strip("'")
             if token.casefold() in _KEYWORDS:
                 if token.casefold() in ("some", "only", "not", "and", "or") and following in ("", ")", "and", "or"):
                     raise InputError(f"In {text!r}, a class must follow {token!r}.")
                 rewritten.append("Self" if token.casefold() == "self" else token.casefold())
             elif token in _FACETS or re.fullmatch(r'true|false|[-+.\d]*\d[fF]?|".*|[(){}\[\],]|\^\^|[<>]=?', token):
                 rewritten.append(token)
-            elif follow_aliases and loosely(token.strip("'")) in self._aliases:
-                rewritten += ["(", self.render(self.parse(token.strip("'"))), ")"]
+            elif follow_aliases and loosely(name) in self._aliases and not (in_filler and self._find(name, ("class",))):
+                rewritten += ["(", self.render(self.parse(name)), ")"]
             else:
-                rewritten.append(checker.add(token, self._entities_named(token.strip("'"))))
+                rewritten.append(checker.add(token, self._entities_named(name)))
         if len(rewritten) > len(tokens):
             expanded = " ".join(checker.tokens.get(token, token) for token in rewritten)
             return self.parse(expanded, follow_aliases=False)
