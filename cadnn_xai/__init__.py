@@ -1,7 +1,7 @@
 """Explain Keras image classifiers in terms of an OWL ontology, post-hoc or by design.
 
-Only the names in `__all__`, and their members that `docs/python.md` lists, are public. Each is imported on first use,
-so that reasoning never waits for TensorFlow.
+Only the names in `__all__`, and their members that `docs/reference.md` lists, are public. Each is imported on first
+use, so that reasoning never waits for TensorFlow.
 """
 
 from importlib import import_module

@@ -18,7 +18,9 @@ def run(name: str, seed: int) -> dict:
     test = trains.pool(trains.TEST_SEED).select(classes=[name], concepts=explainer.concepts)
     found = {}
     for side, kind in ((1, "positive"), (0, "negative")):
-        part = test.subset(np.random.default_rng(seed).permutation(np.flatnonzero(test.class_labels[:, 0] == side))[:1_000])
+        part = test.subset(
+            np.random.default_rng(seed).permutation(np.flatnonzero(test.class_labels[:, 0] == side))[:1_000]
+        )
         shares = justification_shares(explainer.explain(part.images), part.concepts, part.concept_labels)
         found |= {f"{kind} {key}": share["value"] for key, share in (shares["categories"] | shares["statuses"]).items()}
         found[f"{kind} all_correct after repair"] = shares["categories_after_repair"]["all_correct"]["value"]

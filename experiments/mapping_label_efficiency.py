@@ -19,7 +19,9 @@ def from_pixels(name: str, concepts: list[str], count: int, seed: int) -> dict[s
         cx.fit_classifier(train, validation=validation, backbone=backbone, epochs=epochs, batch_size=32, seed=seed)
         for backbone in settings.backbones
     ]
-    best = max(models, key=lambda m: balanced_accuracy(m.predict(validation.images[:], verbose=0), validation.class_labels))
+    best = max(
+        models, key=lambda m: balanced_accuracy(m.predict(validation.images[:], verbose=0), validation.class_labels)
+    )
     return trains.concept_accuracies(lambda images: best.predict(images, batch_size=128, verbose=0), concepts, seed)
 
 
@@ -33,7 +35,9 @@ def run(name: str, count: int, seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    settings = flags(__doc__, repetitions=2, counts=[50, 200, 1_000], backbones=["pooled-a"], concepts_per_cnn=4, steps=600)
+    settings = flags(
+        __doc__, repetitions=2, counts=[50, 200, 1_000], backbones=["pooled-a"], concepts_per_cnn=4, steps=600
+    )
     results: dict = {name: {} for name in trains.TABLE_1}
     for count in settings.counts:
         for name in trains.TABLE_1:

@@ -19,7 +19,13 @@ SHOWN = {"TypeA": "has some ReinforcedCar", "TypeB": "FreightTrain", "TypeC": "h
 
 def mask(boxes: list, shape: tuple) -> np.ndarray:
     rows, columns = np.indices(shape) + 0.5
-    return np.any([(left <= columns) & (columns <= right) & (top <= rows) & (rows <= bottom) for left, top, right, bottom in boxes], 0)
+    return np.any(
+        [
+            (left <= columns) & (columns <= right) & (top <= rows) & (rows <= bottom)
+            for left, top, right, bottom in boxes
+        ],
+        0,
+    )
 
 
 def run(explainer: cx.Explainer, seed: int, examples: dict) -> dict:
@@ -35,8 +41,14 @@ def run(explainer: cx.Explainer, seed: int, examples: dict) -> dict:
         if len(boxes) < len(wagons):
             examples.setdefault(concept, (data.images[row], heat, boxes))
     hit, chance, wagon = np.array(scores).T
-    return {"maps": len(hit), "hit": hit.mean(), "chance": chance.mean(), "random wagon": wagon.mean(),
-            "hit where some wagon is wrong": hit[wagon < 1].mean(), "random wagon where some is wrong": wagon[wagon < 1].mean()}  # fmt: skip
+    return {
+        "maps": len(hit),
+        "hit": hit.mean(),
+        "chance": chance.mean(),
+        "random wagon": wagon.mean(),
+        "hit where some wagon is wrong": hit[wagon < 1].mean(),
+        "random wagon where some is wrong": wagon[wagon < 1].mean(),
+    }
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ _TOP_IMAGES = 8
 
 
 def _best_neuron(fit: Sample, test: Sample, concept: str) -> dict[str, Any]:
-    """Chosen on `fit` and scored on `test`, within classes: a shoe detector would otherwise pass for a boot detector."""
+    """Chosen on `fit` and scored on `test`, within classes: or a shoe detector would pass for a boot detector."""
     labels, test_labels = (sample.data.labels([concept])[:, 0] for sample in (fit, test))
     groups, test_groups = patterns(fit.class_labels), patterns(test.class_labels)
     within = auc(labels, labels, groups) is not None

@@ -19,7 +19,7 @@ def _predicted(explainer: Explainer, images: Any, names: tuple[str, ...], values
 
 
 def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = slice(None)) -> Estimate | None:
-    """Give each image the neurons of another, whose concepts entail other classes. This is the share that moves to them."""
+    """The share of images that, given the neurons of another whose concepts entail other classes, move to those."""
     names = explainer.concepts[columns]
     entailed = entailed_labels(
         explainer.ontology, names, test.observed[:, columns].astype(np.float32), explainer.classes

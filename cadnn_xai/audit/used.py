@@ -15,7 +15,7 @@ from .estimates import mean, share
 from .sample import Sample
 
 PERMUTATIONS = 999
-RANDOM_DIRECTIONS = 9
+RANDOM_DIRECTIONS = 19  # beating them all happens by chance one time in twenty
 SIGNIFICANCE = 0.05
 _RIDGE = 0.1
 _MOST_ERASED_IMAGES = 500
@@ -134,7 +134,7 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
             -1, 1 + RANDOM_DIRECTIONS, len(rows)
         )
         for finding, own in zip(filter(None, findings), shifts, strict=True):
-            effect, control = mean(own[0]), mean(own[1:].mean(axis=0))
+            effect, control = mean(own[0]), mean(max(own[1:], key=np.mean))
             erasure_matters = bool(effect and control and effect["low"] > control["high"])
             signs = erasure_matters + (finding["tcav"]["p_value"] <= SIGNIFICANCE)
             finding |= {"erasure": {"effect": effect, "control": control}, "verdict": ("no", "unclear", "yes")[signs]}

@@ -19,7 +19,7 @@ from . import map as map_verb
 def verbs() -> None:
     """Explain image classifiers in terms of an OWL ontology.
 
-    Results go to stdout and progress to stderr. The exit code is 0 if the command ran, 2 for bad input, and 1 otherwise.
+    Results go to stdout and progress to stderr. The exit code is 0 if it ran, 2 for bad input, and 1 otherwise.
     """
 
 

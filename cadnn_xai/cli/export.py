@@ -20,5 +20,5 @@ def command(explainer: Path, output: Path, force: bool, unsafe: bool, as_json: b
     loaded = shared.load_explainer(explainer, unsafe)
     loaded.export(output, force=force)
     shape = " x ".join(map(str, loaded.image_shape))
-    text = f"Wrote {output}. Its serving_default takes images (float32, N x {shape}, 0 to 255) and gives classes and concepts."
+    text = f"Wrote {output}. It takes images (float32, N x {shape}, 0 to 255), and gives classes and concepts."
     shared.emit(as_json, {"output": str(output), "image_shape": loaded.image_shape}, text)

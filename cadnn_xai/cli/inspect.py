@@ -14,6 +14,10 @@ _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 _MODELS = (".keras", ".h5", ".hdf5", ".pt", ".pth", ".onnx", ".tflite", ".pkl", ".safetensors", ".pb")
 
 
+def _size(shape: Any) -> str:
+    return "x".join(map(str, shape))
+
+
 def _ontology(path: Path, source: "Source", background: str | None, given: tuple[str, ...]) -> Described:
     from ..errors import InputError
     from ..justification.ontology import Ontology
@@ -61,13 +65,13 @@ def _model(path: Path, source: "Source", unsafe: bool) -> Described:
     rows = [
         [
             e["path"],
-            "x".join(map(str, tapped.shapes[str(e["path"])])),
+            _size(e["shape"]),
             e["features"],
             "read by default" * bool(e["default"]),
         ]
         for e in layers
     ]
-    heading = f"A Keras model of {model.count_params():,} weights. For images of {'x'.join(map(str, shape))}, these layers can be read:"
+    heading = f"A Keras model of {model.count_params():,} weights. Its layers, for images of {_size(shape)}:"
     return {"kind": "model", "image_shape": shape, "layers": layers}, [
         heading,
         shared.aligned_rows([["Path", "Size", "Features", ""], *rows]),
@@ -87,7 +91,7 @@ def _table(path: Path, source: "Source") -> Described:
     rows = [[name, "class" if name in data.classes else "concept", *own.values()] for name, own in counts.items()]
     item = {"kind": "labels", "images": len(data), "image_shape": data.images.shape[1:], "classes": data.classes,
             "concepts": data.concepts, "counts": counts, "warnings": warnings}  # fmt: skip
-    heading = f"{len(data):,} readable images, at {'x'.join(map(str, data.images.shape[1:]))}. Every row agrees with the ontology."
+    heading = f"{len(data):,} readable images, at {_size(data.images.shape[1:])}. Every row agrees with the ontology."
     return item, [heading, shared.aligned_rows([["Name", "Role", "True", "False", "Unknown"], *rows]), *warnings]
 
 

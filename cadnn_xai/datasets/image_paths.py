@@ -12,7 +12,7 @@ def _folded(name: str) -> str:
 
 
 class ImageFinder:
-    """Tries the path as written. Failing that, one file that differs only in letter case or has an image suffix added."""
+    """Tries the path as written, then the one file that differs only in letter case or by an image suffix."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from ..datasets.dataset import ConceptDataset
+from ..datasets.dataset import ConceptDataset, is_one_of
 from ..datasets.hierarchy import concept_levels, middle_concepts
 from ..errors import InputError, require_choice
 from ..networks.cadnn import Level
 
 FREE_NEURONS = 10
+_COMBINING_NEURONS = 64
 ARCHITECTURES = ("plain", "concepts-only", "cadnn", "incomplete", "incomplete-free", "deep")
 
 
@@ -15,6 +16,8 @@ def levels_for(
     data: ConceptDataset, architecture: str, *, free: int = FREE_NEURONS, weight: float = 1.0, hide: Sequence[str] = ()
 ) -> list[Level]:
     """The levels of a named architecture, derived from the data's concepts and its ontology.
+
+    Unless exactly one of the data's concepts holds in each image, a plain layer of 64 neurons follows each level.
 
     Args:
         architecture: `plain` has no levels. `cadnn` has every concept and `free` free neurons a level, and
@@ -43,5 +46,9 @@ def levels_for(
             raise InputError("The ontology has no classes between these concepts and the classes. Use 'cadnn'.")
     if architecture in ("concepts-only", "incomplete"):
         # With no free neurons, a second level would cut the classes off from the first.
-        return [Level(concepts, weight=weight)]
-    return [Level(group, free=free, weight=weight) for group in groups]
+        groups, free = [concepts], 0
+    levels = [Level(group, free=free, weight=weight) for group in groups]
+    if is_one_of(data.concept_labels):
+        return levels
+    # Concepts that occur together combine by "and" and "or", which one linear layer follows poorly.
+    return [layer for level in levels for layer in (level, Level(free=_COMBINING_NEURONS))]

@@ -58,7 +58,7 @@ def _agreement(scores: np.ndarray, labels: np.ndarray, kind: str) -> np.ndarray:
 
 
 def check_classifier(tapped: Tapped, data: ConceptDataset, preprocessing: str, kind: str | None) -> str:
-    """Refuse a model that cannot be explained, and warn of one that disagrees with its labels. Return its kind of scores."""
+    """Refuse a model that cannot be explained, warn if it disagrees with its labels, and return its kind of scores."""
     sample = data.subset(np.sort(np.random.default_rng(0).permutation(len(data))[:_SAMPLE]))
     shape = tuple(sample.images.shape[1:])
     _check_deterministic(tapped, model_input(tapped.model, tf.constant(sample.images[:8], tf.float32), preprocessing))

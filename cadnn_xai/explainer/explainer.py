@@ -78,7 +78,8 @@ class Explainer:
         for name, value in intervene.items():
             if not self.ontology.knows(name) or self.ontology.expression(name) not in columns:
                 raise InputError(
-                    f"{name!r} is not a concept here.{suggest(str(name), self.concepts)} They are: {listing(self.concepts)}."
+                    f"{name!r} is not a concept here.{suggest(str(name), self.concepts)} "
+                    f"They are: {listing(self.concepts)}."
                 )
             values = np.asarray(value)
             if (
@@ -160,7 +161,7 @@ class Explainer:
 
     @classmethod
     def load(cls, path: PathLike, *, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> Self:
-        """Read a saved explainer. The options are Keras's, for a classifier with classes or Lambda layers of its own."""
+        """Read a saved explainer. The options are Keras's, for a classifier with code of its own."""
         folder = Path(path)
         manifest = read_manifest(folder)
         if "network" not in manifest:

@@ -45,7 +45,7 @@ def _activations(read: Any, images: Any, width: int) -> Any:
 
 
 def _statistics(features: Any, sizes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's mean and scale. The layer's own variance sets a floor, or a neuron that seldom fires would shout."""
+    """Each feature's mean and scale. The layer's variance sets a floor, or a seldom-firing neuron would shout."""
     mean = sum(part.sum(axis=0, dtype=np.float64) for part in batches(features, _ROWS_PER_PASS)) / len(features)
     variance = sum(((part - mean) ** 2).sum(axis=0) for part in batches(features, _ROWS_PER_PASS)) / len(features)
     if not np.isfinite(variance).all():

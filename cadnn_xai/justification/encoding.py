@@ -155,7 +155,9 @@ class Encoding:
 
     def _link(self, role: Term, source: int, target: int) -> int:
         iri, source, target = key = (role[0], target, source) if role[1] else (role[0], source, target)
-        to_witness = source == 0 and target >= self.shape.size and self.shape.witnesses[target - self.shape.size].role == iri
+        to_witness = (
+            source == 0 and target >= self.shape.size and self.shape.witnesses[target - self.shape.size].role == iri
+        )
         if min(source, target) >= self.shape.hubs or not (to_witness or self._admits(max(source, target), iri)):
             return -self._true
         if key not in self._known:

@@ -16,7 +16,7 @@ _MOST_REMEMBERED_LITERALS = 150_000
 
 
 class Walk:
-    """`test` returns a minimal subset for items that cannot hold. No subset tried holds both items of a `rivals` pair."""
+    """`test` returns a minimal subset for items that cannot hold. No subset tried holds both of two `rivals`."""
 
     def __init__(self, items: Items, test: Test, rivals: Sequence[tuple[int, int]] = ()) -> None:
         self._items, self._test, self._rivals = items, test, rivals
@@ -37,7 +37,7 @@ class Walk:
         self._remembered += len(clause)
 
     def minimal_sets(self, among: Items, deadline: Deadline, assuming: Items = frozenset()) -> Iterator[Items]:
-        """Every minimal unsatisfiable subset of `among`. `assuming` may list items that all of them are known to hold."""
+        """Every minimal unsatisfiable subset of `among`. Those that lack an item of `assuming` may be left out."""
         if self._remembered > _MOST_REMEMBERED_LITERALS:
             self._forget()
         yield from [known for known in self._found if known <= among]

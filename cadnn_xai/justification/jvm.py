@@ -17,6 +17,8 @@ _OPTIONS = (
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
     "-Xrs",  # leave signals to Python: JPype's own SIGTERM handler can crash the process
+    # Java cuts the main thread's stack to this size. Its default of 1 MB crashes OpenBLAS, and so SciPy.
+    "-Xss16m",
     "-Xms48m",
     "-Xmn24m",
     "-Djava.util.logging.config.file=",

@@ -111,9 +111,7 @@ def _check_nothing_lost(name: str, ontology: Any, unparsed: Any) -> None:
         if not ontology.isDeclared(axiom.getProperty(), True)
     }
     if undeclared:
-        warn(
-            f"{name}: {listing(sorted(undeclared))} are read as annotations. Declare each as an object or data property."
-        )
+        warn(f"{name}: {listing(sorted(undeclared))} are read as annotations. Declare each one as a property.")
 
 
 def _owlready_document(ontology: Any) -> Document:

@@ -5,6 +5,7 @@ and subclassed models, keeps the outer preprocessing, and tells the uses of a sh
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
@@ -23,10 +24,16 @@ _ACTIVATION_LAYERS = (keras.layers.ReLU, keras.layers.LeakyReLU, keras.layers.PR
 _listener: ContextVar[Callable[[str, Any], Any] | None] = ContextVar("listener", default=None)
 
 
-def _paths(layer: keras.Layer, prefix: str = "") -> Iterator[tuple[str, keras.Layer]]:
-    for inner in sublayers(layer):
-        yield prefix + inner.name, inner
-        yield from _paths(inner, f"{prefix}{inner.name}/")
+def _paths(layer: keras.Layer, prefix: str = "", rebuilt: bool = False) -> Iterator[tuple[str, keras.Layer]]:
+    """A subclass makes its layers anew on loading, with new automatic names. Those go by attribute, or by position."""
+    rebuilt = rebuilt or not isinstance(layer, keras.Sequential | keras.Function)
+    attributes = {id(value): name for name, value in vars(layer).items() if not name.startswith("_")}
+    for position, inner in enumerate(sublayers(layer), 1):
+        name, kind = inner.name, re.sub(r"_\d+$", "", inner.name)
+        if rebuilt and kind.replace("_", "") == re.sub(r"[\W_]", "", type(inner).__name__).lower():
+            name = attributes.get(id(inner), f"{kind}_at_{position}")
+        yield prefix + name, inner
+        yield from _paths(inner, f"{prefix}{name}/", rebuilt)
 
 
 def _wrap(layer: keras.Layer, path: str) -> None:

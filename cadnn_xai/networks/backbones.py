@@ -109,7 +109,7 @@ def build_classifier(
     """An untrained Keras classifier from (N, H, W, C) pixels in 0..255 to (N, class_count) probabilities.
 
     Args:
-        backbone: a name from `docs/python.md`, or a Keras model from pixels to features. By default `cnn` for images
+        backbone: a name from `docs/reference.md`, or a Keras model from pixels to features. By default `cnn` for images
             of up to 40 pixels a side, and `pooled-b` for larger ones.
         exclusive: softmax if true, one sigmoid per class if false. A single class always gets a sigmoid.
     """

@@ -133,7 +133,7 @@ class Head:
     def __call__(
         self, x: tf.Tensor, settings: tf.Tensor | None = None
     ) -> tuple[list[tf.Tensor], list[tf.Tensor], list[tf.Tensor]]:
-        """The logits and the probabilities of each of `outputs`, and each level's free neurons."""
+        """The logits and the probabilities of each of `outputs`, and the free neurons beside conceptual ones."""
         logits, probabilities, free_neurons = [], [], []
         for conceptual, free in self.levels:
             parts = []
@@ -145,8 +145,8 @@ class Head:
                 )
                 parts.append(_GAIN * probabilities[-1])
             if free:
-                free_neurons.append(tf.cast(free(x), tf.float32))
-                parts.append(free_neurons[-1])
+                parts.append(tf.cast(free(x), tf.float32))
+                free_neurons += parts[1:]
             x = tf.concat(parts, axis=1)
         logits.append(tf.cast(self.classes.dense(x), tf.float32))
         return logits, [*probabilities, self.classes.probabilities(logits[-1])], free_neurons

@@ -48,7 +48,8 @@ def weight_penalty(variables: Sequence[tf.Variable]) -> tf.Tensor:
 class Counterfactuals:
     """Consistent values for some conceptual neurons, and what the ontology then entails further on. NaN is "none".
 
-    `settings` is (kinds, rows, concepts), and `entailed` (kinds, rows, concepts + classes). A kind sets the same levels.
+    `settings` is (kinds, rows, concepts), and `entailed` (kinds, rows, concepts + classes). A kind
+    sets the same levels in each of its rows.
     """
 
     settings: np.ndarray

@@ -130,7 +130,7 @@ def train_mappings(
     epochs: int = 200,
     patience: int = 15,
 ) -> list[Mapping]:
-    """One network for each column of labels, at its epoch of least validation loss. `masks` is (C, F): what each reads."""
+    """A network for each column of labels, at its epoch of least validation loss. `masks` (C, F) says what it reads."""
     count, width = train.labels.shape[1], train.features.shape[1]
     masks = np.ones((count, width), bool) if masks is None else masks
     columns = [np.nan_to_num(column, nan=-1) for column in train.labels.T]

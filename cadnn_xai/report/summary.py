@@ -174,7 +174,8 @@ def _obedience(name: str, runs: Sequence[Audit]) -> list[str]:
         watches = runs[0]["intervention_curve"] is None and runs[0]["concepts"]
         return (
             [
-                f"The classifier of {name} cannot respond to its concepts, so its justifications are plausible accounts, not causes."
+                f"The classifier of {name} cannot respond to its concepts, "
+                "so its justifications are plausible accounts, not causes."
             ]
             if watches
             else []
@@ -182,9 +183,8 @@ def _obedience(name: str, runs: Sequence[Audit]) -> list[str]:
     opening = f"The class of {name} follows changed concepts {rate['value']:.1%} of the time"
     if rate["value"] >= _FOLLOWS:
         return [f"{opening}, so its justifications give the reasons for its predictions."]
-    return [
-        f"{opening}, so its justifications are {'decoration' if rate['value'] < _IGNORES else 'only part of its reasons'}."
-    ]
+    worth = "decoration" if rate["value"] < _IGNORES else "only part of its reasons"
+    return [f"{opening}, so its justifications are {worth}."]
 
 
 def findings(audits: Audits) -> list[str]:
@@ -203,8 +203,8 @@ def findings(audits: Audits) -> list[str]:
             sentences.append(f"In {name}, these do not respond when they change in the picture: {listing(unmoved)}.")
         if (follows := first["class_follows_picture"]) and follows["value"] < _IGNORES:
             sentences.append(
-                f"When a detail changes the true class, {name} is right on both pictures only {follows['value']:.0%} of "
-                "the time. It is poorly trained, or it takes a shortcut."
+                f"When a detail changes the true class, {name} is right on both pictures only "
+                f"{follows['value']:.0%} of the time. It is poorly trained, or it takes a shortcut."
             )
     if counts:
         sentences.append(f"Concepts read clearly better than from pixels or an untrained network: {', '.join(counts)}.")

@@ -33,7 +33,9 @@ def simulated(count: int, seed: int) -> list[str]:
 
 
 if __name__ == "__main__":
-    settings = flags(__doc__, ontology="XTRAINS.owl", jar="onto_justify.jar", rows=[3_000, 10_000, 30_000], peer_rows=0, seed=0)
+    settings = flags(
+        __doc__, ontology="XTRAINS.owl", jar="onto_justify.jar", rows=[3_000, 10_000, 30_000], peer_rows=0, seed=0
+    )
     ontology, jar = vars(settings).pop("ontology"), vars(settings).pop("jar")
     results: dict = {"ours": {}}
     with tempfile.TemporaryDirectory() as folder:

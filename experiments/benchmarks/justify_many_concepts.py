@@ -28,7 +28,9 @@ def generated(concepts: int, disjoint: bool, rng: random.Random) -> tuple[str, l
 
     axioms = [f"DisjointClasses({some(group)})" for group in groups]
     for number, own in enumerate(classes):
-        axioms.append(f"EquivalentClasses(:Class{number} ObjectIntersectionOf({some([groups[g][v] for g, v in own.items()])}))")
+        axioms.append(
+            f"EquivalentClasses(:Class{number} ObjectIntersectionOf({some([groups[g][v] for g, v in own.items()])}))"
+        )
     if disjoint:
         axioms.append(f"DisjointClasses({' '.join(value for group in groups for value in group)})")
     return "Prefix(:=<https://example.org/birds#>)\nOntology(\n" + "\n".join(axioms) + "\n)", classes
@@ -47,7 +49,9 @@ def run(concepts: int, disjoint: bool) -> dict:
         values = {group: rng.randrange(VALUES) for group in range(concepts // VALUES)} | classes[chosen]
         truth = [values[index // VALUES] == index % VALUES for index in range(concepts)]
         scores["classes"].append([number == chosen for number in range(len(classes))])
-        scores["concepts"].append([abs(true - (rng.uniform(0.5, 0.8) if rng.random() < 0.01 else rng.uniform(0, 0.1))) for true in truth])
+        scores["concepts"].append(
+            [abs(true - (rng.uniform(0.5, 0.8) if rng.random() < 0.01 else rng.uniform(0, 0.1))) for true in truth]
+        )
     started = time.perf_counter()
     answers = cx.Justifier(ontology, classes=[f"Class{n}" for n in range(len(classes))], concepts=names).explain(scores)
     return {

@@ -12,7 +12,14 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as name:
             data, explainer = Path(name) / "data", Path(name) / "explainer"
             cadnn_xai("data", "trains", "-o", data, "--count", count, "--seed", settings.seed)
-            labels = ("--data", data / "labels.csv", "--classes", "TypeB", "--concepts", "PassengerTrain,LongTrain,FreightTrain")
+            labels = (
+                "--data",
+                data / "labels.csv",
+                "--classes",
+                "TypeB",
+                "--concepts",
+                "PassengerTrain,LongTrain,FreightTrain",
+            )
             results[count] = {
                 "map": cadnn_xai("map", settings.model, *labels, "-o", explainer),
                 "explain": cadnn_xai("explain", explainer, data / "images", "--json"),

@@ -26,14 +26,19 @@ def seconds(*jobs: Callable[[], object]) -> list[float]:
 
 
 def against_bare(ours: Callable[[], object], model: keras.Model, images: np.ndarray, passes: int = 1) -> dict:
-    forward, size = tf.function(lambda x: model(x, training=False), reduce_retracing=True), batch_size_for(images.shape[1:])
+    forward, size = (
+        tf.function(lambda x: model(x, training=False), reduce_retracing=True),
+        batch_size_for(images.shape[1:]),
+    )
     batches = [tf.constant(images[n : n + size], tf.float32) for n in range(0, len(images), size)]
     own, bare = seconds(ours, lambda: [forward(batch) for _ in range(passes) for batch in batches])
     return {"seconds": round(own, 3), "bare_seconds": round(bare, 3), "ratio": round(own / bare, 3)}
 
 
 if __name__ == "__main__":
-    settings = flags(__doc__, explainer="models/trains-b", parts=["drawing", "occlusion", "explaining", "faithful"], seed=0)
+    settings = flags(
+        __doc__, explainer="models/trains-b", parts=["drawing", "occlusion", "explaining", "faithful"], seed=0
+    )
     explainer, results = cx.Explainer.load(settings.explainer), {}
     classifier = keras.saving.load_model(f"{settings.explainer}/classifier.keras")
     trains = cx.make_trains(10_000, seed=settings.seed).images
@@ -42,7 +47,9 @@ if __name__ == "__main__":
     if "occlusion" in settings.parts:
         sweeps: list[np.ndarray] = []
         occlusion_map(lambda sweep: sweeps.append(sweep) or np.zeros((len(sweep), 1)), trains[0], 24, 8)
-        results["occlusion"] = against_bare(lambda: explainer.occlude(trains[:40], patch=24, stride=8), classifier, sweeps[0], 40)
+        results["occlusion"] = against_bare(
+            lambda: explainer.occlude(trains[:40], patch=24, stride=8), classifier, sweeps[0], 40
+        )
     if "explaining" in settings.parts:
         results["explaining_10000"] = against_bare(lambda: explainer.explain(trains), classifier, trains)
     if "faithful" in settings.parts:
@@ -52,5 +59,9 @@ if __name__ == "__main__":
                 history = cx.fit_cadnn(data, epochs=5, seed=settings.seed, **options).settings["history"]
                 epochs[name] += [epoch["seconds"] for epoch in history[1:]]
         plain, faithful = (statistics.median(own) for own in epochs.values())
-        results["epoch"] = {"plain_seconds": round(plain, 3), "faithful_seconds": round(faithful, 3), "ratio": round(faithful / plain, 3)}
+        results["epoch"] = {
+            "plain_seconds": round(plain, 3),
+            "faithful_seconds": round(faithful, 3),
+            "ratio": round(faithful / plain, 3),
+        }
     save("benchmark_overheads", settings, results)

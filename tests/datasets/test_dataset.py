@@ -39,7 +39,12 @@ def test_new_concepts_get_entailed_labels(fashion):
     ],
 )
 def test_bad_arrays_are_refused(change, cause):
-    good = {"images": np.zeros((2, 4, 4)), "classes": ["Shoe"], "concepts": ["Sandal", "Coat"], "concept_labels": ["Sandal", "Coat"]}
+    good = {
+        "images": np.zeros((2, 4, 4)),
+        "classes": ["Shoe"],
+        "concepts": ["Sandal", "Coat"],
+        "concept_labels": ["Sandal", "Coat"],
+    }
     assert cx.ConceptDataset(ontology=FASHION, **good).class_labels.tolist() == [[1], [0]]
     with pytest.raises(cx.InputError, match=cause):
         cx.ConceptDataset(ontology=FASHION, **good | change)

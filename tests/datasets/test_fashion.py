@@ -36,7 +36,9 @@ def mirror(tmp_path, monkeypatch):
         data = bytes(16) + bytes([7]) * 784 * 10 if key.endswith("images") else bytes(8) + bytes(range(10))
         (served / name).write_bytes(gzip.compress(data))
         files[key] = (name, hashlib.sha256(data).hexdigest())
-    server = http.server.HTTPServer(("127.0.0.1", 0), functools.partial(http.server.SimpleHTTPRequestHandler, directory=served))
+    server = http.server.HTTPServer(
+        ("127.0.0.1", 0), functools.partial(http.server.SimpleHTTPRequestHandler, directory=served)
+    )
     threading.Thread(target=server.serve_forever, daemon=True).start()
     monkeypatch.setattr(fashion, "FILES", files)
     monkeypatch.setattr(fashion, "DOWNLOAD_URL", f"http://127.0.0.1:{server.server_port}/")

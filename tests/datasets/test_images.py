@@ -35,7 +35,10 @@ def test_bilinear_resizing_is_tensorflows(tmp_path, size):
     import tensorflow as tf
 
     pixels = np.random.default_rng(0).integers(0, 256, (45, 60, 3), dtype=np.uint8)
-    assert np.abs(read(tmp_path, Image.fromarray(pixels), (*size, 3)) - tf.image.resize(pixels, size).numpy()).max() <= 1.01
+    assert (
+        np.abs(read(tmp_path, Image.fromarray(pixels), (*size, 3)) - tf.image.resize(pixels, size).numpy()).max()
+        <= 1.01
+    )
 
 
 def test_folders_list_in_natural_order_without_hidden_files(tmp_path):

@@ -23,7 +23,9 @@ def load(tmp_path, ontology):
     def call(content, **options):
         if content is not None:
             (tmp_path / "labels.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return cx.load_dataset(options.pop("path", tmp_path / "labels.csv"), **{"ontology": ontology, "classes": ["Shoe"], **options})
+        return cx.load_dataset(
+            options.pop("path", tmp_path / "labels.csv"), **{"ontology": ontology, "classes": ["Shoe"], **options}
+        )
 
     return call
 
@@ -62,7 +64,14 @@ def test_a_workbook(load, tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])
     sheet = book.create_sheet("Labels")
-    for row in (["Shoes"], [], ["image", "Sandal", "Sneaker", "Coat"], ["10.png", True, 0, 0.0], [2, "no", None, 0], ["é 1.png", 0, 0, 1]):
+    for row in (
+        ["Shoes"],
+        [],
+        ["image", "Sandal", "Sneaker", "Coat"],
+        ["10.png", True, 0, 0.0],
+        [2, "no", None, 0],
+        ["é 1.png", 0, 0, 1],
+    ):
         sheet.append(row)
     book.save(tmp_path / "labels.xlsx")
     assert is_clean(load(None, path=tmp_path / "labels.xlsx"))
@@ -99,12 +108,20 @@ def test_written_data_reads_back_with_its_classes(cli, tmp_path, name):
 
 def test_every_problem_is_reported_at_once(load, tmp_path):
     (tmp_path / "broken.png").write_bytes(b"not a picture")
-    table = "image,Sandal,Coat,Sneeker,Dress\n10.png,1,1,0,0\ngone.png,1,0,0,0\nbroken.png,0,1,0,2\n2.png,1,0,0,0\n2.png,0,1,0,0\n"
+    table = "image,Sandal,Coat,Sneeker,Dress\n10.png,1,1,0,0\ngone.png,1,0,0,0\n"
+    table += "broken.png,0,1,0,2\n2.png,1,0,0,0\n2.png,0,1,0,0\n"
     with pytest.raises(cx.InputError) as refusal:
         load(table)
-    for cause in ("Did you mean 'Sneaker'", "line 4, column 'Dress': '2' is not a label", "line 2: Sandal and Coat cannot hold",
-                  "DisjointClasses", "'gone.png' (line 3)", "broken.png: cannot be read", "different labels: 5 and 6",
-                  "too few examples"):  # fmt: skip
+    for cause in (
+        "Did you mean 'Sneaker'",
+        "line 4, column 'Dress': '2' is not a label",
+        "line 2: Sandal and Coat cannot hold",
+        "DisjointClasses",
+        "'gone.png' (line 3)",
+        "broken.png: cannot be read",
+        "different labels: 5 and 6",
+        "too few examples",
+    ):
         assert cause in str(refusal.value)
 
 

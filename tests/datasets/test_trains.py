@@ -18,7 +18,7 @@ def test_a_seed_fixes_the_pictures(trains):
 
 
 def test_labels_are_what_the_ontology_entails_from_the_wagons(trains):
-    """Sufficient conditions are read as definitions, so a label is true exactly when the full description entails it."""
+    """Sufficient conditions are read as definitions, so a label is true exactly when the wagons entail it."""
     for train, labels in zip(trains.trains[:60], np.hstack([trains.class_labels, trains.concept_labels]), strict=False):
         wagons = train.wagons
         kinds = {
@@ -40,7 +40,13 @@ def test_labels_are_what_the_ontology_entails_from_the_wagons(trains):
 def test_the_papers_variety_is_there(trains):
     wagons = [wagon for train in trains.trains for wagon in train.wagons]
     assert {len(train.wagons) for train in trains.trains} == {1, 2, 3, 4}
-    assert [len({getattr(w, name) for w in wagons}) for name in ("body", "roof", "cargo", "wheels", "cargo_count")] == [6, 4, 9, 3, 3]
+    assert [len({getattr(w, name) for w in wagons}) for name in ("body", "roof", "cargo", "wheels", "cargo_count")] == [
+        6,
+        4,
+        9,
+        3,
+        3,
+    ]
 
 
 def test_colour_and_position_give_no_wagon_kind_away(trains):
@@ -60,7 +66,10 @@ def test_a_pair_differs_in_its_concept_and_near_one_wagon_only(trains, concept):
     for index in range(10):
         rows, columns = np.nonzero((present.images[index] != absent.images[index]).any(axis=2))
         assert len(rows) and any(
-            left - 7 <= columns.min() and columns.max() <= right + 7 and top - 1 <= rows.min() and rows.max() <= bottom + 1
+            left - 7 <= columns.min()
+            and columns.max() <= right + 7
+            and top - 1 <= rows.min()
+            and rows.max() <= bottom + 1
             for left, top, right, bottom in present.boxes(index) + absent.boxes(index)
         )
 

@@ -84,7 +84,9 @@ def test_label_completion(trains_ontology):
 
 
 def test_relevance_and_reach(tmp_path):
-    ontology = ontology_of(tmp_path, "SubClassOf(ObjectIntersectionOf(:A :B) :T) SubClassOf(:U :C) Declaration(Class(:D))")
+    ontology = ontology_of(
+        tmp_path, "SubClassOf(ObjectIntersectionOf(:A :B) :T) SubClassOf(:U :C) Declaration(Class(:D))"
+    )
     assert ontology.relevance("T", ["A", "B", "D"]) == {"A": True, "B": True, "D": False}
     assert ontology.relevance("T", ["A", "D"]) == {"A": False, "D": False}
     assert ontology.relevance("T", ["A", "D"], background="B") == {"A": True, "D": False}
@@ -112,3 +114,13 @@ def test_reasoning_needs_neither_tensorflow_nor_a_system_java():
     code = """import sys, cadnn_xai as cx
 print(cx.Ontology(sys.argv[1]).justify("TypeA", {"WarTrain": True}).status, "tensorflow" in sys.modules)"""
     assert python(code, TRAINS, env={"PATH": ""}).split() == ["justified", "False"]
+
+
+def test_java_leaves_the_process_its_stack_and_its_signals():
+    code = """import os, signal, sys, time, numpy, scipy.linalg, cadnn_xai as cx
+signal.signal(signal.SIGTERM, lambda *_: print("ours"))
+cx.Ontology(sys.argv[1])
+scipy.linalg.lu(numpy.random.rand(600, 200).astype("float32"))
+os.kill(os.getpid(), signal.SIGTERM)
+time.sleep(0.2)"""
+    assert python(code, TRAINS).split() == ["ours"]

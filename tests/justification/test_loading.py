@@ -27,11 +27,15 @@ def rdf(body, prologue=""):
 DOCUMENTS = {
     "turtle": TURTLE,
     "functional": "# saved by a newer OWL API\n" + functional("# Class: Café\nSubClassOf(:Café :B)"),
-    "manchester": "Prefix: : <http://example.org/t#>\nOntology: <http://example.org/t>\nClass: B\nClass: Café SubClassOf: B",
-    "rdf": rdf('<owl:Class rdf:about="&t;Café"><rdfs:subClassOf rdf:resource="#B"/></owl:Class>',
-               '<!DOCTYPE rdf:RDF [<!ENTITY t "http://example.org/t#">]>'),
-    "owlxml": f'<Ontology xmlns="{OWL}" xml:base="http://example.org/t"><SubClassOf><Class IRI="#Café"/><Class IRI="#B"/></SubClassOf></Ontology>',
-}  # fmt: skip
+    "manchester": "Prefix: : <http://example.org/t#>\nOntology: <http://example.org/t>\n"
+    "Class: B\nClass: Café SubClassOf: B",
+    "rdf": rdf(
+        '<owl:Class rdf:about="&t;Café"><rdfs:subClassOf rdf:resource="#B"/></owl:Class>',
+        '<!DOCTYPE rdf:RDF [<!ENTITY t "http://example.org/t#">]>',
+    ),
+    "owlxml": f'<Ontology xmlns="{OWL}" xml:base="http://example.org/t">'
+    '<SubClassOf><Class IRI="#Café"/><Class IRI="#B"/></SubClassOf></Ontology>',
+}
 
 
 @pytest.mark.filterwarnings("ignore:.*Manchester")
@@ -55,7 +59,9 @@ def test_an_owlready2_ontology_with_an_import():
 
 
 def test_imports_may_be_circular_and_in_another_syntax(tmp_path):
-    (tmp_path / "base.ttl").write_text(TURTLE + "<http://example.org/base> a owl:Ontology ; owl:imports <http://example.org/t.ofn> .", encoding="utf-8")
+    (tmp_path / "base.ttl").write_text(
+        TURTLE + "<http://example.org/base> a owl:Ontology ; owl:imports <http://example.org/t.ofn> .", encoding="utf-8"
+    )
     ontology = ontology_of(tmp_path, "Import(<http://example.org/base>) SubClassOf(:B :C)")
     assert ontology.justify("C", {"Café": True}).status == "justified"
 
@@ -66,8 +72,12 @@ def test_loading_opens_no_connection(tmp_path, kind):
         url = f"http://127.0.0.1:{server.getsockname()[1]}/x"
         body = '<owl:Class rdf:about="#A">{}</owl:Class>'
         text = {
-            "import": rdf(f'<owl:Ontology rdf:about=""><owl:imports rdf:resource="{url}"/></owl:Ontology>' + body.format("")),
-            "entity": rdf(body.format("<rdfs:label>&x;</rdfs:label>"), f'<!DOCTYPE rdf:RDF [<!ENTITY x SYSTEM "{url}">]>'),
+            "import": rdf(
+                f'<owl:Ontology rdf:about=""><owl:imports rdf:resource="{url}"/></owl:Ontology>' + body.format("")
+            ),
+            "entity": rdf(
+                body.format("<rdfs:label>&x;</rdfs:label>"), f'<!DOCTYPE rdf:RDF [<!ENTITY x SYSTEM "{url}">]>'
+            ),
             "doctype": rdf(body.format(""), f'<!DOCTYPE rdf:RDF SYSTEM "{url}">'),
         }[kind]
         (tmp_path / "a.owl").write_text(text)
@@ -106,7 +116,14 @@ def test_a_datatype_outside_owl_2_warns_and_loads(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["has some PassengerCar", "HAS Some passenger_car", "has some 'passenger car'", "(has some (PassengerCar))", "Carriage"]
+    "spelling",
+    [
+        "has some PassengerCar",
+        "HAS Some passenger_car",
+        "has some 'passenger car'",
+        "(has some (PassengerCar))",
+        "Carriage",
+    ],
 )
 def test_spellings_of_one_expression(spelling):
     ontology = cx.Ontology(TRAINS, aliases={"Carriage": "has some PassengerCar"})
@@ -114,7 +131,9 @@ def test_spellings_of_one_expression(spelling):
 
 
 def test_an_alias_may_shadow_a_class_and_stand_inside_an_expression():
-    ontology = cx.Ontology(TRAINS, aliases={"PassengerCar": "has some PassengerCar", "Armour": "has some ReinforcedCar"})
+    ontology = cx.Ontology(
+        TRAINS, aliases={"PassengerCar": "has some PassengerCar", "Armour": "has some ReinforcedCar"}
+    )
     assert ontology.justify("WarTrain", {"PassengerCar and Armour": True}).status == "justified"
     assert ontology.justify("PassengerTrain", {"has min 2 PassengerCar": True}).status == "justified"
 
@@ -142,7 +161,28 @@ def test_a_bad_expression_says_why(trains_ontology, text, cause):
         trains_ontology.justify(text, {})
 
 
-WORDS = ["has", "some", "only", "min", "max", "value", "2", "not", "and", "or", "(", ")", "{", "}", "Wagon", "TypeA", "Self", "'", '"', "inverse"]
+WORDS = [
+    "has",
+    "some",
+    "only",
+    "min",
+    "max",
+    "value",
+    "2",
+    "not",
+    "and",
+    "or",
+    "(",
+    ")",
+    "{",
+    "}",
+    "Wagon",
+    "TypeA",
+    "Self",
+    "'",
+    '"',
+    "inverse",
+]
 
 
 @settings(max_examples=400)

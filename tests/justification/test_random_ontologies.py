@@ -20,12 +20,42 @@ DECLARATIONS = (
     + " Declaration(DataProperty(:p)) Declaration(DataProperty(:q))"
     + " Declaration(NamedIndividual(:i)) Declaration(NamedIndividual(:j))"
 )
-VALUES = ['"1"^^xsd:integer', '"1"^^xsd:int', '"2"^^xsd:integer', '"1.0"^^xsd:decimal', '"1.0"^^xsd:double', '"x"',
-          '"x"^^xsd:string', '"x"@en', '"true"^^xsd:boolean']  # fmt: skip
-RANGES = ["xsd:integer", "xsd:string", "xsd:boolean", 'DatatypeRestriction(xsd:integer xsd:minInclusive "2"^^xsd:integer)',
-          'DataOneOf("1"^^xsd:integer "x")', 'DataComplementOf(DataOneOf("2"^^xsd:integer))']  # fmt: skip
-OBSERVABLE = ["A", "B", "C", "D", "r some A", "r some B", "t some C", "s only D", "r min 2 A", "r max 1 B", "{i}",
-              "inverse r some C", "p value 1", "p some xsd:integer[>= 2]", 'q value "x"']  # fmt: skip
+VALUES = [
+    '"1"^^xsd:integer',
+    '"1"^^xsd:int',
+    '"2"^^xsd:integer',
+    '"1.0"^^xsd:decimal',
+    '"1.0"^^xsd:double',
+    '"x"',
+    '"x"^^xsd:string',
+    '"x"@en',
+    '"true"^^xsd:boolean',
+]
+RANGES = [
+    "xsd:integer",
+    "xsd:string",
+    "xsd:boolean",
+    'DatatypeRestriction(xsd:integer xsd:minInclusive "2"^^xsd:integer)',
+    'DataOneOf("1"^^xsd:integer "x")',
+    'DataComplementOf(DataOneOf("2"^^xsd:integer))',
+]
+OBSERVABLE = [
+    "A",
+    "B",
+    "C",
+    "D",
+    "r some A",
+    "r some B",
+    "t some C",
+    "s only D",
+    "r min 2 A",
+    "r max 1 B",
+    "{i}",
+    "inverse r some C",
+    "p value 1",
+    "p some xsd:integer[>= 2]",
+    'q value "x"',
+]
 
 
 def expression(rng, depth):
@@ -34,32 +64,68 @@ def expression(rng, depth):
     one, other = expression(rng, depth - 1), expression(rng, depth - 1)
     simple = rng.choice([":r", ":r", ":s", "ObjectInverseOf(:r)"])
     role, data, count = rng.choice([simple, ":t"]), rng.choice([":p", ":q"]), rng.randint(1, 2)
-    return rng.choice([
-        f"ObjectComplementOf({one})", f"ObjectIntersectionOf({one} {other})", f"ObjectUnionOf({one} {other})",
-        f"ObjectSomeValuesFrom({role} {one})", f"ObjectSomeValuesFrom({role} {one})", f"ObjectAllValuesFrom({role} {one})",
-        f"Object{rng.choice(['Min', 'Max', 'Exact'])}Cardinality({count} {simple} {one})", f"ObjectHasSelf({simple})",
-        f"ObjectOneOf(:{rng.choice('ij')})", f"ObjectHasValue({role} :i)", f"DataHasValue({data} {rng.choice(VALUES)})",
-        f"Data{rng.choice(['Some', 'All'])}ValuesFrom({data} {rng.choice(RANGES)})",
-        f"Data{rng.choice(['Min', 'Max'])}Cardinality({count} {data} {rng.choice(RANGES)})",
-    ])  # fmt: skip
+    return rng.choice(
+        [
+            f"ObjectComplementOf({one})",
+            f"ObjectIntersectionOf({one} {other})",
+            f"ObjectUnionOf({one} {other})",
+            f"ObjectSomeValuesFrom({role} {one})",
+            f"ObjectSomeValuesFrom({role} {one})",
+            f"ObjectAllValuesFrom({role} {one})",
+            f"Object{rng.choice(['Min', 'Max', 'Exact'])}Cardinality({count} {simple} {one})",
+            f"ObjectHasSelf({simple})",
+            f"ObjectOneOf(:{rng.choice('ij')})",
+            f"ObjectHasValue({role} :i)",
+            f"DataHasValue({data} {rng.choice(VALUES)})",
+            f"Data{rng.choice(['Some', 'All'])}ValuesFrom({data} {rng.choice(RANGES)})",
+            f"Data{rng.choice(['Min', 'Max'])}Cardinality({count} {data} {rng.choice(RANGES)})",
+        ]
+    )
 
 
 def axiom(rng):
     one, other, name = expression(rng, 2), expression(rng, 1), ":" + rng.choice(CLASSES)
     if rng.random() < 0.65:
-        return rng.choice([f"SubClassOf({one} {name})", f"SubClassOf({name} {one})", f"SubClassOf({one} {other})",
-                           f"EquivalentClasses({name} ObjectIntersectionOf({one} {other}))"])  # fmt: skip
-    return rng.choice([
-        "DisjointClasses(:A :B :C)", "DisjointUnion(:E :A :D)", "TransitiveObjectProperty(:t)", "SubObjectPropertyOf(:r :t)",
-        "SubObjectPropertyOf(:r :s)", "InverseObjectProperties(:r :s)", "SymmetricObjectProperty(:s)",
-        "SubObjectPropertyOf(ObjectPropertyChain(:r :s) :t)", "FunctionalObjectProperty(:r)", "ReflexiveObjectProperty(:s)",
-        "InverseFunctionalObjectProperty(:r)", "IrreflexiveObjectProperty(:r)", "AsymmetricObjectProperty(:r)",
-        "DisjointObjectProperties(:r :s)", f"ObjectPropertyDomain(:r {other})", f"ObjectPropertyRange(:r {other})",
-        "FunctionalDataProperty(:p)", f"DataPropertyRange(:p {rng.choice(RANGES)})", f"DataPropertyDomain(:p {name})",
-        "SubDataPropertyOf(:p :q)", "DisjointDataProperties(:p :q)", f"ClassAssertion({other} :i)", "SameIndividual(:i :j)",
-        "DifferentIndividuals(:i :j)", "ObjectPropertyAssertion(:r :i :j)", "NegativeObjectPropertyAssertion(:r :i :j)",
-        f"DataPropertyAssertion(:p :i {rng.choice(VALUES)})", "HasKey(:A () (:p))",
-    ])  # fmt: skip
+        return rng.choice(
+            [
+                f"SubClassOf({one} {name})",
+                f"SubClassOf({name} {one})",
+                f"SubClassOf({one} {other})",
+                f"EquivalentClasses({name} ObjectIntersectionOf({one} {other}))",
+            ]
+        )
+    return rng.choice(
+        [
+            "DisjointClasses(:A :B :C)",
+            "DisjointUnion(:E :A :D)",
+            "TransitiveObjectProperty(:t)",
+            "SubObjectPropertyOf(:r :t)",
+            "SubObjectPropertyOf(:r :s)",
+            "InverseObjectProperties(:r :s)",
+            "SymmetricObjectProperty(:s)",
+            "SubObjectPropertyOf(ObjectPropertyChain(:r :s) :t)",
+            "FunctionalObjectProperty(:r)",
+            "ReflexiveObjectProperty(:s)",
+            "InverseFunctionalObjectProperty(:r)",
+            "IrreflexiveObjectProperty(:r)",
+            "AsymmetricObjectProperty(:r)",
+            "DisjointObjectProperties(:r :s)",
+            f"ObjectPropertyDomain(:r {other})",
+            f"ObjectPropertyRange(:r {other})",
+            "FunctionalDataProperty(:p)",
+            f"DataPropertyRange(:p {rng.choice(RANGES)})",
+            f"DataPropertyDomain(:p {name})",
+            "SubDataPropertyOf(:p :q)",
+            "DisjointDataProperties(:p :q)",
+            f"ClassAssertion({other} :i)",
+            "SameIndividual(:i :j)",
+            "DifferentIndividuals(:i :j)",
+            "ObjectPropertyAssertion(:r :i :j)",
+            "NegativeObjectPropertyAssertion(:r :i :j)",
+            f"DataPropertyAssertion(:p :i {rng.choice(VALUES)})",
+            "HasKey(:A () (:p))",
+        ]
+    )
 
 
 class Direct:
@@ -104,7 +170,9 @@ def check_by_brute_force(direct, answer):
     worlds = [world for world in worlds if direct.consistent(world.items())]
 
     def probability(world):
-        return math.prod(answer.probabilities[n] if holds else 1 - answer.probabilities[n] for n, holds in world.items())
+        return math.prod(
+            answer.probabilities[n] if holds else 1 - answer.probabilities[n] for n, holds in world.items()
+        )
 
     if answer.status == "inconsistent":
         subsets = [set(s) for size in range(5) for s in itertools.combinations(answer.observations.items(), size)]
@@ -146,4 +214,7 @@ def test_engines_agree_on_many_existentials(seed, tmp_path):
     rng, fast, slow = problem(1_000 + seed, tmp_path)
     names = [f"{role} some {name}" for role in ("r", "s", "t") for name in "ABCD"]
     observations = {name: rng.random() ** 0.3 for name in names}
-    assert fast.justify("E", observations, time_limit=300).to_dict() == slow.justify("E", observations, time_limit=300).to_dict()
+    assert (
+        fast.justify("E", observations, time_limit=300).to_dict()
+        == slow.justify("E", observations, time_limit=300).to_dict()
+    )

@@ -1,0 +1,99 @@
+"""Networks built by hand, so that what they encode and use is known."""
+
+import keras
+import numpy as np
+import pytest
+from helpers import LAMPS, lamps, ontology_of
+
+import cadnn_xai as cx
+from cadnn_xai.audit.used import permutation_test
+
+pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+
+
+class Redrawable(cx.ConceptDataset):
+    def pairs(self, concept, count, seed):
+        column = ("Left", "Right", "Spare").index(concept)
+        region = [np.s_[:, 1:, :4], np.s_[:, 1:, 4:], np.s_[:, :1]][column]
+        present = self.subset(np.flatnonzero(self.concept_labels[:, column])[:count])
+        images, labels = present.images.copy(), present.concept_labels.copy()
+        images[region] -= 180
+        labels[:, column] = 0
+        return present, cx.ConceptDataset(
+            images, ontology=self.ontology, classes=self.classes, concepts=self.concepts, concept_labels=labels
+        )
+
+
+def network(spare_is_seen, use):
+    """Hidden units for the left half, the right half, the top row (or a pixel's noise), and five more of noise."""
+    kernel = np.zeros((8, 8, 3, 8))
+    kernel[1:, :4, :, 0] = kernel[1:, 4:, :, 1] = 1 / (84 * 180)
+    kernel[0, :, :, 2] = spare_is_seen / (24 * 180)
+    for unit in range(2, 8):
+        kernel[unit, 0, :2, unit] = (0.001, -0.001)
+    last = np.zeros((8, 1))
+    last[:3, 0] = use
+    model = keras.Sequential(
+        [
+            keras.Input((8, 8, 3)),
+            keras.layers.Flatten(),
+            keras.layers.Dense(8, "relu"),
+            keras.layers.Dense(1, "sigmoid"),
+        ]
+    )
+    model.set_weights([kernel.reshape(-1, 8), np.ones(8), last, np.array([-sum(use) * 1.164 - sum(use) + 5])])
+    return model
+
+
+@pytest.fixture(scope="module")
+def audit(tmp_path_factory):
+    ontology = ontology_of(tmp_path_factory.mktemp("lamps"), LAMPS)
+    train, test = lamps(ontology, 600), lamps(ontology, 600, seed=1)
+    test.__class__ = Redrawable
+    return lambda model: cx.evaluate(cx.fit_mappings(model, train, shapes=[()]), test, train=train)
+
+
+def verdicts(found, concept):
+    return [found["concepts"][concept][kind]["verdict"] for kind in ("decodable", "aligned", "used")]
+
+
+def test_used_ignored_and_absent_concepts_are_told_apart(audit):
+    encodes, lacks = audit(network(True, (10, 10, 0))), audit(network(False, (10, 10, 0)))
+    # Pixels show the lamps as well as any network does, and the audit says so.
+    assert verdicts(encodes, "Left") == verdicts(lacks, "Right") == ["as controls", "yes", "yes"]
+    assert verdicts(encodes, "Spare") == ["as controls", "yes", "no"]
+    assert verdicts(lacks, "Spare") == ["no", "no", "no"]
+    for name in ("class_accuracy", "completeness", "class_follows_picture"):
+        assert encodes[name]["value"] == 1
+    assert encodes["categories"]["all_correct"]["value"] == 1
+    assert encodes["follow_rate"] is None and encodes["leakage"] is None
+
+
+def test_a_classifier_that_watches_the_wrong_lamp_is_exposed(audit):
+    found = audit(network(True, (10, 0, 10)))
+    assert [verdicts(found, name)[2] for name in ("Left", "Right", "Spare")] == ["yes", "no", "yes"]
+    assert found["class_follows_picture"]["value"] < 0.5
+    # Its concepts are right, so exactly its errors go unjustified.
+    errors = found["error_detection"]
+    assert (
+        errors["flagged"] == errors["errors"] > 50
+        and errors["caught"]["value"] == 1 > errors["caught_by_confidence"]["value"]
+    )
+
+
+def test_a_coin_flip_concept_is_significant_at_the_nominal_rate():
+    rng = np.random.default_rng(0)
+    influence = rng.normal(size=(4, 120)) + rng.normal(size=120)
+    p_values = np.array([permutation_test(influence, rng.integers(2, size=120) * 1.0, rng)[1] for _ in range(400)])
+    assert 0.025 < (p_values <= 0.05).mean() < 0.08
+    assert permutation_test(influence, (influence[2] > 0) * 1.0, rng) == (2, 0.001)
+
+
+def test_the_follow_rate_tells_a_faithful_cadnn_from_a_decorated_one(cadnn, faithful, fashion):
+    decorated, obedient = (
+        cx.evaluate(explainer, fashion[1], train=fashion[0].subset(slice(500))) for explainer in (cadnn, faithful)
+    )
+    assert decorated["follow_rate"]["high"] < 0.5 and decorated["leakage"]["value"] > 0.9
+    assert obedient["follow_rate"]["value"] > 0.98 and len(obedient["follow_rate_by_level"]) == 2
+    curve = obedient["intervention_curve"]
+    assert curve[0]["accuracy"] == obedient["class_accuracy"] and curve[-1]["accuracy"]["value"] == 1

@@ -1,0 +1,74 @@
+"""Ordinary mistakes exit with 2, and give the cause."""
+
+import shlex
+
+import pytest
+from helpers import TRAINS
+from PIL import Image
+
+MISTAKES = {
+    "frobnicate": "No such command",
+    "compare": "Missing option",
+    "compare -o full": "already holds notes.txt",
+    "compare -o full/notes.txt": "is a file",
+    "compare -o new --data fashion": "Did you mean",
+    "compare -o new --seeds 0": "--seeds",
+    "compare -o new --backbone resnet": "Unknown backbone",
+    "compare -o new --data fashion-mnist --images full": "has no train-images",
+    "compare -o new --ontology trains.owl": "built in",
+    "train -o new --architecture wide": "--architecture",
+    "train -o new --hide Boot": "Boot",
+    "train -o new --data labels.csv": "--ontology",
+    "train -o new --data labels.csv --ontology missing.owl": "missing.owl: cannot be read",
+    "train -o new --data labels.csv --ontology labels.csv": "not valid Turtle",
+    "train -o new --procedure pretrain --epochs 1": "3 stages",
+    "train -o new --architecture plain --faithful": "Faithful training needs concepts",
+    "train -o new --image-size big": "HEIGHTxWIDTH",
+    "map missing.keras --classes Top -o new": "does not exist",
+    "map post_hoc/classifier.keras -o new": "--classes",
+    "map post_hoc/classifier.keras --classes Top,Shoe -o new": "4 outputs",
+    "map post_hoc/classifier.keras --classes Top,Bottom,Shoe,Bag --layers dense_2 -o new": "Did you mean 'dense_1'",
+    "map trains.owl --classes Top -o new": "not a Keras model",
+    "explain full a.png": "not a saved explainer",
+    "explain post_hoc missing.png": "does not exist",
+    "explain post_hoc full": "holds no images",
+    "explain post_hoc labels.csv": "cannot be read as an image",
+    "explain post_hoc a.png --target Shoo": "Did you mean 'Shoe'",
+    "explain post_hoc a.png --intervene Coat": "cannot respond",
+    "explain faithful a.png --intervene Coat=maybe": "NAME=true",
+    "explain faithful a.png --html labels.csv": "--force",
+    "evaluate post_hoc --data trains": "names no class",
+    "evaluate post_hoc --data labels.csv": "names no class",
+    "export post_hoc -o full": "already holds",
+    "export post_hoc -o post_hoc --force": "own manifest",
+    "justify trains.owl --target TypeA": "--observe",
+    "justify trains.owl --observe WarTrain": "--target",
+    "justify trains.owl --target TypeA --observe WarTrain=2": "NAME=true",
+    "justify trains.owl --target TypeA --observe WarTrain --threshold 1": "between 0 and 1",
+    "justify trains.owl --target TypeA --observe WarTrain --alias X": "NAME=EXPRESSION",
+    "justify trains.owl --target TypeA --observe X --alias X=Nonsense": "The alias 'X'",
+    "justify trains.owl --target TypeA --table labels.csv --ignore Notes": "no column notes",
+    "justify full --target TypeA --observe WarTrain": "cannot be read",
+    "inspect missing": "cannot be read",
+    "inspect trains.owl --classes TypeA": "both",
+    "data trains -o new --count 0": "--count",
+    "data trains -o new --count 999999999": "limit",
+    "data fashion-mnist-sample -o new --count 20000": "only 10,000",
+    "sweep labels.csv -o new": "not TOML or JSON",
+    "sweep sweep.toml -o new": "Did you mean 'seeds'",
+}
+
+
+@pytest.mark.parametrize("command", MISTAKES)
+def test_mistake(command, cli, saved, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "full").mkdir()
+    (tmp_path / "full/notes.txt").write_text("mine")
+    (tmp_path / "labels.csv").write_text("image,WarTrain\na.png,1\n")
+    (tmp_path / "sweep.toml").write_text("seed = [0]")
+    Image.new("L", (28, 28)).save("a.png")
+    for name, target in (("trains.owl", TRAINS), ("post_hoc", saved / "post_hoc"), ("faithful", saved / "faithful")):
+        (tmp_path / name).symlink_to(target)
+    code, printed, error = cli(*shlex.split(command))
+    assert (code, printed) == (2, "") and MISTAKES[command] in error
+    assert not (tmp_path / "new").exists() and (tmp_path / "full/notes.txt").read_text() == "mine"

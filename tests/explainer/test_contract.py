@@ -1,0 +1,106 @@
+"""What holds for every kind of explainer."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from helpers import python
+
+import cadnn_xai as cx
+
+
+@pytest.fixture(params=["post_hoc", "faithful"])
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def explainer(request, kind):
+    return request.getfixturevalue(kind)
+
+
+def test_predict_explain_save_load_and_export_agree(explainer, kind, saved, fashion, tmp_path):
+    test = fashion[1]
+    scores, explanations = explainer.predict(test.images), explainer.explain(test.images)
+    assert scores["concepts"].shape == (400, len(explainer.concepts))
+    assert (scores["classes"].argmax(1) == test.class_labels.argmax(1)).mean() > 0.95
+    assert (scores["concepts"][:, :10].argmax(1) == test.concept_labels.argmax(1)).mean() > 0.7
+    assert [found.target for found in explanations] == [explainer.classes[k] for k in scores["classes"].argmax(1)]
+    assert [list(found.observations.values()) for found in explanations] == (scores["concepts"] >= 0.5).tolist()
+    assert np.mean([found.status == "justified" for found in explanations]) > 0.6
+
+    loaded = cx.Explainer.load(saved / kind)
+    assert loaded.explain(test.images) == explanations
+    loaded.export(tmp_path / "serving")
+    np.save(tmp_path / "images.npy", test.images.astype(np.float32))
+    serve = """import sys, numpy as np, tensorflow as tf
+serve = tf.saved_model.load("serving").signatures["serving_default"]
+np.savez("scores.npz", **serve(images=tf.constant(np.load("images.npy"))))
+assert "cadnn_xai" not in sys.modules"""
+    python(serve, cwd=tmp_path)
+    with np.load(tmp_path / "scores.npz") as served:
+        assert sorted(served) == ["classes", "concepts"]
+        for key in served:
+            np.testing.assert_allclose(served[key], scores[key], atol=1e-5)
+    justify = """import sys, numpy as np, cadnn_xai as cx
+print(*(found.status for found in cx.Justifier.load("serving").explain(np.load("scores.npz"))))
+assert "tensorflow" not in sys.modules"""
+    assert python(justify, cwd=tmp_path).split() == [found.status for found in explanations]
+
+
+def test_threads_share_one_explainer(kind, saved, explainer, fashion):
+    loaded, parts = cx.Explainer.load(saved / kind), np.split(fashion[1].images, 8)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(loaded.explain, parts)) == [explainer.explain(part) for part in parts]
+
+
+def test_occlusion_has_a_map_for_every_output(explainer, fashion):
+    image = fashion[1].images[:1]
+    maps = explainer.occlude(image, patch=28)
+    drop = explainer.predict(image)["concepts"] - explainer.predict(np.full_like(image, 128))["concepts"]
+    assert maps["classes"].shape == (1, 4, 28, 28)
+    np.testing.assert_allclose(maps["concepts"][..., 3, 20], drop, atol=1e-5)
+
+
+def test_wrong_images_are_refused_or_warned_of(explainer, fashion):
+    images = fashion[1].images[:2]
+    assert explainer.explain(images[:0]) == []
+    for wrong, cause in ((images[0], "one image"), (images[:, :20], "takes"), (images - 300.0, "0 to 255")):
+        with pytest.raises(cx.InputError, match=cause):
+            explainer.predict(wrong)
+    with pytest.warns(cx.InputWarning, match="Multiply them by 255"):
+        explainer.predict(images / 255)
+
+
+def test_a_damaged_or_newer_folder_is_refused_by_file(saved, kind, tmp_path):
+    for file in (saved / kind).iterdir():
+        copy = shutil.copytree(saved / kind, tmp_path / file.stem)
+        (copy / file.name).write_bytes(file.read_bytes()[:-20])
+        with pytest.raises(cx.InputError, match=file.name):
+            cx.Explainer.load(copy)
+    manifest = json.loads((saved / kind / "manifest.json").read_text())
+    for change, cause in (({"format_version": 2}, "Upgrade"), ({"classes": manifest["classes"][::-1]}, "altered")):
+        (copy / "manifest.json").write_text(json.dumps(manifest | change))
+        with pytest.raises(cx.InputError, match=cause):
+            cx.Explainer.load(copy)
+
+
+@pytest.mark.parametrize("fault", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_save_leaves_the_old_one_whole(post_hoc, saved, tmp_path, monkeypatch, fault):
+    folder = shutil.copytree(saved / "faithful", tmp_path / "old")
+    (folder / "notes.txt").write_text("mine")
+    before = {file.name: file.read_bytes() for file in folder.iterdir()}
+    with pytest.raises(cx.InputError, match="already holds"):
+        post_hoc.save(folder)
+
+    def fail(_):
+        raise fault
+
+    with monkeypatch.context() as patch, pytest.raises(type(fault)):
+        patch.setattr(post_hoc.justifier, "write", fail)
+        post_hoc.save(folder, force=True)
+    assert {file.name: file.read_bytes() for file in folder.iterdir()} == before
+    post_hoc.save(folder, force=True)
+    assert (folder / "notes.txt").read_text() == "mine" and cx.Explainer.load(folder).concepts == post_hoc.concepts

@@ -1,0 +1,47 @@
+import json
+import shutil
+
+import pytest
+
+import cadnn_xai as cx
+from cadnn_xai.study.trials import Bench
+
+pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+OPTIONS = {"backbone": "mlp", "epochs": 2, "label_budget": 200}
+
+
+@pytest.fixture(scope="module")
+def data(fashion):
+    return fashion[0].subset(slice(500)), fashion[1].subset(slice(100))
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, data):
+    cx.compare(*data, folder := tmp_path_factory.mktemp("compare") / "out", **OPTIONS)
+    return folder
+
+
+def test_it_writes_every_method_with_its_export(finished):
+    results = json.loads((finished / "results.json").read_text())
+    assert list(results["methods"]) == ["post-hoc", "cadnn", "cadnn-faithful"]
+    for method, (audit,) in results["methods"].items():
+        assert cx.Justifier.load(finished / method / "saved_model").concepts == tuple(audit["concepts"])
+        assert sum(share["value"] for share in audit["statuses"].values()) == pytest.approx(1)
+        assert (audit["follow_rate"] is None) == (method == "post-hoc")
+    assert "cannot respond" in (finished / "report.html").read_text() and list(finished.glob("figures/*.pdf"))
+
+
+def test_it_resumes_and_a_seed_gives_the_same_results(finished, data, tmp_path, monkeypatch):
+    folder, ran, run = shutil.copytree(finished, tmp_path / "out"), [], Bench.run
+    shutil.rmtree(folder / "post-hoc")
+    next(folder.glob("runs/cadnn-faithful*")).unlink()
+    monkeypatch.setattr(Bench, "run", lambda bench, trial: (ran.append(trial.method), run(bench, trial))[1])
+    cx.compare(*data, folder, **OPTIONS)
+    assert ran == ["post-hoc", "cadnn-faithful"]
+    assert (folder / "results.json").read_text() == (finished / "results.json").read_text()
+
+
+def test_other_settings_or_data_do_not_mix_with_finished_runs(finished, data):
+    for parts, options in ((data, OPTIONS | {"epochs": 3}), ((data[0].subset(slice(499)), data[1]), OPTIONS)):
+        with pytest.raises(cx.InputError, match="other data or settings"):
+            cx.compare(*parts, finished, **options)

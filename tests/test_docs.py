@@ -1,0 +1,71 @@
+"""The manual's commands and code run, its links lead somewhere, and its figures are the committed results."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT
+
+import cadnn_xai as cx
+
+PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", ["tutorial", "justification", "reference"])
+def test_the_examples_run(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "models").symlink_to(ROOT / "models")
+    blocks = re.findall(
+        r"```(sh|python|text)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(encoding="utf-8"), re.DOTALL
+    )
+    assert blocks
+    names, printed = {}, None
+    for language, code in blocks:
+        if language == "python":
+            exec(code, names)
+        elif language == "text":
+            assert printed == code
+        for program, *arguments in map(shlex.split, code.splitlines() if language == "sh" else ()):
+            if program == "cp":
+                shutil.copy(*arguments)
+            else:
+                status, printed, error = cli(*arguments)
+                assert status == 0, error
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_lists_every_public_name():
+    table = (
+        (ROOT / "docs/reference.md")
+        .read_text(encoding="utf-8")
+        .split("| Name | What it is | Members |")[1]
+        .split("\n\n")[0]
+    )
+    listed = [name for row in table.splitlines()[2:] for name in re.findall(r"`(\w+)`", row.split("|")[1])]
+    assert sorted(listed) == sorted(cx.__all__)
+    assert all(getattr(cx, name).__doc__ for name in listed)
+
+
+def test_tables_are_the_committed_results():
+    done = subprocess.run([sys.executable, ROOT / "experiments/tables.py", "--check"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("name", ["trains-a", "trains-b", "trains-c", "fashion-cadnn-faithful"])
+def test_committed_models_are_small_and_accurate(name, fashion):
+    folder = ROOT / "models" / name
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 5_000_000
+    explainer, data = cx.Explainer.load(folder), cx.make_trains(300, seed=77) if "trains" in name else fashion[1]
+    assert ((explainer.predict(data.images)["classes"] >= 0.5) == data.labels(explainer.classes)).mean() > 0.99
