@@ -28,7 +28,7 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
     properties = sorted(
         names.display(iri) for kind in ("object property", "data property") for iri in names.entities[kind]
     )
-    item = {"kind": "ontology", "axioms": len(knowledge.axioms), "classes": ontology.classes, "labels": classes,
+    item: dict[str, Any] = {"kind": "ontology", "axioms": len(knowledge.axioms), "classes": ontology.classes, "labels": classes,
             "properties": properties, "unsatisfiable": knowledge.unsatisfiable}  # fmt: skip
     lines = [
         f"An ontology of {len(knowledge.axioms):,} logical axioms. It is consistent.",
@@ -42,7 +42,7 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
         item |= {"relevance": relevant, "warnings": ontology.unreachable(source.classes, source.concepts)}
         words = {True: "relevant", False: "-", None: "undecided"}
         rows = [[concept, *(words[own[concept]] for own in relevant.values())] for concept in source.concepts]
-        lines += ["", shared.aligned_rows([["Concept", *source.classes], *rows]), *item["warnings"]]  # type: ignore[list-item]
+        lines += ["", shared.aligned_rows([["Concept", *source.classes], *rows]), *item["warnings"]]
     if given:
         labels = ontology.complete_labels(shared.truth_values(given, "--given"))
         item["entailed"] = labels

@@ -35,7 +35,8 @@ def _folder_table(folder: Path) -> Table:
 def _without_repeats(table: Table, paths: Sequence[Path | None], labels: np.ndarray, problems: list[str]) -> np.ndarray:
     """The rows to keep. An image listed twice alike is kept once, so that it cannot fall on both sides of a split."""
     first: dict[object, int] = {}
-    repeats, clashes = [], []
+    repeats: list[str] = []
+    clashes: list[str] = []
     for row, path in enumerate(paths):
         if (earlier := first.setdefault(path or row, row)) != row:
             same = np.array_equal(labels[earlier], labels[row], equal_nan=True)

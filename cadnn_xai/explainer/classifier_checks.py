@@ -34,7 +34,8 @@ def check_input(model: keras.Model, image_shape: tuple[int, ...], preprocessing:
 def _check_deterministic(tapped: Tapped, batch: tf.Tensor) -> None:
     first, second = (tapped.run(batch)[1] for _ in range(2))
     for path in tapped.shapes:
-        if not np.allclose(*(tf.cast(seen[path], tf.float32) for seen in (first, second)), atol=1e-6, equal_nan=True):
+        once, again = (tf.cast(seen[path], tf.float32) for seen in (first, second))
+        if not np.allclose(once, again, atol=1e-6, equal_nan=True):
             raise InputError(
                 f"The model gives different results for the same images, from its layer {path!r} on. A layer called "
                 "with training=True stays random. Build the model without that, and load the same weights."

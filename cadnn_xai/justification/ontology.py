@@ -107,9 +107,9 @@ class Ontology:
     ) -> Iterator[Explanation]:
         """`justify` for each (target, observations), lazily and in order. `threshold` may be given by concept."""
         require_positive(time_limit=time_limit)
-        for value in threshold.values() if isinstance(threshold, Mapping) else [threshold]:
-            if not 0 < value < 1:
-                raise InputError(f"A threshold lies between 0 and 1, but it is {value}.")
+        for cut in threshold.values() if isinstance(threshold, Mapping) else [threshold]:
+            if not 0 < cut < 1:
+                raise InputError(f"A threshold lies between 0 and 1, but it is {cut}.")
         names: tuple[str, ...] | None = None
         for target, observations in cases:
             if not isinstance(observations, Mapping):
@@ -128,9 +128,7 @@ class Ontology:
                 explanation = answerer.explain(target, goal, row, Deadline(time_limit))
             yield explanation
 
-    def complete_labels(
-        self, labels: Mapping[str, bool | None], *, names: Sequence[str] | None = None
-    ) -> dict[str, bool]:
+    def complete_labels(self, labels: Mapping[str, Value], *, names: Sequence[str] | None = None) -> dict[str, bool]:
         """The labels that follow from the given ones, among `names` (by default, every class) and the given ones.
 
         A name that neither follows nor is refuted is left out. Labels that clash raise `InputError`.

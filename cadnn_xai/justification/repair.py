@@ -45,7 +45,7 @@ def smallest_changes(
     candidates stay within `MOST_CANDIDATES`, since their number doubles with each concept.
     """
     opposite = theory.oracle.opposite
-    options = [(opposite(literal),) for literal in sorted(observations)]
+    options: list[tuple[int, ...]] = [(opposite(literal),) for literal in sorted(observations)]
     options += [(literal, opposite(literal)) for literal in unknown]
     candidates = 0
     for size in range(1, len(options) + 1):

@@ -47,7 +47,9 @@ def on_ray(
         except ImportError:
             raise InputError("Ray is not installed. Install the extra, with: pip install '.[ray]'") from None
         if not ray.is_initialized():
-            local = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
+            local: dict[str, Any] = (
+                {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
+            )
             try:
                 ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR, **local)
             except (ConnectionError, ValueError) as error:

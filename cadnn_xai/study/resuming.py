@@ -5,8 +5,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..datasets.dataset import ConceptDataset
 from ..errors import InputError
 from ..files import PathLike, check_destination, write_json
@@ -27,7 +25,7 @@ def _fingerprint(parts: tuple[ConceptDataset, ...]) -> str:
             digest.update(repr((data.classes, data.concepts, sorted(map(knowledge.render, knowledge.axioms)))).encode())
         for array in (data.class_labels, data.concept_labels, data.images):
             for batch in batches(array, 256):
-                digest.update(np.ascontiguousarray(batch))
+                digest.update(batch.tobytes())
     return digest.hexdigest()
 
 
