@@ -15,6 +15,7 @@ from .files import decode, read_bytes
 MOST_BYTES = 256 << 20
 MOST_COLUMNS = 5_000
 _ROWS_ABOVE_HEADER = 50
+_CELLS_TRIED = 200
 _IMAGE_HEADING = re.compile(r"(image|img|file|picture|photo)?(s|name|path|file|filename|id)?")
 _WORDS = dict.fromkeys(("true", "yes", "y", "t"), 1.0) | dict.fromkeys(("false", "no", "n", "f"), 0.0)
 _UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"}
@@ -34,6 +35,19 @@ class Table:
     def column(self, heading: str) -> list[str]:
         index = self.headings.index(heading)
         return [cells[index] for _, cells in self.rows]
+
+    def without_remarks(self, means_something: Callable[[str], bool]) -> "Table":
+        """Skip each column of free text: one in which neither the heading nor any cell is a name or a value."""
+
+        def is_remark(heading: str) -> bool:
+            cells = {cell for cell in self.column(heading) if not is_unknown(cell)}
+            return not any(
+                means_something(text) or _is_value(text) for text in (heading, *sorted(cells)[:_CELLS_TRIED])
+            )
+
+        if remarks := [heading for heading in self.headings if is_remark(heading)]:
+            warn(f"{self.path}: these columns hold no labels, and are skipped: {listing(remarks)}.")
+        return self.without(remarks)
 
     def without(self, headings: Sequence[str]) -> "Table":
         own = [heading.casefold() for heading in self.headings]
@@ -68,6 +82,14 @@ def probability_in(cell: str) -> float | None:
         if value <= 1:
             return value
     raise ValueError(cell)
+
+
+def _is_value(cell: str) -> bool:
+    try:
+        probability_in(cell)
+    except ValueError:
+        return False
+    return True
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:

@@ -6,7 +6,7 @@ from common import flags, over_seeds, save
 MLP_VARIANTS = ("plain", "concepts-only", "cadnn", "incomplete", "incomplete-free", "deep")
 
 if __name__ == "__main__":
-    settings = flags(__doc__, seeds=3, cnn_epochs=4)
+    settings = flags(__doc__, seeds=3, cnn_epochs=3)
     cnn = {"backbone": "cnn", "epochs": settings.cnn_epochs}
     variants = {f"mlp {name}": {"architecture": name} for name in MLP_VARIANTS}
     variants |= {f"mlp {name} faithful": {"architecture": name, "faithful": True} for name in ("cadnn", "deep")}

@@ -36,7 +36,7 @@ def run(name: str, count: int, seed: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     settings = flags(
-        __doc__, repetitions=2, counts=[50, 200, 1_000], backbones=["pooled-a"], concepts_per_cnn=4, steps=600
+        __doc__, repetitions=2, counts=[50, 200, 1_000], backbones=["pooled-a"], concepts_per_cnn=4, steps=300
     )
     results: dict = {name: {} for name in trains.TABLE_1}
     for count in settings.counts:

@@ -28,8 +28,14 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
     properties = sorted(
         names.display(iri) for kind in ("object property", "data property") for iri in names.entities[kind]
     )
-    item: dict[str, Any] = {"kind": "ontology", "axioms": len(knowledge.axioms), "classes": ontology.classes, "labels": classes,
-            "properties": properties, "unsatisfiable": knowledge.unsatisfiable}  # fmt: skip
+    item: dict[str, Any] = {
+        "kind": "ontology",
+        "axioms": len(knowledge.axioms),
+        "classes": ontology.classes,
+        "labels": classes,
+        "properties": properties,
+        "unsatisfiable": knowledge.unsatisfiable,
+    }
     lines = [
         f"An ontology of {len(knowledge.axioms):,} logical axioms. It is consistent.",
         "Classes: " + ", ".join(n if classes[n] in (None, n) else f"{n} ({classes[n]})" for n in ontology.classes),
@@ -89,8 +95,15 @@ def _table(path: Path, source: "Source") -> Described:
     }
     warnings = doubts(data.ontology, data.classes, data.concepts, data.concept_labels)
     rows = [[name, "class" if name in data.classes else "concept", *own.values()] for name, own in counts.items()]
-    item = {"kind": "labels", "images": len(data), "image_shape": data.images.shape[1:], "classes": data.classes,
-            "concepts": data.concepts, "counts": counts, "warnings": warnings}  # fmt: skip
+    item = {
+        "kind": "labels",
+        "images": len(data),
+        "image_shape": data.images.shape[1:],
+        "classes": data.classes,
+        "concepts": data.concepts,
+        "counts": counts,
+        "warnings": warnings,
+    }
     heading = f"{len(data):,} readable images, at {_size(data.images.shape[1:])}. Every row agrees with the ontology."
     return item, [heading, shared.aligned_rows([["Name", "Role", "True", "False", "Unknown"], *rows]), *warnings]
 

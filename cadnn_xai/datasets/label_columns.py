@@ -83,8 +83,6 @@ def _read_column(table: Table, heading: str, ontology: Ontology) -> dict[str, np
     cells = table.column(heading)
     truths = {cell: _truth(cell) for cell in set(cells)}
     words = [cell for cell, truth in truths.items() if truth is None]
-    if not words and not ontology.knows(heading) and all(map(is_unknown, truths)):
-        return {}
 
     def place(cell: str) -> str:
         return f"line {table.rows[cells.index(cell)][0]}, column {heading!r}"
@@ -110,11 +108,12 @@ def _read_column(table: Table, heading: str, ontology: Ontology) -> dict[str, np
     return {name: np.array([truths[cell] for cell in cells], np.float32)}
 
 
-def read_labels(table: Table, headings: Sequence[str], ontology: Ontology) -> tuple[dict[str, np.ndarray], list[str]]:
+def read_labels(table: Table, ontology: Ontology) -> tuple[dict[str, np.ndarray], list[str]]:
     """Each name's labels, and the problems found."""
     labels: dict[str, np.ndarray] = {}
     problems = []
-    for heading in headings:
+    table = table.without_remarks(lambda text: any(map(ontology.knows, _names_in(text, ontology))))
+    for heading in table.headings:
         try:
             columns = _read_column(table, heading, ontology)
         except InputError as error:

@@ -96,9 +96,10 @@ def load_dataset(
         folder = source.parent if images is None else Path(images)
     table = table.without(ignore)
     heading = image_column(table, known)
-    columns, problems = read_labels(
-        table, [h for h in table.headings if h != heading and not (is_image_heading(h) and not known.knows(h))], known
+    labelled = table.without(
+        [h for h in table.headings if h == heading or (is_image_heading(h) and not known.knows(h))]
     )
+    columns, problems = read_labels(labelled, known)
     if not columns:
         raise_all(source, problems or ["has no column of labels. Add one for each concept, or one of class names."])
     names, labels = list(columns), np.stack(list(columns.values()), axis=1)

@@ -1,7 +1,5 @@
 """Check a user's classifier before probing it, since a wrong pixel scale or class order gives no error by itself."""
 
-from itertools import chain
-
 import keras
 import numpy as np
 import tensorflow as tf
@@ -17,10 +15,11 @@ from .network import in_batches, on_images
 
 _SAMPLE = 256
 _CLEAR_GAIN = 0.1
+_FOR_RGB = ("imagenet", "caffe")
 
 
 def check_input(model: keras.Model, image_shape: tuple[int, ...], preprocessing: str) -> None:
-    if preprocessing in ("imagenet", "caffe") and image_shape[2] != 3:
+    if preprocessing in _FOR_RGB and image_shape[2] != 3:
         raise InputError(f"The preprocessing {preprocessing!r} is for RGB, but the images have shape {image_shape}.")
     shape = declared_shape(model)
     accepted = [image_shape, (int(np.prod(image_shape)),), *([image_shape[:2]] if image_shape[2] == 1 else [])]
@@ -97,11 +96,12 @@ def check_classifier(tapped: Tapped, data: ConceptDataset, preprocessing: str, k
     }
     if len(order) == 1:
         remedies[f"its output read as the absence of {data.classes[0]}"] = 1 - accuracy
-    for name in chain(list(PREPROCESSINGS)[:3], list(PREPROCESSINGS)[3:] if shape[2] == 3 else ()):
-        if name != preprocessing:
-            remedies[f"another pixel scale, --preprocessing {name}"] = (
-                _agreement(scores_with(name), labels, kind).diagonal()[judged].mean()
-            )
+    others = [name for name in PREPROCESSINGS if name != preprocessing and (shape[2] == 3 or name not in _FOR_RGB)]
+    scales = {name: _agreement(scores_with(name), labels, kind).diagonal()[judged].mean() for name in others}
+    # Similar scales score alike, so the labels cannot say which of them the model was trained with.
+    close = [name for name in others if scales[name] >= max(scales.values()) - _CLEAR_GAIN / 2]
+    close.sort(key=lambda name: -scales[name])
+    remedies[f"another pixel scale, --preprocessing {' or '.join(close)}"] = scales[close[0]]
     remedy = max(remedies, key=lambda text: remedies[text])
     if remedies[remedy] >= accuracy + _CLEAR_GAIN / 2:
         warn(

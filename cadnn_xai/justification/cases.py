@@ -1,6 +1,7 @@
 """Read observations from a JSON Lines file or a table, and check all of them before any reasoning."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,9 @@ def _case(line: str, ontology: Ontology, checked: set[tuple[str, ...]]) -> Case:
 
 def read_cases(path: Path, ontology: Ontology) -> Iterator[Case]:
     lines = [
-        (n, line) for n, line in enumerate(decode(read_bytes(path, MOST_BYTES), path).split("\n"), 1) if line.strip()
+        (n, line)
+        for n, line in enumerate(re.split(r"\r\n?|\n", decode(read_bytes(path, MOST_BYTES), path)), 1)
+        if line.strip()
     ]
     problems = [] if lines else ["has no cases. Put one on each line."]
     checked: set[tuple[str, ...]] = set()
@@ -63,7 +66,11 @@ def read_observations(
     path: Path, ontology: Ontology, target: str, ignore: Sequence[str]
 ) -> tuple[list[str] | None, Iterator[Case]]:
     """The table's image names, if it has any, and a case for each row."""
-    table = read_table(path, lambda cell: is_image_heading(cell) or ontology.knows(cell)).without(ignore)
+
+    def is_heading(cell: str) -> bool:
+        return is_image_heading(cell) or ontology.knows(cell)
+
+    table = read_table(path, is_heading).without(ignore).without_remarks(is_heading)
     names = [heading for heading in table.headings if is_image_heading(heading) and not ontology.knows(heading)]
     goal = ontology.expression(target)
     columns: dict[str, list[float | None]] = {}

@@ -44,6 +44,8 @@ class _Loader:
             parsed_as = parser.parse(source, ontology, owlapi("model.OWLOntologyLoaderConfiguration")())
         except JavaError as error:
             cause = " ".join(str(error.getMessage()).split())[:300]
+            if document.syntax in ("rdf", "owlxml"):  # its positions are in our copy of the XML, not in the user's file
+                cause = re.sub(r"org\.\S+: |\[line=\d+:column=\d+\] |\(Line \d+\)", "", cause)
             raise self._failure or InputError(
                 f"{document.name}: cannot be parsed ({cause}). Mend it there, or save it again from Protégé."
             ) from error

@@ -145,6 +145,12 @@ def test_a_doubtful_table_is_refused(load, content, cause):
         load(content)
 
 
+def test_a_column_of_remarks_is_skipped_with_a_warning(load):
+    header, *rows = CLEAN.splitlines()
+    with pytest.warns(cx.InputWarning, match="skipped: Remarks"):
+        assert is_clean(load("\n".join([f"{header},Remarks", *(f"{row},checked twice" for row in rows)])))
+
+
 def test_a_repeated_row_counts_once(load):
     with pytest.warns(cx.InputWarning, match="2 and 5"):
         assert is_clean(load(CLEAN + "10.png,1,0,0\n"))
