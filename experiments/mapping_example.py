@@ -15,11 +15,11 @@ if __name__ == "__main__":
     row = int(np.flatnonzero((data.labels(["TypeB", "PassengerTrain"]) == (1, 0)).all(axis=1))[0])
     (explanation,) = cx.Explainer.load(trains.model_folder("TypeB")).explain(data.images[row : row + 1])
     argument = explanation.arguments[0]
-    figure, (axis,) = panels(1, width=7, height=2.9)
+    figure, (axis,) = panels(1, width=7, height=3.1)
     axis.imshow(data.images[row])
     axis.set_axis_off()
     axis.text(0, -0.07, textwrap.fill(argument.text, 76), transform=axis.transAxes, va="top", fontsize=11.5)
     axioms = "\n".join(argument.justification.axioms)
     axis.text(0, -0.36, axioms, transform=axis.transAxes, va="top", fontsize=9.5, family="monospace", color="#555")
-    figure.savefig(FIGURES / "explanation.png", dpi=100)
+    figure.savefig(FIGURES / "explanation.png", dpi=100, bbox_inches="tight")
     save("mapping_example", settings, {"row": row, "text": str(explanation)})

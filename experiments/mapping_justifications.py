@@ -1,8 +1,7 @@
 """Table 2, on 1,000 test images of each type, and the same on 1,000 that are not. Writes models/trains-a, -b and -c.
 
 Each concept has 1,000 labelled images. The target is the network's own prediction, so a wrong one counts against it.
-The committed explainers are the first repetition's. By default the first two convolutions are read too, and a wider
-shape is among the choices. The paper's protocol is --mappings paper --repetitions 20, which saves no explainer.
+The committed explainers are the first repetition's. The paper's protocol is --repetitions 20.
 """
 
 import numpy as np
@@ -11,12 +10,10 @@ from common import flags, over_seeds, save
 
 from cadnn_xai.audit.justifications import justification_shares
 
-MAPPINGS = {"wider": {"also": ["conv_1", "conv_2"], "shapes": [(), (10, 5), (64,)]}, "paper": {}}
-
 
 def run(name: str, seed: int) -> dict:
-    explainer = trains.fit(name, trains.TABLE_1[name], 1_000, seed, **MAPPINGS[settings.mappings])
-    if seed == 0 and settings.mappings == "wider":
+    explainer = trains.fit(name, trains.TABLE_1[name], 1_000, seed)
+    if seed == 0:
         explainer.save(trains.model_folder(name), force=True)
     test = trains.pool(trains.TEST_SEED).select(classes=[name], concepts=explainer.concepts)
     found = {}
@@ -31,8 +28,8 @@ def run(name: str, seed: int) -> dict:
 
 
 if __name__ == "__main__":
-    settings = flags(__doc__, repetitions=3, mappings="wider")
+    settings = flags(__doc__, repetitions=3)
     results = {}
     for name in trains.TABLE_1:
         results[name] = over_seeds(settings.repetitions, lambda seed, n=name: run(n, seed))
-        save("mapping_justifications" + "_paper" * (settings.mappings == "paper"), settings, results)
+        save("mapping_justifications", settings, results)

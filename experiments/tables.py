@@ -125,15 +125,7 @@ def justifications() -> Rows:
                     *(cell(own[f"{kind} {key}"]) for key in (*CATEGORIES, "all_correct after repair")),
                 ]
             )
-        plain = load("mapping_justifications_paper")[name]
-        rows.insert(
-            -1,
-            [
-                f"{name[-1]}, with the paper's layers and shapes",
-                *(cell(plain[f"positive {key}"]) for key in (*CATEGORIES, "all_correct after repair")),
-            ],
-        )
-        rows.insert(-1, [f"{name[-1]}, in the paper", *PAPER_TABLE_2[name], ""])
+        rows.insert(-1, [f"{name[-1]}, the paper", *PAPER_TABLE_2[name], ""])
     return [
         ["Images", "All correct", "Some correct", "None correct", "No justification", "All correct after repair"],
         *rows,

@@ -49,20 +49,13 @@ def balanced(data: cx.ConceptDataset, concepts: Sequence[str], count: int, seed:
     return data.subset(np.flatnonzero(~np.isnan(labels).all(axis=1)))
 
 
-def fit(
-    name: str, concepts: Sequence[str], count: int, seed: int, also: Sequence[str] = (), **options: Any
-) -> cx.Explainer:
-    """As in the paper, the features are the normalised values fed to, and made in, the network's dense part.
-
-    `also` names feature maps to read beside those, pooled.
-    """
+def fit(name: str, concepts: Sequence[str], count: int, seed: int, **options: Any) -> cx.Explainer:
+    """As in the paper, the features are the normalised values fed to, and made in, the network's dense part."""
     model = main_network(name)
     norms = [layer.name for layer in model.layers if isinstance(layer, keras.layers.BatchNormalization)]
     first = next(index for index, path in enumerate(norms) if path.startswith("dense"))
     data = balanced(pool(LABELLED_SEED).select(classes=[name]), concepts, count, seed)
-    return cx.fit_mappings(
-        model, data, layers=[*also, *norms[first - 1 :]], pooling="auto" if also else "none", seed=seed, **options
-    )
+    return cx.fit_mappings(model, data, layers=norms[first - 1 :], pooling="none", seed=seed, **options)
 
 
 def concept_accuracies(scores_of: Any, concepts: Sequence[str], seed: int) -> dict[str, float]:

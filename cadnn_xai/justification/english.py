@@ -17,7 +17,7 @@ def _words(name: str) -> str:
     if " " in name:
         return name
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", " ", name)
-    return " ".join(word if word.isupper() else word[0].lower() + word[1:] for word in spaced.split())
+    return " ".join(word if word.split("-")[0].isupper() else word[0].lower() + word[1:] for word in spaced.split())
 
 
 def _plural(noun: str) -> str:
