@@ -69,7 +69,9 @@ def auc(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
     return estimate(weights @ areas, np.sqrt(weights**2 @ variances), 0, 1)
 
 
-def calibration_error(probabilities: np.ndarray, labels: np.ndarray) -> float:
+def calibration_error(probabilities: np.ndarray, labels: np.ndarray) -> float | None:
     """The expected gap between probability and frequency, over ten equal-width bins."""
+    if not len(labels):
+        return None
     bins = np.minimum((probabilities * _BINS).astype(int), _BINS - 1)
     return round(float(np.abs(np.bincount(bins, probabilities - labels)).sum() / len(labels)), 6)

@@ -63,7 +63,7 @@ class Explainer:
         pixels = as_images(images)
         if tuple(pixels.shape[1:]) != self.image_shape:
             raise InputError(f"The images have shape {pixels.shape[1:]}, but this explainer takes {self.image_shape}.")
-        if pixels.dtype.kind == "f" and len(pixels) and 0 < pixels.max() <= 1:
+        if pixels.dtype.kind == "f" and len(pixels) and 0 < pixels[:256].max() <= 1:
             warn("The pixels are all at most 1, but an explainer takes 0 to 255. Multiply them by 255.")
         return pixels
 

@@ -9,7 +9,8 @@ from .encoding import Items
 from .tableau import Deadline
 from .theory import Theory
 
-MOST_CANDIDATES = 6_000
+# With few concepts, images share their candidates, so each is tested once. With many, each image pays for its own.
+_FEW_CONCEPTS, _MOST_SHARED_CANDIDATES, _MOST_OWN_CANDIDATES = 16, 6_000, 600
 
 
 def cheapest_repair(conflicts: Iterable[Items], costs: Mapping[int, float], deadline: Deadline) -> tuple[int, ...]:
@@ -42,17 +43,17 @@ def smallest_changes(
     """Every way to justify the goal with the fewest changes, as the new literals, and whether that was settled.
 
     A change flips an observation, or gives a value to an `unknown` concept. Sizes are tried in turn, as long as the
-    candidates stay within `MOST_CANDIDATES`, since their number doubles with each concept.
+    candidates stay within a budget, since their number doubles with each concept.
     """
     opposite = theory.oracle.opposite
     options: list[tuple[int, ...]] = [(opposite(literal),) for literal in sorted(observations)]
     options += [(literal, opposite(literal)) for literal in unknown]
-    candidates = 0
+    candidates, most = 0, _MOST_SHARED_CANDIDATES if len(options) <= _FEW_CONCEPTS else _MOST_OWN_CANDIDATES
     for size in range(1, len(options) + 1):
         candidates += sum(
             comb(len(unknown), count) * 2**count * comb(len(observations), size - count) for count in range(size + 1)
         )
-        if size > 1 and candidates > MOST_CANDIDATES:
+        if size > 1 and candidates > most:
             return [], False
         found = []
         for concepts in combinations(options, size):
