@@ -3,19 +3,16 @@
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from ..datasets.dataset import entailed_labels
 from ..explainer.explainer import Explainer
+from ..explainer.network import in_batches
 from .estimates import Estimate, share
 from .sample import Sample
 
 _DONORS_TRIED = 50
 _MOST_CURVE_POINTS = 11
-
-
-def _predicted(explainer: Explainer, images: Any, names: tuple[str, ...], values: np.ndarray) -> np.ndarray:
-    scores = explainer.predict(images, intervene=dict(zip(names, values.T, strict=True)))["classes"]
-    return explainer.justifier.predicted(scores)
 
 
 def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = slice(None)) -> Estimate | None:
@@ -29,7 +26,8 @@ def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = 
     candidates = np.random.default_rng(seed).integers(len(entailed), size=(_DONORS_TRIED, len(entailed)))
     differs = np.stack([(entailed[donors] == ~test.predicted).any(axis=1) for donors in candidates])
     donors = candidates[differs.argmax(axis=0), np.arange(len(entailed))]
-    moved = _predicted(explainer, test.data.images, names, test.outputs["concepts"][donors, columns])
+    settings = dict(zip(names, test.outputs["concepts"][donors, columns].T, strict=True))
+    moved = explainer.justifier.predicted(explainer.predict(test.data.images, intervene=settings)["classes"])
     return share(~(entailed[donors] == ~moved).any(axis=1)[differs.any(axis=0)])
 
 
@@ -37,9 +35,9 @@ def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[di
     """Class accuracy as more and more of each image's concepts, in random order, are set to their labels."""
     count = len(explainer.concepts)
     ranks = np.random.default_rng(seed).random(test.concept_labels.shape).argsort(axis=1)
-    curve = []
-    for corrected in np.unique(np.linspace(0, count, _MOST_CURVE_POINTS).round().astype(int)):
-        values = np.where(ranks < corrected, test.concept_labels, np.nan)
-        right = (_predicted(explainer, test.data.images, explainer.concepts, values) == test.class_labels).all(axis=1)
-        curve.append({"corrected": int(corrected), "accuracy": share(right[test.judged])})
-    return curve
+    steps = np.unique(np.linspace(0, count, _MOST_CURVE_POINTS).round().astype(int)).tolist()
+    settings = np.stack([np.where(ranks < step, test.concept_labels, np.nan) for step in steps], axis=1)
+    scores = in_batches(tf.function(explainer.network.outputs), test.data.images, settings)["classes"]
+    predicted = explainer.justifier.predicted(scores).reshape(len(settings), len(steps), -1)
+    right = (predicted == test.class_labels[:, None]).all(axis=2)[test.judged]
+    return [{"corrected": step, "accuracy": share(own)} for step, own in zip(steps, right.T, strict=True)]

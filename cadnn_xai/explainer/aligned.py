@@ -31,7 +31,11 @@ class AlignedNetwork(Network):
         return tf.cast(output["classes"], tf.float32)
 
     def outputs(self, images: tf.Tensor, settings: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
-        _, probabilities, free = self._head(self._head.backbone(images, training=False), settings)
+        features = self._head.backbone(images, training=False)
+        if settings is not None and len(settings.shape) == 3:
+            features = tf.repeat(features, tf.shape(settings)[1], axis=0)
+            settings = tf.reshape(settings, (-1, settings.shape[-1]))
+        _, probabilities, free = self._head(features, settings)
         classes = probabilities.pop()
         found = {"classes": classes, "concepts": tf.concat([*probabilities, classes[:, :0]], axis=1)}
         return {**found, "free": tf.concat(free, axis=1)} if free else found

@@ -53,7 +53,11 @@ class Network(ABC):
 
     @abstractmethod
     def outputs(self, images: tf.Tensor, settings: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
-        """`classes` and `concepts`, and `free` if it has free neurons. `settings` has NaN for a concept left alone."""
+        """`classes` and `concepts`, and `free` if it has free neurons.
+
+        `settings` is (N, M), with NaN for a concept left alone. As (N, S, M), it gives S rows for each image, for the
+        price of one pass through the backbone.
+        """
 
     @abstractmethod
     def prepared(self, images: tf.Tensor) -> tf.Tensor:
