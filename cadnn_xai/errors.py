@@ -3,6 +3,7 @@
 import difflib
 import warnings
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 
 _MOST_LISTED = 10
 
@@ -43,6 +44,11 @@ def require_positive(**values: float | None) -> None:
     for name, value in values.items():
         if value is not None and not value > 0:
             raise InputError(f"{name} must be above 0, but it is {value}.")
+
+
+def require_seed(seed: int) -> None:
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**31):
+        raise InputError(f"A seed is a whole number from 0 to {2**31 - 1:,}, but it is {seed!r}.")
 
 
 def raise_all(place: object, problems: Sequence[str]) -> None:

@@ -67,12 +67,24 @@ def check_destination(path: PathLike, force: bool) -> Path:
     return folder
 
 
-def _move_files(source: Path, destination: Path) -> None:
-    moves = {file: destination / file.relative_to(source) for file in sorted(source.rglob("*")) if file.is_file()}
-    for final in moves.values():
-        final.parent.mkdir(parents=True, exist_ok=True)
-    for file, final in moves.items():
-        file.replace(final)
+def _swap_files(new: Path, folder: Path) -> None:
+    """Every old file moves aside before a new one moves in, so a kill leaves one version whole in a draft folder."""
+    old = new.with_suffix(".old.draft")
+    names = [file.relative_to(new) for file in sorted(new.rglob("*")) if file.is_file()]
+    moves = [(folder / name, old / name) for name in names if (folder / name).is_file()]
+    moves += [(new / name, folder / name) for name in names]
+    done = []
+    try:
+        for source, destination in moves:
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(destination)
+            done.append((source, destination))
+    except OSError:
+        for source, destination in reversed(done):
+            destination.replace(source)
+        shutil.rmtree(old, ignore_errors=True)
+        raise
+    shutil.rmtree(old, ignore_errors=True)
 
 
 @contextmanager
@@ -90,6 +102,6 @@ def staged(path: PathLike, force: bool) -> Iterator[Path]:
             return
         # In another thread, which Ctrl-C does not reach, so that old and new files are never left mixed.
         with ThreadPoolExecutor(1) as executor:
-            executor.submit(_move_files, draft, folder).result()
+            executor.submit(_swap_files, draft, folder).result()
     finally:
         shutil.rmtree(draft, ignore_errors=True)

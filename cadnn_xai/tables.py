@@ -5,9 +5,11 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from .errors import InputError, listing, raise_all, warn
 from .files import decode, read_bytes
@@ -108,19 +110,30 @@ def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
         raise InputError(f"{path}, line {reader.line_num}: {error}. Look for a quote that is never closed.") from error
 
 
+@contextmanager
+def _reading_workbook(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # damage surfaces as errors of zipfile, zlib, the XML parser or openpyxl
+        raise InputError(f"{path}: is not a whole xlsx workbook ({error}). Save it again, as xlsx or CSV.") from error
+
+
+def _sheet_rows(sheet: Any, path: Path) -> Iterator[Row]:
+    with _reading_workbook(path):
+        sheet.reset_dimensions()  # some programs record too small a size, and the other rows would be lost
+        yield from enumerate((["" if cell is None else str(cell) for cell in row] for row in sheet.values), 1)
+
+
 def _sheets(data: bytes, path: Path) -> dict[str, Iterator[Row]]:
     import openpyxl
 
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > 4 * MOST_BYTES:
-            raise InputError(f"{path}: unpacks to more than the limit of {4 * MOST_BYTES >> 20} MB. Split it.")
+    with _reading_workbook(path):
+        size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+    if size > 4 * MOST_BYTES:
+        raise InputError(f"{path}: unpacks to more than the limit of {4 * MOST_BYTES >> 20} MB. Split it.")
+    with _reading_workbook(path):
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError) as error:
-        raise InputError(f"{path}: is not an xlsx workbook ({error}). Save it as xlsx or CSV.") from error
-    return {
-        sheet.title: enumerate((["" if cell is None else str(cell) for cell in row] for row in sheet.values), 1)
-        for sheet in book.worksheets
-    }
+    return {sheet.title: _sheet_rows(sheet, path) for sheet in book.worksheets}
 
 
 def _find_header(top: list[Row], is_heading: Callable[[str], bool]) -> tuple[tuple[int, int], int]:
@@ -148,6 +161,8 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
     readings = {name: _filled(rows) for name, rows in readings.items()}
     tops = {name: list(islice(rows, _ROWS_ABOVE_HEADER)) for name, rows in readings.items()}
     headers = {name: _find_header(top, is_heading) for name, top in tops.items()}
+    if not headers:
+        raise InputError(f"{path}: has no sheet of cells. Save it again, as xlsx or CSV.")
     best = max(headers, key=lambda name: headers[name][0])
     if is_workbook and sum(score[0] > 0 for score, _ in headers.values()) > 1:
         warn(f"{path}: several sheets look like tables. Only {best!r} is read; save another as CSV to use it.")

@@ -43,3 +43,31 @@ def lamps(ontology, count=200, seed=0, side=8):
     images[:, :1] += 180 * lit[:, 2, None, None, None]
     names = {"classes": ["Alarm"], "concepts": ["Left", "Right", "Spare"]}
     return cx.ConceptDataset(images.astype(np.uint8), ontology=ontology, concept_labels=lit, **names)
+
+
+OWL = "http://www.w3.org/2002/07/owl#"
+TURTLE = f"""PREFIX : <http://example.org/t#>
+PREFIX owl: <{OWL}>
+PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
+:Café a owl:Class ; rdfs:subClassOf :B . :B a owl:Class .
+"""
+
+
+def rdf(body, prologue=""):
+    return f"""<?xml version="1.0" encoding="UTF-8"?>{prologue}
+<rdf:RDF xml:base="http://example.org/t" xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+ xmlns:rdfs="http://www.w3.org/2000/01/rdf-schema#" xmlns:owl="{OWL}">{body}</rdf:RDF>"""
+
+
+DOCUMENTS = {
+    "turtle": TURTLE,
+    "functional": "# saved by a newer OWL API\n" + functional("# Class: Café\nSubClassOf(:Café :B)"),
+    "manchester": "Prefix: : <http://example.org/t#>\nOntology: <http://example.org/t>\n"
+    "Class: B\nClass: Café SubClassOf: B",
+    "rdf": rdf(
+        '<owl:Class rdf:about="&t;Café"><rdfs:subClassOf rdf:resource="#B"/></owl:Class>',
+        '<!DOCTYPE rdf:RDF [<!ENTITY t "http://example.org/t#">]>',
+    ),
+    "owlxml": f'<Ontology xmlns="{OWL}" xml:base="http://example.org/t">'
+    '<SubClassOf><Class IRI="#Café"/><Class IRI="#B"/></SubClassOf></Ontology>',
+}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..datasets.dataset import ConceptDataset, is_one_of
-from ..errors import InputError
+from ..errors import InputError, require_seed
 from ..explainer.explainer import Explainer
 from ..justification.ontology import TIME_LIMIT
 from ..progress import log, track
@@ -75,6 +75,7 @@ def evaluate(
         train: labelled images to fit the controls on. Without them, half of `data` does that and half is scored.
         control: the same CADNN trained with concept weights of 0, to show what free neurons find by chance.
     """
+    require_seed(seed)
     if control is not None and "free" not in control.forward(np.zeros((1, *control.image_shape), np.float32)):
         raise InputError("The control has no free neurons. Give a CADNN trained with a concept weight of 0.")
     fit, test = (Sample.of(explainer, part) for part in audit_parts(data, train, seed))

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..errors import InputError, listing, require_positive, suggest
+from ..errors import InputError, listing, require_positive, require_seed, suggest
 from ..justification.ontology import Ontology, as_ontology
 from ..storage import Rows, take
 
@@ -139,6 +139,7 @@ class ConceptDataset:
 
     def _stratified(self, count: int, seed: int) -> np.ndarray:
         """A mask of `count` images, taken at even steps through the images sorted by their labels."""
+        require_seed(seed)
         labels = np.nan_to_num(np.hstack([self.class_labels, self.concept_labels]), nan=-1)
         order = np.lexsort([np.random.default_rng(seed).random(len(self)), *labels.T[::-1]])
         chosen = np.zeros(len(self), bool)

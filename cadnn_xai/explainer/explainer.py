@@ -73,6 +73,8 @@ class Explainer:
                 "This explainer cannot respond to an intervention: its classes are not computed from its concepts. "
                 "Post-hoc concepts only watch the classifier. Intervene on a CADNN."
             )
+        if not isinstance(intervene, Mapping):
+            raise InputError(f"intervene maps concepts to values, such as {{{self.concepts[0]!r}: True}}.")
         columns = {self.ontology.expression(name): column for column, name in enumerate(self.concepts)}
         settings = np.full((count, len(self.concepts)), np.nan, np.float32)
         for name, value in intervene.items():

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..datasets.checks import check_datasets, require_both_sides, warn_of_doubts
 from ..datasets.dataset import ConceptDataset, is_one_of
-from ..errors import InputError, require_choice, warn
+from ..errors import InputError, require_choice, require_seed, warn
 from ..justification.constraints import forbidden
 from ..justification.justifier import Justifier
 from ..networks.backbones import default_backbone
@@ -76,6 +76,7 @@ def fit_cadnn(
         seed: also seeds Python's, NumPy's and TensorFlow's global generators, as Keras does.
     """
     require_choice("procedure", procedure, PROCEDURES)
+    require_seed(seed)
     if not (ontology_weight >= 0 and weight_decay >= 0):
         raise InputError(f"Weights cannot be negative, but they are {ontology_weight} and {weight_decay}.")
     check_datasets(data, validation)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..datasets.checks import check_datasets, require_both_sides, warn_of_doubts
 from ..datasets.dataset import ConceptDataset
-from ..errors import InputError, listing, require_choice, require_positive
+from ..errors import InputError, listing, require_choice, require_positive, require_seed
 from ..justification.justifier import CLASS_SCORES, Justifier
 from ..networks.activations import POOLINGS, feature_count, is_pooled
 from ..networks.calibration import platt
@@ -127,6 +127,7 @@ def fit_mappings(
     require_choice("preprocessing", preprocessing, PREPROCESSINGS)
     require_choice("kind of class scores", class_scores or "softmax", CLASS_SCORES)
     require_positive(max_features=max_features)
+    require_seed(seed)
     if not shapes or not all(isinstance(shape, Sequence) and all(size > 0 for size in shape) for shape in shapes):
         raise InputError(f"shapes lists hidden layer sizes, such as [(), (10, 5)], but it is {shapes}.")
     check_datasets(data, validation)

@@ -25,7 +25,7 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _case(line: str, ontology: Ontology, checked: set[tuple[str, ...]]) -> Case:
     try:
-        case = json.loads(line, object_pairs_hook=_without_repeated_keys)
+        case = json.loads(line, parse_int=float, object_pairs_hook=_without_repeated_keys)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(
             f"is not JSON ({getattr(error, 'msg', 'nested too deeply')}). Put one whole case on each line."

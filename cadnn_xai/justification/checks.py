@@ -8,7 +8,7 @@ from . import datatypes
 from .logic import Formula
 from .names import Names
 from .oracle import Oracle
-from .tableau import Deadline, OutOfTime, Tableau
+from .tableau import Deadline, OutOfTime, Tableau, ask
 
 _SECONDS_FOR_CONSISTENCY = 120
 _SECONDS_FOR_CLASSES = 10
@@ -19,7 +19,8 @@ def check_ontology(source: str, axioms: Sequence[Formula], names: Names, tableau
     try:
         deadline = Deadline(_SECONDS_FOR_CONSISTENCY)
         with tableau.reasoner((axiom.owl for axiom in axioms), deadline) as reasoner:
-            empty = _unsatisfiable_classes(source, reasoner, names) if reasoner.isConsistent() else None
+            consistent = ask(reasoner, reasoner.isConsistent)
+            empty = _unsatisfiable_classes(source, reasoner, names) if consistent else None
         if empty is None:
             oracle = Oracle(axioms, (), tableau, fast=False)
             fault = sorted(names.render(axioms[item - 1].owl) for item in oracle.test(oracle.axioms, deadline).items)
@@ -56,7 +57,7 @@ def _unsatisfiable_classes(source: str, reasoner: Any, names: Names) -> tuple[st
     try:
         for iri, entity in sorted(names.entities["class"].items()):
             deadline.check()
-            if not entity.isBuiltIn() and not reasoner.isSatisfiable(entity):
+            if not entity.isBuiltIn() and not ask(reasoner, reasoner.isSatisfiable, entity):
                 empty.append(names.display(iri))
     except OutOfTime:
         warn(f"{source}: {_SECONDS_FOR_CLASSES} seconds were too few to check that every class can have a member.")

@@ -39,6 +39,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         hint = f"Try {' or '.join(inside)}." if inside else "Give a folder that `map`, `train` or `export` wrote."
         raise InputError(f"{folder}: is not a saved explainer, as it has no {MANIFEST}. {hint}")
     remedy = "Copy the folder again, or make it anew."
+    if drafts := sorted(str(found.parent) for found in folder.glob(f".*.draft/{MANIFEST}")):
+        remedy = f"A write was cut off. Try {' or '.join(drafts)}."
     try:
         content = json.loads(read_bytes(path, 64 << 20))
         version = content["format_version"] + 0

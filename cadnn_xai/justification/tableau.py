@@ -1,7 +1,9 @@
 """Put questions to HermiT, within a deadline."""
 
+import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,6 +11,7 @@ from ..errors import InputError
 from .jvm import JavaError, hermit, java_set, new_manager, owlapi
 
 _LONGEST_MILLISECONDS = 10**10
+_WORKER = ThreadPoolExecutor(1, "hermit")
 
 
 class OutOfTime(Exception):
@@ -25,6 +28,19 @@ class Deadline:
         if left <= 0:
             raise OutOfTime
         return left
+
+
+def ask(reasoner: Any, question: Callable[..., Any], *arguments: Any) -> bool:
+    """Call one of the reasoner's methods. The main thread only waits, since it cannot see Ctrl-C from inside Java."""
+    if threading.current_thread() is not threading.main_thread():
+        return bool(question(*arguments))
+    answer = _WORKER.submit(question, *arguments)
+    try:
+        return bool(answer.result())
+    finally:
+        while not answer.done():
+            reasoner.interrupt()
+            wait([answer], timeout=0.05)
 
 
 class Tableau:
@@ -61,4 +77,4 @@ class Tableau:
 
     def consistent(self, axioms: Iterable[Any], deadline: Deadline) -> bool:
         with self.reasoner(axioms, deadline) as reasoner:
-            return bool(reasoner.isConsistent())
+            return ask(reasoner, reasoner.isConsistent)

@@ -92,6 +92,7 @@ class Output:
     dense: Any
     exclusive: bool
     columns: slice
+    gain: float = 1.0
 
     def probabilities(self, logits: tf.Tensor) -> tf.Tensor:
         return tf.nn.softmax(logits) if self.exclusive else tf.sigmoid(logits)
@@ -117,14 +118,14 @@ class Head:
         self.levels: list[tuple[Output | None, Any]] = []
         self.concept_count = 0
 
-        def output(dense: Any, activation: Any) -> Output:
+        def output(dense: Any, activation: Any, gain: float = 1.0) -> Output:
             columns = slice(self.concept_count, self.concept_count + dense.units)
-            return Output(dense, activation.activation is keras.activations.softmax, columns)
+            return Output(dense, activation.activation is keras.activations.softmax, columns, gain)
 
         while (name := f"level_{len(self.levels) + 1}") in named:
             conceptual = None
             if f"{name}_logits" in named:
-                conceptual = output(named[f"{name}_logits"], named[f"{name}_concepts"])
+                conceptual = output(named[f"{name}_logits"], named[f"{name}_concepts"], named[f"{name}_gain"].scale)
                 self.concept_count = conceptual.columns.stop
             self.levels.append((conceptual, named.get(f"{name}_free")))
         self.classes = output(named["class_logits"], named["classes"])
@@ -143,7 +144,7 @@ class Head:
                 probabilities.append(
                     values if settings is None else conceptual.overridden(values, settings[:, conceptual.columns])
                 )
-                parts.append(_GAIN * probabilities[-1])
+                parts.append(conceptual.gain * probabilities[-1])
             if free:
                 parts.append(tf.cast(free(x), tf.float32))
                 free_neurons += parts[1:]

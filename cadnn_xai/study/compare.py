@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..datasets.dataset import ConceptDataset
-from ..errors import require_positive
+from ..errors import require_positive, require_seed
 from ..explainer.explainer import Explainer
 from ..files import PathLike, staged
 from ..progress import log
@@ -38,6 +38,7 @@ def compare(
         force: write into a folder that holds other files, and start afresh.
     """
     require_positive(seeds=seeds, label_budget=label_budget)
+    require_seed(seed)
     bench = Bench(train, test, backbone, epochs)
     settings = {"seed": seed, "label_budget": label_budget, "backbone": backbone, "epochs": epochs}
     study = Study(output, settings, (train, test), force)

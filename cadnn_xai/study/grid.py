@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..datasets.sources import BUILT_IN, Source
-from ..errors import InputError, require_choice
+from ..errors import InputError, require_choice, require_positive, require_seed
 from ..files import PathLike, decode, read_bytes
 
 METHODS = ("post-hoc", "cadnn", "cadnn-faithful")
@@ -64,8 +64,9 @@ def _grid(config: Mapping[str, Any], folder: Path) -> Grid:
         require_choice("method", method, METHODS)
     if any(budget != "all" and not (isinstance(budget, int) and budget > 1) for budget in budgets):
         raise InputError(f'label_budgets is {budgets}, but each must be a number above 1, or "all".')
-    if not all(0 <= seed < 2**31 for seed in seeds) or values.get("epochs", 1) < 1:
-        raise InputError("seeds cannot be negative, and epochs must be above 0.")
+    for seed in seeds:
+        require_seed(seed)
+    require_positive(epochs=values.get("epochs"))
     if (count := len(methods) * len(architectures) * len(budgets) * len(seeds)) > MOST_TRIALS:
         raise InputError(f"it has {count:,} trials; the limit is {MOST_TRIALS:,}. Split it.")
     trials = [

@@ -41,7 +41,6 @@ class Study:
         if path.is_file() and not force and self._read(path) != record:
             raise InputError(f"{output}: holds a study of other data or settings. Name another folder, or use --force.")
         self._runs = self.folder / "runs"
-        self._runs.mkdir(parents=True, exist_ok=True)
         if force:
             for stale in self._runs.glob("*.run.json"):
                 stale.unlink()

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...errors import InputError, require_choice, require_positive
+from ...errors import InputError, require_choice, require_positive, require_seed
 from ...progress import track
 from ...storage import allocate
 from ..dataset import ConceptDataset
@@ -82,6 +82,7 @@ def make_trains(
         canvas: (height, width) in pixels. The trains are scaled to the width.
     """
     require_positive(count=count)
+    require_seed(seed)
     if count > MOST_TRAINS:
         raise InputError(f"count is {count:,}; the limit is {MOST_TRAINS:,}. Make several sets with different seeds.")
     if balance is not None:

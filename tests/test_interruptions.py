@@ -1,0 +1,103 @@
+"""Ctrl-C is prompt, and neither it, a kill nor an error loses a result."""
+
+import shutil
+import subprocess
+import sys
+from itertools import combinations, count
+
+import pytest
+from helpers import ROOT, functional
+
+import cadnn_xai as cx
+from cadnn_xai.files import staged
+from cadnn_xai.justification.manifest import read_manifest
+
+KILLED_WHILE_REPLACING = """
+import os, pathlib, sys
+from cadnn_xai.files import staged
+from cadnn_xai.justification.manifest import write_manifest
+
+left, replace = int(sys.argv[2]), pathlib.Path.replace
+
+def replace_or_die(*paths):
+    global left
+    left -= 1
+    return replace(*paths) if left >= 0 else os._exit(9)
+
+with staged(sys.argv[1], force=True) as draft:
+    for name in ("a", "z"):
+        (draft / name).write_text(sys.argv[3])
+    write_manifest(draft, {"version": sys.argv[3]})
+    pathlib.Path.replace = replace_or_die
+"""
+
+
+def test_a_kill_at_any_rename_leaves_a_whole_version_that_the_error_points_to(tmp_path):
+    def write(folder, renames, text):
+        return subprocess.run([sys.executable, "-c", KILLED_WHILE_REPLACING, folder, str(renames), text]).returncode
+
+    def version_in(folder):
+        try:
+            return read_manifest(folder)["version"]
+        except cx.InputError as error:
+            return error
+
+    assert write(tmp_path / "old", 99, "old") == 0
+    for renames in count():
+        folder = shutil.copytree(tmp_path / "old", tmp_path / str(renames))
+        if write(folder, renames, "new") == 0:
+            break
+        if (found := version_in(folder)) != "old":
+            assert any(version_in(d) in ("old", "new") and str(d) in str(found) for d in folder.glob(".*.draft"))
+    assert renames == 6 and version_in(folder) == "new" and not list(folder.glob(".*"))
+
+
+def test_a_failed_rename_puts_the_old_files_back(tmp_path):
+    (tmp_path / "a").write_text("old")
+    (tmp_path / "z").mkdir()
+    with pytest.raises(IsADirectoryError), staged(tmp_path, force=True) as draft:
+        for name in ("a", "b", "z"):
+            (draft / name).write_text("new")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "z"] and (tmp_path / "a").read_text() == "old"
+
+
+INTERRUPTED_INSIDE = """
+import os, signal, sys, threading, time
+from cadnn_xai.cli import main
+
+def interrupt(function):
+    def inside():
+        frame = sys._current_frames()[threading.main_thread().ident]
+        while frame and frame.f_code.co_name != function:
+            frame = frame.f_back
+        return frame
+    while not inside():
+        time.sleep(0.05)
+    time.sleep(1)
+    os.kill(os.getpid(), signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=interrupt, args=[sys.argv.pop(1)], daemon=True).start()
+main()
+"""
+
+
+def interrupted(function, *arguments):
+    """Without Ctrl-C the command would run for minutes, so the timeout only keeps a failure from hanging."""
+    command = [sys.executable, "-c", INTERRUPTED_INSIDE, function, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=100, cwd=ROOT)
+    return done.returncode, done.stderr.splitlines()[-1]
+
+
+def test_ctrl_c_stops_hermit(tmp_path):
+    """Thirteen pigeons in twelve holes: a tableau needs billions of steps to refute it."""
+    pigeons, holes = range(13), range(12)
+    axioms = [f"SubClassOf(owl:Thing ObjectUnionOf({' '.join(f':P{p}H{h}' for h in holes)}))" for p in pigeons]
+    axioms += [f"DisjointClasses(:P{a}H{h} :P{b}H{h})" for h in holes for a, b in combinations(pigeons, 2)]
+    (tmp_path / "hard.ofn").write_text(functional("\n".join(axioms)))
+    assert interrupted("ask", "inspect", tmp_path / "hard.ofn") == (1, "Interrupted.")
+
+
+def test_ctrl_c_stops_training_and_writes_nothing(tmp_path):
+    arguments = ("train", "--backbone", "mlp", "--epochs", 100_000, "-o", tmp_path / "new")
+    assert interrupted("train_cadnn", *arguments) == (1, "Interrupted.") and not list(tmp_path.iterdir())
