@@ -1,0 +1,123 @@
+"""The public names, arguments, flags and JSON keys are the lines of the text files here. Lines are only ever added."""
+
+import inspect
+import json
+import re
+import shlex
+from pathlib import Path
+
+import click
+import pytest
+from helpers import LAMPS, ROOT, TRAINS, lamps, ontology_of
+
+import cadnn_xai as cx
+from cadnn_xai.cli import verbs
+from cadnn_xai.datasets.writing import write_dataset
+
+HERE = Path(__file__).parent
+
+
+def assert_promised(name, found):
+    promised = set((HERE / name).read_text(encoding="utf-8").splitlines())
+    assert not promised - found, "A promise is broken:\n" + "\n".join(sorted(promised - found))
+    assert not found - promised, f"Add to {name}:\n" + "\n".join(sorted(found - promised))
+
+
+def signature(name, function):
+    yield name
+    if not inspect.isroutine(function) and not inspect.isclass(function):
+        return
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    for position, parameter in enumerate(parameters):
+        place = "*" if parameter.kind is parameter.KEYWORD_ONLY else position
+        default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+        yield f"{name}({place}: {parameter.name}{default})"
+
+
+def test_python():
+    explainer = cx.Explainer.load(HERE / "format-1/cadnn")
+    trains = cx.make_trains(1)
+    examples = {"ConceptDataset": trains, "make_trains": trains, "Explainer": explainer}
+    examples |= {"Justifier": explainer.justifier, "Ontology": explainer.ontology}
+    examples["Explanation"] = explainer.ontology.justify("Alarm", {"Left": True})
+    not_built_by_users = {"Explainer", "Explanation", "InputError", "InputWarning"}
+    found = {f"Explanation.{field}" for field in vars(examples["Explanation"])}
+    for name in cx.__all__:
+        found.update(signature(name, None if name in not_built_by_users else getattr(cx, name)))
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    for name, example in examples.items():
+        members = re.search(rf"^\| `{name}` \|.*\|(.*)\|$", reference, re.MULTILINE)[1]
+        for member in re.findall(r"`(\w+)`", members):
+            found.update(signature(f"{name}.{member}", getattr(example, member)))
+    assert_promised("python.txt", found)
+
+
+def test_flags():
+    found = set()
+    for verb, command in verbs.commands.items():
+        for position, parameter in enumerate(p for p in command.params if isinstance(p, click.Argument)):
+            found.add(f"{verb} argument {position}{'...' * (parameter.nargs < 0)}")
+        for option in (p for p in command.params if isinstance(p, click.Option)):
+            kind = "" if option.is_flag else " VALUE" + "..." * option.multiple + " required" * option.required
+            found.update(f"{verb} {flag}{kind}" for flag in option.opts)
+            found.update(f"{verb} {option.opts[-1]} {choice}" for choice in getattr(option.type, "choices", ()))
+    assert_promised("flags.txt", found)
+
+
+KEYED_BY_NAME = {
+    "classes", "concepts", "observations", "probabilities", "labels", "relevance", "entailed", "counts", "mappings",
+    "neurons", "thresholds", "aliases", "files", "free_neurons",
+}  # fmt: skip
+OPAQUE = {"network", "repaired", "audit", "post-hoc", "cadnn", "cadnn-faithful"}  # private, or held under another verb
+
+
+def keys(value, path, by_name=False):
+    if isinstance(value, list):
+        for item in value:
+            yield from keys(item, f"{path}[]")
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            own = f"{path}.{'*' if by_name else key}"
+            yield own
+            if by_name and path.endswith(".relevance"):
+                continue
+            if by_name or key not in OPAQUE:
+                yield from keys(item, own, not by_name and key in KEYED_BY_NAME)
+
+
+COMMANDS = [
+    "data trains --count 2 -o trains",
+    "inspect trains.owl --classes TypeA --concepts WarTrain --given WarTrain",
+    "inspect labels.csv",
+    "inspect old/post-hoc/classifier.keras",
+    "justify trains.owl --target TypeA --observe WarTrain",
+    "justify trains.owl --target TypeA --observe WarTrain,EmptyTrain",
+    "justify trains.owl --target TypeA --observe WarTrain=false",
+    "train --data labels.csv --classes Alarm --backbone mlp --epochs 1 -o trained",
+    "map old/post-hoc/classifier.keras --data labels.csv --classes Alarm --preprocessing unit -o mapped",
+    "inspect trained",
+    "inspect mapped",
+    "explain old/cadnn images",
+    "export old/cadnn -o served",
+    "evaluate old/post-hoc old/cadnn --control old/cadnn --data labels.csv -o audited",
+    "compare --data labels.csv --classes Alarm --backbone mlp --epochs 1 -o compared",
+    "sweep sweep.json -o swept",
+]
+
+
+@pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+def test_json_keys(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_dataset(lamps(ontology_of(tmp_path, LAMPS), 300), tmp_path)
+    Path("old").symlink_to(HERE / "format-1")
+    Path("trains.owl").symlink_to(TRAINS)
+    sweep = {"data": "labels.csv", "classes": ["Alarm"], "methods": ["cadnn"], "backbone": "mlp", "epochs": 1}
+    Path("sweep.json").write_text(json.dumps(sweep))
+    found = set()
+    for verb, *arguments in map(shlex.split, COMMANDS):
+        code, printed, error = cli(verb, *arguments, "--json")
+        assert code == 0, error
+        for line in printed.splitlines():
+            found.update(keys(json.loads(line), verb))
+    assert Path("audited/report.html").is_file()
+    assert_promised("json.txt", found)
