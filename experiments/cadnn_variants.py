@@ -1,7 +1,7 @@
 """Every named CADNN variant against the plain network, with validation accuracy by epoch."""
 
 import fashion
-from common import flags, over_seeds, save
+from common import flags, over_seeds, resumed, save
 
 MLP_VARIANTS = ("plain", "concepts-only", "cadnn", "incomplete", "incomplete-free", "deep")
 
@@ -12,10 +12,10 @@ if __name__ == "__main__":
     variants |= {f"mlp {name} faithful": {"architecture": name, "faithful": True} for name in ("cadnn", "deep")}
     variants |= {"cnn plain": {"architecture": "plain", **cnn}, "cnn cadnn": cnn}
     variants["cnn cadnn faithful"] = {"faithful": True, **cnn}
-    results = {}
-    for name, options in variants.items():
+    results = resumed("cadnn_variants", settings)
+    for name in [name for name in variants if name not in results]:
 
-        def run(seed: int, options: dict = options) -> dict:
+        def run(seed: int, options: dict = variants[name]) -> dict:
             explainer = fashion.fit(seed, **options)
             return {**fashion.scores(explainer), "curve": fashion.curve(explainer)}
 

@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "experiments" / "results"
 FIGURES = ROOT / "docs" / "figures"
 _STARTED = time.monotonic()
+_resumed_minutes = 0.0
 
 
 def flags(description: str | None, **defaults: Any) -> argparse.Namespace:
@@ -57,11 +58,23 @@ def save(name: str, settings: argparse.Namespace, results: Any) -> None:
         "script": script,
         "settings": vars(settings),
         "hardware": hardware(),
-        "minutes": round((time.monotonic() - _STARTED) / 60, 1),
+        "minutes": round(_resumed_minutes + (time.monotonic() - _STARTED) / 60, 1),
         "results": results,
     }
     text = json.dumps(content, indent=1, default=lambda value: value.tolist())
     (RESULTS / f"{name}.json").write_text(text + "\n")
+
+
+def resumed(name: str, settings: argparse.Namespace) -> dict[str, Any]:
+    """With CADNN_XAI_RESUME set, the parts that a run with these settings has saved."""
+    global _resumed_minutes
+    if not os.environ.get("CADNN_XAI_RESUME"):
+        return {}
+    earlier = json.loads((RESULTS / f"{name}.json").read_text())
+    if earlier["settings"] != vars(settings):
+        raise SystemExit(f"{name}.json has other settings. Unset CADNN_XAI_RESUME to start again.")
+    _resumed_minutes = earlier["minutes"]
+    return earlier["results"]
 
 
 def load(name: str) -> Any:

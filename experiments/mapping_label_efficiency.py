@@ -6,7 +6,7 @@ paper's protocol is --repetitions 20 --concepts-per-cnn 1 --backbones pooled-a p
 
 import numpy as np
 import trains
-from common import balanced_accuracy, flags, over_seeds, save
+from common import balanced_accuracy, flags, over_seeds, resumed, save
 
 import cadnn_xai as cx
 
@@ -38,8 +38,8 @@ if __name__ == "__main__":
     settings = flags(
         __doc__, repetitions=2, counts=[50, 200, 1_000], backbones=["pooled-a"], concepts_per_cnn=4, steps=300
     )
-    results: dict = {name: {} for name in trains.TABLE_1}
+    results = {name: {} for name in trains.TABLE_1} | resumed("mapping_label_efficiency", settings)
     for count in settings.counts:
-        for name in trains.TABLE_1:
+        for name in [name for name, own in results.items() if str(count) not in own]:
             results[name][count] = over_seeds(settings.repetitions, lambda seed, n=name, c=count: run(n, c, seed))
             save("mapping_label_efficiency", settings, results)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import trains
-from common import flags, over_seeds, save
+from common import flags, over_seeds, resumed, save
 
 import cadnn_xai as cx
 from cadnn_xai.report.summary import BY_KEY, findings
@@ -29,7 +29,7 @@ def stamped(data: Any, styles: set[int]) -> Any:
     marked.images[[train.style in styles for train in data.trains], :6, :6] = MARK
 
     def pairs(concept: str, count: int, seed: int) -> Any:
-        return (found := data.pairs(concept, count, seed)) and [stamped(side, styles) for side in found]
+        return (found := data.pairs(concept, count, seed=seed)) and [stamped(side, styles) for side in found]
 
     marked.pairs = pairs
     return marked
@@ -66,7 +66,7 @@ def run(seed: int, shortcut: bool) -> dict[str, Any]:
 
 if __name__ == "__main__":
     settings = flags(__doc__, seeds=3, images=8_000, epochs=5)
-    results = {}
-    for name in ("shortcut", "honest"):
+    results = resumed("planted_shortcut", settings)
+    for name in [name for name in ("shortcut", "honest") if name not in results]:
         results[name] = over_seeds(settings.seeds, lambda seed, name=name: run(seed, name == "shortcut"))
         save("planted_shortcut", settings, results)

@@ -21,7 +21,7 @@ def aligned(
     """
     samples = {}
     for name in data.concepts:
-        if pair := data.pairs(name, PAIRS, seed):
+        if pair := data.pairs(name, PAIRS, seed=seed):
             samples[data.ontology.expression(name)] = [Sample.of(explainer, side) for side in pair]
     findings: list[dict[str, Any] | None] = []
     for column, name in enumerate(explainer.concepts):

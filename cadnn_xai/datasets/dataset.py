@@ -183,6 +183,6 @@ class ConceptDataset:
         part.concept_labels = np.where(kept[:, None], self.concept_labels, np.float32("nan"))
         return part
 
-    def pairs(self, concept: str, count: int, seed: int) -> "tuple[ConceptDataset, ConceptDataset] | None":
+    def pairs(self, concept: str, count: int, *, seed: int = 0) -> "tuple[ConceptDataset, ConceptDataset] | None":
         """Images with the concept, and the same ones without it, where the data can supply them."""
         return None

@@ -48,9 +48,9 @@ class Justifier:
         self.exclusive = class_scores.startswith("softmax") and len(classes) > 1
 
     @classmethod
-    def load(cls, folder: PathLike) -> Self:
+    def load(cls, path: PathLike) -> Self:
         """From a saved explainer, or from an exported SavedModel's folder."""
-        return cls.from_manifest(Path(folder), read_manifest(Path(folder)))
+        return cls.from_manifest(Path(path), read_manifest(Path(path)))
 
     @classmethod
     def from_manifest(cls, folder: Path, manifest: Mapping[str, Any]) -> Self:

@@ -11,6 +11,7 @@ import pytest
 from helpers import LAMPS, ROOT, TRAINS, lamps, ontology_of
 
 import cadnn_xai as cx
+from cadnn_xai.audit.aligned import aligned
 from cadnn_xai.cli import verbs
 from cadnn_xai.datasets.writing import write_dataset
 
@@ -66,7 +67,7 @@ def test_flags():
 
 KEYED_BY_NAME = {
     "classes", "concepts", "observations", "probabilities", "labels", "relevance", "entailed", "counts", "mappings",
-    "neurons", "thresholds", "aliases", "files", "free_neurons",
+    "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles",
 }  # fmt: skip
 OPAQUE = {"network", "repaired", "audit", "post-hoc", "cadnn", "cadnn-faithful"}  # private, or held under another verb
 
@@ -119,5 +120,10 @@ def test_json_keys(cli, tmp_path, monkeypatch):
         assert code == 0, error
         for line in printed.splitlines():
             found.update(keys(json.loads(line), verb))
+    # Only data that can be redrawn gives these, and a whole audit of the built-in trains is slow.
+    findings, _ = aligned(
+        cx.Explainer.load(ROOT / "models/trains-b"), cx.make_trains(20).select(concepts=["LongTrain"]), 0
+    )
+    found.update(key for finding in findings for key in keys(finding, "evaluate.concepts.*.aligned"))
     assert Path("audited/report.html").is_file()
     assert_promised("json.txt", found)

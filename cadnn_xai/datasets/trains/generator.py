@@ -48,7 +48,7 @@ class Trains(ConceptDataset):
         wagons = train.wagons if concept is None else dict.fromkeys(scene.EVIDENCE[concept](train.wagons))
         return [bounding_box(train, wagon, self._canvas) for wagon in wagons]
 
-    def pairs(self, concept: str, count: int, seed: int) -> tuple[ConceptDataset, ConceptDataset] | None:
+    def pairs(self, concept: str, count: int, *, seed: int = 0) -> tuple[ConceptDataset, ConceptDataset] | None:
         """Up to `count` pictures with the concept, and each without it, by the one change that alters least else."""
         if concept not in scene.CONCEPTS:
             return None
