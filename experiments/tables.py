@@ -17,6 +17,12 @@ PAPER_TABLE_1 = {
 PAPER_TABLE_2 = {"TypeA": (85.5, 14.3, 0.2, 0.0), "TypeB": (94.2, 2.1, 0.7, 3.0), "TypeC": (90.6, 8.9, 0.1, 0.4)}
 CATEGORIES = ("all_correct", "some_correct", "none_correct", "no_justification")
 SCORES = {"class_accuracy": "Classes", "concept_choice_accuracy": "Ten-way concepts", "follow_rate": "Follow rate"}
+COMPARED = {
+    "Class accuracy": "Classes",
+    "Concept balanced accuracy": "Concepts, balanced",
+    "Follow rate": "Follow rate",
+    "All justifications correct": "All justifications correct",
+}
 
 
 def table(function: Callable[[], Rows]) -> Callable[[], Rows]:
@@ -211,6 +217,43 @@ def cadnn_trains() -> Rows:
         "follow_rate": "Follow rate",
     }
     return scored("Loss", load("cadnn_trains"), scores)
+
+
+def methods(data: str, measures: dict[str, str]) -> Rows:
+    rows = [
+        [budget, method, *(cell(own.get(key)) for key in measures)]
+        for budget, found in load(f"method_comparison_{data}").items()
+        for method, own in found.items()
+    ]
+    return [["Labelled images", "Method", *measures.values()], *rows]
+
+
+@table
+def methods_fashion() -> Rows:
+    return methods("fashion_mnist", COMPARED)
+
+
+@table
+def methods_trains() -> Rows:
+    return methods("trains", COMPARED | {"aligned": "Aligned"})
+
+
+@table
+def planted_shortcut() -> Rows:
+    titles = {
+        "class_accuracy": "Class accuracy",
+        "statuses.justified": "Justified",
+        "categories.all_correct": "All justifications correct",
+        "decodable": "Concepts found decodable",
+        "used": "Concepts found used",
+        "aligned": "Concepts found aligned",
+        "class_follows_picture": "Class follows the picture",
+        "warned": "Runs whose report warns of a shortcut",
+        "accuracy_with_random_marks": "Class accuracy with random marks, which the audit never sees",
+    }
+    results = load("planted_shortcut")
+    rows = [[title, *(cell(own[key]) for own in results.values())] for key, title in titles.items()]
+    return [["Classifier", *results], *rows]
 
 
 @table
