@@ -26,12 +26,17 @@ def on_images(function: Callable[[tf.Tensor], Any], image_shape: Sequence[int]) 
     return tf.function(function, input_signature=[tf.TensorSpec((None, *image_shape), tf.float32, name="images")])
 
 
+def _as_floats(array: np.ndarray) -> tf.Tensor:
+    # Bytes are widened by TensorFlow, which is ten times quicker than copying floats into it.
+    return tf.cast(np.asarray(array, np.uint8 if array.dtype == np.uint8 else np.float32), tf.float32)
+
+
 def in_batches(function: Callable[..., Any], images: Any, *others: np.ndarray, title: str = "Predicting") -> Any:
     """Apply a function to images, and to matching rows of other arrays, and join its arrays or dicts of arrays."""
     size = batch_size_for(images.shape[1:])
     parts = zip(*(batches(array, size) for array in (images, *others)), strict=True)
     results = [
-        tf.nest.map_structure(np.asarray, function(*(tf.constant(np.asarray(array, np.float32)) for array in arrays)))
+        tf.nest.map_structure(np.asarray, function(*map(_as_floats, arrays)))
         for arrays in track(parts, title, math.ceil(len(images) / size))
     ]
     return tf.nest.map_structure(lambda *arrays: np.concatenate(arrays), *results)

@@ -36,7 +36,7 @@ if __name__ == "__main__":
     settings = flags(
         __doc__, ontology="XTRAINS.owl", jar="onto_justify.jar", rows=[3_000, 10_000, 30_000], peer_rows=0, seed=0
     )
-    ontology, jar = vars(settings).pop("ontology"), vars(settings).pop("jar")
+    ontology, jar = (Path(vars(settings).pop(name)).resolve() for name in ("ontology", "jar"))
     results: dict = {"ours": {}}
     with tempfile.TemporaryDirectory() as folder:
         cases, answers = Path(folder) / "cases.jsonl", Path(folder) / "answers.jsonl"
@@ -50,7 +50,8 @@ if __name__ == "__main__":
         timed = random.Random(settings.seed).sample(list(ours), settings.peer_rows or len(ours))
         cases.write_text("".join(timed))
         command = [sys.executable, Path(__file__).with_name("peer.py"), jar, ontology, cases]
-        printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+        # The peer writes a log into its working folder.
+        printed = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
     peer = [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
     counts = [len(ours[line]["justifications"]) * (ours[line]["status"] == "justified") for line in timed]
     seconds = sum(row["seconds"] for row in peer) * len(ours) / len(peer)
