@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from .arguments import Statement
 from .encoding import Items
@@ -19,8 +20,7 @@ _MOST_REMEMBERED = 400_000
 _CERTAINTY = 1e-12
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(NamedTuple):
     """`holds` is None for a concept that is unknown. `probability` is that of the concept being present."""
 
     name: str
@@ -106,7 +106,7 @@ class Answerer:
             try:
                 costs = {literal: seen.cost_of_flip for literal, seen in known.items()}
                 repair = change([oracle.opposite(flip) for flip in cheapest_repair(finding.conflicts, costs, deadline)])
-                mended = [replace(s, holds=not s.holds) if s.name in repair.observations else s for s in row]
+                mended = [s._replace(holds=not s.holds) if s.name in repair.observations else s for s in row]
                 repaired = self.explain(name, target, mended, deadline)
             except OutOfTime:
                 complete = False

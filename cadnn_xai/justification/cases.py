@@ -13,6 +13,7 @@ from .ontology import Ontology, Value, as_probability
 
 Case = tuple[str, dict[str, Value]]
 _MOST_PROBLEMS = 20
+_MOST_SHARED_TARGETS = 20
 CELL_ADVICE = "Use true or false, 1 or 0, a probability, or a blank for unknown."
 
 
@@ -23,7 +24,8 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _case(line: str, ontology: Ontology, checked: set[tuple[str, ...]]) -> Case:
+def _check_case(line: str, ontology: Ontology, targets: dict[tuple[str, ...], set[str]]) -> None:
+    """Adds the case's target to `targets`, under its concepts."""
     try:
         case = json.loads(line, parse_int=float, object_pairs_hook=_without_repeated_keys)
     except (json.JSONDecodeError, RecursionError) as error:
@@ -34,12 +36,11 @@ def _case(line: str, ontology: Ontology, checked: set[tuple[str, ...]]) -> Case:
         raise InputError('must look like {"observations": {"LongTrain": true}, "target": "TypeB"}.')
     observations = case["observations"]
     ontology.expression(case["target"])
-    if tuple(observations) not in checked:
+    if tuple(observations) not in targets:
         ontology.distinct(observations)
-        checked.add(tuple(observations))
+    targets.setdefault(tuple(observations), set()).add(case["target"])
     for name, value in observations.items():
         as_probability(name, value)
-    return case["target"], observations
 
 
 def read_cases(path: Path, ontology: Ontology) -> Iterator[Case]:
@@ -49,15 +50,18 @@ def read_cases(path: Path, ontology: Ontology) -> Iterator[Case]:
         if line.strip()
     ]
     problems = [] if lines else ["has no cases. Put one on each line."]
-    checked: set[tuple[str, ...]] = set()
+    targets: dict[tuple[str, ...], set[str]] = {}
     for number, line in lines:
         try:
-            _case(line, ontology, checked)
+            _check_case(line, ontology, targets)
         except InputError as error:
             problems.append(f"line {number}: {error}")
             if len(problems) == _MOST_PROBLEMS:
                 break
     raise_all(path, problems)
+    concepts, first_targets = next(iter(targets.items()))
+    if len(targets) == 1 and len(first_targets) <= _MOST_SHARED_TARGETS:
+        ontology.knowledge.share(concepts, sorted(first_targets))
     # Parsed again one by one, since parsed cases take ten times the memory of their text.
     return ((case["target"], case["observations"]) for case in (json.loads(line) for _, line in lines))
 

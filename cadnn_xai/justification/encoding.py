@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from pysat.solvers import Minisat22
+from pysat.solvers import MinisatGH
 
 from . import datatypes
 from .logic import Term, subterms
@@ -74,7 +74,7 @@ class Encoding:
     def __init__(self, items: Mapping[int, Sequence[Term]], count: int, shape: Shape) -> None:
         self.shape = shape
         self._count = count
-        self._solver = Minisat22()
+        self._solver = MinisatGH()
         self._add = self._solver.add_clause
         self._true = self._last = count + 1
         self._add([self._true])

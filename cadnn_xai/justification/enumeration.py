@@ -6,7 +6,7 @@ for what no earlier one has shown.
 
 from collections.abc import Callable, Iterator, Sequence
 
-from pysat.solvers import Minisat22
+from pysat.solvers import MinisatGH
 
 from .encoding import Items, Verdict, true_among_first
 from .tableau import Deadline
@@ -24,8 +24,9 @@ class Walk:
         self._forget()
 
     def _forget(self) -> None:
-        self._map = Minisat22()
+        self._map = MinisatGH()
         # With every choice leaning to true, each seed is maximal, and so settles as much as it can.
+        # Minisat22 would not do: it overwrites these leanings with the values of its last search.
         self._map.set_phases(sorted(self._items))
         for one, other in self._rivals:
             self._map.add_clause([-one, -other])

@@ -120,9 +120,7 @@ class Justifier:
         probabilities, predicted = self.class_probabilities(classes), self.predicted(classes)
         options = [*self.classes, *([] if self.exclusive else [self._none_of_the_classes()])]
         choices = np.where(predicted.any(axis=1), (probabilities * predicted).argmax(axis=1), -1)
-        with self.ontology.knowledge.lock:  # one theory for all targets, so that each gains from the others
-            goals = [self.ontology.expression(name) for name in (options if target is None else [target])]
-            self.ontology.knowledge.answerer(self.ontology.distinct(self.concepts), goals)
+        self.ontology.knowledge.share(self.concepts, options if target is None else [target])
         cases = (
             (options[choice] if target is None else target, dict(zip(self.concepts, row.tolist(), strict=True)))
             for choice, row in zip(choices, concepts, strict=True)

@@ -57,6 +57,11 @@ class Knowledge:
         self._answerers = [answerer, *self._answerers[: _MOST_THEORIES - 1]]
         return answerer
 
+    def share(self, concepts: Sequence[str], targets: Sequence[str]) -> None:
+        """Prepare one theory for all these targets, so that each gains from the others."""
+        with self.lock:
+            self.answerer([self.expression(name) for name in concepts], [self.expression(name) for name in targets])
+
     def theory(self, concepts: Sequence[Formula], targets: Sequence[Formula] = ()) -> Theory:
         return self.answerer(concepts, targets).theory
 

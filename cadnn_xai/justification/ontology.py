@@ -24,8 +24,9 @@ _SECONDS_FOR_REACH = 5
 
 
 def as_probability(name: str, value: Any) -> float | None:
-    if type(value) is not float:
-        value = value.item() if getattr(value, "ndim", None) == 0 else value
+    if type(value) in (bool, float) and 0 <= value <= 1:  # nearly every value, and the checks below are slow
+        return float(value)
+    value = value.item() if getattr(value, "ndim", None) == 0 else value
     if value is None or (isinstance(value, numbers.Real) and value != value):
         return None
     if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:

@@ -1,12 +1,12 @@
 """Decide exactly whether a set of axioms and observations can hold: by SAT where it can, confirmed by HermiT."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from .encoding import Encoding, Items, Shape, TooHard, Verdict, Witness
 from .locality import one_sided_module
-from .logic import Formula, Term, negate, symbols_of
+from .logic import Formula, Term, negate, subterms, symbols_of
 from .tableau import Deadline, Tableau
 
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
@@ -47,7 +47,9 @@ class Oracle:
                 self._statements[self.literal(index, True)] = [("here", term)]
                 self._statements[self.literal(index, False)] = [("here", negate(term))]
         self._encoded = frozenset(self._statements)
-        self._encoding = Encoding(self._statements, self.count, Shape(1, 1)) if fast else None
+        # Each growth costs a question to HermiT, and anything with a property soon needs a second element.
+        linked = any(part[0] == "min" for e in expressions for term in e.terms or () for part in subterms(term))
+        self._encoding = Encoding(self._statements, self.count, Shape(1 + linked, 1)) if fast else None
         self._cores: list[Items] = []
         self._without_small_model: list[Items] = []
 
@@ -124,6 +126,7 @@ class Oracle:
         assert self._encoding is not None
         current = self._encoding.shape
 
+        @cache
         def fits(shape: Shape) -> bool:
             deadline.check()
             statements = {item: self._statements[item] for item in items}
