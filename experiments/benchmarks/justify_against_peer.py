@@ -43,7 +43,7 @@ if __name__ == "__main__":
         for count in sorted(settings.rows, reverse=True):
             lines = simulated(count, settings.seed)
             cases.write_text("".join(lines))
-            runs = [cadnn_xai("justify", ontology, "--cases", cases, "--json", output=answers) for _ in range(3)]
+            runs = [cadnn_xai("justify", ontology, "--cases", cases, "--json", output=answers) for _ in range(5)]
             results["ours"][count] = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
             results["ours"][count]["distinct_rows"] = len(set(lines))
         ours = dict(zip(lines, map(json.loads, answers.read_text().splitlines()), strict=True))
