@@ -221,7 +221,7 @@ def cadnn_trains() -> Rows:
 
 def methods(data: str, measures: dict[str, str]) -> Rows:
     rows = [
-        [budget, method, *(cell(own.get(key)) for key in measures)]
+        [budget, method, *(cell(own.get(key)) or "cannot respond" for key in measures)]
         for budget, found in load(f"method_comparison_{data}").items()
         for method, own in found.items()
     ]
@@ -230,12 +230,23 @@ def methods(data: str, measures: dict[str, str]) -> Rows:
 
 @table
 def methods_fashion() -> Rows:
-    return methods("fashion_mnist", COMPARED)
+    return methods("fashion_mnist", COMPARED | {"Concept choice accuracy": "Ten-way concepts"})
 
 
 @table
 def methods_trains() -> Rows:
     return methods("trains", COMPARED | {"aligned": "Aligned"})
+
+
+@table
+def error_detection() -> Rows:
+    keys = ("Errors not justified", "Errors of low confidence")
+    rows = [
+        [f"{title}, {method}", *(cell(own[key]) for key in keys)]
+        for data, title in (("fashion_mnist", "Fashion-MNIST"), ("trains", "Trains"))
+        for method, own in load(f"method_comparison_{data}")["all"].items()
+    ]
+    return [["Data and method", *keys], *rows]
 
 
 @table
