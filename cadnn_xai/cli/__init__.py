@@ -2,6 +2,7 @@
 
 import logging
 import os
+import platform
 import sys
 import warnings
 from collections.abc import Sequence
@@ -64,6 +65,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> NoReturn:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if platform.machine() == "x86_64":  # TensorFlow leaves it off on older processors, where it is quicker too
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
