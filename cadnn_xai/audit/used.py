@@ -15,7 +15,7 @@ from .estimates import mean, share
 from .sample import Sample
 
 PERMUTATIONS = 999
-RANDOM_DIRECTIONS = 19  # beating them all happens by chance one time in twenty
+RANDOM_DIRECTIONS = 19  # another random direction beats them all one time in twenty
 SIGNIFICANCE = 0.05
 _RIDGE = 0.1
 _MOST_ERASED_IMAGES = 500
@@ -125,9 +125,11 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
         along = slopes[members[k], k] @ direction / (np.linalg.norm(direction) + 1e-30)
         tcav = {"class": explainer.classes[k], "score": share(along > 0), "effect": mean(along), "p_value": p_value}
         findings.append({"tcav": tcav})
-        # The controls move each image exactly as far as erasing does, but in a random direction.
+        # The controls move each image exactly as far as erasing does, but in random directions that leave the concept's
+        # reading alone. In a narrow layer, one of them would otherwise erase the concept too.
         randoms = rng.normal(size=(RANDOM_DIRECTIONS, len(gap)))
-        randoms *= np.linalg.norm(gap) / np.linalg.norm(randoms, axis=1, keepdims=True)
+        randoms -= np.outer(randoms @ direction, direction) / (direction @ direction + 1e-30)
+        randoms *= np.linalg.norm(gap) / np.maximum(np.linalg.norm(randoms, axis=1, keepdims=True), 1e-6)
         moves += [(-(tested @ direction) / (direction @ gap + 1e-30), way * scale) for way in (gap, *randoms)]
     if moves:
         shifts = layer.shifts(images, *map(np.array, zip(*moves, strict=True))).reshape(

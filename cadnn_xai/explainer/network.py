@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,7 +24,9 @@ def batch_size_for(image_shape: Sequence[int]) -> int:
 
 def on_images(function: Callable[[tf.Tensor], Any], image_shape: Sequence[int]) -> Any:
     """`function` as a graph, for any number of images."""
-    return tf.function(function, input_signature=[tf.TensorSpec((None, *image_shape), tf.float32, name="images")])
+    images = tf.TensorSpec((None, *image_shape), tf.float32, name="images")
+    # TensorFlow counts traces by code object, so without `partial` a fifth explainer gets a false retracing warning.
+    return tf.function(partial(function), input_signature=[images])
 
 
 def _as_floats(array: np.ndarray) -> tf.Tensor:

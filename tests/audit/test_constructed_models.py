@@ -1,12 +1,15 @@
 """Networks built by hand, so that what they encode and use is known."""
 
+from types import SimpleNamespace
+
 import keras
 import numpy as np
 import pytest
 from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
-from cadnn_xai.audit.used import permutation_test
+from cadnn_xai.audit.sample import Sample
+from cadnn_xai.audit.used import permutation_test, used
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 
@@ -46,10 +49,16 @@ def network(spare_is_seen, use):
 
 
 @pytest.fixture(scope="module")
-def audit(tmp_path_factory):
+def sets(tmp_path_factory):
     ontology = ontology_of(tmp_path_factory.mktemp("lamps"), LAMPS)
     train, test = lamps(ontology, 600), lamps(ontology, 600, seed=1)
     test.__class__ = Redrawable
+    return train, test
+
+
+@pytest.fixture(scope="module")
+def audit(sets):
+    train, test = sets
     return lambda model: cx.evaluate(cx.fit_mappings(model, train, shapes=[()]), test, train=train)
 
 
@@ -87,6 +96,14 @@ def test_a_coin_flip_concept_is_significant_at_the_nominal_rate():
     p_values = np.array([permutation_test(influence, rng.integers(2, size=120) * 1.0, rng)[1] for _ in range(400)])
     assert 0.025 < (p_values <= 0.05).mean() < 0.08
     assert permutation_test(influence, (influence[2] > 0) * 1.0, rng) == (2, 0.001)
+
+
+def test_coin_flip_concepts_are_seldom_called_used(sets):
+    explainer = cx.fit_mappings(network(True, (10, 10, 0)), sets[0], shapes=[()])
+    coins = SimpleNamespace(data=sets[0], concept_labels=np.random.default_rng(0).integers(2, size=(600, 200)) * 1.0)
+    _, findings = used(explainer, coins, Sample.of(explainer, sets[1]), seed=0)
+    assert 0.02 <= np.mean([finding["tcav"]["p_value"] <= 0.05 for finding in findings]) < 0.09
+    assert np.mean([finding["verdict"] == "yes" for finding in findings]) < 0.09
 
 
 def test_the_follow_rate_tells_a_faithful_cadnn_from_a_decorated_one(cadnn, faithful, fashion):

@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 import threading
 import time
 
@@ -68,7 +67,7 @@ def test_a_two_node_cluster_that_loses_a_worker_gives_the_same_results(folder):
             for _ in range(1_200):
                 if not ray.available_resources().get("CPU"):
                     cluster.remove_node(worker, allow_graceful=False)
-                    return stopped.append(os.listdir(folder / "there/runs"))
+                    return stopped.append(list(folder.glob("there/runs/*.json")))
                 time.sleep(0.1)
 
         (stopper := threading.Thread(target=stop_the_worker_once_both_nodes_are_busy)).start()
