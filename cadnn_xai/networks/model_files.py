@@ -1,9 +1,11 @@
 """Load and copy Keras models, and say what a file is when Keras 3 cannot load it."""
 
+import json
 import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +61,16 @@ def _check_kind(path: Path) -> None:
         raise InputError(f"{path}: is a zip archive. If it is a Keras model, rename it to end in .keras.")
 
 
+def _newer_keras(path: Path) -> str | None:
+    """The version that saved the file, if it is later than ours."""
+    with suppress(zipfile.BadZipFile, KeyError, TypeError, ValueError), zipfile.ZipFile(path) as archive:
+        saved = str(json.loads(archive.read("metadata.json"))["keras_version"])
+        theirs, ours = ([int(part) for part in version.split(".")[:2]] for version in (saved, keras.__version__))
+        if theirs > ours:
+            return saved
+    return None
+
+
 def load_model(path: Path, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> keras.Model:
     _check_kind(path)
     try:
@@ -71,6 +83,8 @@ def load_model(path: Path, custom_objects: Mapping[str, Any] | None = None, safe
             advice = "It holds Python code, such as a Lambda layer. If you trust it, pass --unsafe (safe_mode=False)."
         elif "Could not locate" in text or "Unknown layer" in text:
             advice = "It uses classes or functions of its own. Load it from Python, giving them as custom_objects."
+        elif newer := _newer_keras(path):
+            advice = f"It was saved by Keras {newer}. Upgrade, with: pip install --upgrade keras."
         else:
             advice = "Check that it is whole, and that keras.saving.load_model can load it."
         if h5py.is_hdf5(path) and "--unsafe" not in advice:

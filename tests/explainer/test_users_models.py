@@ -1,6 +1,7 @@
 """The kinds of model that people bring, and the ways in which Keras can mislead about them."""
 
 import json
+import zipfile
 
 import h5py
 import keras
@@ -187,8 +188,11 @@ def test_each_use_of_a_shared_layer_has_its_own_name(data):
 
 
 def test_a_layer_that_stays_random_is_refused(data):
+    model = functional(lambda x: layers.Dropout(0.5, name="always")(x, training=True))
+    if np.array_equal(*(model.predict(data.images, verbose=0) for _ in range(2))):
+        pytest.skip("before 3.16, Keras overrides training=True when it predicts")
     with pytest.raises(cx.InputError, match=r"'always'.*training=True"):
-        cx.fit_mappings(functional(lambda x: layers.Dropout(0.5, name="always")(x, training=True)), data)
+        cx.fit_mappings(model, data)
 
 
 def test_large_float16_activations_streamed_from_disk(data, monkeypatch):
@@ -260,7 +264,12 @@ def test_files_that_keras_cannot_load_are_named_for_what_they_are(data, tmp_path
         file.attrs["model_config"] = json.dumps(
             {"class_name": "Sequential", "config": {"layers": [{"class_name": "TFOpLambda", "config": {}}]}}
         )
+    model.save(tmp_path / "m.keras")
+    with zipfile.ZipFile(tmp_path / "m.keras") as now, zipfile.ZipFile(tmp_path / "newer.keras", "w") as later:
+        later.writestr("metadata.json", '{"keras_version": "3.100.0"}')
+        later.writestr("config.json", now.read("config.json").replace(b'"units"', b'"novelty": 1, "units"'))
     causes = {
+        "newer.keras": "saved by Keras 3.100.0. Upgrade",
         "m.weights.h5": "weights only",
         "exported": "SavedModel",
         "custom.keras": "custom_objects",
