@@ -1,0 +1,87 @@
+"""The tables of docs/benchmarks.md, and the README's."""
+
+from common import load
+
+from .rows import Rows, cell, table
+
+
+@table
+def default_compare() -> Rows:
+    return load("benchmark_default_compare")["summary"]
+
+
+@table
+def compare_cost() -> Rows:
+    found = load("benchmark_default_compare")
+    rows: Rows = [
+        ["`compare`", f"{found['seconds']:.0f} s, {found['megabytes']:,} MB"],
+        ["`--help`", f"{found['help']:.2f} s"],
+    ]
+    for method in found["summary"][0][1:]:
+        rows.append(
+            [
+                f"`{method}` SavedModel, on the 10,000 official test images",
+                "classes {classes:.2%}, ten-way concepts {concepts:.2%}".format(**found[method]),
+            ]
+        )
+    return [["What", "Result"], *rows]
+
+
+@table
+def against_peer() -> Rows:
+    found = load("benchmark_justify_against_peer")
+    ours = sorted((int(count), own) for count, own in found["ours"].items())
+    rows: Rows = [
+        ["Our whole process", f"{count:,}", own["distinct_rows"], own["seconds"], own["megabytes"]]
+        for count, own in ours
+    ]
+    peer = f"owlexplanation, warm ({found['peer']['rows_timed']} distinct rows timed)"
+    rows.append(
+        [
+            peer,
+            f"{ours[0][0]:,}",
+            ours[0][1]["distinct_rows"],
+            f"{found['peer']['seconds']} ({found['times_faster']:.0f}× ours)",
+            "",
+        ]
+    )
+    return [["Engine", "Rows", "Distinct", "Seconds", "Peak MB"], *rows]
+
+
+@table
+def many_concepts() -> Rows:
+    results = load("benchmark_justify_many_concepts")
+    return [
+        ["Concepts", *results["exclusive"]],
+        *([form, *(f["milliseconds_per_image"] for f in own.values())] for form, own in results.items()),
+    ]
+
+
+@table
+def mapping_training() -> Rows:
+    rows = [
+        [name.replace("_", " "), own["seconds"], f"{own['times_stacked']}×", cell(own["accuracy"])]
+        for name, own in load("benchmark_mapping_training").items()
+    ]
+    return [["Trainer", "Seconds", "Against ours", "Accuracy"], *rows]
+
+
+@table
+def overheads() -> Rows:
+    found = load("benchmark_overheads")
+    return [
+        ["What", "Result"],
+        ["Drawing trains", f"{found['trains_per_second']:,} a second"],
+        ["Occlusion for all concepts, against its bare forward passes", f"{found['occlusion']['ratio']:.2f}×"],
+        ["Explaining 10,000 trains, against the bare forward pass", f"{found['explaining_10000']['ratio']:.2f}×"],
+        ["A faithful CADNN's epoch, against the plain network's", f"{found['epoch']['ratio']:.2f}×"],
+    ]
+
+
+@table
+def many_images() -> Rows:
+    rows = [
+        [f"{int(count):,}", *(f"{run['seconds']:.0f} s, {run['megabytes']:,} MB" for run in own.values())]
+        for count, own in load("benchmark_many_images").items()
+    ]
+    return [["Images", "`map`", "`explain`"], *rows]
