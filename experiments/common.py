@@ -1,10 +1,11 @@
-"""What every experiment shares: its flags, and a result file that records its seeds and hardware."""
+"""What every experiment shares: its flags, and a result file that records its commit, seeds and hardware."""
 
 import argparse
 import json
 import logging
 import os
 import platform
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -18,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "experiments" / "results"
 FIGURES = ROOT / "docs" / "figures"
 _STARTED = time.monotonic()
+_COMMIT = subprocess.run(["git", "describe", "--always"], cwd=ROOT, capture_output=True, text=True).stdout.strip()
 _resumed_minutes = 0.0
 
 
@@ -56,6 +58,7 @@ def save(name: str, settings: argparse.Namespace, results: Any) -> None:
     script = Path(sys.argv[0]).resolve().relative_to(ROOT).as_posix()
     content = {
         "script": script,
+        "commit": _COMMIT,
         "settings": vars(settings),
         "hardware": hardware(),
         "minutes": round(_resumed_minutes + (time.monotonic() - _STARTED) / 60, 1),
