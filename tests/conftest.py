@@ -5,8 +5,9 @@ import pytest
 from hypothesis import settings
 
 import cadnn_xai as cx
+from cadnn_xai.cli import configure_tensorflow, run
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+configure_tensorflow()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -65,7 +66,6 @@ def saved(tmp_path_factory, post_hoc, faithful):
 @pytest.fixture
 def cli(capsys):
     """Run the command line in this process. Gives the exit code, stdout and stderr."""
-    from cadnn_xai.cli import run
 
     def call(*arguments):
         capsys.readouterr()

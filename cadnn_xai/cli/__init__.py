@@ -63,11 +63,16 @@ def run(arguments: Sequence[str] | None = None) -> int:
         log.propagate = True
 
 
-def main() -> NoReturn:
+def configure_tensorflow() -> None:
+    """It reads these as it is imported."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     if platform.machine() == "x86_64":  # TensorFlow leaves it off on older processors, where it is quicker too
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+
+
+def main() -> NoReturn:
+    configure_tensorflow()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run())

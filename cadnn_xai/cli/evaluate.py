@@ -53,9 +53,18 @@ def command(
     from ..report.summary import concept_rows, findings, summary_rows
 
     first = next(iter(loaded.values()))
-    if any(explainer.image_shape != first.image_shape for explainer in loaded.values()):
+    together = [*loaded.values(), baseline or first]
+    if any(explainer.image_shape != first.image_shape for explainer in together):
         raise click.UsageError("The explainers take images of different sizes. Evaluate them one by one.")
-    if source.data not in BUILT_IN:
+    if source.data in BUILT_IN:
+        if first.image_shape != BUILT_IN[source.data]:
+            raise click.UsageError(
+                f"{explainers[0]} takes images of shape {first.image_shape}, but those of {source.data} have "
+                f"{BUILT_IN[source.data]}. Give its own kind of images with --data."
+            )
+    else:
+        if any(explainer.resize != first.resize for explainer in together):
+            raise click.UsageError("The explainers resize images in different ways. Evaluate them one by one.")
         ontology = source.ontology or (None if source.aliases else first.ontology)
         aliases = first.ontology.aliases | dict(source.aliases)
         shaped = {"image_shape": first.image_shape, "resize": first.resize, "classes": first.classes}

@@ -10,8 +10,10 @@ from .dataset import ConceptDataset
 from .fashion import load_fashion_mnist
 from .label_table import load_dataset
 from .trains.generator import make_trains
+from .trains.scene import HEIGHT, WIDTH
 
-BUILT_IN = ("fashion-mnist-sample", "fashion-mnist", "trains")
+# Each with the shape of its images.
+BUILT_IN = {"fashion-mnist-sample": (28, 28, 1), "fashion-mnist": (28, 28, 1), "trains": (HEIGHT, WIDTH, 3)}
 TRAINS_COUNTS = (8_000, 2_000)
 TEST_SHARE = 0.2
 
@@ -20,7 +22,7 @@ TEST_SHARE = 0.2
 class Source:
     """A built-in name or a label table, with the options of `load_dataset`."""
 
-    data: str = BUILT_IN[0]
+    data: str = "fashion-mnist-sample"
     ontology: str | Path | Ontology | None = None
     aliases: Mapping[str, str] = field(default_factory=dict)
     classes: Sequence[str] | None = None

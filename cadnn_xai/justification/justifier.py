@@ -12,7 +12,7 @@ from ..files import PathLike
 from .explanation import Explanation
 from .loading import owl_xml
 from .manifest import read_manifest
-from .ontology import TIME_LIMIT, Ontology, as_ontology
+from .ontology import TIME_LIMIT, Ontology, as_ontology, require_thresholds
 
 CLASS_SCORES = ("softmax", "sigmoid", "softmax-logits", "sigmoid-logits")
 _ONTOLOGY_FILE = "ontology.owl"
@@ -45,6 +45,7 @@ class Justifier:
         for name in thresholds or {}:
             require_choice("name in thresholds", name, (*classes, *concepts))
         self.thresholds = dict.fromkeys((*classes, *concepts), 0.5) | dict(thresholds or {})
+        require_thresholds(self.thresholds.values())
         self.exclusive = class_scores.startswith("softmax") and len(classes) > 1
 
     @classmethod

@@ -34,6 +34,12 @@ def as_probability(name: str, value: Any) -> float | None:
     return float(value)
 
 
+def require_thresholds(thresholds: Iterable[Any]) -> None:
+    for threshold in thresholds:
+        if not (isinstance(threshold, numbers.Real) and 0 < float(threshold) < 1):
+            raise InputError(f"A threshold lies between 0 and 1, but it is {threshold!r}.")
+
+
 class Ontology:
     """An OWL 2 DL ontology with its imports, loaded without the network. One can be shared between threads.
 
@@ -108,9 +114,9 @@ class Ontology:
     ) -> Iterator[Explanation]:
         """`justify` for each (target, observations), lazily and in order. `threshold` may be given by concept."""
         require_positive(time_limit=time_limit)
-        for cut in threshold.values() if isinstance(threshold, Mapping) else [threshold]:
-            if not 0 < cut < 1:
-                raise InputError(f"A threshold lies between 0 and 1, but it is {cut}.")
+        named, usual = (threshold, 0.5) if isinstance(threshold, Mapping) else ({}, threshold)
+        require_thresholds([usual, *named.values()])
+        thresholds = dict(zip(self.distinct(named), named.values(), strict=True))
         names: tuple[str, ...] | None = None
         for target, observations in cases:
             if not isinstance(observations, Mapping):
@@ -118,7 +124,7 @@ class Ontology:
             if names != tuple(observations):
                 names = tuple(observations)
                 concepts = self.distinct(names)
-                cuts = [threshold.get(n, 0.5) if isinstance(threshold, Mapping) else threshold for n in names]
+                cuts = [thresholds.get(concept, usual) for concept in concepts]
             row = []
             for (name, value), concept, cut in zip(observations.items(), concepts, cuts, strict=True):
                 p = as_probability(name, value)

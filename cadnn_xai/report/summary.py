@@ -77,9 +77,11 @@ MEASURES = (
         "When one redrawn detail changes the true class, how often both predictions are right.",
     ),
     Measure(
-        "completeness", "Completeness", "The model's accuracy above chance that the observed concepts alone recover."
+        "completeness",
+        "Completeness",
+        "The model's accuracy above chance that the observed concepts alone recover. Over 100%, they beat the model.",
     ),
-    Measure("leakage", "Leakage", "The model's accuracy above chance that the free neurons alone recover."),
+    Measure("leakage", "Leakage", "The same for the free neurons alone: what they hold, not what the classes use."),
     Measure("statuses.justified", "Justified", "The concepts and the ontology entail the prediction.", True),
     Measure("statuses.contradicted", "Contradicted", "They entail its opposite."),
     Measure("statuses.unsupported", "Unsupported", "They entail neither."),

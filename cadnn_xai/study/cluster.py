@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import site
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import Any
 from unittest import mock
 
 from ..errors import InputError
+from ..justification.jvm import restore_fault_handlers
 from .grid import Trial
 
 _RETRIES_AFTER_A_LOST_WORKER = 3
@@ -25,6 +27,8 @@ def private_ray() -> Iterator[None]:
     """
     with tempfile.TemporaryDirectory() as home:
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}")
+        (Path(home) / ".ray").mkdir()
+        (Path(home) / ".ray" / "auth_token").write_text(secrets.token_hex(32))  # or Ray makes one, and announces it
         settings = {
             "HOME": home,
             "PYTHONUSERBASE": site.getuserbase(),
@@ -40,6 +44,7 @@ def on_ray(
 ) -> Iterator[tuple[Trial, dict[str, Any]]]:
     """Each trial's result as it ends. `address` is `local` for a Ray of our own on this machine."""
     with ExitStack() as cleanup:
+        cleanup.callback(restore_fault_handlers)  # Ray replaces them as it starts, and again as it stops
         if address == "local":
             cleanup.enter_context(private_ray())
         try:
@@ -55,6 +60,7 @@ def on_ray(
             except (ConnectionError, ValueError) as error:
                 raise InputError(f"No Ray cluster answers at {address!r} ({error}). Check the address.") from error
             cleanup.callback(ray.shutdown)
+        restore_fault_handlers()
         remote = ray.remote(num_cpus=1, max_retries=_RETRIES_AFTER_A_LOST_WORKER)(attempt)
         shared = ray.put(bench)
         running = {remote.remote(shared, trial): trial for trial in trials}

@@ -6,6 +6,9 @@ import pytest
 from helpers import TRAINS
 from PIL import Image
 
+import cadnn_xai as cx
+from cadnn_xai.datasets import sources
+
 MISTAKES = {
     "frobnicate": "No such command",
     "compare": "Missing option",
@@ -37,7 +40,7 @@ MISTAKES = {
     "explain post_hoc a.png --intervene Coat": "cannot respond",
     "explain faithful a.png --intervene Coat=maybe": "NAME=true",
     "explain faithful a.png --html labels.csv": "--force",
-    "evaluate post_hoc --data trains": "names no class",
+    "evaluate post_hoc --data trains": "those of trains have (48, 192, 3)",
     "evaluate post_hoc --data labels.csv": "names no class",
     "export post_hoc -o full": "already holds",
     "export post_hoc -o post_hoc --force": "own manifest",
@@ -72,3 +75,17 @@ def test_mistake(command, cli, saved, tmp_path, monkeypatch):
     code, printed, error = cli(*shlex.split(command))
     assert (code, printed) == (2, "") and MISTAKES[command] in error
     assert not (tmp_path / "new").exists() and (tmp_path / "full/notes.txt").read_text() == "mine"
+
+
+def test_explainers_that_resize_differently_are_not_audited_on_the_same_pixels(cli, saved, tmp_path):
+    cropping = cx.Explainer.load(saved / "post_hoc")
+    cropping.resize = "crop"
+    cropping.save(tmp_path / "cropping")
+    code, _, error = cli("evaluate", saved / "faithful", tmp_path / "cropping", "--data", tmp_path)
+    assert code == 2 and "resize images in different ways" in error
+
+
+@pytest.mark.parametrize("name", ["fashion-mnist-sample", "trains"])
+def test_the_shapes_that_refuse_an_explainer_early_are_those_of_the_data(name, monkeypatch):
+    monkeypatch.setattr(sources, "TRAINS_COUNTS", (1, 1))
+    assert sources.Source(name).load()[0].images.shape[1:] == sources.BUILT_IN[name]

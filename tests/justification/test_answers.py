@@ -30,6 +30,15 @@ def test_an_absent_concept_counts_by_its_complement(trains_ontology):
     assert answer.arguments[0].text.endswith("So it is not type A.")
 
 
+def test_a_threshold_finds_its_concept_however_either_is_spelt(trains_ontology):
+    cases = [("TypeB", {"PassengerTrain": 0.7, "LongTrain": 0.7})]
+    (answer,) = trains_ontology.justify_all(cases, threshold={"passenger train": 0.8})
+    assert answer.observations == {"PassengerTrain": False, "LongTrain": True}
+    for wrong, cause in (({"PasengerTrain": 0.8}, "Did you mean"), ({"LongTrain": 80}, "0 and 1"), ("0.8", "0 and 1")):
+        with pytest.raises(cx.InputError, match=cause):
+            next(trains_ontology.justify_all(cases, threshold=wrong))
+
+
 @pytest.mark.parametrize("unknown", [None, float("nan"), np.float32("nan")])
 def test_unknown_is_not_false(trains_ontology, unknown):
     answer = trains_ontology.justify("not TypeA", {"WarTrain": False, "EmptyTrain": unknown})

@@ -1,5 +1,6 @@
 """The public names, arguments, flags and JSON keys are the lines of the text files here. Lines are only ever added."""
 
+import dataclasses
 import inspect
 import json
 import re
@@ -14,6 +15,7 @@ import cadnn_xai as cx
 from cadnn_xai.audit.aligned import aligned
 from cadnn_xai.cli import verbs
 from cadnn_xai.datasets.writing import write_dataset
+from cadnn_xai.justification.explanation import Argument, Change, Justification
 
 HERE = Path(__file__).parent
 
@@ -42,7 +44,8 @@ def test_python():
     examples |= {"Justifier": explainer.justifier, "Ontology": explainer.ontology}
     examples["Explanation"] = explainer.ontology.justify("Alarm", {"Left": True})
     not_built_by_users = {"Explainer", "Explanation", "InputError", "InputWarning"}
-    found = {f"Explanation.{field}" for field in vars(examples["Explanation"])}
+    records = (cx.Explanation, Justification, Argument, Change, cx.Level)
+    found = {f"{record.__name__}.{field.name}" for record in records for field in dataclasses.fields(record)}
     for name in cx.__all__:
         found.update(signature(name, None if name in not_built_by_users else getattr(cx, name)))
     reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
@@ -121,9 +124,8 @@ def test_json_keys(cli, tmp_path, monkeypatch):
         for line in printed.splitlines():
             found.update(keys(json.loads(line), verb))
     # Only data that can be redrawn gives these, and a whole audit of the built-in trains is slow.
-    findings, _ = aligned(
-        cx.Explainer.load(ROOT / "models/trains-b"), cx.make_trains(20).select(concepts=["LongTrain"]), 0
-    )
+    redrawn = cx.make_trains(20).select(concepts=["LongTrain", "PassengerTrain"])
+    findings, _ = aligned(cx.Explainer.load(ROOT / "models/trains-b"), redrawn, 0)
     found.update(key for finding in findings for key in keys(finding, "evaluate.concepts.*.aligned"))
     assert Path("audited/report.html").is_file()
     assert_promised("json.txt", found)
