@@ -56,19 +56,15 @@ def command(
     together = [*loaded.values(), baseline or first]
     if any(explainer.image_shape != first.image_shape for explainer in together):
         raise click.UsageError("The explainers take images of different sizes. Evaluate them one by one.")
-    if source.data in BUILT_IN:
-        if first.image_shape != BUILT_IN[source.data]:
-            raise click.UsageError(
-                f"{explainers[0]} takes images of shape {first.image_shape}, but those of {source.data} have "
-                f"{BUILT_IN[source.data]}. Give its own kind of images with --data."
-            )
-    else:
+    source = dataclasses.replace(source, image_shape=first.image_shape)
+    if source.data not in BUILT_IN:
         if any(explainer.resize != first.resize for explainer in together):
             raise click.UsageError("The explainers resize images in different ways. Evaluate them one by one.")
         ontology = source.ontology or (None if source.aliases else first.ontology)
         aliases = first.ontology.aliases | dict(source.aliases)
-        shaped = {"image_shape": first.image_shape, "resize": first.resize, "classes": first.classes}
-        source = dataclasses.replace(source, ontology=ontology, aliases=aliases, **shaped)  # type: ignore[arg-type]
+        source = dataclasses.replace(
+            source, ontology=ontology, aliases=aliases, resize=first.resize, classes=first.classes
+        )
     data, test = source.load()
     train, test = (None, data) if test is None else (data, test)
     audits = {name: [evaluate(e, test, train=train, control=baseline, seed=seed)] for name, e in loaded.items()}

@@ -15,8 +15,7 @@ def command(explainer: Path, output: Path, force: bool, unsafe: bool, as_json: b
     """Write a SavedModel for serving, with its names, thresholds and ontology."""
     from ..files import check_destination
 
-    if check_destination(output, force) == explainer.resolve():
-        raise click.UsageError("An export would replace the explainer's own manifest. Name another folder.")
+    check_destination(output, force)
     loaded = shared.load_explainer(explainer, unsafe)
     loaded.export(output, force=force)
     shape = " x ".join(map(str, loaded.image_shape))

@@ -60,6 +60,7 @@ _ARCHITECTURES = ["plain", "concepts-only", "cadnn", "incomplete", "incomplete-f
 @shared.source_options()
 @shared.seed_option
 @shared.force_option
+@shared.unsafe_option
 @shared.json_option
 def command(
     source: "Source",
@@ -71,6 +72,7 @@ def command(
     hide: list[str] | None,
     concept_weight: float,
     force: bool,
+    unsafe: bool,
     as_json: bool,
     **training: Any,
 ) -> None:
@@ -79,7 +81,7 @@ def command(
 
     check_destination(output, force)
     model, source = (
-        shared.model_for(Path(backbone), source, False) if backbone and Path(backbone).suffix else (backbone, source)
+        shared.model_for(Path(backbone), source, unsafe) if backbone and Path(backbone).suffix else (backbone, source)
     )
     data = source.load()[0]
     shared.start_tensorflow()

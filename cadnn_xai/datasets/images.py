@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,16 @@ _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
 _LARGEST_DEFAULT_SIDE = 192
 
 ImageShape = tuple[int, int, int]
+
+
+def wanted_shape(shape: Sequence[int | None] | None) -> tuple[int | None, ...]:
+    """(H, W, C), with None for each that is left open."""
+    if shape is None:
+        return (None,) * 3
+    given = [side for side in shape if side is not None] if np.shape(shape) in ((2,), (3,)) else [0]
+    if not all(isinstance(side, Integral) and side > 0 for side in given):
+        raise InputError(f"image_shape is {shape!r}. Give height, width and channels, such as [96, 128, 3].")
+    return (*shape, None)[:3]
 
 
 def is_image_file(path: Path) -> bool:

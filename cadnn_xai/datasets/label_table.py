@@ -14,7 +14,7 @@ from .checks import doubts
 from .dataset import ConceptDataset, entailed_labels
 from .hierarchy import likely_classes
 from .image_paths import ImageFinder
-from .images import RESIZE_METHODS, find_images, read_images, typical_shape
+from .images import RESIZE_METHODS, find_images, read_images, typical_shape, wanted_shape
 from .label_columns import canonical, image_column, read_labels
 from .violations import violations
 
@@ -48,9 +48,8 @@ def _without_repeats(table: Table, paths: Sequence[Path | None], labels: np.ndar
     return np.array(list(first.values()))
 
 
-def _images(paths: Sequence[Path | None], shape: Sequence[int | None] | None, resize: str, problems: list[str]) -> Any:
+def _images(paths: Sequence[Path | None], wanted: Sequence[int | None], resize: str, problems: list[str]) -> Any:
     found = [path for path in paths if path]
-    wanted = tuple(shape or (None,) * 3)
     if None in wanted:
         wanted = tuple(own or usual for own, usual in zip(wanted, typical_shape(found), strict=True))
     pixels, unreadable = read_images(found, wanted, resize)  # type: ignore[arg-type]
@@ -80,11 +79,12 @@ def load_dataset(
         classes: by default the highest columns by the ontology, or else the highest classes that they settle.
         concepts: by default, the other columns.
         images: the folder that image paths start from. By default, the table's.
-        image_shape: (H, W, C). By default, or where it has None, the commonest among the images, up to 192 a side.
+        image_shape: (H, W) or (H, W, C). What it leaves out is the commonest among the images, up to 192 a side.
         resize: `bilinear` (as Keras's loaders), `antialiased`, `bicubic`, `nearest`, or `crop` to keep proportions.
         ignore: the headings of columns to skip.
     """
     require_choice("resize method", resize, RESIZE_METHODS)
+    image_shape = wanted_shape(image_shape)
     known = as_ontology(ontology)
     source = Path(path) / "labels.csv" if (Path(path) / "labels.csv").is_file() else Path(path)
     if source.is_dir():

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import InputError, listing, suggest
+from ..errors import InputError, listing, require_choice, suggest
 from ..justification.ontology import Ontology
 from .dataset import ConceptDataset
 from .fashion import load_fashion_mnist
+from .images import RESIZE_METHODS, wanted_shape
 from .label_table import load_dataset
 from .trains.generator import make_trains
 from .trains.scene import HEIGHT, WIDTH
@@ -40,12 +41,21 @@ class Source:
         unused += ["images"] if self.images and self.data != "fashion-mnist" else []
         if unused:
             raise InputError(f"{self.data} is built in, and takes no {listing(unused)}. Those are for a label table.")
+        require_choice("resize method", self.resize, RESIZE_METHODS)
+        shape = BUILT_IN[self.data]
+        wanted = tuple(asked or own for asked, own in zip(wanted_shape(self.image_shape), shape, strict=True))
+        if wanted != shape:
+            raise InputError(
+                f"Images of shape {wanted} are needed, but those of {self.data} have {shape}. Give other --data, or "
+                f"write these with `cadnn-xai data {self.data}`: a table's images are resized."
+            )
         parts: Sequence[ConceptDataset]
         if self.data == "trains":
             parts = [make_trains(count, seed=seed) for count, seed in zip(TRAINS_COUNTS, (1, 3), strict=True)]
         else:
             parts = load_fashion_mnist(full=self.data == "fashion-mnist", folder=self.images)
         train, test = (part.select(classes=self.classes, concepts=self.concepts) for part in parts)
+        train.resize = test.resize = self.resize
         return train, test
 
     def split(self) -> tuple[ConceptDataset, ConceptDataset]:

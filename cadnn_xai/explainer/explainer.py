@@ -15,7 +15,7 @@ from ..errors import InputError, listing, raise_all, suggest, warn
 from ..files import PathLike, staged
 from ..justification.explanation import Explanation
 from ..justification.justifier import Justifier
-from ..justification.manifest import read_manifest, write_manifest
+from ..justification.manifest import MANIFEST, read_manifest, write_manifest
 from ..justification.ontology import TIME_LIMIT, Ontology
 from ..networks.model_files import load_model
 from ..progress import track
@@ -175,6 +175,10 @@ class Explainer:
 
     def export(self, path: PathLike, *, force: bool = False) -> None:
         """Write a SavedModel from `images` to `classes` and `concepts`, with the names, thresholds and ontology."""
+        if (Path(path) / MANIFEST).is_file() and any(Path(path).glob("*.keras")):
+            raise InputError(
+                f"{path}: holds an explainer, whose manifest an export would replace. Name another folder."
+            )
 
         def serve(images: tf.Tensor) -> dict[str, tf.Tensor]:
             found = self.network.outputs(images)

@@ -128,6 +128,8 @@ def fit_mappings(
     require_choice("kind of class scores", class_scores or "softmax", CLASS_SCORES)
     require_positive(max_features=max_features)
     require_seed(seed)
+    if max_features and not reduce:
+        raise InputError("max_features limits what Input Reduce keeps. Add --reduce (reduce=True in Python).")
     if not shapes or not all(isinstance(shape, Sequence) and all(size > 0 for size in shape) for shape in shapes):
         raise InputError(f"shapes lists hidden layer sizes, such as [(), (10, 5)], but it is {shapes}.")
     check_datasets(data, validation)

@@ -163,3 +163,10 @@ def test_columns_that_name_parts_get_an_alias_suggested(load):
         load(table, ontology=TRAINS, **options)
     data = load(table, ontology=cx.Ontology(TRAINS, aliases={"EmptyWagon": "has some EmptyWagon"}), **options)
     assert data.concepts == ("EmptyTrain", "EmptyWagon")
+
+
+def test_an_image_shape_may_leave_out_its_channels(load):
+    assert load(CLEAN, image_shape=[6, 9]).images.shape == (3, 6, 9, 1)
+    for wrong in (6, [6], (6, 0, 3), (6.5, 9), "6x9"):
+        with pytest.raises(cx.InputError, match="height, width and channels"):
+            load(CLEAN, image_shape=wrong)

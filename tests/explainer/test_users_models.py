@@ -13,6 +13,7 @@ from keras import layers
 
 import cadnn_xai as cx
 from cadnn_xai import storage
+from cadnn_xai.datasets.writing import write_dataset
 from cadnn_xai.networks.activations import Tapped
 
 SHAPE = (8, 8, 3)
@@ -250,6 +251,17 @@ def test_a_lambda_layer_needs_an_explicit_opt_in(data, tmp_path):
     cx.fit_mappings(tmp_path / "m.keras", data, safe_mode=False, **QUICK).save(tmp_path / "e")
     with pytest.raises(cx.InputError, match="--unsafe"):
         cx.Explainer.load(tmp_path / "e")
+    assert cx.Explainer.load(tmp_path / "e", safe_mode=False).classes == ("Alarm",)
+
+
+def test_so_does_a_backbone_with_one(data, cli, tmp_path):
+    write_dataset(data, tmp_path)
+    lambda_layer = layers.Lambda(lambda x: x / 255, output_shape=SHAPE)
+    keras.Sequential([keras.Input(SHAPE), lambda_layer, layers.Flatten(), layers.Dense(8)]).save(tmp_path / "b.keras")
+    train = ("train", "--data", tmp_path, "--backbone", tmp_path / "b.keras", "--epochs", 1, "-o", tmp_path / "e")
+    code, _, error = cli(*train)
+    assert code == 2 and "--unsafe" in error
+    assert cli(*train, "--unsafe")[0] == 0
     assert cx.Explainer.load(tmp_path / "e", safe_mode=False).classes == ("Alarm",)
 
 
