@@ -29,10 +29,10 @@ def wanted_shape(shape: Sequence[int | None] | None) -> tuple[int | None, ...]:
     """(H, W, C), with None for each that is left open."""
     if shape is None:
         return (None,) * 3
-    given = [side for side in shape if side is not None] if np.shape(shape) in ((2,), (3,)) else [0]
-    if not all(isinstance(side, Integral) and side > 0 for side in given):
+    sides = list(shape) if isinstance(shape, Iterable) else []
+    if len(sides) not in (2, 3) or not all(n is None or (isinstance(n, Integral) and n > 0) for n in sides):
         raise InputError(f"image_shape is {shape!r}. Give height, width and channels, such as [96, 128, 3].")
-    return (*shape, None)[:3]
+    return (*sides, None)[:3]
 
 
 def is_image_file(path: Path) -> bool:
