@@ -40,13 +40,12 @@ def flags(description: str | None, **defaults: Any) -> argparse.Namespace:
 
 def hardware() -> dict[str, Any]:
     info = Path("/proc/cpuinfo")
-    names = (
-        [line.split(":")[1].strip() for line in info.read_text().splitlines() if "model name" in line]
-        if info.exists()
-        else []
-    )
+    lines = info.read_text().splitlines() if info.exists() else []
+    cpu = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
     return {
-        "processor": names[0] if names else platform.processor(),
+        "processor": cpu.get("model name", platform.processor()),
+        # A virtual machine gives several generations one name, and they differ in speed and in rounding.
+        **{key.replace(" ", "_"): cpu[key] for key in ("cpu family", "model") if key in cpu},
         "cores": len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count(),
         "python": platform.python_version(),
         **{name: version(name) for name in ("tensorflow", "keras")},
