@@ -68,13 +68,14 @@ def save(name: str, settings: argparse.Namespace, results: Any) -> None:
 
 
 def resumed(name: str, settings: argparse.Namespace) -> dict[str, Any]:
-    """With CADNN_XAI_RESUME set, the parts that a run with these settings has saved."""
+    """With CADNN_XAI_RESUME set, the parts that a run with these settings, hardware and versions has saved."""
     global _resumed_minutes
     if not os.environ.get("CADNN_XAI_RESUME"):
         return {}
     earlier = json.loads((RESULTS / f"{name}.json").read_text())
-    if earlier["settings"] != vars(settings):
-        raise SystemExit(f"{name}.json has other settings. Unset CADNN_XAI_RESUME to start again.")
+    for part, now in (("settings", vars(settings)), ("hardware", hardware())):
+        if earlier[part] != now:
+            raise SystemExit(f"{name}.json has other {part}. Unset CADNN_XAI_RESUME to start again.")
     _resumed_minutes = earlier["minutes"]
     return earlier["results"]
 
