@@ -1,4 +1,7 @@
-"""The three methods on equal terms, over seeds and budgets of concept labels. It resumes if interrupted."""
+"""The three methods on equal terms, over seeds and budgets of concept labels.
+
+It resumes if interrupted, and then records the minutes and hardware of the last part alone.
+"""
 
 import numpy as np
 from common import FIGURES, ROOT, flags, save, spread
@@ -12,7 +15,7 @@ SETUPS = {"fashion-mnist": {"backbone": "mlp", "epochs": 8}, "trains": {"backbon
 def figures(audit: dict) -> dict[str, float]:
     found = {measure.title: measure.of([audit]) for measure in MEASURES}
     numbers = {title: estimate["value"] for title, estimate in found.items() if estimate}
-    for question in ("decodable", "aligned", "used"):
+    for question in ("decodable", "aligned"):
         if verdicts := [own[question]["verdict"] for own in audit["concepts"].values() if own[question]]:
             numbers[question] = np.mean([verdict == "yes" for verdict in verdicts])
     return numbers
