@@ -27,8 +27,10 @@ def private_ray() -> Iterator[None]:
     """
     with tempfile.TemporaryDirectory() as home:
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}")
-        (Path(home) / ".ray").mkdir()
-        (Path(home) / ".ray" / "auth_token").write_text(secrets.token_hex(32))  # or Ray makes one, and announces it
+        token = Path(home) / ".ray" / "auth_token"  # Ray prints a warning if it is missing, or open to others
+        token.parent.mkdir(mode=0o700)
+        token.touch(mode=0o600)
+        token.write_text(secrets.token_hex(32))
         settings = {
             "HOME": home,
             "PYTHONUSERBASE": site.getuserbase(),

@@ -2,6 +2,7 @@ import csv
 import json
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from helpers import LAMPS, lamps, ontology_of, python
@@ -100,3 +101,10 @@ for _ in on_ray(lambda bench, trial: {}, None, [1], "local"):
     pass
 fault()"""
     assert python(code).split() == ["caught"]
+
+
+def test_only_its_owner_can_read_the_token_of_a_local_ray():
+    with private_ray():
+        token = Path.home() / ".ray" / "auth_token"
+        assert token.read_text()
+        assert [path.stat().st_mode & 0o077 for path in (token.parent, token)] == [0, 0]
