@@ -167,7 +167,14 @@ def _ranking(audits: Audits, key: str) -> list[str]:
         return [f"{measure.title} is {high}."]
     if scores[best]["low"] <= scores[worst]["high"]:
         return [f"{measure.title} is {low if low == high else f'{low} to {high}'}; the methods' intervals overlap."]
-    return [f"{measure.title} is highest for {best} ({high}), and lowest for {worst} ({low})."]
+    # A method whose interval overlaps one end alone shares that place, so that a tie names no winner.
+    near_best = {name for name, score in scores.items() if score["high"] >= scores[best]["low"]}
+    near_worst = {name for name, score in scores.items() if score["low"] <= scores[worst]["high"]}
+    highest, lowest = (
+        " and ".join(f"{name} ({shown(measure, audits[name])})" for name in scores if name in group)
+        for group in (near_best - near_worst, near_worst - near_best)
+    )
+    return [f"{measure.title} is highest for {highest}, and lowest for {lowest}."]
 
 
 def _obedience(name: str, runs: Sequence[Audit]) -> list[str]:
