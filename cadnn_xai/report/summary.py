@@ -165,11 +165,11 @@ def _ranking(audits: Audits, key: str) -> list[str]:
     high, low = shown(measure, audits[best]), shown(measure, audits[worst])
     if len(scores) == 1:
         return [f"{measure.title} is {high}."]
-    if scores[best]["low"] <= scores[worst]["high"]:
-        return [f"{measure.title} is {low if low == high else f'{low} to {high}'}; the methods' intervals overlap."]
-    # A method whose interval overlaps one end alone shares that place, so that a tie names no winner.
     near_best = {name for name, score in scores.items() if score["high"] >= scores[best]["low"]}
     near_worst = {name for name, score in scores.items() if score["low"] <= scores[worst]["high"]}
+    if worst in near_best:
+        return [f"{measure.title} is {low if low == high else f'{low} to {high}'}; the methods' intervals overlap."]
+    # A method whose interval overlaps one end alone shares that place, so that a tie names no winner.
     highest, lowest = (
         " and ".join(f"{name} ({shown(measure, audits[name])})" for name in scores if name in group)
         for group in (near_best - near_worst, near_worst - near_best)
