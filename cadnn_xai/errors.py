@@ -9,11 +9,24 @@ _MOST_LISTED = 10
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message gives the place, the cause and the remedy."""
+    """Input that cannot be used. The message gives the place, the cause and the remedy.
+
+    >>> import cadnn_xai as cx
+    >>> try:
+    ...     cx.make_trains(0)
+    ... except cx.InputError as error:
+    ...     print(error)
+    count must be above 0, but it is 0.
+    """
 
 
 class InputWarning(UserWarning):
-    """Input that can be used, but may not mean what its author intended."""
+    """Input that can be used, but may not mean what its author intended. A strict script can make it an error:
+
+    >>> import warnings, cadnn_xai as cx
+    >>> with warnings.catch_warnings(action="error", category=cx.InputWarning):
+    ...     trains = cx.make_trains(2)
+    """
 
 
 def warn(message: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import owlready2 as owl
 
-BUNDLED = Path(__file__).parent.parent / "cadnn_xai" / "datasets" / "bundled"
+BUNDLED = Path(__file__).parent.parent / "cadnn_xai" / "data" / "builtin" / "bundled"
 
 
 def declare(names: str) -> list[owl.ThingClass]:

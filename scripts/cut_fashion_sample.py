@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from cadnn_xai.datasets.fashion import SAMPLE, read_official
+from cadnn_xai.data.builtin.fashion import SAMPLE, read_official
 
 PER_LABEL = {"train": 1_000, "test": 200}
 SEED = 0

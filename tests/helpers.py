@@ -7,8 +7,8 @@ import numpy as np
 import cadnn_xai as cx
 
 ROOT = Path(__file__).parent.parent
-TRAINS = ROOT / "cadnn_xai/datasets/bundled/trains.owl"
-FASHION = ROOT / "cadnn_xai/datasets/bundled/fashion.owl"
+TRAINS = ROOT / "cadnn_xai/data/builtin/bundled/trains.owl"
+FASHION = ROOT / "cadnn_xai/data/builtin/bundled/fashion.owl"
 
 
 def functional(axioms):

@@ -15,6 +15,7 @@ PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted((ROOT / "docs").
 
 
 @pytest.mark.parametrize("page", ["tutorial", "justification", "reference"])
+@pytest.mark.slow
 def test_the_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "models").symlink_to(ROOT / "models")

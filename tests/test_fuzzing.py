@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 import cadnn_xai as cx
 from cadnn_xai.cli.shared import names, truth_values
-from cadnn_xai.justification.cases import read_cases, read_observations
+from cadnn_xai.io.tables import read_table
+from cadnn_xai.justify.cases import read_cases, read_observations
 from cadnn_xai.study.grid import read_grid
-from cadnn_xai.tables import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 fuzz = settings(

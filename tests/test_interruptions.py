@@ -9,13 +9,13 @@ import pytest
 from helpers import ROOT, functional
 
 import cadnn_xai as cx
-from cadnn_xai.files import staged
-from cadnn_xai.justification.manifest import read_manifest
+from cadnn_xai.io.files import staged
+from cadnn_xai.manifest import read_manifest
 
 KILLED_WHILE_REPLACING = """
 import os, pathlib, sys
-from cadnn_xai.files import staged
-from cadnn_xai.justification.manifest import write_manifest
+from cadnn_xai.io.files import staged
+from cadnn_xai.manifest import write_manifest
 
 left, replace = int(sys.argv[2]), pathlib.Path.replace
 
@@ -98,6 +98,7 @@ def test_ctrl_c_stops_hermit(tmp_path):
     assert interrupted("ask", "inspect", tmp_path / "hard.ofn") == (1, "Interrupted.")
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_training_and_writes_nothing(tmp_path):
     arguments = ("train", "--backbone", "mlp", "--epochs", 100_000, "-o", tmp_path / "new")
     assert interrupted("train_cadnn", *arguments) == (1, "Interrupted.") and not list(tmp_path.iterdir())

@@ -1,0 +1,1 @@
+"""Measures, controls and intervals, as typed results."""

@@ -11,10 +11,12 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
 from ..explainer.explainer import Explainer
-from ..explainer.network import in_batches, on_images
-from ..networks.activations import Tapped, as_features, is_pooled
-from ..networks.model_files import all_layers, private_copy, sublayers
+from ..nets.activations import Tapped, as_features, is_pooled
+from ..nets.batching import in_batches, on_images
+from ..nets.model_files import all_layers, private_copy, sublayers
+from ..scores import THRESHOLD
 from .estimates import auc, balanced_accuracy, calibration_error, mean
+from .results import Decodable, Separation
 from .sample import Sample, patterns
 
 _MOST_PIXEL_VALUES = 4_096
@@ -73,7 +75,7 @@ def _untrained_reader(explainer: Explainer, seed: int) -> Any:
     return on_images(read, explainer.image_shape)
 
 
-def _scores(probabilities: np.ndarray, threshold: float, labels: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
+def _scores(probabilities: np.ndarray, threshold: float, labels: np.ndarray, groups: np.ndarray) -> Separation:
     return {
         "balanced_accuracy": balanced_accuracy(probabilities >= threshold, labels),
         "auc": auc(probabilities, labels),
@@ -81,18 +83,18 @@ def _scores(probabilities: np.ndarray, threshold: float, labels: np.ndarray, gro
     }
 
 
-def _verdict(own: dict[str, Any], controls: dict[str, dict[str, Any]]) -> str | None:
+def _verdict(own: Separation, controls: dict[str, Separation]) -> str | None:
     if own["auc"] is None:
         return None
     if own["auc_within_class"] is None:
         return "same as class" if own["auc"]["low"] > 0.5 else "no"
     if own["auc_within_class"]["low"] <= 0.5:
         return "no"
-    best = max(control["auc_within_class"]["value"] for control in controls.values())
+    best = max(area["value"] for control in controls.values() if (area := control["auc_within_class"]))
     return "yes" if own["auc_within_class"]["low"] > best else "as controls"
 
 
-def decodable(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> list[dict[str, Any]]:
+def decodable(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> list[Decodable]:
     """For each concept: its scores, those of three controls fitted on `fit`, its calibration and a verdict."""
     controls = {"class_only": _class_only(fit, test)}
     for name, read in (
@@ -102,13 +104,12 @@ def decodable(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> lis
         features = [np.nan_to_num(in_batches(read, sample.data.images)) for sample in (fit, test)]
         controls[name] = _probe(features[0], fit.concept_labels, features[1])
     groups = patterns(test.class_labels)
-    findings = []
+    findings: list[Decodable] = []
     for column, name in enumerate(explainer.concepts):
         labels, probabilities = test.concept_labels[:, column], test.outputs["concepts"][:, column]
         known = ~np.isnan(labels)
-        own = _scores(probabilities, explainer.justifier.thresholds[name], labels, groups)
-        others = {control: _scores(found[:, column], 0.5, labels, groups) for control, found in controls.items()}
-        own["ece"] = calibration_error(probabilities[known], labels[known])
-        own["brier"] = mean((probabilities - labels)[known] ** 2)
-        findings.append({**own, "controls": others, "verdict": _verdict(own, others)})
+        own = _scores(probabilities, explainer.schema.thresholds[name], labels, groups)
+        others = {control: _scores(found[:, column], THRESHOLD, labels, groups) for control, found in controls.items()}
+        ece, brier = calibration_error(probabilities[known], labels[known]), mean((probabilities - labels)[known] ** 2)
+        findings.append({**own, "ece": ece, "brier": brier, "controls": others, "verdict": _verdict(own, others)})
     return findings

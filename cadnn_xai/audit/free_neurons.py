@@ -1,18 +1,17 @@
 """Which free neuron, if any, has learnt a concept that the network was never told about."""
 
-from typing import Any
-
 import numpy as np
 
-from ..datasets.dataset import ConceptDataset
+from ..data.dataset import ConceptDataset
 from ..explainer.explainer import Explainer
 from .estimates import auc
+from .results import BestNeuron, FreeNeuron
 from .sample import Sample, patterns
 
 _TOP_IMAGES = 8
 
 
-def _best_neuron(fit: Sample, test: Sample, concept: str) -> dict[str, Any]:
+def _best_neuron(fit: Sample, test: Sample, concept: str) -> BestNeuron:
     """Chosen on `fit` and scored on `test`, within classes: or a shoe detector would pass for a boot detector."""
     labels, test_labels = (sample.data.labels([concept])[:, 0] for sample in (fit, test))
     groups, test_groups = patterns(fit.class_labels), patterns(test.class_labels)
@@ -39,7 +38,7 @@ def _quartiles(values: np.ndarray, data: ConceptDataset) -> dict[str, list[float
     }
 
 
-def free_neurons(explainer: Explainer, fit: Sample, test: Sample, control: Explainer | None) -> dict[str, Any]:
+def free_neurons(explainer: Explainer, fit: Sample, test: Sample, control: Explainer | None) -> dict[str, FreeNeuron]:
     """For each concept of the data that the explainer lacks: its best free neuron, and that of `control`."""
     if "free" not in test.outputs:
         return {}
@@ -50,7 +49,7 @@ def free_neurons(explainer: Explainer, fit: Sample, test: Sample, control: Expla
         if test.data.ontology.expression(name) not in own and (labels == 1).any()
     ]
     controls = [Sample.of(control, sample.data) for sample in (fit, test)] if control and held_back else None
-    findings = {}
+    findings: dict[str, FreeNeuron] = {}
     for name in held_back:
         best = _best_neuron(fit, test, name)
         findings[name] = {

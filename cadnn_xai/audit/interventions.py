@@ -1,14 +1,13 @@
 """Whether a CADNN's classes obey its conceptual neurons when those are set."""
 
-from typing import Any
-
 import numpy as np
 import tensorflow as tf
 
-from ..datasets.dataset import entailed_labels
+from ..data.dataset import entailed_labels
 from ..explainer.explainer import Explainer
-from ..explainer.network import in_batches
+from ..nets.batching import in_batches
 from .estimates import Estimate, share
+from .results import CurvePoint, Obedience
 from .sample import Sample
 
 _DONORS_TRIED = 50
@@ -21,23 +20,37 @@ def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = 
     entailed = entailed_labels(
         explainer.ontology, names, test.observed[:, columns].astype(np.float32), explainer.classes
     )[0]
-    if explainer.justifier.exclusive:
+    if explainer.schema.exclusive:
         entailed[~(entailed == 1).any(axis=1)] = np.nan
     candidates = np.random.default_rng(seed).integers(len(entailed), size=(_DONORS_TRIED, len(entailed)))
     differs = np.stack([(entailed[donors] == ~test.predicted).any(axis=1) for donors in candidates])
     donors = candidates[differs.argmax(axis=0), np.arange(len(entailed))]
-    settings = dict(zip(names, test.outputs["concepts"][donors, columns].T, strict=True))
-    moved = explainer.justifier.predicted(explainer.predict(test.data.images, intervene=settings)["classes"])
+    overrides = dict(zip(names, test.outputs["concepts"][donors, columns].T, strict=True))
+    moved = explainer.predict(test.data.images, intervene=overrides).predicted
     return share(~(entailed[donors] == ~moved).any(axis=1)[differs.any(axis=0)])
 
 
-def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[dict[str, Any]]:
+def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[CurvePoint]:
     """Class accuracy as more and more of each image's concepts, in random order, are set to their labels."""
     count = len(explainer.concepts)
     ranks = np.random.default_rng(seed).random(test.concept_labels.shape).argsort(axis=1)
     steps = np.unique(np.linspace(0, count, _MOST_CURVE_POINTS).round().astype(int)).tolist()
-    settings = np.stack([np.where(ranks < step, test.concept_labels, np.nan) for step in steps], axis=1)
-    scores = in_batches(tf.function(explainer.network.outputs), test.data.images, settings)["classes"]
-    predicted = explainer.justifier.predicted(scores).reshape(len(settings), len(steps), -1)
+    overrides = np.stack([np.where(ranks < step, test.concept_labels, np.nan) for step in steps], axis=1)
+    scores = in_batches(tf.function(explainer.network.outputs), test.data.images, overrides)["classes"]
+    predicted = explainer.schema.predicted(scores).reshape(len(overrides), len(steps), -1)
     right = (predicted == test.class_labels[:, None]).all(axis=2)[test.judged]
     return [{"corrected": step, "accuracy": share(own)} for step, own in zip(steps, right.T, strict=True)]
+
+
+def obedience(explainer: Explainer, test: Sample, seed: int) -> Obedience:
+    levels = explainer.network.levels
+    if not levels:  # a post-hoc classifier cannot respond, which is not the same as a rate of zero
+        return {"follow_rate": None, "follow_rate_by_level": None, "intervention_curve": None}
+    whole = follow_rate(explainer, test, seed)
+    return {
+        "follow_rate": whole,
+        "follow_rate_by_level": [follow_rate(explainer, test, seed, level) for level in levels]
+        if levels[1:]
+        else [whole],
+        "intervention_curve": intervention_curve(explainer, test, seed),
+    }

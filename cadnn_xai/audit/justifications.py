@@ -1,12 +1,12 @@
 """How often predictions are justified, how often by true observations, and whether the rest are the model's errors."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from ..justification.explanation import STATUSES, Explanation
-from .estimates import auc, share
+from ..justify.explanation import STATUSES, Explanation
+from .estimates import Estimate, auc, share
+from .results import ErrorDetection, JustificationShares
 from .sample import Sample
 
 CATEGORIES = ("all_correct", "some_correct", "none_correct", "no_justification")
@@ -23,14 +23,14 @@ def category(explanation: Explanation | None, truth: dict[str, float]) -> str | 
     return "all_correct" if all(correct) else "some_correct" if any(correct) else "none_correct"
 
 
-def _shares(found: Sequence[str | None], kinds: Sequence[str]) -> dict[str, Any]:
+def _shares(found: Sequence[str | None], kinds: Sequence[str]) -> dict[str, Estimate | None]:
     known = np.array([kind for kind in found if kind is not None])
     return {kind: share(known == kind) for kind in kinds}
 
 
 def justification_shares(
     explanations: Sequence[Explanation], concepts: Sequence[str], labels: np.ndarray
-) -> dict[str, Any]:
+) -> JustificationShares:
     """A repaired justification counts as none in `categories`; `categories_after_repair` counts it."""
     pairs = [(found, dict(zip(concepts, row, strict=True))) for found, row in zip(explanations, labels, strict=True)]
     return {
@@ -42,7 +42,7 @@ def justification_shares(
     }
 
 
-def error_detection(explanations: Sequence[Explanation], test: Sample, exclusive: bool) -> dict[str, Any]:
+def error_detection(explanations: Sequence[Explanation], test: Sample, exclusive: bool) -> ErrorDetection:
     """ "Not justified" as an alarm for wrong classes, beside flagging as many of the least confident predictions."""
     wrong = ~test.right
     flagged = np.array([found.status != "justified" for found in explanations])[test.judged]

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..datasets.dataset import ConceptDataset
+from ..data.dataset import ConceptDataset
 from ..explainer.explainer import Explainer
-from ..explainer.network import in_batches
+from ..nets.batching import in_batches
+from ..scores import Scores
 
 
 def patterns(rows: np.ndarray) -> np.ndarray:
@@ -19,7 +20,7 @@ class Sample:
     """Labels are in the explainer's column order. `right` has a value for each image in `judged`."""
 
     data: ConceptDataset
-    outputs: dict[str, np.ndarray]
+    outputs: Scores
     class_labels: np.ndarray
     concept_labels: np.ndarray
     probabilities: np.ndarray
@@ -29,10 +30,8 @@ class Sample:
     @classmethod
     def of(cls, explainer: Explainer, data: ConceptDataset) -> "Sample":
         labels = data.labels(explainer.classes), data.labels(explainer.concepts)
-        outputs = in_batches(explainer.forward, explainer.pixels(data.images))
-        justifier, scores = explainer.justifier, outputs["classes"]
-        derived = justifier.class_probabilities(scores), justifier.predicted(scores)
-        return cls(data, outputs, *labels, *derived, justifier.observed(outputs["concepts"]))
+        outputs = explainer.schema.scores(in_batches(explainer.forward, explainer.pixels(data.images)))
+        return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, outputs.thresholded)
 
     @property
     def judged(self) -> np.ndarray:

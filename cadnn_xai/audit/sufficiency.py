@@ -1,11 +1,10 @@
 """How much of the class the concepts carry, and how much the free neurons do."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from .estimates import Estimate, estimate
+from .results import Sufficiency
 from .sample import Sample, patterns
 
 
@@ -25,7 +24,7 @@ def _recovered(fit: Sample, test: Sample, fitted: np.ndarray, tested: np.ndarray
     return estimate(ratio, np.std(gain - ratio * model_gain, ddof=1) / np.sqrt(len(truth)) / model_gain.mean())
 
 
-def sufficiency(fit: Sample, test: Sample) -> dict[str, Any]:
+def sufficiency(fit: Sample, test: Sample) -> Sufficiency:
     """Completeness goes by the observations, since probabilities can smuggle in more than the concept."""
     free = "free" in test.outputs
     return {

@@ -10,8 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 from ..explainer.explainer import Explainer
-from ..explainer.network import batch_size_for, in_batches, on_images
+from ..nets.batching import batch_size_for, in_batches, on_images
 from .estimates import mean, share
+from .results import Tcav, Used
 from .sample import Sample
 
 PERMUTATIONS = 999
@@ -61,16 +62,16 @@ class _Layer:
         with tf.GradientTape(persistent=True) as tape:
             tape.watch(hidden)
             scores = self._network.class_scores(self._output(images, hidden))
-            if not self._explainer.justifier.class_scores.endswith("-logits"):
+            if not self._explainer.schema.logits:
                 # Keras keeps the logits behind a sigmoid or softmax; they still have a slope where it has saturated.
                 own = getattr(scores, "_keras_logits", None)
-                exclusive = self._explainer.justifier.exclusive
+                exclusive = self._explainer.schema.exclusive
                 scores = (
                     own
                     if own is not None
                     else tf.math.log(scores + 1e-30) - (0 if exclusive else tf.math.log(1 - scores + 1e-7))
                 )
-            if self._explainer.justifier.exclusive:
+            if self._explainer.schema.exclusive:
                 scores -= tf.reduce_mean(scores, 1, keepdims=True)
             columns = tf.unstack(scores, axis=1)
         slopes = tf.stack([tape.gradient(column, hidden, unconnected_gradients="zero") for column in columns], axis=1)
@@ -78,7 +79,7 @@ class _Layer:
 
     def shifts(self, images: Any, amounts: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """(moves, N): the largest change in a class probability when each image moves `amounts` along a direction."""
-        size, probabilities = batch_size_for(images.shape[1:]), self._explainer.justifier.class_probabilities
+        size, probabilities = batch_size_for(images.shape[1:]), self._explainer.schema.class_probabilities
         found = []
         for first in range(0, len(images), size):
             batch = tf.constant(np.asarray(images[first : first + size], np.float32))
@@ -98,7 +99,7 @@ class _Layer:
         return np.concatenate(found, axis=1)
 
 
-def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[str, list[dict[str, Any] | None]]:
+def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[str, list[Used | None]]:
     """The layer that was tested, and a finding for each concept. Directions are fitted on `fit`."""
     rng = np.random.default_rng(seed)
     layer = _Layer(explainer)
@@ -111,33 +112,41 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
     members = [own if own.any() else ~own for own in test.predicted[rows].T]
     class_slopes = np.stack([slopes[own, k].mean(axis=0) for k, own in enumerate(members)])
 
-    findings: list[dict[str, Any] | None] = []
+    tcavs: dict[int, Tcav] = {}
     moves = []
-    for labels in fit.concept_labels.T:
+    for column, labels in enumerate(fit.concept_labels.T):
         known = ~np.isnan(labels)
         if min((labels == 0).sum(), (labels == 1).sum()) < 2:
-            findings.append(None)
             continue
         values, labels = fitted[known] - fitted[known].mean(axis=0), labels[known].astype(float)
         solve = np.linalg.solve(values.T @ values + _RIDGE * len(values) * np.eye(values.shape[1]), values.T)
         direction, gap = solve @ labels, values[labels == 1].mean(axis=0) - values[labels == 0].mean(axis=0)
         k, p_value = permutation_test(class_slopes @ solve, labels, rng)
         along = slopes[members[k], k] @ direction / (np.linalg.norm(direction) + 1e-30)
-        tcav = {"class": explainer.classes[k], "score": share(along > 0), "effect": mean(along), "p_value": p_value}
-        findings.append({"tcav": tcav})
+        tcavs[column] = {
+            "class": explainer.classes[k],
+            "score": share(along > 0),
+            "effect": mean(along),
+            "p_value": p_value,
+        }
         # The controls move each image exactly as far as erasing does, but in random directions that leave the concept's
         # reading alone. In a narrow layer, one of them would otherwise erase the concept too.
         randoms = rng.normal(size=(RANDOM_DIRECTIONS, len(gap)))
         randoms -= np.outer(randoms @ direction, direction) / (direction @ direction + 1e-30)
         randoms *= np.linalg.norm(gap) / np.maximum(np.linalg.norm(randoms, axis=1, keepdims=True), 1e-6)
         moves += [(-(tested @ direction) / (direction @ gap + 1e-30), way * scale) for way in (gap, *randoms)]
+    findings: list[Used | None] = [None] * fit.concept_labels.shape[1]
     if moves:
         shifts = layer.shifts(images, *map(np.array, zip(*moves, strict=True))).reshape(
             -1, 1 + RANDOM_DIRECTIONS, len(rows)
         )
-        for finding, own in zip(filter(None, findings), shifts, strict=True):
+        for (column, tcav), own in zip(tcavs.items(), shifts, strict=True):
             effect, control = mean(own[0]), mean(max(own[1:], key=np.mean))
             erasure_matters = bool(effect and control and effect["low"] > control["high"])
-            signs = erasure_matters + (finding["tcav"]["p_value"] <= SIGNIFICANCE)
-            finding |= {"erasure": {"effect": effect, "control": control}, "verdict": ("no", "unclear", "yes")[signs]}
+            signs = erasure_matters + (tcav["p_value"] <= SIGNIFICANCE)
+            findings[column] = {
+                "tcav": tcav,
+                "erasure": {"effect": effect, "control": control},
+                "verdict": ("no", "unclear", "yes")[signs],
+            }
     return layer.path, findings

@@ -6,7 +6,7 @@ import click
 from . import shared
 
 if TYPE_CHECKING:
-    from ..datasets.sources import Source
+    from ..data.sources import Source
 
 
 @click.command("compare")

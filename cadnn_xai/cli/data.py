@@ -18,11 +18,11 @@ def command(
     name: str, output: Path, count: int | None, seed: int, test: bool, images: Path | None, force: bool, as_json: bool
 ) -> None:
     """Write a built-in data set as labels.csv, images and ontology.owl."""
-    from ..datasets.dataset import ConceptDataset
-    from ..datasets.sources import Source
-    from ..datasets.trains.generator import make_trains
-    from ..datasets.writing import write_dataset
-    from ..files import check_destination, staged
+    from ..data.builtin.trains.generator import make_trains
+    from ..data.builtin.writing import write_dataset
+    from ..data.dataset import ConceptDataset
+    from ..data.sources import Source
+    from ..io.files import check_destination, staged
 
     check_destination(output, force)
     data: ConceptDataset

@@ -7,7 +7,7 @@ import click
 from . import shared
 
 if TYPE_CHECKING:
-    from ..datasets.sources import Source
+    from ..data.sources import Source
 
 
 @click.command("evaluate")
@@ -41,14 +41,15 @@ def command(
 
     Give images that they were not trained on. Half of a table's rows fit the controls, and the other half are scored.
     """
-    from ..datasets.sources import BUILT_IN
-    from ..files import check_destination, staged
+    from ..data.sources import BUILT_IN
+    from ..io.files import check_destination, staged
 
     if output:
         check_destination(output, force)
     loaded = {str(path): shared.load_explainer(path, unsafe) for path in explainers}
     baseline = shared.load_explainer(control, unsafe) if control else None
     from ..audit.evaluate import audit_parts, evaluate
+    from ..audit.results import Comparison
     from ..report.page import write_report
     from ..report.summary import concept_rows, findings, summary_rows
 
@@ -75,6 +76,6 @@ def command(
         click.echo("\n".join([shared.aligned_rows(summary_rows(audits, brief=True)), "", *findings(audits)]))
     if output:
         with staged(output, force) as draft:
-            results = {"title": Path(source.data).name, "seeds": [seed], "methods": audits}
+            results: Comparison = {"title": Path(source.data).name, "seeds": [seed], "methods": audits}
             write_report(draft, results, loaded, audit_parts(test, train, seed)[1])
         click.echo(f"Wrote {output / 'report.html'}", err=True)

@@ -38,13 +38,13 @@ def command(
     as_json: bool,
 ) -> None:
     """Predict each image's class, and justify it from the concepts."""
-    from ..datasets.images import find_images
+    from ..data.readers.images import find_images
     from ..errors import InputError
-    from ..files import check_destination, staged, write_text
-    from ..progress import log, track
+    from ..io.files import check_destination, staged, write_text
+    from ..io.progress import log, track
 
     paths = find_images(images)
-    settings = {
+    overrides = {
         name: value for name, value in shared.truth_values(intervene, "--intervene").items() if value is not None
     }
     if (occlusion or html) and len(paths) > _MOST_CARDS:
@@ -60,10 +60,10 @@ def command(
     loaded = shared.load_explainer(explainer, unsafe)
     if target is not None:
         loaded.ontology.expression(target)
-    if settings:
-        loaded.neuron_settings(settings, 0)
+    if overrides:
+        loaded.overrides(overrides, 0)
     pixels = loaded.pixels(paths)
-    answers = loaded.justifier.stream(loaded.predict(pixels, intervene=settings), target, time_limit)
+    answers = loaded.justifier.stream(loaded.predict(pixels, intervene=overrides), target, time_limit)
     if not (occlusion or html):
         shared.print_explanations(answers, paths, as_json)
         return
@@ -75,7 +75,7 @@ def command(
     shared.print_explanations(explanations, paths, as_json)
     if html:
         cards = [
-            card(loaded, pixels[n], explanations[n], str(paths[n]), settings=settings)
+            card(loaded, pixels[n], explanations[n], str(paths[n]), overrides=overrides)
             for n in track(range(len(paths)), "Drawing")
         ]
         write_text(html, gallery_page(cards))

@@ -13,7 +13,7 @@ from . import shared
 @shared.json_option
 def command(explainer: Path, output: Path, force: bool, unsafe: bool, as_json: bool) -> None:
     """Write a SavedModel for serving, with its names, thresholds and ontology."""
-    from ..files import check_destination
+    from ..io.files import check_destination
 
     check_destination(output, force)
     loaded = shared.load_explainer(explainer, unsafe)

@@ -7,7 +7,7 @@ import click
 from . import shared
 
 if TYPE_CHECKING:
-    from ..datasets.sources import Source
+    from ..data.sources import Source
 
 Described = tuple[dict[str, Any], list[str]]
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
@@ -20,26 +20,16 @@ def _size(shape: Any) -> str:
 
 def _ontology(path: Path, source: "Source", background: str | None, given: tuple[str, ...]) -> Described:
     from ..errors import InputError
-    from ..justification.ontology import Ontology
+    from ..justify.ontology import Ontology
 
     ontology = Ontology(path, aliases=source.aliases)
-    knowledge, names = ontology.knowledge, ontology.knowledge.names
-    classes = {names.display(iri): names.label(iri) for iri, e in names.entities["class"].items() if not e.isBuiltIn()}
-    properties = sorted(
-        names.display(iri) for kind in ("object property", "data property") for iri in names.entities[kind]
-    )
-    item: dict[str, Any] = {
-        "kind": "ontology",
-        "axioms": len(knowledge.axioms),
-        "classes": ontology.classes,
-        "labels": classes,
-        "properties": properties,
-        "unsatisfiable": knowledge.unsatisfiable,
-    }
+    contents = ontology.contents()
+    item: dict[str, Any] = {"kind": "ontology", **contents}
+    labels = contents["labels"]
     lines = [
-        f"An ontology of {len(knowledge.axioms):,} logical axioms. It is consistent.",
-        "Classes: " + ", ".join(n if classes[n] in (None, n) else f"{n} ({classes[n]})" for n in ontology.classes),
-        f"Properties: {', '.join(properties) or 'none'}",
+        f"An ontology of {contents['axioms']:,} logical axioms. It is consistent.",
+        "Classes: " + ", ".join(n if labels[n] in (None, n) else f"{n} ({labels[n]})" for n in ontology.classes),
+        f"Properties: {', '.join(contents['properties']) or 'none'}",
     ]
     if bool(source.classes) != bool(source.concepts):
         raise InputError("To see which concepts are relevant to which classes, give both --classes and --concepts.")
@@ -50,16 +40,16 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
         rows = [[concept, *(words[own[concept]] for own in relevant.values())] for concept in source.concepts]
         lines += ["", shared.aligned_rows([["Concept", *source.classes], *rows]), *item["warnings"]]
     if given:
-        labels = ontology.complete_labels(shared.truth_values(given, "--given"))
-        item["entailed"] = labels
-        lines += ["", "It follows that: " + ", ".join(n if holds else f"not {n}" for n, holds in labels.items())]
+        entailed = ontology.complete_labels(shared.truth_values(given, "--given"))
+        item["entailed"] = entailed
+        lines += ["", "It follows that: " + ", ".join(n if holds else f"not {n}" for n, holds in entailed.items())]
     return item, lines
 
 
 def _model(path: Path, source: "Source", unsafe: bool) -> Described:
     model, source = shared.model_for(path, source, unsafe)
-    from ..explainer.mapped import tap
-    from ..networks.activations import feature_count, is_pooled
+    from ..nets.activations import feature_count, is_pooled
+    from ..nets.classifiers import tap
 
     shape = [own or usual for own, usual in zip(source.image_shape or (), (224, 224, 3), strict=True)]
     tapped = tap(model, shape, "none")
@@ -85,7 +75,7 @@ def _model(path: Path, source: "Source", unsafe: bool) -> Described:
 
 
 def _table(path: Path, source: "Source") -> Described:
-    from ..datasets.checks import doubts
+    from ..data.requirements import doubts
 
     data = dataclasses.replace(source, data=str(path.absolute() if path.parent == Path() else path)).load()[0]
     names = (*data.classes, *data.concepts)
@@ -109,13 +99,14 @@ def _table(path: Path, source: "Source") -> Described:
 
 
 def _explainer(path: Path) -> Described:
-    from ..justification.manifest import read_manifest
+    from ..manifest import read_manifest
 
     manifest = read_manifest(path)
     settings = {key: value for key, value in manifest["settings"].items() if key not in ("history", "mappings")}
     kind = f"A {manifest['network']['kind']} explainer" if "network" in manifest else "An exported SavedModel"
     lines = [f"{kind}, in format version {manifest['format_version']}. Its files are whole."]
-    lines += [f"{key}: {', '.join(map(str, manifest[key]))}" for key in ("image_shape", "classes", "concepts")]
+    listed = {"image_shape": manifest["image_shape"], "classes": manifest["classes"], "concepts": manifest["concepts"]}
+    lines += [f"{key}: {', '.join(map(str, names))}" for key, names in listed.items()]
     lines += [f"{key}: {value}" for key, value in settings.items()]
     return {"kind": "explainer" if "network" in manifest else "export", **manifest}, lines
 

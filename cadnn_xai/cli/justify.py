@@ -50,9 +50,9 @@ def command(
     if bool(observe) + bool(cases) + bool(table) != 1 or bool(cases) == (target is not None) or (more and not observe):
         raise click.UsageError("Give --target with --observe, --target with --table, or --cases alone.")
     gc.set_threshold(50_000)  # the default spends a tenth of a run on walking the reasoner's caches
-    from ..justification.cases import read_cases, read_observations
-    from ..justification.ontology import Ontology
-    from ..progress import track
+    from ..io.progress import track
+    from ..justify.cases import read_cases, read_observations
+    from ..justify.ontology import Ontology
 
     observations = shared.truth_values([*observe, *more], "--observe")
     known = Ontology(ontology, aliases=aliases, engine=engine)

@@ -6,7 +6,7 @@ import click
 from . import shared
 
 if TYPE_CHECKING:
-    from ..datasets.sources import Source
+    from ..data.sources import Source
 
 
 @click.command("map")
@@ -50,13 +50,13 @@ def command(
 
     --classes names the model's outputs, in order.
     """
-    from ..files import check_destination
+    from ..io.files import check_destination
 
     if not source.classes:
         raise click.UsageError("Name the model's outputs, in order, with --classes A,B.")
     check_destination(output, force)
     classifier, source = shared.model_for(model, source, unsafe)
-    from ..explainer.fit_mappings import fit_mappings
+    from ..methods.posthoc.fit import fit_mappings
 
     explainer = fit_mappings(classifier, source.load()[0], **options)
     explainer.save(output, force=force)

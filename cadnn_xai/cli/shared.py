@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from ..datasets.sources import Source
+    from ..data.sources import Source
     from ..explainer.explainer import Explainer
-    from ..justification.explanation import Explanation
+    from ..justify.explanation import Explanation
 
 PATH = click.Path(path_type=Path)
 SEED = click.IntRange(0, 2**31 - 1)
@@ -47,7 +47,7 @@ def _aliases(_: object, __: object, texts: Sequence[str]) -> dict[str, str]:
 def truth_values(texts: Sequence[str], flag: str) -> dict[str, float | None]:
     """`NAME`, `not NAME` or `NAME=VALUE`, several to a text if commas part them."""
     from ..errors import InputError
-    from ..tables import probability_in
+    from ..io.tables import probability_in
 
     values: dict[str, float | None] = {}
     for item in (item for text in texts for item in names(None, None, text) or ()):
@@ -141,7 +141,7 @@ def source_options(*without: str) -> Callable[[Callable[..., None]], Callable[..
     def decorate(verb: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(verb)
         def with_source(**values: Any) -> None:
-            from ..datasets.sources import Source
+            from ..data.sources import Source
 
             verb(source=Source(**{name: values.pop(name) for name in (*options, "data") if name in values}), **values)
 
@@ -173,7 +173,7 @@ def start_tensorflow() -> None:
 
 
 def load_explainer(path: Path, unsafe: bool) -> "Explainer":
-    from ..justification.manifest import read_manifest
+    from ..manifest import read_manifest
 
     read_manifest(path)  # fails in milliseconds, where TensorFlow takes seconds to start
     start_tensorflow()
@@ -205,8 +205,8 @@ def model_for(path: Path, source: "Source", unsafe: bool) -> tuple[Any, "Source"
     if not path.exists():
         raise click.UsageError(f"{path}: does not exist. Give a Keras model saved with model.save('model.keras').")
     start_tensorflow()
-    from ..explainer.mapped import image_shape_of
-    from ..networks.model_files import load_model
+    from ..nets.classifiers import image_shape_of
+    from ..nets.model_files import load_model
 
     model = load_model(path, safe_mode=not unsafe)
     given = source.image_shape or (None,) * 3

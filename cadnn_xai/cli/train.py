@@ -6,7 +6,7 @@ import click
 from . import shared
 
 if TYPE_CHECKING:
-    from ..datasets.sources import Source
+    from ..data.sources import Source
 
 _ARCHITECTURES = ["plain", "concepts-only", "cadnn", "incomplete", "incomplete-free", "deep"]
 
@@ -77,7 +77,7 @@ def command(
     **training: Any,
 ) -> None:
     """Train a CADNN, and save it as an explainer."""
-    from ..files import check_destination
+    from ..io.files import check_destination
 
     check_destination(output, force)
     model, source = (
@@ -85,8 +85,8 @@ def command(
     )
     data = source.load()[0]
     shared.start_tensorflow()
-    from ..explainer.architectures import levels_for
-    from ..explainer.fit_cadnn import fit_cadnn
+    from ..methods.cadnn.architectures import levels_for
+    from ..methods.cadnn.fit import fit_cadnn
 
     faithful = faithful or architecture == "cadnn-faithful"
     levels = levels_for(data, architecture.removesuffix("-faithful"), free=free, weight=concept_weight, hide=hide or ())

@@ -9,27 +9,28 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
-from ..datasets.dataset import as_images
-from ..datasets.images import find_images, read_images
-from ..errors import InputError, listing, raise_all, suggest, warn
-from ..files import PathLike, staged
-from ..justification.explanation import Explanation
-from ..justification.justifier import Justifier
-from ..justification.manifest import MANIFEST, read_manifest, write_manifest
-from ..justification.ontology import TIME_LIMIT, Ontology
-from ..networks.model_files import load_model
-from ..progress import track
-from .aligned import AlignedNetwork
-from .mapped import MappedNetwork
-from .network import Network, in_batches, on_images
+from ..data.dataset import Images, as_images
+from ..data.readers.images import find_images, read_images
+from ..errors import InputError, listing, raise_all, warn
+from ..io.files import PathLike, staged
+from ..io.progress import track
+from ..io.storage import Array
+from ..justify.explanation import Explanation
+from ..justify.justifier import Justifier
+from ..justify.ontology import TIME_LIMIT, Ontology
+from ..manifest import MANIFEST, SavedExplainer, Settings, read_manifest, write_manifest
+from ..nets.batching import in_batches, on_images
+from ..scores import Scores
+from .network import Network, read_network
 from .occlusion import occlusion_map
+from .overrides import Interventions, overrides_for
 
-_NETWORKS: dict[str, Any] = {network.kind: network for network in (MappedNetwork, AlignedNetwork)}
 _OUTPUTS = ("classes", "concepts")
+ImageSource = Images | PathLike | Sequence[PathLike]
 
 
 class Explainer:
-    """Made by `fit_mappings`, `fit_cadnn` or `Explainer.load`. One can be shared between threads.
+    """Made by `fit_mappings`, `fit_cadnn` or `Explainer.load`. One can be shared between threads, and pickled.
 
     Wherever a method takes images, they are (N, H, W, C) or (N, H, W) pixels from 0 to 255, or files and folders.
 
@@ -38,64 +39,57 @@ class Explainer:
         ontology: the `Ontology`.
         image_shape: (H, W, C).
         settings: how it was fitted, with the seed, the training history, and what each mapping network reads.
+
+    >>> import cadnn_xai as cx
+    >>> train, test = cx.load_fashion_mnist()
+    >>> cx.fit_cadnn(train, backbone="mlp", epochs=1).save("garments")
+    >>> explainer = cx.Explainer.load("garments")
+    >>> explainer.predict(test.images[:5])["concepts"].shape
+    (5, 10)
+    >>> (explanation,) = explainer.explain(test.images[:1], target="Shoe", intervene={"Sandal": True})
+    >>> explanation.status
+    'justified'
     """
 
-    def __init__(self, network: Network, justifier: Justifier, settings: dict[str, Any], resize: str) -> None:
+    def __init__(self, network: Network, justifier: Justifier, settings: Settings, resize: str) -> None:
         self.network, self.justifier, self.settings, self.resize = network, justifier, settings, resize
-        self.classes, self.concepts = justifier.classes, justifier.concepts
+        self.schema, self.classes, self.concepts = justifier.schema, justifier.classes, justifier.concepts
         self.ontology: Ontology = justifier.ontology
         self.image_shape = network.image_shape
         self.forward = on_images(network.outputs, self.image_shape)
-        settings_spec = tf.TensorSpec((None, len(self.concepts)), tf.float32)
-        self._intervened = tf.function(network.outputs, input_signature=[*self.forward.input_signature, settings_spec])
+        overrides_spec = tf.TensorSpec((None, len(self.concepts)), tf.float32)
+        self._intervened = tf.function(network.outputs, input_signature=[*self.forward.input_signature, overrides_spec])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.network, self.justifier, self.settings, self.resize)
 
     def __repr__(self) -> str:
         return f"<Explainer ({self.network.kind}): {listing(self.classes)}; {len(self.concepts)} concepts>"
 
-    def pixels(self, images: Any) -> Any:
-        places = [images] if isinstance(images, str | os.PathLike) else images
+    def pixels(self, images: ImageSource) -> Array:
+        places: Any = [images] if isinstance(images, str | os.PathLike) else images
         if isinstance(places, Sequence) and places and isinstance(places[0], str | os.PathLike):
             pixels, problems = read_images(find_images(places), self.image_shape, self.resize)
             raise_all("The images", problems[:20])
             return pixels
-        if getattr(images, "shape", None) in (self.image_shape, self.image_shape[:2]):
-            raise InputError(f"This is one image, of shape {images.shape}. Give a batch, such as image[None].")
-        pixels = as_images(images)
+        if (shape := getattr(images, "shape", None)) in (self.image_shape, self.image_shape[:2]):
+            raise InputError(f"This is one image, of shape {shape}. Give a batch, such as image[None].")
+        pixels = as_images(places)
         if tuple(pixels.shape[1:]) != self.image_shape:
             raise InputError(f"The images have shape {pixels.shape[1:]}, but this explainer takes {self.image_shape}.")
         if pixels.dtype.kind == "f" and len(pixels) and 0 < pixels[:256].max() <= 1:
             warn("The pixels are all at most 1, but an explainer takes 0 to 255. Multiply them by 255.")
         return pixels
 
-    def neuron_settings(self, intervene: Mapping[str, Any], count: int) -> np.ndarray:
+    def overrides(self, intervene: Interventions, count: int) -> np.ndarray:
         if not self.network.levels:
             raise InputError(
                 "This explainer cannot respond to an intervention: its classes are not computed from its concepts. "
                 "Post-hoc concepts only watch the classifier. Intervene on a CADNN."
             )
-        if not isinstance(intervene, Mapping):
-            raise InputError(f"intervene maps concepts to values, such as {{{self.concepts[0]!r}: True}}.")
-        columns = {self.ontology.expression(name): column for column, name in enumerate(self.concepts)}
-        settings = np.full((count, len(self.concepts)), np.nan, np.float32)
-        for name, value in intervene.items():
-            if not self.ontology.knows(name) or self.ontology.expression(name) not in columns:
-                raise InputError(
-                    f"{name!r} is not a concept here.{suggest(str(name), self.concepts)} "
-                    f"They are: {listing(self.concepts)}."
-                )
-            values = np.asarray(value)
-            if (
-                values.dtype.kind not in "buif"
-                or values.shape not in ((), (count,))
-                or ((values < 0) | (values > 1)).any()
-            ):
-                raise InputError(
-                    f"Set {name!r} to a bool, a probability, or one of those for each of the {count} images."
-                )
-            settings[:, columns[self.ontology.expression(name)]] = values
-        return settings
+        return overrides_for(intervene, count, self.schema, self.ontology)
 
-    def predict(self, images: Any, *, intervene: Mapping[str, Any] | None = None) -> dict[str, np.ndarray]:
+    def predict(self, images: ImageSource, *, intervene: Interventions | None = None) -> Scores:
         """`{"classes": (N, K), "concepts": (N, M)}`. The class scores are the classifier's own.
 
         `intervene` maps a concept to a bool, a probability, or one value per image (NaN leaves it alone), and all that
@@ -103,19 +97,19 @@ class Explainer:
         """
         pixels = self.pixels(images)
         if not len(pixels):
-            return {key: np.empty((0, len(getattr(self, key))), np.float32) for key in _OUTPUTS}
+            return self.schema.scores({key: np.empty((0, len(getattr(self, key))), np.float32) for key in _OUTPUTS})
         if intervene:
-            found = in_batches(self._intervened, pixels, self.neuron_settings(intervene, len(pixels)))
+            found = in_batches(self._intervened, pixels, self.overrides(intervene, len(pixels)))
         else:
             found = in_batches(self.forward, pixels)
-        return {key: found[key] for key in _OUTPUTS}
+        return self.schema.scores({key: found[key] for key in _OUTPUTS})
 
     def explain(
         self,
-        images: Any,
+        images: ImageSource,
         *,
         target: str | None = None,
-        intervene: Mapping[str, Any] | None = None,
+        intervene: Interventions | None = None,
         time_limit: float = TIME_LIMIT,
     ) -> list[Explanation]:
         """Justify each image's predicted class, or `target`, from its concepts. `time_limit` is in seconds an image."""
@@ -124,7 +118,9 @@ class Explainer:
         scores = self.predict(images, intervene=intervene)
         return list(track(self.justifier.stream(scores, target, time_limit), "Justifying", len(scores["classes"])))
 
-    def occlude(self, images: Any, *, patch: int | None = None, stride: int | None = None) -> dict[str, np.ndarray]:
+    def occlude(
+        self, images: ImageSource, *, patch: int | None = None, stride: int | None = None
+    ) -> dict[str, np.ndarray]:
         """`{"classes": (N, K, H, W), "concepts": (N, M, H, W)}`: how far each score falls when a pixel is hidden.
 
         A grey square of side `patch` (by default, a quarter of the image's mean side) moves `stride` pixels at a time
@@ -145,7 +141,7 @@ class Explainer:
             maps[index] = occlusion_map(scores, pixels[index], patch, stride)
         return dict(zip(_OUTPUTS, np.split(maps, [len(self.classes)], axis=1), strict=True))
 
-    def _manifest(self, folder: Path) -> dict[str, Any]:
+    def _manifest(self, folder: Path) -> SavedExplainer:
         return {
             **self.justifier.write(folder),
             "image_shape": self.image_shape,
@@ -168,9 +164,7 @@ class Explainer:
         manifest = read_manifest(folder)
         if "network" not in manifest:
             raise InputError(f"{folder}: is an export, for serving. Give the explainer that it was exported from.")
-        saved = manifest["network"]
-        models = {name: load_model(folder / f"{name}.keras", custom_objects, safe_mode) for name in saved["models"]}
-        network = _NETWORKS[saved["kind"]](manifest["image_shape"], **models, **saved["arguments"])
+        network = read_network(folder, manifest["network"], manifest["image_shape"], custom_objects, safe_mode)
         return cls(network, Justifier.from_manifest(folder, manifest), manifest["settings"], manifest["resize"])
 
     def export(self, path: PathLike, *, force: bool = False) -> None:

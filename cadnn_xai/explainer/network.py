@@ -1,48 +1,24 @@
 """What an explainer needs of its network, whichever way the concepts got there."""
 
-import math
+import pkgutil
+import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 import keras
-import numpy as np
 import tensorflow as tf
 
-from ..networks.activations import Tapped
-from ..progress import track
-from ..storage import batches
+from ..manifest import SavedNetwork
+from ..nets.activations import Tapped
+from ..nets.model_files import load_model, own_objects
 
-_VALUES_PER_BATCH = 1 << 21
-
-
-def batch_size_for(image_shape: Sequence[int]) -> int:
-    return int(np.clip(_VALUES_PER_BATCH // math.prod(image_shape), 8, 512))
-
-
-def on_images(function: Callable[[tf.Tensor], Any], image_shape: Sequence[int]) -> Any:
-    """`function` as a graph, for any number of images."""
-    images = tf.TensorSpec((None, *image_shape), tf.float32, name="images")
-    # TensorFlow counts traces by code object, so without `partial` a fifth explainer gets a false retracing warning.
-    return tf.function(partial(function), input_signature=[images])
-
-
-def _as_floats(array: np.ndarray) -> tf.Tensor:
-    # Bytes are widened by TensorFlow, which is ten times quicker than copying floats into it.
-    return tf.cast(np.asarray(array, np.uint8 if array.dtype == np.uint8 else np.float32), tf.float32)
-
-
-def in_batches(function: Callable[..., Any], images: Any, *others: np.ndarray, title: str = "Predicting") -> Any:
-    """Apply a function to images, and to matching rows of other arrays, and join its arrays or dicts of arrays."""
-    size = batch_size_for(images.shape[1:])
-    parts = zip(*(batches(array, size) for array in (images, *others)), strict=True)
-    results = [
-        tf.nest.map_structure(np.asarray, function(*map(_as_floats, arrays)))
-        for arrays in track(parts, title, math.ceil(len(images) / size))
-    ]
-    return tf.nest.map_structure(lambda *arrays: np.concatenate(arrays), *results)
+# By name, since the methods build on this package.
+_KINDS = {
+    "post-hoc": "cadnn_xai.methods.posthoc.network:PostHocNetwork",
+    "cadnn": "cadnn_xai.methods.cadnn.network:CadnnNetwork",
+}
 
 
 class Network(ABC):
@@ -60,10 +36,10 @@ class Network(ABC):
     models: dict[str, keras.Model]
 
     @abstractmethod
-    def outputs(self, images: tf.Tensor, settings: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
+    def outputs(self, images: tf.Tensor, overrides: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
         """`classes` and `concepts`, and `free` if it has free neurons.
 
-        `settings` is (N, M), with NaN for a concept left alone. As (N, S, M), it gives S rows for each image, for the
+        `overrides` is (N, M), with NaN for a concept left alone. As (N, S, M), it gives S rows for each image, for the
         price of one pass through the backbone.
         """
 
@@ -79,7 +55,37 @@ class Network(ABC):
         """What the manifest must hold, beside the Keras files, to build this again."""
         return {}
 
-    def write(self, folder: Path) -> dict[str, Any]:
+    def write(self, folder: Path) -> SavedNetwork:
         for name, model in self.models.items():
             model.save(folder / f"{name}.keras")
         return {"kind": self.kind, "models": list(self.models), "arguments": self.describe()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travels as its Keras files, since graphs and wrapped layers cannot."""
+        with tempfile.TemporaryDirectory() as folder:
+            saved = self.write(Path(folder))
+            files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        objects = {name: own for model in self.models.values() for name, own in own_objects(model).items()}
+        return _unpickled, (files, saved, self.image_shape, objects)
+
+
+def read_network(
+    folder: Path,
+    saved: SavedNetwork,
+    image_shape: Sequence[int],
+    custom_objects: Mapping[str, Any] | None,
+    safe_mode: bool,
+) -> Network:
+    models = {name: load_model(folder / f"{name}.keras", custom_objects, safe_mode) for name in saved["models"]}
+    network: Network = pkgutil.resolve_name(_KINDS[saved["kind"]])(image_shape, **models, **saved["arguments"])
+    return network
+
+
+def _unpickled(
+    files: Mapping[str, bytes], saved: SavedNetwork, image_shape: Sequence[int], objects: Mapping[str, Any]
+) -> Network:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            (Path(folder) / name).write_bytes(content)
+        # Whoever unpickles has already agreed to run the sender's code.
+        return read_network(Path(folder), saved, image_shape, objects, safe_mode=False)

@@ -1,0 +1,1 @@
+"""Sentences, figures and pages, from what `audit` computed."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from ..datasets.dataset import ConceptDataset
+from ..data.dataset import ConceptDataset
 from ..explainer.explainer import Explainer
-from ..justification.explanation import STATUSES, Explanation
+from ..justify.explanation import STATUSES, Explanation
 
 _LOWERS, _RAISES = (230, 120, 0), (0, 114, 178)
 _FAINTEST_FULL_COLOUR = 0.1
@@ -52,7 +52,7 @@ class Card:
     image: str
     wide: bool
     maps: dict[str, str]
-    settings: Mapping[str, float]
+    overrides: Mapping[str, float]
     truth: str | None
     wrong: bool
 
@@ -64,7 +64,7 @@ def card(
     title: str,
     *,
     method: str = "",
-    settings: Mapping[str, float] | None = None,
+    overrides: Mapping[str, float] | None = None,
     truth: str | None = None,
     wrong: bool = False,
 ) -> Card:
@@ -75,19 +75,19 @@ def card(
     names = [
         name
         for name in dict.fromkeys(present or (cited if len(cited) <= _MOST_MAPS else likeliest) or likeliest)
-        if name not in (settings or {})
+        if name not in (overrides or {})
     ]
     heats = explainer.occlude(image[None])["concepts"][0]
     maps = {name: _embedded(heat_picture(image, heats[explainer.concepts.index(name)])) for name in names[:_MOST_MAPS]}
     wide = image.shape[1] > 2 * image.shape[0]
-    return Card(title, method, explanation, _embedded(picture(image)), wide, maps, settings or {}, truth, wrong)
+    return Card(title, method, explanation, _embedded(picture(image)), wide, maps, overrides or {}, truth, wrong)
 
 
 def example_cards(method: str, explainer: Explainer, test: ConceptDataset) -> list[Card]:
     """The first few test images of each status, among right predictions and among wrong ones."""
     data = test.subset(slice(_MOST_SEARCHED))
     scores, labels = explainer.predict(data.images), data.labels(explainer.classes)
-    wrong = (labels == ~explainer.justifier.predicted(scores["classes"])).any(axis=1)
+    wrong = (labels == ~scores.predicted).any(axis=1)
     explanations = explainer.justifier.explain(scores)
     cards = []
     for status in STATUSES:

@@ -8,9 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from ..audit.results import Audit, FreeNeuron
 from ..explainer.explainer import Explainer
 from .cards import heat_picture, picture
-from .summary import Audit, Audits, Measure
+from .summary import Audits, Measure
 
 STYLES = [
     {"color": colour, "marker": marker, "markersize": 5}
@@ -54,7 +55,7 @@ def _lines(
 
 
 def _concept_figure(audits: Audits) -> Figure | None:
-    readings = {
+    decodings: dict[str, dict[str, Any]] = {
         method: {
             name: found["decodable"]
             for name, found in runs[0]["concepts"].items()
@@ -62,11 +63,11 @@ def _concept_figure(audits: Audits) -> Figure | None:
         }
         for method, runs in audits.items()
     }
-    names = list(dict.fromkeys(name for own in readings.values() for name in own))[:60]
+    names = list(dict.fromkeys(name for own in decodings.values() for name in own))[:60]
     if not names:
         return None
     figure, (axis,) = panels(1, height=max(3.2, 1.2 + 0.1 * len(names) * len(audits)))
-    for index, (own, style) in enumerate(zip(readings.values(), cycle(STYLES), strict=False)):
+    for index, (own, style) in enumerate(zip(decodings.values(), cycle(STYLES), strict=False)):
         shown = [name for name in names if name in own]
         rows = [names.index(name) + (index + 0.5) / len(audits) * 0.7 - 0.35 for name in shown]
         areas = np.array([[own[name]["auc_within_class"][key] for name in shown] for key in ("value", "low", "high")])
@@ -96,7 +97,7 @@ def audit_figures(
             caption = f"{what} on validation images during training."
             figures[f"training-{key.replace('_', '-')}"] = (_lines(series, list(audits), "Epoch", what), caption)
     curves = {
-        name: ([point["corrected"] for point in curve], [point["accuracy"]["value"] for point in curve])
+        name: ([point["corrected"] for point in curve], [own["value"] for point in curve if (own := point["accuracy"])])
         for name, runs in audits.items()
         if (curve := runs[0]["intervention_curve"]) and curve[0]["accuracy"]
     }
@@ -111,7 +112,7 @@ def audit_figures(
     return figures
 
 
-def free_neuron_figure(concept: str, finding: Audit, images: Any) -> Figure:
+def free_neuron_figure(concept: str, finding: FreeNeuron, images: Any) -> Figure:
     """A free neuron's activation by concept, above the images that it favours most."""
     figure = Figure((7, 4.4), dpi=130, layout="constrained")
     grid = figure.add_gridspec(2, len(finding["top_images"]), height_ratios=(4, 1))
@@ -135,7 +136,7 @@ def free_neuron_figure(concept: str, finding: Audit, images: Any) -> Figure:
 def occlusion_figure(explainer: Explainer, image: np.ndarray) -> Figure:
     """The image under each class's and each concept's occlusion map."""
     maps, scores = explainer.occlude(image[None]), explainer.predict(image[None])
-    scores["classes"] = explainer.justifier.class_probabilities(scores["classes"])
+    scores["classes"] = scores.class_probabilities
     names = (*explainer.classes, *explainer.concepts)
     aspect = image.shape[0] / image.shape[1]
     width = 2.0 if aspect > 0.5 else 4.0

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from matplotlib.figure import Figure
 
-from ..datasets.dataset import ConceptDataset
+from ..audit.results import Comparison
+from ..data.dataset import ConceptDataset
 from ..explainer.explainer import Explainer
-from ..files import write_json, write_text
-from ..justification.explanation import STATUSES, percent
+from ..io.files import write_json, write_text
+from ..justify.explanation import STATUSES, percent
 from .cards import Card, data_uri, example_cards
 from .figures import audit_figures, free_neuron_figure
 from .summary import MEASURES, findings, shown, verdict
@@ -46,7 +46,7 @@ def _saved(folder: Path, name: str, figure: Figure, caption: str) -> dict[str, s
 
 def write_report(
     folder: Path,
-    results: dict[str, Any],
+    results: Comparison,
     explainers: Mapping[str, Explainer],
     test: ConceptDataset,
     seconds: Mapping[str, float] | None = None,

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import stats
 
+from ..audit.results import Audit
 from ..errors import listing
 
-Audit = Mapping[str, Any]
 Audits = Mapping[str, Sequence[Audit]]
 _FOLLOWS, _IGNORES = 0.9, 0.5
 
@@ -151,7 +151,7 @@ def verdict(finding: Mapping[str, Any] | None) -> str:
 
 
 def concept_rows(audit: Audit) -> list[list[str]]:
-    kinds = ("decodable", "aligned", "used")
+    kinds: tuple[Literal["decodable", "aligned", "used"], ...] = ("decodable", "aligned", "used")
     rows = [[name, *(verdict(found[kind]) for kind in kinds)] for name, found in audit["concepts"].items()]
     return [["Concept", *map(str.title, kinds)], *rows]
 

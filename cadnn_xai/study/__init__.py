@@ -1,0 +1,1 @@
+"""Trials on equal terms: `compare` and `sweep`."""

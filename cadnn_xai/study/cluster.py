@@ -5,14 +5,14 @@ import os
 import secrets
 import site
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 from ..errors import InputError
-from ..justification.jvm import restore_fault_handlers
+from ..ontology.owl.jvm import restore_fault_handlers
 from .grid import Trial
 
 _RETRIES_AFTER_A_LOST_WORKER = 3
@@ -42,8 +42,8 @@ def private_ray() -> Iterator[None]:
 
 
 def on_ray(
-    attempt: Callable[[Any, Trial], dict[str, Any]], bench: Any, trials: Sequence[Trial], address: str
-) -> Iterator[tuple[Trial, dict[str, Any]]]:
+    attempt: Callable[[Any, Trial], Mapping[str, object]], bench: Any, trials: Sequence[Trial], address: str
+) -> Iterator[tuple[Trial, Mapping[str, object]]]:
     """Each trial's result as it ends. `address` is `local` for a Ray of our own on this machine."""
     with ExitStack() as cleanup:
         cleanup.callback(restore_fault_handlers)  # Ray replaces them as it starts, and again as it stops

@@ -1,16 +1,15 @@
 """The three methods side by side, with their explainers, exports and report."""
 
-from typing import Any
-
-from ..datasets.dataset import ConceptDataset
+from ..audit.results import Comparison
+from ..data.dataset import ConceptDataset
 from ..errors import require_positive, require_seed
 from ..explainer.explainer import Explainer
-from ..files import PathLike, staged
-from ..progress import log
+from ..io.files import PathLike, staged
+from ..io.progress import log
 from ..report.page import write_report
 from .grid import METHODS, Trial
 from .resuming import Study
-from .trials import Bench
+from .trials import Bench, Run
 
 
 def compare(
@@ -25,7 +24,7 @@ def compare(
     epochs: int | None = None,
     title: str = "your data",
     force: bool = False,
-) -> dict[str, Any]:
+) -> Comparison:
     """Fit and audit `post-hoc`, `cadnn` and `cadnn-faithful` on equal terms, and return what `results.json` holds.
 
     `output` gets that file, `report.html`, and the first seed's explainer for each method, with its `saved_model/`.
@@ -36,13 +35,19 @@ def compare(
         label_budget: how many images keep their concept labels.
         title: what the report calls the data.
         force: write into a folder that holds other files, and start afresh.
+
+    >>> import cadnn_xai as cx
+    >>> train, test = cx.load_fashion_mnist()
+    >>> results = cx.compare(train.subset(slice(500)), test.subset(slice(100)), "out", backbone="mlp", epochs=1)
+    >>> list(results["methods"])
+    ['post-hoc', 'cadnn', 'cadnn-faithful']
     """
     require_positive(seeds=seeds, label_budget=label_budget)
     require_seed(seed)
     bench = Bench(train, test, backbone, epochs)
     settings = {"seed": seed, "label_budget": label_budget, "backbone": backbone, "epochs": epochs}
     study = Study(output, settings, (train, test), force)
-    runs: dict[str, list[dict[str, Any]]] = {method: [] for method in METHODS}
+    runs: dict[str, list[Run]] = {method: [] for method in METHODS}
     explainers = {}
     for own_seed in range(seed, seed + seeds):
         for method in METHODS:
@@ -62,7 +67,7 @@ def compare(
                 if own_seed == seed:
                     explainers[method] = Explainer.load(folder)
             runs[method].append(run)
-    results = {
+    results: Comparison = {
         "title": title,
         "training_images": len(train),
         "label_budget": label_budget,

@@ -8,9 +8,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ..datasets.sources import BUILT_IN, Source
+from ..data.sources import BUILT_IN, Source
 from ..errors import InputError, require_choice, require_positive, require_seed
-from ..files import PathLike, decode, read_bytes
+from ..io.files import PathLike, decode, read_bytes
 
 METHODS = ("post-hoc", "cadnn", "cadnn-faithful")
 MOST_TRIALS = 10_000

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..datasets.dataset import ConceptDataset
+from ..data.dataset import ConceptDataset
 from ..errors import InputError
-from ..files import PathLike, check_destination, write_json
-from ..storage import batches
+from ..io.files import PathLike, check_destination, write_json
+from ..io.storage import batches
 
 _RECORD = "study.json"
 
@@ -20,9 +21,7 @@ def check_resumable(output: PathLike, force: bool) -> Path:
 def _fingerprint(parts: tuple[ConceptDataset, ...]) -> str:
     digest = hashlib.sha256()
     for data in parts:
-        knowledge = data.ontology.knowledge
-        with knowledge.lock:
-            digest.update(repr((data.classes, data.concepts, sorted(map(knowledge.render, knowledge.axioms)))).encode())
+        digest.update(repr((data.classes, data.concepts, data.ontology.axiom_texts())).encode())
         for array in (data.class_labels, data.concept_labels, data.images):
             for batch in batches(array, 256):
                 digest.update(batch.tobytes())
@@ -56,7 +55,7 @@ class Study:
     def finished(self, name: str) -> Any:
         return self._read(self._runs / f"{name}.run.json")
 
-    def keep(self, name: str, result: dict[str, Any]) -> Any:
+    def keep(self, name: str, result: Mapping[str, object]) -> Any:
         """Store a result, and return it as a later run would read it."""
         write_json(self._runs / f"{name}.run.json", result)
         return self.finished(name)

@@ -3,12 +3,13 @@
 import csv
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypedDict, cast
 
+from ..audit.results import Audit
 from ..errors import require_choice, warn
-from ..explainer.architectures import ARCHITECTURES
-from ..files import PathLike, staged, write_json
-from ..progress import log
+from ..io.files import PathLike, staged, write_json
+from ..io.progress import log
+from ..methods.cadnn.architectures import ARCHITECTURES
 from ..report.figures import budget_figure
 from ..report.summary import MEASURES, shown
 from .cluster import on_ray
@@ -19,25 +20,36 @@ from .trials import Bench
 _MEASURES = [measure for measure in MEASURES if measure.brief]
 
 
-def _attempt(bench: Bench, trial: Trial) -> dict[str, Any]:
+class TrialResult(TypedDict):
+    """A trial's settings, with either its audit or its error."""
+
+    method: str
+    architecture: str | None
+    label_budget: int | None
+    seed: int
+    audit: Audit | None
+    error: str | None
+
+
+def _attempt(bench: Bench, trial: Trial) -> Mapping[str, object]:
     try:
         return bench.run(trial)[1]
     except Exception as error:  # one trial's failure must not cost the others
         return {"error": f"{type(error).__name__}: {error}"}
 
 
-def _in_process(bench: Bench, trials: Sequence[Trial]) -> Iterator[tuple[Trial, dict[str, Any]]]:
+def _in_process(bench: Bench, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Mapping[str, object]]]:
     return ((trial, _attempt(bench, trial)) for trial in trials)
 
 
-def _groups(trials: Sequence[dict[str, Any]]) -> dict[tuple[Any, ...], list[dict[str, Any]]]:
-    groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+def _groups(trials: Sequence[TrialResult]) -> dict[tuple[Any, ...], list[TrialResult]]:
+    groups: dict[tuple[Any, ...], list[TrialResult]] = {}
     for trial in trials:
         groups.setdefault((trial["method"], trial["architecture"], trial["label_budget"]), []).append(trial)
     return groups
 
 
-def sweep_rows(trials: Sequence[dict[str, Any]]) -> list[list[str]]:
+def sweep_rows(trials: Sequence[TrialResult]) -> list[list[str]]:
     """A row for each method, architecture and budget, over its seeds."""
     rows = [["Method", "Architecture", "Labels", "Runs", "Failed", *(measure.title for measure in _MEASURES)]]
     for (method, architecture, budget), own in _groups(trials).items():
@@ -49,7 +61,7 @@ def sweep_rows(trials: Sequence[dict[str, Any]]) -> list[list[str]]:
 
 def sweep(
     config: PathLike | Mapping[str, Any], output: PathLike, *, ray_address: str | None = None, force: bool = False
-) -> list[dict[str, Any]]:
+) -> list[TrialResult]:
     """Run a grid of methods, architectures, label budgets and seeds. `docs/formats.md` lists the config's keys.
 
     Returns each trial's settings with its `audit`, or its `error`. `output` gets those as `results.json`, with
@@ -57,6 +69,11 @@ def sweep(
 
     Args:
         ray_address: `local` for Ray on this machine, or the address of a cluster whose nodes have this package.
+
+    >>> import cadnn_xai as cx
+    >>> (trial,) = cx.sweep({"methods": ["cadnn"], "label_budgets": [200], "backbone": "mlp", "epochs": 1}, "out")
+    >>> trial["label_budget"], trial["error"]
+    (200, None)
     """
     grid = read_grid(config)
     for trial in grid.trials:
@@ -72,7 +89,7 @@ def sweep(
         if "error" in result:
             warn(f"The trial {trial.name} failed. {result['error']}")
     trials = [
-        {**asdict(trial), **{key: study.finished(trial.name).get(key) for key in ("audit", "error")}}
+        cast(TrialResult, asdict(trial) | {key: study.finished(trial.name).get(key) for key in ("audit", "error")})
         for trial in grid.trials
     ]
     with staged(study.folder, force=True) as draft:

@@ -2,22 +2,28 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from threadpoolctl import threadpool_limits
 
 from ..audit.evaluate import evaluate
-from ..datasets.checks import check_datasets
-from ..datasets.dataset import ConceptDataset
+from ..audit.results import Audit
+from ..data.dataset import ConceptDataset
+from ..data.requirements import check_datasets
 from ..errors import InputError, require_choice, require_positive
-from ..explainer.architectures import levels_for
 from ..explainer.explainer import Explainer
-from ..explainer.fit_cadnn import VALIDATION_SHARE, classifier_of, fit_cadnn
-from ..explainer.fit_mappings import fit_mappings
-from ..networks.backbones import BACKBONES
+from ..methods.cadnn.architectures import levels_for
+from ..methods.cadnn.fit import VALIDATION_SHARE, classifier_of, fit_cadnn
+from ..methods.posthoc.fit import fit_mappings
+from ..nets.backbones import BACKBONES
 from .grid import Trial
 
 _BUDGET_FOR_VALIDATION = 0.2
+
+
+class Run(TypedDict):
+    audit: Audit
+    seconds: float
 
 
 @dataclass
@@ -45,7 +51,7 @@ class Bench:
             validation.with_label_budget(held, seed=trial.seed),
         )
 
-    def run(self, trial: Trial) -> tuple[Explainer, dict[str, Any]]:
+    def run(self, trial: Trial) -> tuple[Explainer, Run]:
         """The explainer, and its audit, history and seconds of training."""
         train, validation = self._split(trial)
         options: dict[str, Any] = {

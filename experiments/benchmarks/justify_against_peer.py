@@ -17,7 +17,7 @@ from pathlib import Path
 
 from measuring import cadnn_xai, flags, save
 
-from cadnn_xai.datasets.trains import scene
+from cadnn_xai.data.builtin.trains import scene
 
 CONCEPTS = [name for name in scene.CONCEPTS if name not in ("has some PassengerCar", "has some EmptyWagon")]
 

@@ -13,7 +13,7 @@ from measuring import flags, save
 from sklearn.neural_network import MLPClassifier
 
 import cadnn_xai as cx
-from cadnn_xai.networks.mapping import Examples, train_mappings
+from cadnn_xai.methods.posthoc.mapping import Examples, train_mappings
 
 if __name__ == "__main__":
     settings = flags(__doc__, epochs=50, seed=0)

@@ -98,6 +98,7 @@ def test_a_coin_flip_concept_is_significant_at_the_nominal_rate():
     assert permutation_test(influence, (influence[2] > 0) * 1.0, rng) == (2, 0.001)
 
 
+@pytest.mark.slow
 def test_coin_flip_concepts_are_seldom_called_used(sets):
     explainer = cx.fit_mappings(network(True, (10, 10, 0)), sets[0], shapes=[()])
     coins = SimpleNamespace(data=sets[0], concept_labels=np.random.default_rng(0).integers(2, size=(600, 200)) * 1.0)

@@ -7,7 +7,7 @@ from helpers import TRAINS
 from PIL import Image
 
 import cadnn_xai as cx
-from cadnn_xai.datasets import sources
+from cadnn_xai.data import sources
 
 MISTAKES = {
     "frobnicate": "No such command",

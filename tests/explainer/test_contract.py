@@ -1,6 +1,7 @@
 """What holds for every kind of explainer."""
 
 import json
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -54,6 +55,17 @@ def test_threads_share_one_explainer(kind, saved, explainer, fashion):
     loaded, parts = cx.Explainer.load(saved / kind), np.split(fashion[1].images, 8)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(loaded.explain, parts)) == [explainer.explain(part) for part in parts]
+
+
+@pytest.mark.slow
+def test_a_used_explainer_is_pickled_for_another_process(explainer, fashion, tmp_path):
+    images = fashion[1].images[:40]
+    answers = explainer.explain(images)
+    (tmp_path / "sent").write_bytes(pickle.dumps((explainer, images)))
+    code = """import json, pickle
+explainer, images = pickle.load(open("sent", "rb"))
+print(json.dumps([found.to_dict() for found in explainer.explain(images)]))"""
+    assert json.loads(python(code, cwd=tmp_path)) == [found.to_dict() for found in answers]
 
 
 def test_occlusion_has_a_map_for_every_output(explainer, fashion):

@@ -12,10 +12,10 @@ import pytest
 from helpers import LAMPS, ROOT, TRAINS, lamps, ontology_of
 
 import cadnn_xai as cx
-from cadnn_xai.audit.aligned import aligned
+from cadnn_xai.audit.alignment import aligned
 from cadnn_xai.cli import verbs
-from cadnn_xai.datasets.writing import write_dataset
-from cadnn_xai.justification.explanation import Argument, Change, Justification
+from cadnn_xai.data.builtin.writing import write_dataset
+from cadnn_xai.justify.explanation import Argument, Change, Justification
 
 HERE = Path(__file__).parent
 
@@ -110,6 +110,7 @@ COMMANDS = [
 
 
 @pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+@pytest.mark.slow
 def test_json_keys(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_dataset(lamps(ontology_of(tmp_path, LAMPS), 300), tmp_path)

@@ -31,6 +31,7 @@ def test_it_writes_every_method_with_its_export(finished):
     assert "cannot respond" in (finished / "report.html").read_text() and list(finished.glob("figures/*.pdf"))
 
 
+@pytest.mark.slow
 def test_it_resumes_and_a_seed_gives_the_same_results(finished, data, tmp_path, monkeypatch):
     folder, ran, run = shutil.copytree(finished, tmp_path / "out"), [], Bench.run
     shutil.rmtree(folder / "post-hoc")

@@ -8,8 +8,8 @@ import pytest
 from helpers import LAMPS, lamps, ontology_of, python
 
 import cadnn_xai as cx
-from cadnn_xai.datasets.writing import write_dataset
-from cadnn_xai.justification.jvm import restore_fault_handlers
+from cadnn_xai.data.builtin.writing import write_dataset
+from cadnn_xai.ontology.owl.jvm import restore_fault_handlers
 from cadnn_xai.study.cluster import private_ray
 from cadnn_xai.study.trials import Bench
 
@@ -54,6 +54,7 @@ def test_only_unfinished_trials_run_again(folder, cli, monkeypatch):
 
 
 @private_ray()
+@pytest.mark.slow
 def test_a_two_node_cluster_that_loses_a_worker_gives_the_same_results(folder):
     ray = pytest.importorskip("ray")
     from ray.cluster_utils import Cluster
@@ -84,9 +85,10 @@ def test_a_two_node_cluster_that_loses_a_worker_gives_the_same_results(folder):
     assert (folder / "there/results.json").read_text() == (folder / "here/results.json").read_text()
 
 
+@pytest.mark.slow
 def test_java_outlives_a_local_ray():
     pytest.importorskip("ray")
-    code = """from cadnn_xai.justification.jvm import java
+    code = """from cadnn_xai.ontology.owl.jvm import java
 from cadnn_xai.study.cluster import on_ray
 Integer = java("java.lang.Integer")
 def fault():

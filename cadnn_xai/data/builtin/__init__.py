@@ -1,0 +1,1 @@
+"""Fashion-MNIST and generated trains, with their ontologies."""

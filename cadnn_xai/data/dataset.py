@@ -1,0 +1,197 @@
+"""Images with their class and concept labels, and the ontology that relates the names."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError, listing, require_positive, require_seed, suggest
+from ..io.storage import Array, Rows, take
+from ..justify.ontology import Ontology, OntologySource, as_ontology
+
+Images = ArrayLike | Rows
+
+
+def as_images(images: Images) -> Array:
+    """An N x H x W x C array of 0..255 pixels. Grey images may come without their channel axis."""
+    if isinstance(images, Rows):
+        return images
+    try:
+        array = np.asarray(images)
+    except ValueError as error:
+        raise InputError("The images differ in size. Resize them to one, or give them as files.") from error
+    if array.ndim == 3:
+        array = array[..., None]
+    if array.ndim != 4 or array.dtype.kind not in "uif":
+        raise InputError(
+            f"Images are numbers of shape (N, H, W, C), but these are {array.dtype} of shape {array.shape}."
+        )
+    if array.dtype != np.uint8 and array.size and not (array.min() >= 0 and array.max() <= 255):
+        raise InputError(f"Pixels run from 0 to 255, but these run from {array.min()} to {array.max()}. Rescale them.")
+    return array
+
+
+def _as_labels(what: str, labels: Any, names: Sequence[str], count: int) -> np.ndarray:
+    given = np.asarray(labels)
+    try:
+        if given.ndim == 1 and given.dtype.kind in "US":
+            given = np.array([list(names).index(str(name)) for name in given])
+        array = given.astype(np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must hold numbers, or names from: {listing(names)} ({error}).") from error
+    if given.ndim == 1 and len(names) > 1:
+        if not np.isin(array[~np.isnan(array)], np.arange(len(names))).all():
+            raise InputError(f"{what} as one column holds positions from 0 to {len(names) - 1}, but has other values.")
+        array = np.where(np.isnan(array)[:, None], np.nan, array[:, None] == np.arange(len(names))).astype(np.float32)
+    array = array[:, None] if array.ndim == 1 else array
+    if array.shape != (count, len(names)):
+        raise InputError(f"{what} must have shape {(count, len(names))}, an image a row, but it has {given.shape}.")
+    if (wrong := np.argwhere(~(np.isnan(array) | (array == 0) | (array == 1)))).size:
+        row, column = wrong[0]
+        raise InputError(f"{what}[{row}] gives {names[column]!r} {array[row, column]}. Use 1, 0, or NaN for unknown.")
+    return array
+
+
+def entailed_labels(
+    ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the entailed values of `wanted` (NaN where there is none), and whether the row is consistent."""
+    patterns, pattern_of = np.unique(np.nan_to_num(labels, nan=-1), axis=0, return_inverse=True)
+    values = np.full((len(patterns), len(wanted)), np.nan, np.float32)
+    consistent = np.ones(len(patterns), bool)
+    for index, pattern in enumerate(patterns.tolist()):
+        known = {name: None if value < 0 else value > 0 for name, value in zip(names, pattern, strict=True)}
+        if (entailed := ontology.consequences(known, wanted)) is None:
+            consistent[index] = False
+        else:
+            values[index] = [np.nan if value is None else value for value in entailed]
+    return values[pattern_of.ravel()], consistent[pattern_of.ravel()]
+
+
+class ConceptDataset:
+    """Images with class and concept labels. A label is 1, 0, or NaN for unknown.
+
+    Args:
+        images: (N, H, W, C) or (N, H, W) pixels from 0 to 255.
+        ontology: an `Ontology`, or what one is made from.
+        classes, concepts: their names in the ontology, in column order.
+        class_labels, concept_labels: (N, K) and (N, M) labels, or one name or position per image. Without
+            `class_labels`, those that the concepts entail are used.
+
+    Each argument is also an attribute.
+
+    >>> import numpy as np, cadnn_xai as cx
+    >>> data = cx.ConceptDataset(
+    ...     np.zeros((3, 8, 8)),
+    ...     ontology=cx.make_trains(1).ontology,
+    ...     classes=["TypeA"],
+    ...     concepts=["WarTrain", "EmptyTrain"],
+    ...     concept_labels=[[1, 0], [0, 0], [0, np.nan]],
+    ... )
+    >>> data.class_labels.ravel().tolist()
+    [1.0, 0.0, nan]
+    """
+
+    def __init__(
+        self,
+        images: Images,
+        *,
+        ontology: OntologySource,
+        classes: Sequence[str],
+        concepts: Sequence[str],
+        concept_labels: ArrayLike,
+        class_labels: ArrayLike | None = None,
+    ) -> None:
+        self.images = as_images(images)
+        self.resize = "bilinear"  # how files were brought to one size, for an explainer to do likewise
+        self.ontology = as_ontology(ontology)
+        if not len(self.images) or not len(classes):
+            raise InputError("A data set needs at least one image and one class.")
+        self.ontology.distinct(classes)
+        self.ontology.distinct(concepts)
+        # A class that was also a concept would justify itself.
+        self.ontology.distinct([*classes, *concepts])
+        self.classes: tuple[str, ...] = tuple(classes)
+        self.concepts: tuple[str, ...] = tuple(concepts)
+        self.concept_labels = _as_labels("concept_labels", concept_labels, self.concepts, len(self))
+        if class_labels is None:
+            class_labels = entailed_labels(self.ontology, self.concepts, self.concept_labels, self.classes)[0]
+        self.class_labels = _as_labels("class_labels", class_labels, self.classes, len(self))
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __repr__(self) -> str:
+        shape = "x".join(map(str, self.images.shape[1:]))
+        return (
+            f"<ConceptDataset: {len(self):,} images of {shape}; {listing(self.classes)}; {len(self.concepts)} concepts>"
+        )
+
+    def subset(self, rows: Any) -> Self:
+        """The images at these positions, or in this slice or mask."""
+        part = copy.copy(self)
+        part.images = take(self.images, rows)
+        part.class_labels, part.concept_labels = self.class_labels[rows], self.concept_labels[rows]
+        return part
+
+    def split(self, fraction: float, *, seed: int = 0) -> tuple[Self, Self]:
+        """The rest, and a random `fraction` of the images in which each pattern of labels keeps its share."""
+        if not 0 < fraction < 1 or len(self) < 2:
+            raise InputError(f"A split needs 2 images and a fraction between 0 and 1, not {len(self)} and {fraction}.")
+        held = self._stratified(min(max(1, round(fraction * len(self))), len(self) - 1), seed)
+        return self.subset(np.flatnonzero(~held)), self.subset(np.flatnonzero(held))
+
+    def at_most(self, count: int, seed: int) -> Self:
+        return self if len(self) <= count else self.subset(np.flatnonzero(self._stratified(count, seed)))
+
+    def _stratified(self, count: int, seed: int) -> np.ndarray:
+        """A mask of `count` images, taken at even steps through the images sorted by their labels."""
+        require_seed(seed)
+        labels = np.nan_to_num(np.hstack([self.class_labels, self.concept_labels]), nan=-1)
+        order = np.lexsort([np.random.default_rng(seed).random(len(self)), *labels.T[::-1]])
+        chosen = np.zeros(len(self), bool)
+        chosen[order[((np.arange(count) + 0.5) * len(self) / count).astype(int)]] = True
+        return chosen
+
+    def labels(self, names: Sequence[str]) -> np.ndarray:
+        """(N, len(names)) labels. Those that the data set lacks are what the ontology entails from the rest."""
+        own = (*self.classes, *self.concepts)
+        table = np.hstack([self.class_labels, self.concept_labels])
+        position = {self.ontology.expression(name): index for index, name in enumerate(own)}
+        missing = [name for name in names if self.ontology.expression(name) not in position]
+        if missing:
+            position |= {self.ontology.expression(name): index for index, name in enumerate(missing, len(own))}
+            table = np.hstack([table, entailed_labels(self.ontology, own, table, missing)[0]])
+        found = table[:, [position[self.ontology.expression(name)] for name in names]]
+        for name in missing:
+            if np.isnan(found[:, list(names).index(name)]).all():
+                raise InputError(
+                    f"{name!r} has no labels, and none follow from the others.{suggest(name, own)} "
+                    f"The data has: {listing(own)}."
+                )
+        return found
+
+    def select(self, *, classes: Sequence[str] | None = None, concepts: Sequence[str] | None = None) -> Self:
+        """The same images with other classes or concepts, in the order given."""
+        part = copy.copy(self)
+        for names in (classes, concepts):
+            self.ontology.distinct(names or ())
+        part.classes = self.classes if classes is None else tuple(classes)
+        part.concepts = self.concepts if concepts is None else tuple(concepts)
+        self.ontology.distinct([*part.classes, *part.concepts])
+        part.class_labels, part.concept_labels = self.labels(part.classes), self.labels(part.concepts)
+        return part
+
+    def with_label_budget(self, count: int, *, seed: int = 0) -> Self:
+        """Concept labels for `count` images only, spread over the patterns of labels. Class labels all stay."""
+        require_positive(count=count)
+        part = copy.copy(self)
+        kept = self._stratified(min(count, len(self)), seed)
+        part.concept_labels = np.where(kept[:, None], self.concept_labels, np.float32("nan"))
+        return part
+
+    def pairs(self, concept: str, count: int, *, seed: int = 0) -> "tuple[ConceptDataset, ConceptDataset] | None":
+        """Images with the concept, and the same ones without it, where the data can supply them."""
+        return None

@@ -1,0 +1,1 @@
+"""Users' label tables and image files."""

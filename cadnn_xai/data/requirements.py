@@ -1,0 +1,43 @@
+"""Faults in a data set that would waste a training run, or make its explanations empty."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..errors import InputError, listing, raise_all, warn
+from ..justify.ontology import Ontology
+from .dataset import ConceptDataset
+
+FEW_EXAMPLES = 10
+
+
+def _scarce(names: Sequence[str], labels: np.ndarray, fewest: int) -> list[str]:
+    counts = zip(names, (labels == 1).sum(axis=0), (labels == 0).sum(axis=0), strict=True)
+    return [f"{name} ({yes} true, {no} false)" for name, yes, no in counts if min(yes, no) < fewest]
+
+
+def doubts(ontology: Ontology, classes: Sequence[str], concepts: Sequence[str], labels: np.ndarray) -> list[str]:
+    """What does not stop training, but limits what it can give."""
+    few = _scarce(concepts, labels, FEW_EXAMPLES)
+    found = [f"These concepts have too few examples to be learnt well: {listing(few)}. Label more."] if few else []
+    return found + (ontology.unreachable(classes, concepts) if concepts else [])
+
+
+def warn_of_doubts(data: ConceptDataset) -> None:
+    for doubt in doubts(data.ontology, data.classes, data.concepts, data.concept_labels):
+        warn(doubt)
+
+
+def check_datasets(data: ConceptDataset, validation: ConceptDataset | None) -> None:
+    for part in (data, *([] if validation is None else [validation])):
+        if not isinstance(part, ConceptDataset):
+            raise InputError(f"The data must be a ConceptDataset, but it is a {type(part).__name__}.")
+        if (part.classes, part.concepts, part.images.shape[1:]) != (data.classes, data.concepts, data.images.shape[1:]):
+            raise InputError(f"The validation data must match the training data, but they are {part} and {data}.")
+
+
+def require_both_sides(names: Sequence[str], labels: np.ndarray) -> None:
+    lacking = _scarce(names, labels, 1)
+    raise_all(
+        "The training data", [f"{text} needs images of both kinds. Label more, or leave it out." for text in lacking]
+    )

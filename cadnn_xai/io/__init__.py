@@ -1,0 +1,1 @@
+"""Files, tables, arrays on disk and progress."""

@@ -1,0 +1,107 @@
+"""Read a user's text, and write results so that an interruption never damages what was there."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from ..errors import InputError, listing
+
+PathLike = str | os.PathLike[str]
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    if len(data) > most_bytes:
+        raise InputError(f"{path}: is larger than the limit of {most_bytes >> 20} MB. Split it, or give a part of it.")
+    return data
+
+
+def decode(data: bytes, path: object) -> str:
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if match is None:
+        raise InputError(f"{path}: is not text. Save it as UTF-8.")
+    return str(match).lstrip("\ufeff")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write beside the file, then rename."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def check_destination(path: PathLike, force: bool) -> Path:
+    """Refuse, before any long work, a folder that cannot be written or that holds other files."""
+    folder = Path(path).resolve()
+    existing = next(part for part in (folder, *folder.parents) if part.exists())
+    if not existing.is_dir():
+        raise InputError(f"{path}: {existing} is a file. Name a folder to write to.")
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"{path}: {existing} cannot be written to. Name another folder.")
+    present = sorted(entry.name for entry in folder.glob("*") if entry.suffix != ".draft")
+    if present and not force:
+        raise InputError(
+            f"{path}: already holds {listing(present)}. Name another folder, or replace files of the same name with "
+            "--force (force=True in Python)."
+        )
+    return folder
+
+
+def _swap_files(new: Path, folder: Path) -> None:
+    """Every old file moves aside before a new one moves in, so a kill leaves one version whole in a draft folder."""
+    old = new.with_suffix(".old.draft")
+    names = [file.relative_to(new) for file in sorted(new.rglob("*")) if file.is_file()]
+    moves = [(folder / name, old / name) for name in names if (folder / name).is_file()]
+    moves += [(new / name, folder / name) for name in names]
+    done = []
+    try:
+        for source, destination in moves:
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(destination)
+            done.append((source, destination))
+    except OSError:
+        for source, destination in reversed(done):
+            destination.replace(source)
+        shutil.rmtree(old, ignore_errors=True)
+        raise
+    shutil.rmtree(old, ignore_errors=True)
+
+
+@contextmanager
+def staged(path: PathLike, force: bool) -> Iterator[Path]:
+    """Yield a draft folder, and put it in place once it is whole. Files of other names in the destination stay."""
+    folder = check_destination(path, force)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Inside an existing folder, which may be a mount point, so that each rename stays on one file system.
+    draft = (folder if folder.exists() else folder.parent) / f".{folder.name}.{uuid.uuid4().hex[:8]}.draft"
+    draft.mkdir()
+    try:
+        yield draft
+        if not folder.exists():
+            draft.rename(folder)
+            return
+        # In another thread, which Ctrl-C does not reach, so that old and new files are never left mixed.
+        with ThreadPoolExecutor(1) as executor:
+            executor.submit(_swap_files, draft, folder).result()
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""From scores to explanations: statuses, justifications, repairs and their English."""

@@ -1,0 +1,215 @@
+"""Answer one row of observations: find its status, then its justifications, conflicts or changes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from ..ontology.deadline import Deadline, OutOfTime
+from ..ontology.engine.encoding import Selectors
+from ..ontology.engine.theory import Theory
+from ..ontology.locality import out_of_reach
+from ..ontology.terms import Formula
+from .english import English, joined
+from .explanation import Argument, Change, Explanation, Justification, percent
+from .repair import cheapest_repair, smallest_changes
+
+MOST_JUSTIFICATIONS = 10_000
+_MOST_REMEMBERED = 400_000
+_CERTAINTY = 1e-12
+
+
+class Observation(NamedTuple):
+    """`holds` is None for a concept that is unknown. `probability` is that of the concept being present."""
+
+    name: str
+    concept: Formula
+    holds: bool | None
+    probability: float
+
+    def belief(self, holds: bool) -> float:
+        return self.probability if holds else 1 - self.probability
+
+    @property
+    def cost_of_flip(self) -> float:
+        """The log odds against the other value. Certain observations cost the most, and all the same."""
+        odds = max(self.belief(bool(self.holds)), _CERTAINTY) / max(self.belief(not self.holds), _CERTAINTY)
+        return max(math.log(odds), 1e-6)
+
+
+@dataclass(frozen=True)
+class _Reason:
+    """The justifications that rest on one set of observations, as axiom texts, shortest first."""
+
+    literals: Selectors
+    axioms: list[tuple[str, ...]]
+    conclusions: str
+
+
+@dataclass(frozen=True)
+class _Finding:
+    """What holds for a set of observations, whatever their probabilities."""
+
+    status: str
+    complete: bool = True
+    reasons: Sequence[_Reason] = ()
+    conflicts: Sequence[Selectors] = ()
+    changes: Sequence[Selectors] = ()
+    changes_complete: bool = True
+
+    @property
+    def size(self) -> int:
+        """Roughly in proportion to the memory that it takes."""
+        return 50 + len(self.conflicts) + len(self.changes) + 5 * sum(len(reason.axioms) for reason in self.reasons)
+
+
+def _collect(found: Iterator[Selectors]) -> tuple[list[Selectors], bool]:
+    sets: list[Selectors] = []
+    try:
+        for items in islice(found, MOST_JUSTIFICATIONS + 1):
+            sets.append(items)
+    except OutOfTime:
+        return sets, False
+    return sets[:MOST_JUSTIFICATIONS], len(sets) <= MOST_JUSTIFICATIONS
+
+
+class Answerer:
+    """Explains rows over one theory. What holds whatever the probabilities is remembered for later rows."""
+
+    def __init__(self, theory: Theory, english: English) -> None:
+        self._theory = theory
+        self._predicate = cache(lambda literal: english.predicate(*theory.statement(literal)))
+        self._english = english
+        self._out_of_reach = cache(lambda target: out_of_reach(theory.axioms, list(theory.concepts), target, True))
+        self._findings: LRUCache[object, _Finding] = LRUCache(_MOST_REMEMBERED, lambda finding: finding.size)
+        self._conclusions: LRUCache[object, str] = LRUCache(_MOST_REMEMBERED // 10)
+
+    def explain(self, name: str, target: Formula, row: Sequence[Observation], deadline: Deadline) -> Explanation:
+        theory = self._theory
+        known = {theory.observation(seen.concept, seen.holds): seen for seen in row if seen.holds is not None}
+        unknown = {theory.observation(seen.concept, True): seen for seen in row if seen.holds is None}
+        finding = self._find(frozenset(known), theory.goal(target), tuple(unknown), deadline)
+
+        def change(literals: Sequence[int]) -> Change:
+            values = {}
+            probability = 1.0
+            for literal in literals:
+                seen = known.get(theory.opposite(literal)) or unknown.get(literal) or unknown[theory.opposite(literal)]
+                values[seen.name] = holds = theory.statement(literal)[1]
+                probability *= seen.belief(holds)
+            return Change(dict(sorted(values.items())), probability)
+
+        repair = repaired = None
+        complete = finding.complete
+        if finding.conflicts and complete:
+            try:
+                costs = {literal: seen.cost_of_flip for literal, seen in known.items()}
+                repair = change([theory.opposite(flip) for flip in cheapest_repair(finding.conflicts, costs, deadline)])
+                mended = [s._replace(holds=not s.holds) if s.name in repair.observations else s for s in row]
+                repaired = self.explain(name, target, mended, deadline)
+            except OutOfTime:
+                complete = False
+        justifications, arguments = self._ranked(finding.reasons, known)
+        changes = [change(sorted(literals)) for literals in finding.changes]
+        return Explanation(
+            target=name,
+            status=finding.status,
+            complete=complete,
+            observations={seen.name: bool(seen.holds) for seen in known.values()},
+            probabilities={seen.name: seen.probability for seen in known.values()},
+            justifications=justifications,
+            arguments=arguments,
+            conflicts=tuple(sorted(tuple(sorted(known[literal].name for literal in own)) for own in finding.conflicts)),
+            repair=repair,
+            repaired=repaired,
+            changes=tuple(sorted(changes, key=lambda option: (-option.probability, list(option.observations.items())))),
+            changes_complete=finding.changes_complete,
+        )
+
+    def _ranked(
+        self, reasons: Sequence[_Reason], known: dict[int, Observation]
+    ) -> tuple[tuple[Justification, ...], tuple[Argument, ...]]:
+        justifications, arguments = [], []
+        for reason in reasons:
+            used = [(literal, seen) for literal, seen in known.items() if literal in reason.literals]
+            beliefs = [seen.belief(bool(seen.holds)) for _, seen in used]
+            names = tuple(sorted(seen.name for _, seen in used))
+            group = [Justification(names, axioms, math.prod(beliefs)) for axioms in reason.axioms]
+            premises = [
+                self._predicate(literal) + (f" ({percent(belief)})" if 0 < belief < 1 else "")
+                for (literal, _), belief in zip(used, beliefs, strict=True)
+            ]
+            opening = f"It {joined(premises)}." if premises else "The ontology alone settles it."
+            justifications += group
+            arguments.append(Argument(opening + reason.conclusions, group[0]))
+
+        def rank(found: Justification) -> tuple[object, ...]:
+            return -found.belief, len(found.observations) + len(found.axioms), found.observations, found.axioms
+
+        arguments.sort(key=lambda argument: rank(argument.justification))
+        return tuple(sorted(justifications, key=rank)), tuple(arguments)
+
+    def _find(self, observations: Selectors, goal: int, unknown: tuple[int, ...], deadline: Deadline) -> _Finding:
+        key = (observations, goal, unknown)
+        if (finding := self._findings.get(key)) is not None:
+            return finding
+        try:
+            finding = self._search(observations, goal, unknown, deadline)
+        except OutOfTime:
+            return _Finding("undecided", complete=False)
+        try:
+            deadline.check()
+        except OutOfTime:  # cut short somewhere, so a later call with more time must search again
+            return finding
+        self._findings[key] = finding
+        return finding
+
+    def _search(self, observations: Selectors, goal: int, unknown: tuple[int, ...], deadline: Deadline) -> _Finding:
+        theory = self._theory
+        # Consistency comes first, since a clash entails anything.
+        if not theory.test(observations, deadline).satisfiable:
+            conflicts, complete = _collect(theory.conflicts(observations, deadline))
+            return _Finding("inconsistent", complete, conflicts=conflicts)
+        for status, conclusion in (("justified", goal), ("contradicted", theory.opposite(goal))):
+            if theory.entails(observations, conclusion, deadline):
+                # The proof that was just found is a justification, so there is one even if time runs out now.
+                denial = theory.opposite(conclusion)
+                first = theory.core(observations | {denial}, Deadline(math.inf))
+                found, complete = _collect(theory.justifications(observations, conclusion, deadline))
+                reasons = self._reasons(found or [first - {denial}], conclusion, deadline)
+                return _Finding(status, complete, reasons)
+        if self._out_of_reach(theory.statement(goal)[0]):
+            return _Finding("unsupported")
+        try:
+            changes, settled = smallest_changes(theory, observations, unknown, goal, deadline)
+        except OutOfTime:
+            changes, settled = [], False
+        return _Finding("unsupported", changes=changes, changes_complete=settled)
+
+    def _reasons(self, justifications: list[Selectors], conclusion: int, deadline: Deadline) -> list[_Reason]:
+        groups: dict[Selectors, list[tuple[tuple[str, ...], Selectors]]] = defaultdict(list)
+        for found in justifications:
+            groups[found - self._theory.axiom_selectors].append((self._theory.axiom_texts(found), found))
+        reasons = []
+        for literals, group in groups.items():
+            group.sort(key=lambda entry: (len(entry[0]), entry[0]))
+            reasons.append(
+                _Reason(literals, [texts for texts, _ in group], self._word(group[0][1], conclusion, deadline))
+            )
+        return reasons
+
+    def _word(self, justification: Selectors, conclusion: int, deadline: Deadline) -> str:
+        if (text := self._conclusions.get((justification, conclusion))) is None:
+            last = f" So it {self._predicate(conclusion)}."
+            try:
+                steps = self._theory.steps(justification, conclusion, deadline)
+            except OutOfTime:
+                return last
+            text = "".join(f" So it {self._english.predicate(*step)}." for step in steps) + last
+            self._conclusions[justification, conclusion] = text
+        return text

@@ -1,0 +1,130 @@
+"""`manifest.json`: what a saved explainer or an export says about itself, with a checksum for each of its files."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict, cast
+
+from .errors import InputError
+from .io.files import read_bytes, write_json
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+class LevelSettings(TypedDict):
+    concepts: Sequence[str]
+    free: int
+    weight: float
+    activation: str | None
+    free_activation: str
+
+
+class MappingSettings(TypedDict):
+    hidden: Sequence[int]
+    epochs: int
+    validation_balanced_accuracy: float
+    feature_count: int
+    neurons: dict[str, list[int]] | None
+
+
+class Settings(TypedDict, total=False):
+    """How an explainer was fitted. Every method gives `seed`, and the other keys that apply to it."""
+
+    seed: int
+    # Post-hoc
+    preprocessing: str
+    layers: dict[str, int]
+    mappings: dict[str, MappingSettings]
+    # CADNN
+    backbone: str
+    levels: list[LevelSettings]
+    faithful: bool
+    procedure: str
+    ontology_weight: float
+    weight_decay: float
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    history: list[dict[str, float]]
+
+
+class SavedNetwork(TypedDict):
+    """`kind` picks the class, which is given each of `models` and `arguments` by name."""
+
+    kind: str
+    models: list[str]
+    arguments: dict[str, Any]
+
+
+class SavedJustifier(TypedDict):
+    classes: Sequence[str]
+    concepts: Sequence[str]
+    class_scores: str
+    thresholds: dict[str, float]
+    aliases: dict[str, str]
+
+
+class SavedExplainer(SavedJustifier):
+    """An export has no `network`."""
+
+    network: NotRequired[SavedNetwork]
+    image_shape: Sequence[int]
+    resize: str
+    seed: int
+    settings: Settings
+    versions: dict[str, str]
+
+
+class Manifest(SavedExplainer):
+    format_version: int
+    files: dict[str, str]
+
+
+def _file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _content_checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def write_manifest(folder: Path, content: SavedExplainer) -> None:
+    """Call this last, once the other files are in the folder."""
+    files = {
+        path.relative_to(folder).as_posix(): _file_checksum(path)
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
+    whole = json.loads(json.dumps({"format_version": FORMAT_VERSION, **content, "files": files}))
+    write_json(folder / MANIFEST, {**whole, "checksum": _content_checksum(whole)})
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        inside = sorted(str(found.parent) for found in folder.glob(f"*/{MANIFEST}"))
+        hint = f"Try {' or '.join(inside)}." if inside else "Give a folder that `map`, `train` or `export` wrote."
+        raise InputError(f"{folder}: is not a saved explainer, as it has no {MANIFEST}. {hint}")
+    remedy = "Copy the folder again, or make it anew."
+    if drafts := sorted(str(found.parent) for found in folder.glob(f".*.draft/{MANIFEST}")):
+        remedy = f"A write was cut off. Try {' or '.join(drafts)}."
+    try:
+        content = json.loads(read_bytes(path, 64 << 20))
+        version = content["format_version"] + 0
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(f"{path}: is cut short, or is not an explainer's manifest. {remedy}") from error
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: has format version {version}, and this cadnn-xai reads up to {FORMAT_VERSION}. Upgrade cadnn-xai."
+        )
+    if content.pop("checksum", None) != _content_checksum(content):
+        raise InputError(f"{path}: has been altered since it was saved. {remedy}")
+    for name, checksum in content["files"].items():
+        if not (folder / name).is_file():
+            raise InputError(f"{folder / name}: is missing. {remedy}")
+        if _file_checksum(folder / name) != checksum:
+            raise InputError(f"{folder / name}: is cut short, or has been altered since it was saved. {remedy}")
+    return cast(Manifest, content)

@@ -1,0 +1,1 @@
+"""Each way to make an `Explainer`, in a folder of its own."""

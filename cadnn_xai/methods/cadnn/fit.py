@@ -1,0 +1,207 @@
+"""The by-design method: train a CADNN. A plain classifier is the same training with no levels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any, cast
+
+import keras
+import numpy as np
+
+from ...data.dataset import ConceptDataset
+from ...data.requirements import check_datasets, require_both_sides, warn_of_doubts
+from ...errors import InputError, require_choice, require_seed, warn
+from ...explainer.explainer import Explainer
+from ...justify.justifier import Justifier
+from ...manifest import LevelSettings, Settings
+from ...nets.backbones import default_backbone
+from ...nets.batching import in_batches, on_images
+from ...nets.model_files import private_copy
+from ...nets.training import Schedule
+from ...scores import THRESHOLD, Schema, best_is_true, is_one_of
+from .architectures import levels_for
+from .constraints import forbidden
+from .counterfactuals import counterfactuals_for
+from .model import Head, Level, build_cadnn
+from .network import CadnnNetwork
+from .procedures import PROCEDURES, Loss, calibrate, require_epochs, train_cadnn
+
+VALIDATION_SHARE = 0.1
+_DEFAULT_EPOCHS = 8
+_FEWEST_DEFAULT_STEPS = 600
+
+
+def _accuracy(probabilities: np.ndarray, labels: np.ndarray, exclusive: bool) -> float | None:
+    if exclusive:
+        right = best_is_true(probabilities, labels)
+    else:
+        right = ((probabilities >= THRESHOLD) == labels)[~np.isnan(labels)]
+    return float(right.mean()) if right.size else None
+
+
+def _labels(data: ConceptDataset) -> np.ndarray:
+    return np.hstack([data.concept_labels, data.class_labels])
+
+
+def _validation_scores(head: Head, features: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+    """The accuracy of the classes, and of the first level."""
+    scores = [
+        _accuracy(np.asarray(own), labels[:, output.columns], output.exclusive)
+        for own, output in zip(head(features)[1], head.outputs, strict=True)
+    ]
+    found = {"class_accuracy": scores[-1], "concept_accuracy": scores[0] if scores[1:] else None}
+    return {name: score for name, score in found.items() if score is not None}
+
+
+def _with_activation(level: Level, data: ConceptDataset) -> Level:
+    if not level.concepts:
+        return level
+    one_of = is_one_of(data.labels(level.concepts))
+    if level.activation == "softmax" and not one_of:
+        raise InputError(f"A softmax level needs exactly one of {level.concepts} true in each image. Use 'sigmoid'.")
+    return replace(level, activation=level.activation or ("softmax" if one_of else "sigmoid"))
+
+
+def _settled_levels(levels: Sequence[Level] | None, data: ConceptDataset) -> list[Level]:
+    levels = levels_for(data, "cadnn") if levels is None else levels
+    if not isinstance(levels, Sequence) or not all(isinstance(level, Level) for level in levels):
+        raise InputError(f"levels is a list such as [Level(data.concepts, free=10)], but it is {levels!r}.")
+    return [_with_activation(level, data) for level in levels]
+
+
+def _parts(
+    data: ConceptDataset, validation: ConceptDataset | None, concepts: Sequence[str], seed: int
+) -> tuple[ConceptDataset, ConceptDataset]:
+    """The training and validation images, labelled with these concepts."""
+    parts = data.split(VALIDATION_SHARE, seed=seed) if validation is None else (data, validation)
+    train, held = (part.select(concepts=concepts) for part in parts)
+    require_both_sides(train.classes, train.class_labels)
+    warn_of_doubts(train)
+    return train, held
+
+
+def _default_epochs(images: int, batch_size: int) -> int:
+    steps = max(1, images // max(batch_size, 1))
+    return max(_DEFAULT_EPOCHS, min(100, math.ceil(_FEWEST_DEFAULT_STEPS / steps)))
+
+
+def _conflicts(data: ConceptDataset) -> list[tuple[int, ...]]:
+    conflicts, complete = forbidden(data.ontology, [*data.concepts, *data.classes])
+    if not complete:
+        warn(f"The ontology loss uses the first {len(conflicts):,} forbidden combinations found; there may be more.")
+    return conflicts
+
+
+def fit_cadnn(
+    data: ConceptDataset,
+    *,
+    levels: Sequence[Level] | None = None,
+    faithful: bool = False,
+    backbone: "str | keras.Model | None" = None,
+    validation: ConceptDataset | None = None,
+    procedure: str = "joint",
+    ontology_weight: float = 0.0,
+    weight_decay: float = 0.0,
+    epochs: int | None = None,
+    batch_size: int = 64,
+    learning_rate: float = 3e-3,
+    seed: int = 0,
+) -> Explainer:
+    """Train a network whose hidden layers hold conceptual neurons (Dai, Wang and Li, 2018).
+
+    Args:
+        levels: the hidden layers after the backbone. A concept that the data lacks gets the labels that the ontology
+            entails. By default the data's concepts, in levels by the ontology, each level with ten free neurons.
+        faithful: add the counterfactual loss, which makes the classes obey the concepts.
+        backbone: as in `build_classifier`. A Keras model is copied, and its frozen layers stay frozen.
+        validation: images for the history and for calibration. By default a tenth of `data`.
+        procedure: `joint`, or `pretrain`: level by level, then the classes, then fine-tuning.
+        ontology_weight: the weight of a loss on concept outputs that the ontology forbids. It needs no concept labels.
+        weight_decay: the weight of half the sum of the squared kernels.
+        epochs: by default 8, or as many as make 600 steps.
+        seed: also seeds Python's, NumPy's and TensorFlow's global generators, as Keras does.
+
+    >>> import cadnn_xai as cx
+    >>> train, test = cx.load_fashion_mnist()
+    >>> cx.fit_cadnn(train, faithful=True, backbone="mlp", epochs=1)
+    <Explainer (cadnn): Top, Bottom, Shoe, Bag; 10 concepts>
+    """
+    require_choice("procedure", procedure, PROCEDURES)
+    require_seed(seed)
+    if not (ontology_weight >= 0 and weight_decay >= 0):
+        raise InputError(f"Weights cannot be negative, but they are {ontology_weight} and {weight_decay}.")
+    check_datasets(data, validation)
+    levels = _settled_levels(levels, data)
+    concepts = tuple(name for level in levels for name in level.concepts)
+    weights = [*(level.weight for level in levels if level.concepts), 1.0]
+    train, held = _parts(data, validation, concepts, seed)
+    schedule = Schedule(
+        _default_epochs(len(train), batch_size) if epochs is None else epochs, batch_size, learning_rate
+    )
+    require_epochs(schedule, weights, procedure)
+
+    shape, exclusive = tuple(data.images.shape[1:]), is_one_of(data.class_labels)
+    keras.utils.set_random_seed(seed)
+    own_backbone = private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone
+    model = build_cadnn(shape, len(data.classes), levels=levels, backbone=own_backbone, exclusive=exclusive)
+    head = Head(model)
+
+    conflicts = _conflicts(train) if ontology_weight and concepts else []
+    counterfactuals = counterfactuals_for(train, head.outputs, seed) if faithful else None
+    features = on_images(lambda images: head.backbone(images, training=False), shape)
+    history = train_cadnn(
+        model,
+        train.images,
+        _labels(train),
+        Loss(weights, weight_decay, counterfactuals, conflicts, ontology_weight),
+        schedule,
+        procedure=procedure,
+        seed=seed,
+        title="Faithful CADNN" if faithful else "CADNN" if concepts else "Classifier",
+        validate=lambda: _validation_scores(head, in_batches(features, held.images), _labels(held)),
+    )
+    calibrate(head, in_batches(features, held.images), _labels(held), weights)
+
+    settings = Settings(
+        seed=seed,
+        backbone=backbone.name if isinstance(backbone, keras.Model) else backbone or default_backbone(shape),
+        levels=[cast(LevelSettings, asdict(level)) for level in levels],
+        faithful=faithful,
+        procedure=procedure,
+        ontology_weight=ontology_weight,
+        weight_decay=weight_decay,
+        epochs=schedule.epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        history=history,
+    )
+    groups = tuple(tuple(level.concepts) for level in levels if level.activation == "softmax")
+    schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
+    return Explainer(CadnnNetwork(shape, cadnn=model), Justifier.of(data.ontology, schema), settings, data.resize)
+
+
+def classifier_of(explainer: Explainer) -> keras.Model:
+    """A plain Keras model, of its own, from pixels to the classes of a CADNN."""
+    model = private_copy(explainer.network.tapped.model, None)
+    return keras.Model(model.inputs[0], model.get_layer("classes").output)
+
+
+def fit_classifier(
+    data: ConceptDataset,
+    *,
+    backbone: "str | keras.Model | None" = None,
+    validation: ConceptDataset | None = None,
+    epochs: int | None = None,
+    batch_size: int = 64,
+    learning_rate: float = 3e-3,
+    seed: int = 0,
+) -> keras.Model:
+    """A plain Keras classifier, trained on the class labels alone, exactly as `fit_cadnn` would train it.
+
+    >>> import cadnn_xai as cx
+    >>> train, test = cx.load_fashion_mnist()
+    >>> cx.fit_classifier(train, backbone="mlp", epochs=1).output_shape
+    (None, 4)
+    """
+    options: dict[str, Any] = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "seed": seed}
+    return classifier_of(fit_cadnn(data, levels=[], backbone=backbone, validation=validation, **options))

@@ -1,0 +1,57 @@
+"""How a user's classifier takes its images, and gives its scores."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from ..errors import InputError
+from .activations import Tapped
+
+_IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+PREPROCESSINGS = {
+    "none": lambda x: x,
+    "unit": lambda x: x / 255,
+    "symmetric": lambda x: x / 127.5 - 1,
+    "imagenet": lambda x: (x / 255 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION,
+    "caffe": lambda x: x[..., ::-1] - (103.939, 116.779, 123.68),
+}
+
+
+def single_output(output: Any) -> tf.Tensor:
+    parts = tf.nest.flatten(output)
+    if len(parts) != 1 or len(parts[0].shape) > 2:
+        raise InputError(
+            f"The model gives {[tuple(part.shape) for part in parts]}, but one output of shape (N, classes) is needed. "
+            "Keep only that one, with keras.Model(model.input, output)."
+        )
+    return tf.cast(parts[0] if len(parts[0].shape) == 2 else parts[0][:, None], tf.float32)
+
+
+def model_input(model: keras.Model, images: tf.Tensor, preprocessing: str) -> tf.Tensor:
+    """Preprocessed images, without their channel axis or flattened if the model was built for that."""
+    images = PREPROCESSINGS[preprocessing](images)
+    shape = declared_shape(model)
+    return tf.reshape(images, (-1, *shape)) if shape and len(shape) < 3 else images
+
+
+def declared_shape(model: keras.Model) -> tuple[int | None, ...] | None:
+    """The shape of one input, where the model states it. A subclassed model may not."""
+    try:
+        inputs = model.inputs
+    except (AttributeError, ValueError):
+        return None
+    if len(inputs) != 1:
+        raise InputError(f"The model has {len(inputs)} inputs. It must take images alone.")
+    return tuple(inputs[0].shape[1:])
+
+
+def image_shape_of(model: keras.Model) -> tuple[int | None, ...]:
+    """(H, W, C), with None where the model leaves it open."""
+    shape = declared_shape(model) or ()
+    return shape if len(shape) == 3 else (*shape, 1) if len(shape) == 2 else (None,) * 3
+
+
+def tap(classifier: keras.Model, image_shape: Sequence[int], preprocessing: str) -> Tapped:
+    return Tapped(classifier, model_input(classifier, tf.zeros((1, *image_shape)), preprocessing).shape[1:])

@@ -1,0 +1,99 @@
+"""The one mini-batch loop that trains classifiers and CADNNs alike, so that they are compared on equal terms."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ..errors import InputError, require_positive
+from ..io.progress import log, track
+
+Objective = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+History = list[dict[str, float]]
+_CHUNK_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Adam, with a short warm-up and a cosine decay to zero."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+
+    def __post_init__(self) -> None:
+        require_positive(epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate)
+
+
+def _optimizer(variables: Sequence[keras.Variable], rate: float, steps: int) -> keras.optimizers.Optimizer:
+    warm_up = max(1, steps // 20)
+    decay = keras.optimizers.schedules.CosineDecay(
+        rate / 20, max(1, steps - warm_up), warmup_target=rate, warmup_steps=warm_up
+    )
+    optimizer = keras.optimizers.Adam(decay)
+    optimizer.build(variables)
+    return optimizer
+
+
+def train(
+    objective: Objective,
+    groups: Sequence[tuple[Sequence[keras.Variable], float]],
+    batches: Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]],
+    shape: Sequence[int],
+    schedule: Schedule,
+    *,
+    seed: int,
+    title: str,
+    validate: Callable[[], dict[str, float]],
+) -> History:
+    """Minimise `objective(images, labels)`. Each group of variables has a factor on the learning rate.
+
+    `batches` turns (steps, batch size) row numbers into their images and labels. `shape` is that of all the images.
+    """
+    batch_size = min(schedule.batch_size, shape[0])
+    steps = shape[0] // batch_size
+    groups = [(list(variables), factor) for variables, factor in groups if variables]
+    optimizers = [
+        _optimizer(group, schedule.learning_rate * factor, steps * schedule.epochs) for group, factor in groups
+    ]
+
+    @tf.function(jit_compile=True)
+    def update(gradients: list[list[tf.Tensor]]) -> None:
+        # Compiled apart from the forward pass: XLA fuses Adam's many small steps, but slows convolutions on a CPU.
+        for optimizer, (variables, _), slopes in zip(optimizers, groups, gradients, strict=True):
+            optimizer.apply(slopes, variables)
+
+    @tf.function(reduce_retracing=True)
+    def run(images: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+        total = tf.constant(0.0)
+        for step in tf.range(tf.shape(images)[0]):
+            tf.autograph.experimental.set_loop_options(parallel_iterations=1)
+            with tf.GradientTape() as tape:
+                loss = objective(tf.cast(images[step], tf.float32), labels[step])
+            sources = [[variable.value for variable in variables] for variables, _ in groups]
+            update(tape.gradient(loss, sources, unconnected_gradients=tf.UnconnectedGradients.ZERO))
+            total += loss
+        return total
+
+    # A few steps a call keep Python out of the way, and still let Ctrl-C through within seconds.
+    per_call = int(np.clip(_CHUNK_BYTES // (4 * batch_size * math.prod(shape[1:])), 1, 32))
+    rng = np.random.default_rng(seed)
+    history: History = []
+    for epoch in range(1, schedule.epochs + 1):
+        started, total = time.perf_counter(), 0.0
+        order = rng.permutation(shape[0])[: steps * batch_size].reshape(steps, batch_size)
+        for first in track(range(0, steps, per_call), f"{title}, epoch {epoch}"):
+            rows = order[first : first + per_call]
+            total += float(run(*(part.reshape(*rows.shape, *part.shape[1:]) for part in batches(rows, rng))))
+        if not math.isfinite(total):
+            raise InputError(f"{title}: the loss became {total} in epoch {epoch}. Lower the learning rate.")
+        seconds = time.perf_counter() - started
+        scores = {"loss": total / steps, **validate()}
+        history.append({**scores, "seconds": seconds})
+        shown = ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in scores.items())
+        log.info("%s, epoch %d of %d: %s", title, epoch, schedule.epochs, shown)
+    return history

@@ -1,0 +1,1 @@
+"""Satisfiability by SAT, and the enumeration of minimal unsatisfiable subsets (MUSes)."""

@@ -1,0 +1,116 @@
+"""Logical questions about one image, over a fixed set of class expressions. What is learnt serves every image."""
+
+from collections.abc import Iterator, Sequence
+
+from cachetools import LRUCache
+
+from ..deadline import Deadline
+from ..owl.store import OwlStore
+from ..terms import Formula, Statement
+from .encoding import Outcome, Selectors
+from .enumeration import MusEnumerator
+from .steps import steps_between
+from .subset_solver import SubsetSolver, shrink
+
+_MOST_REMEMBERED_LITERALS = 300_000
+
+
+class Theory:
+    """A module's axioms, with the concepts and targets that can be asserted of an image.
+
+    A literal is the selector of one such assertion. Observations are sets of literals, and a goal is a literal too.
+    """
+
+    def __init__(
+        self,
+        axioms: Sequence[Formula],
+        concepts: Sequence[Formula],
+        targets: Sequence[Formula],
+        store: OwlStore,
+        fast: bool,
+    ) -> None:
+        self.axioms, self.expressions = axioms, [*concepts, *targets]
+        self.concepts = {concept: index for index, concept in enumerate(concepts)}
+        self.targets = {target: index for index, target in enumerate(targets, len(concepts))}
+        self._store, self._fast = store, fast
+        self._solver = SubsetSolver(axioms, self.expressions, store, fast)
+        self.axiom_selectors = self._solver.axioms
+        self.opposite, self.statement = self._solver.opposite, self._solver.statement
+        everything = frozenset(range(1, self._solver.count + 1))
+        self._literals = everything - self._solver.axioms
+        self._rivals = [(literal, literal + 1) for literal in sorted(self._literals)[::2]]
+        self._with_axioms = MusEnumerator(everything, self._solver.test)
+        self._literals_only = MusEnumerator(self._literals, self._test_literals, self._rivals)
+        self._outcomes: LRUCache[Selectors, Outcome] = LRUCache(
+            _MOST_REMEMBERED_LITERALS // (len(self.expressions) + 1)
+        )
+
+    def observation(self, concept: Formula, holds: bool) -> int:
+        return self._solver.literal(self.concepts[concept], holds)
+
+    def goal(self, target: Formula, holds: bool = True) -> int:
+        return self._solver.literal(self.targets[target], holds)
+
+    def test(self, literals: Selectors, deadline: Deadline) -> Outcome:
+        """Test literals beside all the axioms. The outcome names literals only."""
+        if (outcome := self._outcomes.get(literals)) is None:
+            found = self._solver.test(literals | self.axiom_selectors, deadline)
+            outcome = self._outcomes[literals] = Outcome(found.satisfiable, found.selectors & self._literals)
+        return outcome
+
+    def core(self, literals: Selectors, deadline: Deadline) -> Selectors:
+        """One minimal set of axioms and of these clashing literals that cannot hold."""
+        return self._solver.test(literals | self.axiom_selectors, deadline).selectors
+
+    def axiom_texts(self, selectors: Selectors) -> tuple[str, ...]:
+        return tuple(sorted(self._store.render(self.axioms[own - 1]) for own in selectors & self.axiom_selectors))
+
+    def steps(self, justification: Selectors, goal: int, deadline: Deadline) -> list[Statement]:
+        """What a reader can conclude on the way from a justification's observations to the goal."""
+        premises = [self.statement(literal) for literal in sorted(justification - self.axiom_selectors)]
+        axioms = [self.axioms[selector - 1] for selector in sorted(justification & self.axiom_selectors)]
+        return steps_between(premises, axioms, self.statement(goal), self._store, self._fast, deadline)
+
+    def entails(self, observations: Selectors, goal: int, deadline: Deadline) -> bool:
+        return not self.test(observations | {self.opposite(goal)}, deadline).satisfiable
+
+    def _test_literals(self, literals: Selectors, deadline: Deadline) -> Outcome:
+        outcome = self.test(literals, deadline)
+        if outcome.satisfiable:
+            return outcome
+        # Other axioms may do the work of one of the literals.
+        return Outcome(False, shrink(outcome.selectors, lambda subset: self.test(subset, deadline)))
+
+    def conflicts(self, literals: Selectors, deadline: Deadline) -> Iterator[Selectors]:
+        """The minimal sets of these literals that the ontology forbids."""
+        return self._literals_only.minimal_sets(literals, deadline)
+
+    def justifications(self, observations: Selectors, goal: int, deadline: Deadline) -> Iterator[Selectors]:
+        """The minimal sets of axioms and of these consistent observations that entail the goal."""
+        denial = frozenset([self.opposite(goal)])
+        for selectors in self._with_axioms.minimal_sets(self._solver.axioms | observations | denial, deadline, denial):
+            yield selectors - denial
+
+    def sufficient_sets(self, literals: Selectors, goal: int, deadline: Deadline) -> Iterator[Selectors]:
+        """The minimal consistent sets of these literals that entail the goal. Opposite literals may be among them."""
+        denial = self.opposite(goal)
+        for selectors in self._literals_only.minimal_sets(literals | {denial}, deadline, frozenset([denial])):
+            if denial in selectors:
+                yield selectors - {denial}
+
+    def consequences(
+        self, observations: Selectors, concepts: Sequence[Formula], deadline: Deadline
+    ) -> list[bool | None] | None:
+        """For each concept, the value that the observations entail, if any. None if they clash."""
+        outcome = self.test(observations, deadline)
+        if not outcome.satisfiable:
+            return None
+        possible = set(outcome.selectors)
+        values: list[bool | None] = []
+        for concept in concepts:
+            yes, no = self.observation(concept, True), self.observation(concept, False)
+            for literal in (yes, no):
+                if literal not in possible and (outcome := self.test(observations | {literal}, deadline)).satisfiable:
+                    possible |= outcome.selectors
+            values.append(None if yes in possible and no in possible else yes in possible)
+        return values

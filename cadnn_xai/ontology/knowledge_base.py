@@ -1,0 +1,195 @@
+"""A loaded ontology: its names, and what follows from labels. `Ontology` adds the questions that need justifying."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Protocol, TypedDict
+
+from ..errors import InputError, require_choice
+from .consistency import check_consistency
+from .deadline import Deadline, OutOfTime
+from .engine.theory import Theory
+from .foundations import foundations
+from .locality import module
+from .names import loosely
+from .owl.store import OwlStore
+from .terms import Formula
+
+MOST_CONCEPTS = 5_000
+_MOST_THEORIES = 8
+_SECONDS_FOR_LABELS = 300
+
+
+class Vocabulary(Protocol):
+    """How entities and expressions are written for a reader."""
+
+    def label(self, iri: str) -> str | None: ...
+    def display(self, iri: str) -> str: ...
+    def render(self, formula: Formula) -> str: ...
+
+
+class Contents(TypedDict):
+    axioms: int
+    classes: tuple[str, ...]
+    labels: dict[str, str | None]
+    properties: list[str]
+    unsatisfiable: tuple[str, ...]
+
+
+class KnowledgeBase:
+    """Every method can be called from any thread. Labels map a name to true, false, or None for unknown."""
+
+    def __init__(self, source: object, *, aliases: Mapping[str, str] | None = None, engine: str = "fast") -> None:
+        require_choice("engine", engine, ("fast", "hermit"))
+        self.aliases, self.engine = dict(aliases or {}), engine
+        self._lock = threading.RLock()
+        self._store = OwlStore(Path(source) if isinstance(source, str | os.PathLike) else source, self.aliases)
+        self.source = self._store.source
+        self._unsatisfiable = check_consistency(self._store)
+        self._theories: list[Theory] = []
+        for alias in self.aliases:
+            try:
+                self.expression(alias)
+            except InputError as error:
+                raise InputError(f"The alias {alias!r}: {error}") from error
+        self.classes: tuple[str, ...] = tuple(sorted(map(self.display, self._store.names.iris("class"))))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travels to another process as its text, since Java objects cannot."""
+        with self._lock:
+            return partial(type(self), aliases=self.aliases, engine=self.engine), (self._store.document(),)
+
+    def expression(self, name: str) -> Formula:
+        """What a name means. Two names of one class give the same object."""
+        if not isinstance(name, str):
+            raise InputError(f"A class is named by text, but {name!r} was given.")
+        with self._lock:
+            return self._store.parse(name)
+
+    def knows(self, name: str) -> bool:
+        try:
+            self.expression(name)
+        except InputError:
+            return False
+        return True
+
+    def distinct(self, names: Iterable[str]) -> list[Formula]:
+        """The expressions for some names, no two of which may mean the same."""
+        if isinstance(names, str):
+            raise InputError(f"Give a list of names, such as [{names!r}], not one string.")
+        seen: dict[Formula, str] = {}
+        for name in names:
+            if (formula := self.expression(name)) in seen:
+                raise InputError(f"{seen[formula]!r} and {name!r} are the same class. Keep one of them.")
+            seen[formula] = name
+            if len(seen) > MOST_CONCEPTS:
+                raise InputError(f"There are more concepts than the limit of {MOST_CONCEPTS:,}. Choose fewer.")
+        return list(seen)
+
+    def canonical(self, name: str) -> str:
+        """An alias as it was defined, a class by the name that outputs show, and an expression as OWL API writes it."""
+        for alias in self.aliases:
+            if loosely(alias) == loosely(name):
+                return alias
+        formula = self.expression(name)
+        return self.display(formula.iri) if formula.iri else self.render(formula)
+
+    def label(self, iri: str) -> str | None:
+        return self._store.names.label(iri)
+
+    def display(self, iri: str) -> str:
+        return self._store.names.display(iri)
+
+    def render(self, formula: Formula) -> str:
+        """In Manchester syntax."""
+        with self._lock:
+            return self._store.render(formula)
+
+    def are_complements(self, one: str, other: str) -> bool:
+        with self._lock:
+            return self._store.are_complements(self.expression(one), self.expression(other))
+
+    def object_properties(self) -> list[str]:
+        """As they are written in an expression."""
+        with self._lock:
+            return sorted(map(self._store.names.quoted, self._store.names.iris("object property")))
+
+    def axiom_texts(self) -> list[str]:
+        return sorted(map(self.render, self._store.axioms))
+
+    def contents(self) -> Contents:
+        with self._lock:
+            iris = self._store.names.iris
+            return {
+                "axioms": len(self._store.axioms),
+                "classes": self.classes,
+                "labels": {self.display(iri): self.label(iri) for iri in iris("class")},
+                "properties": sorted(map(self.display, iris("object property") + iris("data property"))),
+                "unsatisfiable": self._unsatisfiable,
+            }
+
+    def write(self, path: Path) -> None:
+        """As OWL/XML, with its imports merged."""
+        with self._lock:
+            path.write_text(self._store.document().text, encoding="utf-8", newline="\n")
+
+    @cached_property
+    def _foundations(self) -> dict[str, set[str]]:
+        return foundations(self._store.general, frozenset(self._store.names.entities["class"]))
+
+    def rests_on(self, names: Sequence[str], others: Sequence[str]) -> dict[str, set[str]]:
+        """For each name, the others that appear in its sufficient conditions, however indirectly."""
+        own = {name: self.expression(name).symbols & self._foundations.keys() for name in (*names, *others)}
+        below = {name: set().union(*(self._foundations[iri] for iri in own[name])) for name in names}
+        return {name: {other for other in others if other != name and own[other] & below[name]} for name in names}
+
+    @contextmanager
+    def theory(self, concepts: Sequence[Formula], targets: Sequence[Formula] = ()) -> Iterator[Theory]:
+        """A theory that covers these expressions, for this thread alone until the block ends.
+
+        A recent one is reused, with all that it has learnt.
+        """
+        with self._lock:
+            for theory in self._theories:
+                if all(c in theory.concepts for c in concepts) and all(t in theory.targets for t in targets):
+                    break
+            else:
+                concepts, targets = list(dict.fromkeys(concepts)), list(dict.fromkeys(targets))
+                axioms = module(self._store.general, self._store.assertions, [*concepts, *targets])
+                theory = Theory(axioms, concepts, targets, self._store, self.engine == "fast")
+                self._theories = [theory, *self._theories[: _MOST_THEORIES - 1]]
+            yield theory
+
+    def prepare(self, concepts: Sequence[str], targets: Sequence[str]) -> None:
+        """Make one theory for all these targets, so that each gains from the others."""
+        with self.theory(list(map(self.expression, concepts)), list(map(self.expression, targets))):
+            pass
+
+    def _literals(self, theory: Theory, labels: Mapping[str, bool | None]) -> dict[int, str]:
+        return {
+            theory.observation(self.expression(name), holds): name if holds else f"not {name}"
+            for name, holds in labels.items()
+            if holds is not None
+        }
+
+    def consequences(self, labels: Mapping[str, bool | None], names: Sequence[str]) -> list[bool | None] | None:
+        """For each name, the value that the labels entail, if any. None if the labels clash."""
+        wanted = list(map(self.expression, names))
+        with self.theory([*map(self.expression, labels), *wanted]) as theory:
+            known = frozenset(self._literals(theory, labels))
+            try:
+                return theory.consequences(known, wanted, Deadline(_SECONDS_FOR_LABELS))
+            except OutOfTime:
+                raise InputError(f"{self.source}: one set of labels took too long to settle.") from None
+
+    def clash(self, labels: Mapping[str, bool | None]) -> str:
+        """One minimal set of these inconsistent labels, with the axioms at fault."""
+        with self.theory(list(map(self.expression, labels))) as theory:
+            stated = self._literals(theory, labels)
+            core = theory.core(frozenset(stated), Deadline(_SECONDS_FOR_LABELS))
+            axioms = theory.axiom_texts(core)
+        cause = f", because {'; '.join(axioms)}." if axioms else "."
+        return " and ".join(text for literal, text in stated.items() if literal in core) + " cannot hold" + cause

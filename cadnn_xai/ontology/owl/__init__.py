@@ -1,0 +1,1 @@
+"""OWL files and HermiT. This is the only package that touches Java."""

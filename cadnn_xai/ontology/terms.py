@@ -1,0 +1,73 @@
+"""Axioms and class expressions in a few primitives, as nested tuples, for the encoder, locality and wording.
+
+Class expressions:
+    TOP, ("class", iri), ("not", e), ("and", es), ("or", es), ("one", individual), ("self", role),
+    ("min", n, role, e), ("values", n, data property, data range)
+Data ranges:
+    TOP, "not", "and" and "or" as above, ("literal", literal), ("datatype", iri, ((facet, literal), ...))
+Axioms:
+    ("always", e), ("disjoint", es), ("chain", roles, role), ("apart", role, role),
+    ("data sub", p, q), ("data apart", p, q)
+
+A role is (iri, is inverse), and a literal is (lexical form, datatype iri). Anything else is left to HermiT.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+Term = tuple[Any, ...]
+TOP: Term = ("top",)
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    """An axiom or a class expression. An ontology has one for each, however it is spelt, so compare them with `is`.
+
+    `terms` is None where only HermiT can read it.
+    """
+
+    terms: tuple[Term, ...] | None
+    symbols: frozenset[str]
+    names_individuals: bool
+
+    @property
+    def iri(self) -> str | None:
+        """That of a named class."""
+        match self.terms:
+            case [("class", iri)]:
+                return str(iri)
+        return None
+
+
+# A class expression, and whether the image is in it.
+Statement = tuple[Formula, bool]
+
+
+def negate(term: Term) -> Term:
+    return term[1] if term[0] == "not" else ("not", term)
+
+
+def subterms(term: Term) -> Iterator[Term]:
+    yield term
+    match term:
+        case ("and" | "or" | "disjoint", parts):
+            for part in parts:
+                yield from subterms(part)
+        case ("not" | "always", part) | ("min" | "values", _, _, part):
+            yield from subterms(part)
+
+
+def symbols_of(terms: Iterable[Term]) -> frozenset[str]:
+    """The IRIs of the classes and properties used."""
+    found: set[str] = set()
+    for term in terms:
+        for part in subterms(term):
+            match part:
+                case ("class", iri) | ("self", (iri, _)) | ("min", _, (iri, _), _) | ("values", _, iri, _):
+                    found.add(iri)
+                case ("chain", roles, role):
+                    found.update(iri for iri, _ in (*roles, role))
+                case ("apart", (one, _), (other, _)) | ("data sub" | "data apart", one, other):
+                    found.update((one, other))
+    return frozenset(found)

@@ -1,0 +1,136 @@
+"""What a network's output columns are, and the one place where scores become probabilities and observations."""
+
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import InputError, require_choice
+
+CLASS_SCORES = ("softmax", "sigmoid", "softmax-logits", "sigmoid-logits")
+THRESHOLD = 0.5
+# True, false, a probability, or None for unknown.
+Value = bool | float | None
+
+
+def as_probability(name: str, value: Any) -> float | None:
+    if type(value) in (bool, float) and 0 <= value <= 1:  # nearly every value, and the checks below are slow
+        return float(value)
+    value = value.item() if getattr(value, "ndim", None) == 0 else value
+    if value is None or (isinstance(value, numbers.Real) and value != value):
+        return None
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name!r} is {value!r}. Give true, false, a probability from 0 to 1, or null for unknown.")
+    return float(value)
+
+
+def observed(probability: float | None, threshold: float = THRESHOLD) -> bool | None:
+    return None if probability is None else probability >= threshold
+
+
+def require_thresholds(thresholds: Iterable[Any]) -> None:
+    for threshold in thresholds:
+        if not (isinstance(threshold, numbers.Real) and 0 < float(threshold) < 1):
+            raise InputError(f"A threshold lies between 0 and 1, but it is {threshold!r}.")
+
+
+def is_one_of(labels: np.ndarray) -> bool:
+    """Whether every fully labelled row has exactly one label true."""
+    whole = labels[~np.isnan(labels).any(axis=1)]
+    return labels.shape[1] > 1 and len(whole) > 0 and bool((whole.sum(axis=1) == 1).all())
+
+
+def best_is_true(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each row of one exclusive group that has a true label, whether that scores highest."""
+    return np.asarray(scores.argmax(axis=1) == np.nan_to_num(labels).argmax(axis=1))[(labels == 1).any(axis=1)]
+
+
+def kind_of_scores(scores: np.ndarray, labels: np.ndarray) -> str:
+    """Which of `CLASS_SCORES` a classifier gives, going by its outputs and by their labels."""
+    if scores.min() >= 0 and scores.max() <= 1:
+        return "softmax" if scores.shape[1] > 1 and np.allclose(scores.sum(axis=1), 1, atol=0.02) else "sigmoid"
+    return "softmax-logits" if is_one_of(labels) else "sigmoid-logits"
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The name of each output column, its kind of score, its threshold and its exclusive group.
+
+    Concept scores are always probabilities. `groups` lists the concepts whose probabilities sum to 1.
+    """
+
+    classes: tuple[str, ...]
+    concepts: tuple[str, ...] = ()
+    class_scores: str = "softmax"
+    thresholds: dict[str, float] = field(default_factory=dict)
+    groups: tuple[tuple[str, ...], ...] = ()
+
+    def __post_init__(self) -> None:
+        require_choice("kind of class scores", self.class_scores, CLASS_SCORES)
+        names = (*self.classes, *self.concepts)
+        for name in self.thresholds:
+            require_choice("name in thresholds", name, names)
+        require_thresholds(self.thresholds.values())
+        object.__setattr__(self, "thresholds", dict.fromkeys(names, THRESHOLD) | self.thresholds)
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether the classes are one choice."""
+        return self.class_scores.startswith("softmax") and len(self.classes) > 1
+
+    @property
+    def logits(self) -> bool:
+        return self.class_scores.endswith("-logits")
+
+    def class_probabilities(self, scores: np.ndarray) -> np.ndarray:
+        if not self.logits:
+            return scores
+        if self.exclusive:
+            return np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+        return np.exp(-np.logaddexp(0, -scores))
+
+    def predicted(self, scores: np.ndarray) -> np.ndarray:
+        """(N, K) booleans: the best class if they are exclusive, and otherwise each that reaches its threshold."""
+        if self.exclusive:
+            return scores.argmax(axis=1)[:, None] == np.arange(len(self.classes))
+        return self.class_probabilities(scores) >= [self.thresholds[name] for name in self.classes]
+
+    def scores(self, arrays: Mapping[str, np.ndarray]) -> "Scores":
+        found = Scores(arrays)
+        found.schema = self
+        return found
+
+    def checked(self, arrays: Mapping[str, ArrayLike]) -> "Scores":
+        """Scores that came from elsewhere, such as a model server."""
+        found = {}
+        for key, names in (("classes", self.classes), ("concepts", self.concepts)):
+            if key not in arrays:
+                raise InputError(f"The scores have no {key!r}. Give a dict with 'classes' and 'concepts'.")
+            found[key] = matrix = np.atleast_2d(np.asarray(arrays[key], float))
+            if matrix.shape[1:] != (len(names),):
+                raise InputError(f"scores[{key!r}] must have shape (N, {len(names)}), but it has {matrix.shape}.")
+        if len(found["classes"]) != len(found["concepts"]) or not np.isfinite(found["classes"]).all():
+            raise InputError("The class scores must be finite numbers, with as many rows as the concept scores.")
+        return self.scores(found)
+
+
+class Scores(dict[str, np.ndarray]):
+    """A dict of `classes` (N, K) and `concepts` (N, M), with the `Schema` that says what they are."""
+
+    schema: Schema
+
+    @property
+    def class_probabilities(self) -> np.ndarray:
+        return self.schema.class_probabilities(self["classes"])
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.schema.predicted(self["classes"])
+
+    @property
+    def thresholded(self) -> np.ndarray:
+        """(N, M) booleans: each concept against its own threshold."""
+        return self["concepts"] >= [self.schema.thresholds[name] for name in self.schema.concepts]

@@ -1,0 +1,221 @@
+"""Both engines against each other, and against HermiT asked directly about the whole ontology."""
+
+import itertools
+import math
+import os
+import random
+from pathlib import Path
+
+import pytest
+from helpers import ontology_of
+
+import cadnn_xai as cx
+from cadnn_xai.ontology.deadline import Deadline
+from cadnn_xai.ontology.owl.store import OwlStore
+
+pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+SEEDS = range(int(os.environ.get("CADNN_XAI_RANDOM_ONTOLOGIES", 80)))
+CLASSES = "ABCDE"
+DECLARATIONS = (
+    " ".join(f"Declaration(Class(:{name}))" for name in CLASSES)
+    + " Declaration(ObjectProperty(:r)) Declaration(ObjectProperty(:s)) Declaration(ObjectProperty(:t))"
+    + " Declaration(DataProperty(:p)) Declaration(DataProperty(:q))"
+    + " Declaration(NamedIndividual(:i)) Declaration(NamedIndividual(:j))"
+)
+VALUES = [
+    '"1"^^xsd:integer',
+    '"1"^^xsd:int',
+    '"2"^^xsd:integer',
+    '"1.0"^^xsd:decimal',
+    '"1.0"^^xsd:double',
+    '"x"',
+    '"x"^^xsd:string',
+    '"x"@en',
+    '"true"^^xsd:boolean',
+]
+RANGES = [
+    "xsd:integer",
+    "xsd:string",
+    "xsd:boolean",
+    'DatatypeRestriction(xsd:integer xsd:minInclusive "2"^^xsd:integer)',
+    'DataOneOf("1"^^xsd:integer "x")',
+    'DataComplementOf(DataOneOf("2"^^xsd:integer))',
+]
+OBSERVABLE = [
+    "A",
+    "B",
+    "C",
+    "D",
+    "r some A",
+    "r some B",
+    "t some C",
+    "s only D",
+    "r min 2 A",
+    "r max 1 B",
+    "{i}",
+    "inverse r some C",
+    "p value 1",
+    "p some xsd:integer[>= 2]",
+    'q value "x"',
+]
+
+
+def expression(rng, depth):
+    if depth == 0 or rng.random() < 0.4:
+        return ":" + rng.choice(CLASSES)
+    one, other = expression(rng, depth - 1), expression(rng, depth - 1)
+    simple = rng.choice([":r", ":r", ":s", "ObjectInverseOf(:r)"])
+    role, data, count = rng.choice([simple, ":t"]), rng.choice([":p", ":q"]), rng.randint(1, 2)
+    return rng.choice(
+        [
+            f"ObjectComplementOf({one})",
+            f"ObjectIntersectionOf({one} {other})",
+            f"ObjectUnionOf({one} {other})",
+            f"ObjectSomeValuesFrom({role} {one})",
+            f"ObjectSomeValuesFrom({role} {one})",
+            f"ObjectAllValuesFrom({role} {one})",
+            f"Object{rng.choice(['Min', 'Max', 'Exact'])}Cardinality({count} {simple} {one})",
+            f"ObjectHasSelf({simple})",
+            f"ObjectOneOf(:{rng.choice('ij')})",
+            f"ObjectHasValue({role} :i)",
+            f"DataHasValue({data} {rng.choice(VALUES)})",
+            f"Data{rng.choice(['Some', 'All'])}ValuesFrom({data} {rng.choice(RANGES)})",
+            f"Data{rng.choice(['Min', 'Max'])}Cardinality({count} {data} {rng.choice(RANGES)})",
+        ]
+    )
+
+
+def axiom(rng):
+    one, other, name = expression(rng, 2), expression(rng, 1), ":" + rng.choice(CLASSES)
+    if rng.random() < 0.65:
+        return rng.choice(
+            [
+                f"SubClassOf({one} {name})",
+                f"SubClassOf({name} {one})",
+                f"SubClassOf({one} {other})",
+                f"EquivalentClasses({name} ObjectIntersectionOf({one} {other}))",
+            ]
+        )
+    return rng.choice(
+        [
+            "DisjointClasses(:A :B :C)",
+            "DisjointUnion(:E :A :D)",
+            "TransitiveObjectProperty(:t)",
+            "SubObjectPropertyOf(:r :t)",
+            "SubObjectPropertyOf(:r :s)",
+            "InverseObjectProperties(:r :s)",
+            "SymmetricObjectProperty(:s)",
+            "SubObjectPropertyOf(ObjectPropertyChain(:r :s) :t)",
+            "FunctionalObjectProperty(:r)",
+            "ReflexiveObjectProperty(:s)",
+            "InverseFunctionalObjectProperty(:r)",
+            "IrreflexiveObjectProperty(:r)",
+            "AsymmetricObjectProperty(:r)",
+            "DisjointObjectProperties(:r :s)",
+            f"ObjectPropertyDomain(:r {other})",
+            f"ObjectPropertyRange(:r {other})",
+            "FunctionalDataProperty(:p)",
+            f"DataPropertyRange(:p {rng.choice(RANGES)})",
+            f"DataPropertyDomain(:p {name})",
+            "SubDataPropertyOf(:p :q)",
+            "DisjointDataProperties(:p :q)",
+            f"ClassAssertion({other} :i)",
+            "SameIndividual(:i :j)",
+            "DifferentIndividuals(:i :j)",
+            "ObjectPropertyAssertion(:r :i :j)",
+            "NegativeObjectPropertyAssertion(:r :i :j)",
+            f"DataPropertyAssertion(:p :i {rng.choice(VALUES)})",
+            "HasKey(:A () (:p))",
+        ]
+    )
+
+
+class Direct:
+    """HermiT on the given axioms, with no module, cache or search of ours."""
+
+    def __init__(self, ontology):
+        self.store = OwlStore(Path(ontology.source), {})
+        self.axioms = {self.store.render(formula): formula for formula in self.store.axioms}
+
+    def consistent(self, facts, axioms=None):
+        chosen = self.store.axioms if axioms is None else [self.axioms[text] for text in axioms]
+        return self.store.consistent(chosen, [(self.store.parse(name), holds) for name, holds in facts], Deadline(60))
+
+
+def problem(seed, folder):
+    rng = random.Random(seed)
+    while True:
+        axioms = DECLARATIONS + "\n" + "\n".join(axiom(rng) for _ in range(rng.randint(5, 9)))
+        try:
+            return rng, ontology_of(folder, axioms), ontology_of(folder, axioms, engine="hermit")
+        except cx.InputError as error:
+            assert "inconsistent" in str(error)
+
+
+def check_justifications(direct, answer):
+    denial = (answer.target, answer.status == "contradicted")
+    assert answer.justifications
+    for found in answer.justifications:
+        facts = [(name, answer.observations[name]) for name in found.observations]
+        if len(direct.axioms) == len(direct.store.axioms):  # two axioms can read alike
+            assert not direct.consistent([*facts, denial], found.axioms)
+            for left_out in found.axioms:
+                assert direct.consistent([*facts, denial], set(found.axioms) - {left_out})
+            for left_out in facts:
+                assert direct.consistent([*(set(facts) - {left_out}), denial], found.axioms)
+
+
+def check_by_brute_force(direct, answer):
+    names = list(answer.observations)
+    worlds = [dict(zip(names, values, strict=True)) for values in itertools.product([True, False], repeat=len(names))]
+    worlds = [world for world in worlds if direct.consistent(world.items())]
+
+    def probability(world):
+        return math.prod(
+            answer.probabilities[n] if holds else 1 - answer.probabilities[n] for n, holds in world.items()
+        )
+
+    if answer.status == "inconsistent":
+        subsets = [set(s) for size in range(5) for s in itertools.combinations(answer.observations.items(), size)]
+        clashing = [subset for subset in subsets if not any(subset <= world.items() for world in worlds)]
+        minimal = [sorted(name for name, _ in own) for own in clashing if not any(other < own for other in clashing)]
+        assert sorted(map(list, answer.conflicts)) == sorted(minimal)
+        assert answer.repaired.observations == max(worlds, key=probability)
+    else:
+        entailing = [world for world in worlds if not direct.consistent([*world.items(), (answer.target, False)])]
+        changes = [dict(world.items() - answer.observations.items()) for world in entailing]
+        smallest = [change for change in changes if len(change) == min(map(len, changes))]
+        assert [change.observations for change in answer.changes] == sorted(smallest, key=probability, reverse=True)
+        assert answer.changes_complete
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_engines_agree_and_are_exact(seed, tmp_path):
+    rng, fast, slow = problem(seed, tmp_path)
+    direct = Direct(fast)
+    names = rng.sample(OBSERVABLE, 4)
+    for _ in range(3):
+        observations, target = {name: rng.random() ** 0.6 for name in names}, rng.choice(["E", "E", "not E", "D or C"])
+        answer = fast.justify(target, observations)
+        assert answer.complete
+        assert answer == slow.justify(target, observations)
+        facts = list(answer.observations.items())
+        possible = tuple(direct.consistent([*facts, (target, holds)]) for holds in (True, False))
+        statuses = {(True, False): "justified", (False, True): "contradicted", (True, True): "unsupported"}
+        assert answer.status == statuses.get(possible, "inconsistent")
+        if answer.status in ("justified", "contradicted"):
+            check_justifications(direct, answer)
+        else:
+            check_by_brute_force(direct, answer)
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 13])
+def test_engines_agree_on_many_existentials(seed, tmp_path):
+    """Ten or more switch the encoding to one witness each."""
+    rng, fast, slow = problem(1_000 + seed, tmp_path)
+    names = [f"{role} some {name}" for role in ("r", "s", "t") for name in "ABCD"]
+    observations = {name: rng.random() ** 0.3 for name in names}
+    assert (
+        fast.justify("E", observations, time_limit=300).to_dict()
+        == slow.justify("E", observations, time_limit=300).to_dict()
+    )
