@@ -1,23 +1,45 @@
-from .data.dataset import ConceptDataset as ConceptDataset
-from .explainer.explainer import Explainer as Explainer
-from .justify.explanation import Explanation as Explanation
-from .errors import InputError as InputError
-from .errors import InputWarning as InputWarning
-from .justify.justifier import Justifier as Justifier
-from .methods.cadnn.model import Level as Level
-from .justify.ontology import Ontology as Ontology
-from .methods.cadnn.model import build_cadnn as build_cadnn
-from .nets.backbones import build_classifier as build_classifier
-from .methods.posthoc.mapping import build_mapping_network as build_mapping_network
-from .study.compare import compare as compare
 from .audit.evaluate import evaluate as evaluate
-from .methods.cadnn.fit import fit_cadnn as fit_cadnn
-from .methods.cadnn.fit import fit_classifier as fit_classifier
-from .methods.posthoc.fit import fit_mappings as fit_mappings
-from .methods.cadnn.architectures import levels_for as levels_for
-from .data.readers.label_table import load_dataset as load_dataset
 from .data.builtin.fashion import load_fashion_mnist as load_fashion_mnist
 from .data.builtin.trains.generator import make_trains as make_trains
+from .data.dataset import ConceptDataset as ConceptDataset
+from .data.readers.label_table import load_dataset as load_dataset
+from .errors import InputError as InputError
+from .errors import InputWarning as InputWarning
+from .explainer.explainer import Explainer as Explainer
+from .justify.explanation import Explanation as Explanation
+from .justify.justifier import Justifier as Justifier
+from .justify.ontology import Ontology as Ontology
+from .methods.cadnn.architectures import levels_for as levels_for
+from .methods.cadnn.fit import fit_cadnn as fit_cadnn
+from .methods.cadnn.fit import fit_classifier as fit_classifier
+from .methods.cadnn.model import Level as Level
+from .methods.cadnn.model import build_cadnn as build_cadnn
+from .methods.posthoc.fit import fit_mappings as fit_mappings
+from .methods.posthoc.mapping import build_mapping_network as build_mapping_network
+from .nets.backbones import build_classifier as build_classifier
+from .study.compare import compare as compare
 from .study.sweep import sweep as sweep
 
-__all__ = ['ConceptDataset', 'Explainer', 'Explanation', 'InputError', 'InputWarning', 'Justifier', 'Level', 'Ontology', 'build_cadnn', 'build_classifier', 'build_mapping_network', 'compare', 'evaluate', 'fit_cadnn', 'fit_classifier', 'fit_mappings', 'levels_for', 'load_dataset', 'load_fashion_mnist', 'make_trains', 'sweep']
+__all__ = [
+    "ConceptDataset",
+    "Explainer",
+    "Explanation",
+    "InputError",
+    "InputWarning",
+    "Justifier",
+    "Level",
+    "Ontology",
+    "build_cadnn",
+    "build_classifier",
+    "build_mapping_network",
+    "compare",
+    "evaluate",
+    "fit_cadnn",
+    "fit_classifier",
+    "fit_mappings",
+    "levels_for",
+    "load_dataset",
+    "load_fashion_mnist",
+    "make_trains",
+    "sweep",
+]
