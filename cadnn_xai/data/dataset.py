@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError, listing, require_positive, require_seed, suggest
+from ..errors import InputError, listing, require_positive, suggest
 from ..io.storage import Array, Rows, take
 from ..justify.ontology import Ontology, OntologySource, as_ontology
+from .sampling import stratified
 
 Images = ArrayLike | Rows
 
@@ -146,14 +147,8 @@ class ConceptDataset:
     def at_most(self, count: int, seed: int) -> Self:
         return self if len(self) <= count else self.subset(np.flatnonzero(self._stratified(count, seed)))
 
-    def _stratified(self, count: int, seed: int) -> np.ndarray:
-        """A mask of `count` images, taken at even steps through the images sorted by their labels."""
-        require_seed(seed)
-        labels = np.nan_to_num(np.hstack([self.class_labels, self.concept_labels]), nan=-1)
-        order = np.lexsort([np.random.default_rng(seed).random(len(self)), *labels.T[::-1]])
-        chosen = np.zeros(len(self), bool)
-        chosen[order[((np.arange(count) + 0.5) * len(self) / count).astype(int)]] = True
-        return chosen
+    def _stratified(self, count: int, seed: int, rows: Any = slice(None)) -> np.ndarray:
+        return stratified(np.hstack([self.class_labels, self.concept_labels])[rows], count, seed)
 
     def labels(self, names: Sequence[str]) -> np.ndarray:
         """(N, len(names)) labels. Those that the data set lacks are what the ontology entails from the rest."""
@@ -185,10 +180,12 @@ class ConceptDataset:
         return part
 
     def with_label_budget(self, count: int, *, seed: int = 0) -> Self:
-        """Concept labels for `count` images only, spread over the patterns of labels. Class labels all stay."""
+        """Concept labels for `count` of the labelled images, spread over the patterns of labels. Class labels stay."""
         require_positive(count=count)
         part = copy.copy(self)
-        kept = self._stratified(min(count, len(self)), seed)
+        kept = ~np.isnan(self.concept_labels).all(axis=1)
+        if kept.sum() > count:
+            kept[np.flatnonzero(kept)] = self._stratified(count, seed, kept)
         part.concept_labels = np.where(kept[:, None], self.concept_labels, np.float32("nan"))
         return part
 

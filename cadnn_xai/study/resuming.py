@@ -22,6 +22,8 @@ def _fingerprint(parts: tuple[ConceptDataset, ...]) -> str:
     digest = hashlib.sha256()
     for data in parts:
         digest.update(repr((data.classes, data.concepts, data.ontology.axiom_texts())).encode())
+        for alias in sorted(data.ontology.aliases.items()):
+            digest.update(repr(alias).encode())
         for array in (data.class_labels, data.concept_labels, data.images):
             for batch in batches(array, 256):
                 digest.update(batch.tobytes())

@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import FASHION
+from helpers import FASHION, ontology_of
 
 import cadnn_xai as cx
 from cadnn_xai.io import storage
@@ -58,3 +58,28 @@ def test_images_on_disk_behave_as_those_in_memory(monkeypatch):
     assert isinstance(part.images, storage.Rows)
     assert (part.images[[2, 0]] == expected[[9, 2]]).all() and (part.images[0, 5] == expected[2, 5]).all()
     assert (pickle.loads(pickle.dumps(part)).images == expected[[2, 2, 9]]).all()
+
+
+def numbered(tmp_path, concept_labels):
+    """Each image's pixel is its row number."""
+    names = [f"C{number}" for number in range(concept_labels.shape[1])]
+    ontology = ontology_of(tmp_path, " ".join(f"Declaration(Class(:{name}))" for name in ["K", *names]))
+    images = np.arange(len(concept_labels)).reshape(-1, 1, 1)
+    labels = {"concept_labels": concept_labels, "class_labels": np.ones(len(images))}
+    return cx.ConceptDataset(images, ontology=ontology, classes=["K"], concepts=names, **labels)
+
+
+def test_a_budget_is_drawn_from_the_labelled_images(tmp_path):
+    labels = np.full((250, 1), np.nan)
+    labels[::5, 0] = np.arange(50) % 2
+    kept = numbered(tmp_path, labels).with_label_budget(20).concept_labels
+    assert ((kept == 0).sum(), (kept == 1).sum()) == (10, 10)
+
+
+@pytest.mark.parametrize("fraction", [0.2, 0.3, 0.7])
+def test_the_seed_decides_a_split_of_rows_that_all_differ(tmp_path, fraction):
+    data = numbered(tmp_path, (np.arange(200)[:, None] >> np.arange(8)) & 1)
+    held = [frozenset(data.split(fraction, seed=seed)[1].images.ravel()) for seed in (*range(40), 0)]
+    assert held[0] == held[-1] and len(set(held)) == 40
+    assert {len(own) for own in held} == {round(200 * fraction)}
+    assert len(frozenset().union(*held)) == 200

@@ -79,3 +79,10 @@ def test_balance_and_the_papers_canvas():
     assert data.images.shape == (20, 152, 152, 3) and data.labels(["EmptyTrain"]).sum() == 10
     boxes = np.array([box for index in range(20) for box in data.boxes(index)])
     assert boxes.min() >= -1 and boxes.max() <= 153
+
+
+def test_a_concept_has_its_pairs_and_boxes_under_any_name():
+    trains = cx.make_trains(20, balance="WarTrain")
+    by_label, by_name = (trains.pairs(name, 5) for name in ("war train", "WarTrain"))
+    assert len(by_label[0]) == 5 and np.array_equal(by_label[1].images, by_name[1].images)
+    assert trains.boxes(1, "war train") == trains.boxes(1, "WarTrain") != []

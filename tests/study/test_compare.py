@@ -2,8 +2,10 @@ import json
 import shutil
 
 import pytest
+from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
+from cadnn_xai.study.resuming import Study
 from cadnn_xai.study.trials import Bench
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
@@ -40,6 +42,17 @@ def test_it_resumes_and_a_seed_gives_the_same_results(finished, data, tmp_path, 
     cx.compare(*data, folder, **OPTIONS)
     assert ran == ["post-hoc", "cadnn-faithful"]
     assert (folder / "results.json").read_text() == (finished / "results.json").read_text()
+
+
+def test_changed_aliases_do_not_mix_with_finished_runs(tmp_path):
+    def study(meaning):
+        ontology = ontology_of(tmp_path, f"{LAMPS} Declaration(Class(:Other))", aliases={"Spare": meaning})
+        return Study(tmp_path / "out", {}, (lamps(ontology, 10),), force=False)
+
+    study("Other").keep("first", {"seconds": 1})
+    assert study("Other").finished("first") == {"seconds": 1}
+    with pytest.raises(cx.InputError, match="other data or settings"):
+        study("not Other")
 
 
 def test_other_settings_or_data_do_not_mix_with_finished_runs(finished, data):

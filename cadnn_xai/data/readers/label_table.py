@@ -70,7 +70,7 @@ def load_dataset(
     resize: str = "bilinear",
     ignore: Sequence[str] = (),
 ) -> ConceptDataset:
-    """Read a CSV, TSV or xlsx label table, or a folder with a folder for each class. `docs/formats.md` has the rules.
+    """Read a CSV, TSV or xlsx label table, or a folder with a folder for each class. `docs/tables.md` has the rules.
 
     Labels that the ontology entails are filled in. One `InputError` reports all that is wrong.
 

@@ -41,17 +41,22 @@ class Trains(ConceptDataset):
         part.trains = [self.trains[row] for row in np.arange(len(self))[rows]]
         return part
 
+    def _own_name(self, concept: str) -> str:
+        """The generator's name for a concept that may go by its label, its IRI or an alias."""
+        meaning = self.ontology.expression(concept) if self.ontology.knows(concept) else None
+        return next((name for name in scene.CONCEPTS if self.ontology.expression(name) is meaning), concept)
+
     def boxes(self, index: int, concept: str | None = None) -> list[Box]:
         """(left, top, right, bottom) in pixels for each wagon of a picture, or for those that make a concept true."""
         train = self.trains[index]
         if concept is not None:
-            require_choice("concept", concept, scene.CONCEPTS)
+            require_choice("concept", concept := self._own_name(concept), scene.CONCEPTS)
         wagons = train.wagons if concept is None else dict.fromkeys(scene.EVIDENCE[concept](train.wagons))
         return [bounding_box(train, wagon, self._canvas) for wagon in wagons]
 
     def pairs(self, concept: str, count: int, *, seed: int = 0) -> tuple[ConceptDataset, ConceptDataset] | None:
         """Up to `count` pictures with the concept, and each without it, by the one change that alters least else."""
-        if concept not in scene.CONCEPTS:
+        if (concept := self._own_name(concept)) not in scene.CONCEPTS:
             return None
         rng = random.Random(seed)
         found = []
