@@ -8,10 +8,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol, TypedDict
 
-from ..errors import InputError, require_choice
+from ..errors import InputError, listing, require_choice
 from .consistency import check_consistency
 from .deadline import Deadline, OutOfTime
-from .engine.theory import Theory
+from .engine.theory import Assumption, Theory
 from .foundations import foundations
 from .locality import module
 from .names import loosely
@@ -50,6 +50,8 @@ class KnowledgeBase:
         self.source = self._store.source
         self._unsatisfiable = check_consistency(self._store)
         self._theories: list[Theory] = []
+        self._expressions: dict[str, Formula] = {}
+        self._choices: dict[tuple[str, ...], Assumption] = {}
         for alias in self.aliases:
             try:
                 self.expression(alias)
@@ -66,8 +68,20 @@ class KnowledgeBase:
         """What a name means. Two names of one class give the same object."""
         if not isinstance(name, str):
             raise InputError(f"A class is named by text, but {name!r} was given.")
-        with self._lock:
-            return self._store.parse(name)
+        if name not in self._expressions:  # a known name need not wait for another thread's search
+            with self._lock:
+                self._expressions[name] = self._store.parse(name)
+        return self._expressions[name]
+
+    def one_of(self, names: Sequence[str]) -> Assumption:
+        """The assumption that an image is in exactly one of these classes."""
+        if len(options := self.distinct(names)) < 2:
+            raise InputError(f"Assuming one of some classes takes two or more, but they are {list(names)}. Name more.")
+        if (key := tuple(names)) not in self._choices:
+            with self._lock:
+                text = f"Assumed: exactly one of {listing(names)}"
+                self._choices[key] = Assumption(self._store.exactly_one(options), tuple(options), text)
+        return self._choices[key]
 
     def knows(self, name: str) -> bool:
         try:
@@ -147,25 +161,37 @@ class KnowledgeBase:
         return {name: {other for other in others if other != name and own[other] & below[name]} for name in names}
 
     @contextmanager
-    def theory(self, concepts: Sequence[Formula], targets: Sequence[Formula] = ()) -> Iterator[Theory]:
+    def theory(
+        self,
+        concepts: Sequence[Formula],
+        targets: Sequence[Formula] = (),
+        assumption: Assumption | None = None,
+        deadline: Deadline | None = None,
+    ) -> Iterator[Theory]:
         """A theory that covers these expressions, for this thread alone until the block ends.
 
-        A recent one is reused, with all that it has learnt.
+        A recent one is reused, with all that it has learnt. Waiting for another thread counts toward `deadline`.
         """
-        with self._lock:
+        if not self._lock.acquire(timeout=min(deadline.check(), threading.TIMEOUT_MAX) if deadline else -1):
+            raise OutOfTime
+        try:
             for theory in self._theories:
-                if all(c in theory.concepts for c in concepts) and all(t in theory.targets for t in targets):
+                if theory.covers(concepts, targets, assumption):
                     break
             else:
-                concepts, targets = list(dict.fromkeys(concepts)), list(dict.fromkeys(targets))
+                options = assumption.options if assumption else ()
+                concepts, targets = list(dict.fromkeys(concepts)), list(dict.fromkeys([*targets, *options]))
                 axioms = module(self._store.general, self._store.assertions, [*concepts, *targets])
-                theory = Theory(axioms, concepts, targets, self._store, self.engine == "fast")
+                theory = Theory(axioms, concepts, targets, assumption, self._store, self.engine == "fast")
                 self._theories = [theory, *self._theories[: _MOST_THEORIES - 1]]
             yield theory
+        finally:
+            self._lock.release()
 
-    def prepare(self, concepts: Sequence[str], targets: Sequence[str]) -> None:
+    def prepare(self, concepts: Sequence[str], targets: Sequence[str], one_of: Sequence[str] | None = None) -> None:
         """Make one theory for all these targets, so that each gains from the others."""
-        with self.theory(list(map(self.expression, concepts)), list(map(self.expression, targets))):
+        assumption = self.one_of(one_of) if one_of else None
+        with self.theory(list(map(self.expression, concepts)), list(map(self.expression, targets)), assumption):
             pass
 
     def _literals(self, theory: Theory, labels: Mapping[str, bool | None]) -> dict[int, str]:

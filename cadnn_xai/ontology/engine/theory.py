@@ -1,6 +1,7 @@
 """Logical questions about one image, over a fixed set of class expressions. What is learnt serves every image."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -15,10 +16,19 @@ from .subset_solver import SubsetSolver, shrink
 _MOST_REMEMBERED_LITERALS = 300_000
 
 
+class Assumption(NamedTuple):
+    """That the image is in `formula`, which is exactly one of `options`. `text` stands for it among the axioms."""
+
+    formula: Formula
+    options: tuple[Formula, ...]
+    text: str
+
+
 class Theory:
     """A module's axioms, with the concepts and targets that can be asserted of an image.
 
     A literal is the selector of one such assertion. Observations are sets of literals, and a goal is a literal too.
+    An assumption is about the image alone, but counts as one more axiom.
     """
 
     def __init__(
@@ -26,24 +36,31 @@ class Theory:
         axioms: Sequence[Formula],
         concepts: Sequence[Formula],
         targets: Sequence[Formula],
+        assumption: Assumption | None,
         store: OwlStore,
         fast: bool,
     ) -> None:
-        self.axioms, self.expressions = axioms, [*concepts, *targets]
+        self.axioms, self.assumption = axioms, assumption
+        self.expressions = [*concepts, *targets, *([assumption.formula] if assumption else [])]
         self.concepts = {concept: index for index, concept in enumerate(concepts)}
         self.targets = {target: index for index, target in enumerate(targets, len(concepts))}
         self._store, self._fast = store, fast
         self._solver = SubsetSolver(axioms, self.expressions, store, fast)
-        self.axiom_selectors = self._solver.axioms
+        self.assumed: Selectors = frozenset([self._solver.count - 1] if assumption else [])
+        self.axiom_selectors = self._solver.axioms | self.assumed
         self.opposite, self.statement = self._solver.opposite, self._solver.statement
-        everything = frozenset(range(1, self._solver.count + 1))
-        self._literals = everything - self._solver.axioms
+        everything = frozenset(range(1, self._solver.count + 1 - len(self.assumed)))
+        self._literals = everything - self.axiom_selectors
         self._rivals = [(literal, literal + 1) for literal in sorted(self._literals)[::2]]
         self._with_axioms = MusEnumerator(everything, self._solver.test)
         self._literals_only = MusEnumerator(self._literals, self._test_literals, self._rivals)
         self._outcomes: LRUCache[Selectors, Outcome] = LRUCache(
             _MOST_REMEMBERED_LITERALS // (len(self.expressions) + 1)
         )
+
+    def covers(self, concepts: Sequence[Formula], targets: Sequence[Formula], assumption: Assumption | None) -> bool:
+        known = all(concept in self.concepts for concept in concepts) and all(own in self.targets for own in targets)
+        return known and assumption == self.assumption
 
     def observation(self, concept: Formula, holds: bool) -> int:
         return self._solver.literal(self.concepts[concept], holds)
@@ -63,12 +80,13 @@ class Theory:
         return self._solver.test(literals | self.axiom_selectors, deadline).selectors
 
     def axiom_texts(self, selectors: Selectors) -> tuple[str, ...]:
-        return tuple(sorted(self._store.render(self.axioms[own - 1]) for own in selectors & self.axiom_selectors))
+        texts = sorted(self._store.render(self.axioms[own - 1]) for own in selectors & self._solver.axioms)
+        return (self.assumption.text, *texts) if self.assumption and self.assumed <= selectors else tuple(texts)
 
     def steps(self, justification: Selectors, goal: int, deadline: Deadline) -> list[Statement]:
         """What a reader can conclude on the way from a justification's observations to the goal."""
-        premises = [self.statement(literal) for literal in sorted(justification - self.axiom_selectors)]
-        axioms = [self.axioms[selector - 1] for selector in sorted(justification & self.axiom_selectors)]
+        premises = [self.statement(literal) for literal in sorted(justification - self._solver.axioms)]
+        axioms = [self.axioms[selector - 1] for selector in sorted(justification & self._solver.axioms)]
         return steps_between(premises, axioms, self.statement(goal), self._store, self._fast, deadline)
 
     def entails(self, observations: Selectors, goal: int, deadline: Deadline) -> bool:
@@ -88,7 +106,7 @@ class Theory:
     def justifications(self, observations: Selectors, goal: int, deadline: Deadline) -> Iterator[Selectors]:
         """The minimal sets of axioms and of these consistent observations that entail the goal."""
         denial = frozenset([self.opposite(goal)])
-        for selectors in self._with_axioms.minimal_sets(self._solver.axioms | observations | denial, deadline, denial):
+        for selectors in self._with_axioms.minimal_sets(self.axiom_selectors | observations | denial, deadline, denial):
             yield selectors - denial
 
     def sufficient_sets(self, literals: Selectors, goal: int, deadline: Deadline) -> Iterator[Selectors]:

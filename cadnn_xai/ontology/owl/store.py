@@ -1,6 +1,6 @@
 """One loaded ontology. Its Java objects stay here, and the rest of the package knows them by their `Formula`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -10,7 +10,7 @@ from ..terms import Formula, Statement
 from . import datatypes
 from .documents import Document
 from .hermit import Hermit, ask
-from .jvm import owlapi
+from .jvm import java_set, owlapi
 from .loading import load, owl_xml
 from .names import Names
 from .translation import axiom_formula, class_formula
@@ -40,6 +40,24 @@ class OwlStore:
     def _keep(self, formula: Formula, owl: Any) -> Formula:
         self._objects[formula] = owl
         return formula
+
+    def exactly_one(self, options: Sequence[Formula]) -> Formula:
+        """The expression for being in one of these, and in no other. Halving keeps it short for many options."""
+        factory = self._hermit.factory
+
+        def among(own: Sequence[Any]) -> Any:
+            if len(own) == 1:
+                return own[0]
+            halves = own[: len(own) // 2], own[len(own) // 2 :]
+            sides = [
+                factory.getOWLObjectIntersectionOf(
+                    java_set([among(inside), *map(factory.getOWLObjectComplementOf, outside)])
+                )
+                for inside, outside in (halves, halves[::-1])
+            ]
+            return factory.getOWLObjectUnionOf(java_set(sides))
+
+        return self._formula_of(among([self._objects[option] for option in options]))
 
     def are_complements(self, one: Formula, other: Formula) -> bool:
         return bool(self._objects[one] == self._objects[other].getComplementNNF())
