@@ -93,6 +93,15 @@ alias_option = click.option(
     help="A name of your own for a class expression.",
 )
 ignore_option = click.option("--ignore", multiple=True, metavar="COLUMN", help="A column of the table to skip.")
+group_option = click.option(
+    "--group", metavar="COLUMN", help="A column, such as the patient, whose rows stay on one side of any split."
+)
+minus_one_option = click.option(
+    "--minus-one", type=click.Choice(["unknown", "true", "false"]), help="What -1 means in a table that also has 0."
+)
+means_none_option = click.option(
+    "--means-none", multiple=True, metavar="TEXT", help='A cell that means none of the names, such as "No Finding".'
+)
 time_limit_option = click.option(
     "--time-limit",
     type=click.FloatRange(min=0, min_open=True),
@@ -103,6 +112,12 @@ _SOURCE_OPTIONS = {
     "ontology": click.option(
         "--ontology", type=PATH, metavar="FILE", help="A table's ontology. By default ontology.owl beside it."
     ),
+    "class_column": click.option("--class-column", metavar="NAME", help="The table's column that holds the class."),
+    "validation": click.option(
+        "--validation", type=PATH, metavar="TABLE", help="Your own validation images. By default a part of the data."
+    ),
+    "test": click.option("--test", type=PATH, metavar="TABLE", help="Your own test images."),
+    "group": group_option,
     "classes": click.option(
         "--classes", callback=names, metavar="A,B", help="The classes, in the order of the outputs."
     ),
@@ -125,6 +140,8 @@ _SOURCE_OPTIONS = {
     "resize": click.option("--resize", default="bilinear", help="bilinear, antialiased, bicubic, nearest or crop."),
     "aliases": alias_option,
     "ignore": ignore_option,
+    "minus_one": minus_one_option,
+    "means_none": means_none_option,
 }
 data_option = click.option(
     "--data",

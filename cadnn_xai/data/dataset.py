@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, listing, require_positive, suggest
 from ..io.storage import Array, Rows, take
-from ..justify.ontology import Ontology, OntologySource, as_ontology
-from .sampling import stratified
+from ..justify.ontology import OntologySource, as_ontology
+from .entailment import entailed_labels
+from .sampling import stratified, whole_groups
 
 Images = ArrayLike | Rows
 
@@ -55,22 +56,6 @@ def _as_labels(what: str, labels: Any, names: Sequence[str], count: int) -> np.n
     return array
 
 
-def entailed_labels(
-    ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted: Sequence[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the entailed values of `wanted` (NaN where there is none), and whether the row is consistent."""
-    patterns, pattern_of = np.unique(np.nan_to_num(labels, nan=-1), axis=0, return_inverse=True)
-    values = np.full((len(patterns), len(wanted)), np.nan, np.float32)
-    consistent = np.ones(len(patterns), bool)
-    for index, pattern in enumerate(patterns.tolist()):
-        known = {name: None if value < 0 else value > 0 for name, value in zip(names, pattern, strict=True)}
-        if (entailed := ontology.consequences(known, wanted)) is None:
-            consistent[index] = False
-        else:
-            values[index] = [np.nan if value is None else value for value in entailed]
-    return values[pattern_of.ravel()], consistent[pattern_of.ravel()]
-
-
 class ConceptDataset:
     """Images with class and concept labels. A label is 1, 0, or NaN for unknown.
 
@@ -80,8 +65,9 @@ class ConceptDataset:
         classes, concepts: their names in the ontology, in column order.
         class_labels, concept_labels: (N, K) and (N, M) labels, or one name or position per image. Without
             `class_labels`, those that the concepts entail are used.
+        group: a value for each image, such as its patient. Images that share one stay on one side of any split.
 
-    Each argument is also an attribute.
+    Each argument is also an attribute. `files` has each image's path, or is None if the images were not files.
 
     >>> import numpy as np, cadnn_xai as cx
     >>> data = cx.ConceptDataset(
@@ -104,9 +90,14 @@ class ConceptDataset:
         concepts: Sequence[str],
         concept_labels: ArrayLike,
         class_labels: ArrayLike | None = None,
+        group: ArrayLike | None = None,
     ) -> None:
         self.images = as_images(images)
         self.resize = "bilinear"  # how files were brought to one size, for an explainer to do likewise
+        self.files: np.ndarray | None = None
+        self.group = None if group is None else np.asarray(group).astype(str)
+        if self.group is not None and self.group.shape != (len(self),):
+            raise InputError(f"group must have a value for each of {len(self)} images, not shape {self.group.shape}.")
         self.ontology = as_ontology(ontology)
         if not len(self.images) or not len(classes):
             raise InputError("A data set needs at least one image and one class.")
@@ -135,13 +126,20 @@ class ConceptDataset:
         part = copy.copy(self)
         part.images = take(self.images, rows)
         part.class_labels, part.concept_labels = self.class_labels[rows], self.concept_labels[rows]
+        part.files, part.group = (None if own is None else own[rows] for own in (self.files, self.group))
         return part
 
     def split(self, fraction: float, *, seed: int = 0) -> tuple[Self, Self]:
-        """The rest, and a random `fraction` of the images in which each pattern of labels keeps its share."""
+        """The rest, and a random `fraction` of the images in which each pattern of labels keeps its share.
+
+        Images of one `group` stay together, so the fraction is then as near as whole groups allow.
+        """
         if not 0 < fraction < 1 or len(self) < 2:
             raise InputError(f"A split needs 2 images and a fraction between 0 and 1, not {len(self)} and {fraction}.")
-        held = self._stratified(min(max(1, round(fraction * len(self))), len(self) - 1), seed)
+        if self.group is None:
+            held = self._stratified(min(max(1, round(fraction * len(self))), len(self) - 1), seed)
+        else:
+            held = whole_groups(self.class_labels, self.group, fraction, seed)
         return self.subset(np.flatnonzero(~held)), self.subset(np.flatnonzero(held))
 
     def at_most(self, count: int, seed: int) -> Self:

@@ -8,7 +8,8 @@ import numpy as np
 from ..errors import InputError, listing
 from ..io.progress import log
 from ..justify.ontology import Ontology
-from .dataset import ConceptDataset, entailed_labels
+from .dataset import ConceptDataset
+from .entailment import entailed_labels
 
 
 def _strictly_under(ontology: Ontology, names: Sequence[str]) -> dict[str, set[str]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..errors import require_seed
+from ..errors import InputError, require_seed
 
 
 def stratified(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -19,3 +19,26 @@ def stratified(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
     chosen = np.zeros(len(labels), bool)
     chosen[order[np.where(rare, rng.integers(edges[:-1], edges[1:]), middles)]] = True
     return chosen
+
+
+def whole_groups(classes: np.ndarray, group: np.ndarray, fraction: float, seed: int) -> np.ndarray:
+    """A mask of about `fraction` of the rows, in whole groups, in which each class keeps its share as far as it can."""
+    require_seed(seed)
+    names, group_of, sizes = np.unique(group, return_inverse=True, return_counts=True)
+    if len(names) < 2:
+        raise InputError(f"A split needs two groups, but every image is in {str(names[0])!r}. Give another --group.")
+    kinds = np.where((classes == 1).any(axis=1), (classes == 1).argmax(axis=1), classes.shape[1])
+    totals = np.bincount(kinds)
+    kinds_in = np.split(kinds[np.argsort(group_of, kind="stable")], np.cumsum(sizes)[:-1])
+    lacking = fraction * totals
+    held = np.zeros(len(names), bool)
+    order = np.random.default_rng(seed).permutation(len(names))
+    for index in order:
+        own, counts = np.unique(kinds_in[index], return_counts=True)
+        # Taken if that brings the held rows nearer to their targets, by chi-squared.
+        if (counts * (2 * lacking[own] - counts) / totals[own]).sum() > 0:
+            held[index] = True
+            lacking[own] -= counts
+    if held.all() or not held.any():
+        held[order[sizes[order].argmin()]] ^= True
+    return held[group_of]

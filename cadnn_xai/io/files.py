@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -65,6 +65,18 @@ def check_destination(path: PathLike, force: bool) -> Path:
             "--force (force=True in Python)."
         )
     return folder
+
+
+def check_file_destination(path: PathLike, force: bool, keep: Sequence[Path] = ()) -> None:
+    """As `check_destination`, for one file. Not even `force` replaces one of `keep`."""
+    file = Path(path)
+    check_destination(file.parent, force=True)
+    if file.is_dir() or file.resolve() in [own.resolve() for own in keep]:
+        raise InputError(f"{path}: is {'a folder' if file.is_dir() else 'an input'}. Name a new file to write.")
+    if file.exists() and not force:
+        raise InputError(
+            f"{path}: already exists. Name another file, or replace it with --force (force=True in Python)."
+        )
 
 
 def _swap_files(new: Path, folder: Path) -> None:

@@ -4,14 +4,14 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, listing, raise_all, warn
+from ..errors import InputError, listing, raise_all, suggest, warn
 from .files import decode, read_bytes
 
 MOST_BYTES = 256 << 20
@@ -38,14 +38,30 @@ class Table:
         index = self.headings.index(heading)
         return [cells[index] for _, cells in self.rows]
 
+    def heading(self, name: str, purpose: str) -> str:
+        """The heading that a user means by `name`, whatever its letter case."""
+        for heading in sorted(self.headings, key=lambda heading: heading != name):
+            if heading.casefold().split() == name.casefold().split():
+                return heading
+        raise InputError(
+            f"{self.path}: has no column {name!r} for {purpose}.{suggest(name, self.headings)} "
+            f"It has: {listing(self.headings)}."
+        )
+
+    def replacing(self, cells: Mapping[str, Mapping[str, str]]) -> "Table":
+        """With some cells replaced, in the columns under these headings."""
+        if not cells:
+            return self
+        swaps = [cells.get(heading, {}) for heading in self.headings]
+        rows = [(line, list(map(lambda swap, cell: swap.get(cell, cell), swaps, own))) for line, own in self.rows]
+        return Table(self.path, self.headings, rows)
+
     def without_remarks(self, means_something: Callable[[str], bool]) -> "Table":
         """Skip each column of free text: one in which neither the heading nor any cell is a name or a value."""
 
         def is_remark(heading: str) -> bool:
             cells = {cell for cell in self.column(heading) if not is_unknown(cell)}
-            return not any(
-                means_something(text) or _is_value(text) for text in (heading, *sorted(cells)[:_CELLS_TRIED])
-            )
+            return not any(means_something(text) or is_value(text) for text in (heading, *sorted(cells)[:_CELLS_TRIED]))
 
         if remarks := [heading for heading in self.headings if is_remark(heading)]:
             warn(f"{self.path}: these columns hold no labels, and are skipped: {listing(remarks)}.")
@@ -86,7 +102,7 @@ def probability_in(cell: str) -> float | None:
     raise ValueError(cell)
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     try:
         probability_in(cell)
     except ValueError:

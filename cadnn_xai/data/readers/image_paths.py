@@ -2,9 +2,14 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
+from ...errors import InputError, listing
+from ...io.tables import Table
 from .images import is_image_file
+
+_CELLS_TRIED = 20
 
 
 def _folded(name: str) -> str:
@@ -39,3 +44,19 @@ class ImageFinder:
         except (OSError, ValueError):  # a name that no file could have
             return None
         return found.resolve() if found and found.is_file() else None
+
+
+def image_column(table: Table, candidates: Sequence[str], finder: ImageFinder) -> str:
+    """Of several columns that name the images, such as a file name and a path, the one that leads to them."""
+    if len(candidates) == 1:
+        return candidates[0]
+    sample = Table(table.path, table.headings, table.rows[:: max(1, len(table.rows) // _CELLS_TRIED)])
+    found = {heading: list(map(finder.find, sample.column(heading))) for heading in candidates}
+    leading = [heading for heading in candidates if any(found[heading])]
+    if not candidates or any(
+        a and b and a != b for h in leading for a, b in zip(found[h], found[leading[0]], strict=True)
+    ):
+        cause = f"could be any of {listing(leading)}" if candidates else f"is none of {listing(table.headings)}"
+        remedy = "Skip the others with --ignore." if candidates else "Head exactly one column 'image'."
+        raise InputError(f"{table.path}: the column of image files {cause}. {remedy}")
+    return max(candidates, key=lambda heading: sum(map(bool, found[heading])))

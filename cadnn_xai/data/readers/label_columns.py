@@ -1,114 +1,191 @@
-"""Turn a table's columns into labels: one 0/1 column for each concept, or a column of class names."""
+"""Turn a table's columns into labels. A column holds one concept, the values of an attribute, or names of classes."""
 
 import re
 from collections.abc import Sequence
-from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import InputError, listing
-from ...io.tables import Table, is_image_heading, is_unknown, probability_in
+from ...errors import InputError, listing, warn
+from ...io.tables import Table, is_unknown, is_value
 from ...justify.ontology import Ontology
-from .images import SUFFIXES
+from ...ontology.names import loosely
+from ...ontology.terms import Formula
+from ..drafting.turtle import NAMESPACE
+from ..entailment import included_in
+from .cells import coded, folded, is_blank, none_advice, truth, value_name
 
-_MOST_DISTINCT_NAMES = 5_000
-
-
-def image_column(table: Table, ontology: Ontology) -> str:
-    def looks_like_files(heading: str) -> bool:
-        cells = table.column(heading)[:100]
-        return sum(PurePath(cell).suffix.lower() in SUFFIXES for cell in cells) > len(cells) / 2
-
-    files = [heading for heading in table.headings if looks_like_files(heading)]
-    named = [
-        heading
-        for heading in files or table.headings
-        if is_image_heading(heading) and (files or not ontology.knows(heading))
-    ]
-    candidates = named or files
-    if len(candidates) != 1:
-        cause = f"could be any of {listing(candidates)}" if candidates else f"is none of {listing(table.headings)}"
-        raise InputError(f"{table.path}: the column of image files {cause}. Head exactly one column 'image'.")
-    return candidates[0]
+_CELLS_TRIED = 20
+_DRAFT_ADVICE = "`cadnn-xai ontology` drafts an ontology with a table's own names."
 
 
-def _truth(cell: str) -> float | None:
-    """1, 0, NaN for unknown, or None for a cell that is none of those."""
-    try:
-        value = probability_in(cell)
-    except ValueError:
-        return None
-    return np.nan if value is None else value if value in (0, 1) else None
+class Column(NamedTuple):
+    """`values` has a row for each distinct cell and a column for each name. `codes` has each row's cell."""
+
+    names: list[str]
+    values: np.ndarray
+    codes: np.ndarray
+    lists_names: bool = False
 
 
-def _names_in(cell: str, ontology: Ontology) -> list[str]:
-    if is_unknown(cell):
-        return []
-    return [cell] if ontology.knows(cell) else [part.strip() for part in re.split(r"[;|,]", cell) if part.strip()]
+class Labels(NamedTuple):
+    """`values` is (rows, names). `given` has the names that each column gives, by its heading."""
+
+    names: list[str]
+    values: np.ndarray
+    given: dict[str, list[str]]
+    of_names: list[str]
 
 
-def _from_names(cells: Sequence[str], ontology: Ontology) -> dict[str, np.ndarray]:
-    """A name in the column is false of a row that gives another, unless one of the two includes the other."""
-    given = {cell: [ontology.canonical(name) for name in _names_in(cell, ontology)] for cell in set(cells)}
-    names = sorted({name for own in given.values() for name in own})
-    implied = {name: ontology.consequences({other: other == name or None for other in names}, names) for name in names}
-    includes = {
-        name: {n for n, value in zip(names, implied[name] or (), strict=False) if value} | {name} for name in names
-    }
-
-    def value(own: list[str], name: str) -> float:
-        if any(name in includes[other] for other in own):
-            return 1.0
-        return np.nan if not own or any(other in includes[name] for other in own) else 0.0
-
-    rows = {cell: [value(own, name) for name in names] for cell, own in given.items()}
-    return dict(zip(names, np.array([rows[cell] for cell in cells], np.float32).T, strict=True))
+def shown_name(ontology: Ontology, name: str) -> str:
+    """The name that outputs show. The values of an attribute and a drafted ontology's classes go by their labels."""
+    iri = ontology.expression(name).iri
+    label = ontology.label(iri) if iri and loosely(name) not in map(loosely, ontology.aliases) else None
+    if iri and label and (iri.startswith(NAMESPACE) or ": " in name) and ontology.knows(label):
+        return label if ontology.expression(label).iri == iri and (": " in label or ": " not in name) else name
+    return name if ": " in name and iri else ontology.canonical(name)
 
 
-def _read_column(table: Table, heading: str, ontology: Ontology) -> dict[str, np.ndarray]:
-    cells = table.column(heading)
-    truths = {cell: _truth(cell) for cell in set(cells)}
-    words = [cell for cell, truth in truths.items() if truth is None]
+class ColumnReader:
+    """`expected` are names that the table need not mention: a validation table may lack a rare value or class."""
 
-    def place(cell: str) -> str:
-        return f"line {table.rows[cells.index(cell)][0]}, column {heading!r}"
+    def __init__(self, table: Table, ontology: Ontology, means_none: Sequence[str], expected: Sequence[str]) -> None:
+        self._table, self._ontology, self._expected = table, ontology, expected
+        self._nones = set(map(folded, means_none))
 
-    holds_names = len(words) <= _MOST_DISTINCT_NAMES and any(
-        ontology.knows(name) for cell in words for name in _names_in(cell, ontology)
-    )
-    if holds_names:
-        for cell in sorted(truths):
-            for name in _names_in(cell, ontology):
-                try:
-                    ontology.expression(name)
-                except InputError as error:
-                    raise InputError(f"{place(cell)}: {error}") from error
-        return _from_names(cells, ontology)
-    try:
-        name = ontology.canonical(heading)
-    except InputError as error:
-        raise InputError(f"column {heading!r}: {error} Rename it, or use --alias or --ignore.") from error
-    if words:
-        first = min(words, key=cells.index)
-        raise InputError(f"{place(first)}: {first!r} is not a label. Use 1 or 0, true or false, yes or no, or a blank.")
-    return {name: np.array([truths[cell] for cell in cells], np.float32)}
+    def _names_in(self, cell: str) -> list[str] | None:
+        """None for unknown."""
+        if folded(cell) in self._nones:
+            return []
+        if is_blank(cell):
+            return None
+        if self._ontology.knows(cell):
+            return [cell]
+        return None if is_unknown(cell) else [part.strip() for part in re.split(r"[;|,]", cell) if part.strip()]
+
+    def _place(self, heading: str, cell: str) -> str:
+        return f"line {self._table.rows[self._table.column(heading).index(cell)][0]}, column {heading!r}"
+
+    def _shown(self, heading: str, cell: str, name: str, advice: str) -> str:
+        try:
+            return shown_name(self._ontology, name)
+        except InputError as error:
+            raise InputError(f"{self._place(heading, cell)}: {error}{advice}") from error
+
+    def _values(self, heading: str, cells: list[str], codes: np.ndarray) -> Column:
+        advice = " Correct the cell, or add that value to the ontology."
+        given = [None if is_blank(c) else self._shown(heading, c, value_name(heading, c), advice) for c in cells]
+        absent = [name for name in self._expected if loosely(name).startswith(loosely(f"{heading}:"))]
+        names = sorted(self._by_meaning([*filter(None, given), *absent]).values())
+        position = {self._ontology.expression(name): index for index, name in enumerate(names)}
+        values = np.zeros((len(cells), len(names)), np.float32)
+        for row, name in zip(values, given, strict=True):
+            row[position[self._ontology.expression(name)] if name else slice(None)] = 1 if name else np.nan
+        return Column(names, values, codes)
+
+    def _by_meaning(self, names: Sequence[str]) -> dict[Formula, str]:
+        return {self._ontology.expression(name): name for name in reversed(names)}
+
+    def _names(self, heading: str, cells: list[str], codes: np.ndarray, absent: Sequence[str]) -> Column:
+        """A name in the column is false of a row that gives another, unless one of the two includes the other."""
+        given = [
+            own and [self._shown(heading, cell, name, none_advice(name)) for name in own]
+            for cell, own in zip(cells, map(self._names_in, cells), strict=True)
+        ]
+        names = sorted(self._by_meaning([*(name for own in given for name in own or ()), *absent]).values())
+        position = {self._ontology.expression(name): index for index, name in enumerate(names)}
+        within = included_in(self._ontology, names)
+        values = np.full((len(cells), len(names)), np.nan, np.float32)
+        for row, own in zip(values, given, strict=True):
+            if own is not None:
+                chosen = [position[self._ontology.expression(name)] for name in own]
+                row[~within[:, chosen].any(axis=1)] = 0
+                row[within[chosen].any(axis=0)] = 1
+        return Column(names, values, codes, lists_names=True)
+
+    def read(self, heading: str, classes: Sequence[str] | None = None) -> Column | None:
+        """None for a column of remarks. `classes` marks the class column, and has those that it need not mention."""
+        knows = self._ontology.knows
+        cells, codes = coded(self._table.column(heading))
+        commonest = [cells[code] for code in np.argsort(-np.bincount(codes), kind="stable")[:_CELLS_TRIED]]
+        tried = [cell for cell in commonest if not is_blank(cell)]
+        if any(knows(value_name(heading, cell)) for cell in tried):
+            return self._values(heading, cells, codes)
+        words = [cell for cell in tried if truth(cell) is None]
+        if any(folded(cell) in self._nones for cell in tried) or any(
+            knows(name) for cell in words for name in self._names_in(cell) or ()
+        ):
+            return self._names(heading, cells, codes, classes or ())
+        if not knows(heading) and classes is not None and tried:
+            raise InputError(
+                f"{self._place(heading, tried[0])}: {tried[0]!r} names no class in {self._ontology.source}. "
+                f"{_DRAFT_ADVICE}"
+            )
+        if not knows(heading) and not any(is_value(cell) for cell in cells if not is_unknown(cell)):
+            return None
+        try:
+            name = shown_name(self._ontology, heading)
+        except InputError as error:
+            raise InputError(f"column {heading!r}: {error} Rename it, or use --alias or --ignore.") from error
+        truths = [truth(cell) for cell in cells]
+        if None in truths:
+            cell = cells[truths.index(None)]
+            raise InputError(
+                f"{self._place(heading, cell)}: {cell!r} is not a label. Use 1 or 0, true or false, yes or no, or a "
+                "blank."
+            )
+        return Column([name], np.array(truths, np.float32)[:, None], codes)
 
 
-def read_labels(table: Table, ontology: Ontology) -> tuple[dict[str, np.ndarray], list[str]]:
-    """Each name's labels, and the problems found."""
-    labels: dict[str, np.ndarray] = {}
-    problems = []
-    table = table.without_remarks(lambda text: any(map(ontology.knows, _names_in(text, ontology))))
+def _merged(table: Table, ontology: Ontology, columns: dict[str, Column], problems: list[str]) -> Labels:
+    first: dict[Formula, tuple[int, str, str]] = {}
+    for heading, column in columns.items():
+        for name in column.names:
+            first.setdefault(ontology.expression(name), (len(first), name, heading))
+    values = np.empty((len(table.rows), len(first)), np.float32, order="F")
+    for heading, column in columns.items():
+        for name, by_cell in zip(column.names, column.values.T, strict=True):
+            index, _, earlier = first[ontology.expression(name)]
+            own = np.ascontiguousarray(by_cell)[column.codes]
+            if earlier != heading:
+                if (clashes := np.flatnonzero(values[:, index] == 1 - own)).size:
+                    remedy = f"If they mean different things, label two classes {value_name(earlier, name)!r} and "
+                    problems.append(
+                        f"line {table.rows[clashes[0]][0]}: the columns {earlier!r} and {heading!r} disagree about "
+                        f"{name}. Correct one."
+                        + f" {remedy}{value_name(heading, name)!r}. {_DRAFT_ADVICE}"
+                        * column.lists_names
+                    )
+                own = np.where(np.isnan(own), values[:, index], own)
+            values[:, index] = own
+    given = {h: [first[ontology.expression(name)][1] for name in column.names] for h, column in columns.items()}
+    of_names = [heading for heading, column in columns.items() if column.lists_names]
+    return Labels([name for _, name, _ in first.values()], values, given, of_names)
+
+
+def read_labels(
+    table: Table,
+    ontology: Ontology,
+    class_column: str | None,
+    classes: Sequence[str],
+    concepts: Sequence[str],
+    means_none: Sequence[str],
+    problems: list[str],
+) -> Labels:
+    """`classes` and `concepts` are those asked for, if any. What is wrong is added to `problems`."""
+    reader = ColumnReader(table, ontology, means_none, [*classes, *concepts])
+    columns, remarks = {}, []
     for heading in table.headings:
         try:
-            columns = _read_column(table, heading, ontology)
+            if column := reader.read(heading, classes if heading == class_column else None):
+                columns[heading] = column
+            else:
+                remarks.append(heading)
         except InputError as error:
             problems.append(str(error))
-            continue
-        for name, values in columns.items():
-            name = next((known for known in labels if ontology.expression(known) is ontology.expression(name)), name)
-            earlier = labels.get(name, values)
-            if (clashes := np.flatnonzero(earlier == 1 - values)).size:
-                problems.append(f"line {table.rows[clashes[0]][0]}: two columns disagree about {name}. Correct one.")
-            labels[name] = np.where(np.isnan(earlier), values, earlier)
-    return labels, problems
+    if remarks:
+        warn(
+            f"{table.path}: these columns name nothing in the ontology, and are skipped: {listing(remarks)}. To use "
+            "one, label a class 'heading: value' for each value, as `cadnn-xai ontology` does."
+        )
+    return _merged(table, ontology, columns, problems)

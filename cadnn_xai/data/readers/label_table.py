@@ -8,28 +8,20 @@ import numpy as np
 
 from ...errors import InputError, listing, raise_all, require_choice, warn
 from ...io.files import PathLike
-from ...io.tables import Table, is_image_heading, read_table
-from ...justify.ontology import OntologySource, as_ontology
-from ..dataset import ConceptDataset, entailed_labels
+from ...io.tables import Table, is_image_heading
+from ...justify.ontology import Ontology, OntologySource, as_ontology
+from ..dataset import ConceptDataset
+from ..entailment import entailed_labels
 from ..hierarchy import likely_classes
 from ..requirements import doubts
-from .image_paths import ImageFinder
-from .images import RESIZE_METHODS, find_images, read_images, typical_shape, wanted_shape
-from .label_columns import image_column, read_labels
-from .violations import violations
+from .cells import file_columns, folded, is_blank, without_minus_ones
+from .image_paths import ImageFinder, image_column
+from .images import RESIZE_METHODS, read_images, typical_shape, wanted_shape
+from .label_columns import Labels, read_labels, shown_name
+from .layouts import read_layout
+from .violations import report_violations
 
-_HEADINGS_OF_NAMES = {"class", "label", "category", "type", "concept"}
 _MOST_IMAGE_PROBLEMS = 10
-
-
-def _folder_table(folder: Path) -> Table:
-    """A row for each image, with a column for each depth of folder."""
-    parts = [path.relative_to(folder).parts for path in find_images([folder])]
-    depth = max(map(len, parts)) - 1
-    if not depth:
-        raise InputError(f"{folder}: has no labels.csv, and no folder for each class. Give a label table.")
-    rows = [(line, ["/".join(own), *own[:-1], *[""] * (depth + 1 - len(own))]) for line, own in enumerate(parts, 1)]
-    return Table(folder, ["image", *(f"folder {number + 1}" for number in range(depth))], rows)
 
 
 def _without_repeats(table: Table, paths: Sequence[Path | None], labels: np.ndarray, problems: list[str]) -> np.ndarray:
@@ -59,6 +51,24 @@ def _images(paths: Sequence[Path | None], wanted: Sequence[int | None], resize: 
     return pixels
 
 
+def _groups(table: Table, heading: str, problems: list[str]) -> np.ndarray:
+    cells = table.column(heading)
+    if blank := [line for (line, _), cell in zip(table.rows, cells, strict=True) if is_blank(cell)]:
+        problems.append(f"column {heading!r} gives no group on these lines: {listing(blank)}. Give each row one.")
+    return np.array(list(map(folded, cells)))
+
+
+def _completed(ontology: Ontology, labels: Labels, wanted: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """With what the ontology entails, and whether each row is consistent. One that is not keeps its own labels."""
+    completed, consistent = entailed_labels(ontology, labels.names, labels.values, wanted)
+    position = {ontology.expression(name): index for index, name in enumerate(labels.names)}
+    broken = np.flatnonzero(~consistent)
+    for column, name in enumerate(wanted):
+        if (index := position.get(ontology.expression(name))) is not None:
+            completed[broken, column] = labels.values[broken, index]
+    return completed, consistent
+
+
 def load_dataset(
     path: PathLike,
     *,
@@ -69,6 +79,10 @@ def load_dataset(
     image_shape: Sequence[int | None] | None = None,
     resize: str = "bilinear",
     ignore: Sequence[str] = (),
+    class_column: str | None = None,
+    group: str | None = None,
+    minus_one: str | None = None,
+    means_none: Sequence[str] = (),
 ) -> ConceptDataset:
     """Read a CSV, TSV or xlsx label table, or a folder with a folder for each class. `docs/tables.md` has the rules.
 
@@ -82,6 +96,10 @@ def load_dataset(
         image_shape: (H, W) or (H, W, C). What it leaves out is the commonest among the images, up to 192 a side.
         resize: `bilinear` (as Keras's loaders), `antialiased`, `bicubic`, `nearest`, or `crop` to keep proportions.
         ignore: the headings of columns to skip.
+        class_column: the heading of the column that holds the class.
+        group: the heading of a column, such as the patient, whose rows stay on one side of any split.
+        minus_one: `unknown`, `true` or `false`, for a table that has -1 beside 0 and 1.
+        means_none: cells that mean none of a column's names, such as `No Finding`.
 
     >>> import cadnn_xai as cx
     >>> from pathlib import Path
@@ -96,41 +114,46 @@ def load_dataset(
     image_shape = wanted_shape(image_shape)
     known = as_ontology(ontology)
     source = Path(path) / "labels.csv" if (Path(path) / "labels.csv").is_file() else Path(path)
-    if source.is_dir():
-        table, folder = _folder_table(source), source
-    else:
-        table = read_table(
-            source, lambda c: is_image_heading(c) or c.casefold() in _HEADINGS_OF_NAMES or known.knows(c)
-        )
-        folder = source.parent if images is None else Path(images)
-    table = table.without(ignore)
-    heading = image_column(table, known)
-    labelled = table.without(
-        [h for h in table.headings if h == heading or (is_image_heading(h) and not known.knows(h))]
-    )
-    columns, problems = read_labels(labelled, known)
-    if not columns:
+    table = read_layout(
+        source, lambda cell: folded(cell) == folded(class_column or "") or known.knows(cell), ignore
+    ).table
+    folder = source if source.is_dir() else source.parent if images is None else Path(images)
+    class_column = class_column and table.heading(class_column, "--class-column")
+    group = group and table.heading(group, "--group")
+    finder, files = ImageFinder(folder), file_columns(table)
+    named = [
+        h for h in table.headings if is_image_heading(h) and h != class_column and (h in files or not known.knows(h))
+    ]
+    heading = image_column(table, [h for h in files if h in named] or files or named, finder)
+    labelled = without_minus_ones(table.without([*files, *named, *([group] if group else [])]), minus_one)
+    problems: list[str] = []
+    own_classes, own_concepts = [[name for name in own or () if known.knows(name)] for own in (classes, concepts)]
+    labels = read_labels(labelled, known, class_column, own_classes, own_concepts, means_none, problems)
+    if not labels.names or (class_column and class_column not in labels.given):
         raise_all(source, problems or ["has no column of labels. Add one for each concept, or one of class names."])
-    names, labels = list(columns), np.stack(list(columns.values()), axis=1)
+    in_class_column = labels.given[class_column] if class_column else []
     try:
-        classes = likely_classes(known, names, labels) if classes is None else [known.canonical(c) for c in classes]
+        if classes is None:
+            classes = in_class_column or likely_classes(known, labels.names, labels.values)
+        classes = [shown_name(known, name) for name in classes]
         known.distinct(classes)
     except InputError as error:
         problems.append(str(error))
         classes = []
     if concepts is None:
-        concepts = [name for name in names if known.expression(name) not in known.distinct(classes)]
-    completed, consistent = entailed_labels(known, names, labels, [*classes, *concepts])
-    lines = [line for line, _ in table.rows]
-    problems += violations(known, names, labels, consistent, lines)
+        taken = set(map(known.expression, [*classes, *in_class_column]))
+        concepts = [name for name in labels.names if known.expression(name) not in taken]
+    completed, consistent = _completed(known, labels, [*classes, *concepts])
+    report_violations(known, labels.names, labels.values, consistent, table, problems)
 
-    finder, cells = ImageFinder(folder), table.column(heading)
+    cells, lines = table.column(heading), [line for line, _ in table.rows]
     paths = [finder.find(cell) for cell in cells]
     if missing := [f"{cell!r} (line {line})" for cell, line, path in zip(cells, lines, paths, strict=True) if not path]:
         problems.append(
             f"{len(missing):,} images are not in {folder}: {listing(missing)}. Add them, or use --images DIR."
         )
-    rows = _without_repeats(table, paths, labels, problems)
+    groups = _groups(table, group, problems) if group else None
+    rows = _without_repeats(table, paths, labels.values, problems)
     pixels = _images([paths[row] for row in rows], image_shape, resize, problems)
     class_labels, concept_labels = np.split(completed[rows], [len(classes)], axis=1)
     if problems and classes:
@@ -143,6 +166,7 @@ def load_dataset(
         class_labels=class_labels,
         concepts=concepts,
         concept_labels=concept_labels,
+        group=None if groups is None else groups[rows],
     )
-    data.resize = resize
+    data.resize, data.files = resize, np.array([str(paths[row]) for row in rows], object)
     return data

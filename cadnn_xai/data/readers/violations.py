@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...errors import listing
+from ...errors import listing, warn
+from ...io.tables import Table
 from ...justify.ontology import Ontology
-from ..dataset import entailed_labels
+from ..entailment import entailed_labels
 
+# Real labels break a sound ontology on a few rows in a hundred.
+TOO_MANY = 0.2
 _MOST_PATTERNS = 50
 _MOST_REPORTED = 5
 _MOST_PROPERTIES = 30
@@ -37,12 +40,9 @@ def _alias_advice(ontology: Ontology, names: Sequence[str], labels: np.ndarray, 
     return []
 
 
-def violations(
-    ontology: Ontology, names: Sequence[str], labels: np.ndarray, consistent: np.ndarray, lines: Sequence[object]
+def _causes(
+    ontology: Ontology, names: Sequence[str], labels: np.ndarray, rows: np.ndarray, lines: Sequence[object]
 ) -> list[str]:
-    rows = np.flatnonzero(~consistent)
-    if not rows.size:
-        return []
     patterns, pattern_of, counts = np.unique(
         np.nan_to_num(labels[rows], nan=-1), axis=0, return_inverse=True, return_counts=True
     )
@@ -50,11 +50,33 @@ def violations(
     for index in np.argsort(-counts, kind="stable")[:_MOST_PATTERNS]:
         known = {name: None if v < 0 else v > 0 for name, v in zip(names, patterns[index].tolist(), strict=True)}
         causes.setdefault(ontology.clash(known), []).extend(rows[pattern_of.ravel() == index])
-    problems = [
+    return [
         f"line{'s' * (len(own) > 1)} {listing(lines[row] for row in sorted(own))}: {cause}"
         for cause, own in list(causes.items())[:_MOST_REPORTED]
     ]
-    problems.append(
-        f"{len(rows):,} of {len(labels):,} rows violate the ontology. Correct them, or leave those cells blank."
-    )
-    return problems + _alias_advice(ontology, names, labels, len(rows))
+
+
+def report_violations(
+    ontology: Ontology,
+    names: Sequence[str],
+    labels: np.ndarray,
+    consistent: np.ndarray,
+    table: Table,
+    problems: list[str],
+) -> None:
+    """Warn of the rows that break the ontology. If so many do that it is probably wrong, that is a problem."""
+    rows = np.flatnonzero(~consistent)
+    if not rows.size:
+        return
+    causes = _causes(ontology, names, labels, rows, [line for line, _ in table.rows])
+    count = f"{len(rows):,} of {len(labels):,} rows ({len(rows) / len(labels):.1%}) violate the ontology"
+    if len(rows) / len(labels) >= TOO_MANY:
+        problems += [
+            *causes,
+            f"{count}. From {TOO_MANY:.0%} up, the ontology is probably wrong for this table. Correct it or "
+            "the rows, or leave those cells blank.",
+            *_alias_advice(ontology, names, labels, len(rows)),
+        ]
+    else:
+        heading = f"{table.path}: {count}. They keep their labels, and `cadnn-xai inspect` lists them all."
+        warn("\n- ".join([heading, *causes, *_alias_advice(ontology, names, labels, len(rows))]))

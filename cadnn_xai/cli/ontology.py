@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import shared
+
+_MOST_SHOWN = 60
+
+
+@click.command("ontology")
+@click.argument("table", type=shared.PATH)
+@click.option("--class-column", required=True, metavar="NAME", help="The column that holds the class.")
+@click.option("-o", "--output", type=shared.PATH, required=True, metavar="FILE.ttl", help="The Turtle file to write.")
+@shared.ignore_option
+@shared.group_option
+@shared.minus_one_option
+@shared.means_none_option
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@shared.json_option
+def command(table: Path, as_json: bool, **options: Any) -> None:
+    """Draft an ontology from a table, without opening any image.
+
+    A row for each class gives definitions. Labelled images give a few short rules for each class: give the training
+    table alone.
+    """
+    from ..data.drafting.draft import draft_ontology, in_words
+
+    draft = draft_ontology(table, **options)
+    rows: list[list[object]]
+    if draft["rules"]:
+        rows = [["Class", "Support", "Exceptions", "If"]]
+        rows += [[r["class"], r["support"], r["exceptions"], in_words(r["conditions"])] for r in draft["rules"]]
+        outcome = (
+            f"The rules give the right class for {draft['covered']:,} of {draft['rows']:,} rows "
+            f"({draft['covered'] / draft['rows']:.1%}), and {draft['broken']:,} rows break one. "
+            "They are learnt from data, so check them."
+        )
+    else:
+        rows = [["Class", "Defined as"]]
+        rows += [[name, in_words(own)[:150]] for name, own in draft["definitions"].items()]
+        outcome = f"{len(draft['definitions']):,} classes have a definition."
+    lines = [
+        *([shared.aligned_rows(rows[: _MOST_SHOWN + 1])] if rows[1:] else []),
+        *([f"... and {len(rows) - 1 - _MOST_SHOWN:,} more"] if rows[_MOST_SHOWN + 1 :] else []),
+        "",
+        f"{len(draft['classes']):,} classes and {len(draft['concepts']):,} concepts, with {len(draft['groups']):,} "
+        "exclusive groups.",
+        outcome,
+        f"Wrote {draft['output']}",
+    ]
+    shared.emit(as_json, {key: value for key, value in draft.items() if key != "turtle"}, "\n".join(lines))

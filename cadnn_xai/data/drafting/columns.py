@@ -1,0 +1,94 @@
+"""The concepts or classes that a column holds, told from its cells alone."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import InputError
+from ...io.tables import Table
+from ..readers.cells import coded, folded, is_blank, none_advice, sounds_like_none, truth, value_name
+
+MOST_VALUES = 100
+_LONGEST_VALUE = 60
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?\s*%?", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"-?\d+([.,]0)?")
+
+
+class Column(NamedTuple):
+    """`rows` has, for each name, the rows where it holds, as the bits of an integer. `known` has those not blank."""
+
+    heading: str
+    rows: dict[str, int]
+    known: int
+    exclusive: bool
+
+
+def _bits(mask: np.ndarray) -> int:
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
+def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], exclusive: bool) -> Column:
+    """`names` has those that each distinct cell gives, or None for a blank. The commonest spelling of a name wins."""
+    spellings: dict[str, Counter[str]] = {}
+    cells: dict[str, list[int]] = {}
+    for code, (own, count) in enumerate(zip(names, np.bincount(codes).tolist(), strict=True)):
+        for name in own or ():
+            spellings.setdefault(folded(name), Counter())[" ".join(name.split())] += count
+            cells.setdefault(folded(name), []).append(code)
+    rows = {spellings[key].most_common(1)[0][0]: _bits(np.isin(codes, own)) for key, own in cells.items()}
+    return Column(heading, rows, _bits(np.array([own is not None for own in names])[codes]), exclusive)
+
+
+def _lists(table: Table, heading: str, means_none: Sequence[str]) -> Column | None:
+    """A column in which cells join names with a bar or a semicolon, so that several can hold at once."""
+    cells, codes = coded(table.column(heading))
+    parts = [[part.strip() for part in re.split(r"[;|]", cell) if part.strip()] for cell in cells]
+    nones = set(map(folded, means_none))
+    together = {folded(name) for own in parts if len(own) > 1 for name in own}
+    if not together and not nones.intersection(map(folded, cells)):
+        return None
+    for code, cell in enumerate(cells):
+        if sounds_like_none(cell) and folded(cell) not in nones | together:
+            line = table.rows[int(np.argmax(codes == code))][0]
+            raise InputError(f"{table.path}: line {line}, column {heading!r}: {cell!r} is unclear.{none_advice(cell)}")
+    names = [
+        None if is_blank(cell) and folded(cell) not in nones else [name for name in own if folded(name) not in nones]
+        for cell, own in zip(cells, parts, strict=True)
+    ]
+    return _column(heading, codes, names, exclusive=False)
+
+
+def class_names(table: Table, heading: str, means_none: Sequence[str]) -> Column:
+    """Codes and yes or no say nothing by themselves, so they are named with their heading."""
+    cells, codes = coded(table.column(heading))
+    bare = not all(is_blank(cell) or truth(cell) is not None or _NUMBER.fullmatch(cell) for cell in cells)
+    names = [None if is_blank(cell) else [cell if bare else value_name(heading, cell)] for cell in cells]
+    return _lists(table, heading, means_none) or _column(heading, codes, names, exclusive=True)
+
+
+def attribute(table: Table, heading: str, means_none: Sequence[str], per_class: bool) -> Column | str:
+    """A column's concepts, or the reason that it has none."""
+    cells, codes = coded(table.column(heading))
+    values = [cell for cell in cells if not is_blank(cell)]
+    filled = int(np.array([not is_blank(cell) for cell in cells])[codes].sum())
+    if not values:
+        return "is empty"
+    if all(truth(cell) in (0, 1) for cell in values):
+        names = [None if is_blank(cell) else [heading] if truth(cell) else [] for cell in cells]
+        column = _column(heading, codes, names, exclusive=False)
+        return column if column.rows else column._replace(rows={heading: 0})
+    if all(map(_NUMBER.fullmatch, values)):
+        if not all(map(_WHOLE_NUMBER.fullmatch, values)) or len(values) > 12 or len(values) == filled > 3:
+            return "holds measurements or serial numbers"
+    elif max(map(len, values)) > _LONGEST_VALUE and len(values) > filled / 2:
+        return "holds free text"
+    categories: list[list[str] | None] = [None if is_blank(cell) else [value_name(heading, cell)] for cell in cells]
+    if not per_class and len(values) > MOST_VALUES**2:  # too many even for lists of names
+        return "holds free text or identifiers"
+    column = _lists(table, heading, means_none) or _column(heading, codes, categories, exclusive=True)
+    if not per_class and (len(column.rows) > MOST_VALUES or len(column.rows) > max(4, filled / 2)):
+        return "holds free text or identifiers"
+    return "has one value" if column.exclusive and len(column.rows) == 1 else column

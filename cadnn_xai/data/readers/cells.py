@@ -1,0 +1,85 @@
+"""What a label table's cells mean, as far as that can be told without an ontology."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...errors import InputError, require_choice
+from ...io.tables import Table, is_unknown, probability_in
+from .images import SUFFIXES
+
+MINUS_ONE = {"unknown": "", "true": "1", "false": "0"}
+_MINUS_ONE = re.compile(r"[-−–]\s?1([.,]0*)?")
+_NONE = re.compile(r"none|nothing|nil|no[\s_-].*", re.IGNORECASE)
+_CELLS_TRIED = 100
+
+
+def is_blank(cell: str) -> bool:
+    """Unknown, in a column of values. There `none` is a value like any other."""
+    return is_unknown(cell) and cell.casefold() != "none"
+
+
+def truth(cell: str) -> float | None:
+    """1, 0, NaN for unknown, or None for a cell that is none of those."""
+    try:
+        value = probability_in(cell.removeprefix("+"))
+    except ValueError:
+        return None
+    return np.nan if value is None else value if value in (0, 1) else None
+
+
+def coded(cells: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct cells, in the order that they appear, and each cell's position among them."""
+    positions = {cell: index for index, cell in enumerate(dict.fromkeys(cells))}
+    return list(positions), np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells))
+
+
+def folded(text: str) -> str:
+    return " ".join(text.casefold().replace("_", " ").split())
+
+
+def value_name(heading: str, value: str) -> str:
+    """The name of one value of a categorical column. A spreadsheet may save the code 3 as 3.0."""
+    return " ".join(f"{heading}: {re.sub(r'^(-?[0-9]+)[.,]0$', lambda found: found[1], value)}".split())
+
+
+def none_advice(name: str) -> str:
+    return f' If it means that none of the names holds, add --means-none "{name}".'
+
+
+def sounds_like_none(name: str) -> bool:
+    return _NONE.fullmatch(name) is not None
+
+
+def file_columns(table: Table) -> list[str]:
+    """The headings of the columns that mostly name image files."""
+    top = Table(table.path, table.headings, table.rows[:_CELLS_TRIED])
+    return [
+        heading
+        for heading in top.headings
+        if sum(cell.lower().endswith(SUFFIXES) for cell in top.column(heading)) > len(top.rows) / 2
+    ]
+
+
+def without_minus_ones(table: Table, meaning: str | None) -> Table:
+    """Beside 1 alone, -1 is false. Beside 0 or a blank as well it may mean "uncertain", so the user must say."""
+    if meaning is not None:
+        require_choice("meaning of -1", meaning, MINUS_ONE)
+    minus: dict[str, set[str]] = {}
+    others: set[float] = set()
+    for heading in table.headings:
+        cells = set(table.column(heading))
+        own = set(filter(_MINUS_ONE.fullmatch, cells))
+        truths = [truth(cell) for cell in cells - own]
+        if None not in truths and not all(map(is_unknown, cells)):
+            others.update(-1 if value != value else value for value in truths if value is not None)
+            minus |= {heading: own} if own else {}
+    if minus and meaning is None and others != {1}:
+        heading, own = next(iter(minus.items()))
+        line = next(line for (line, _), cell in zip(table.rows, table.column(heading), strict=True) if cell in own)
+        raise InputError(
+            f"{table.path}: line {line}, column {heading!r}: -1 is not a label by itself, since the table does not "
+            "keep to 1 and -1. Say what it means, with --minus-one unknown, true or false."
+        )
+    return table.replacing({h: dict.fromkeys(own, MINUS_ONE[meaning or "false"]) for h, own in minus.items()})
