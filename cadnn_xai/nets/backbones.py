@@ -1,15 +1,19 @@
 """Feature extractors from 0..255 pixels to a vector, and the plain classifier built on one."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import keras
 from keras import layers
 
-from ..errors import InputError, require_choice, require_positive
+from ..errors import InputError, listing, require_positive, suggest
+from .pretrained import EXAMPLE, Pretrained, is_pretrained, read_pretrained
+from .resnet import PREFIX, STAGES, resnet_stages
 
 _LARGEST_FLATTENED_SIDE = 40
+_FIXED = "fixed_features"
 
 
 def _activated(x: Any, name: str) -> Any:
@@ -69,6 +73,17 @@ def _paper(x: Any, units: Sequence[int]) -> Any:
     return x
 
 
+def _on_resnet(maps: Sequence[Any], fixed: bool) -> Any:
+    """Every stage after the first is pooled: colour and texture fade from the last, which was trained on objects."""
+    pooled = []
+    for number, x in enumerate(maps, 1):
+        if number > 1 or len(maps) == 1:
+            pooled.append(layers.GlobalMaxPooling2D(name=f"stage_{number}_max")(x))
+            pooled.append(layers.GlobalAveragePooling2D(name=f"stage_{number}_mean")(x))
+    x = layers.Concatenate(name=_FIXED if fixed else "pooled")(pooled)
+    return _dense(layers.BatchNormalization(momentum=0.9, name="pooled_norm")(x), "dense_1", 256)
+
+
 BACKBONES: dict[str, Callable[[Any], Any]] = {
     "mlp": _mlp,
     "cnn": partial(_cnn, filters=(32, 64)),
@@ -86,17 +101,78 @@ def default_backbone(image_shape: Sequence[int]) -> str:
     return "cnn" if max(image_shape[:2]) <= _LARGEST_FLATTENED_SIDE else "pooled-b"
 
 
-def features_of(image_shape: Sequence[int], backbone: "str | keras.Model | None") -> tuple[Any, Any]:
+@dataclass(frozen=True)
+class Backbone:
+    """A backbone's name or Keras model, and how much of it and of the image is used. `fit_cadnn` gives the meanings."""
+
+    source: "str | keras.Model | None" = None
+    stages: int = STAGES
+    freeze: int = 0
+    crop: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.stages not in range(1, STAGES + 1) or self.freeze not in range(STAGES + 1):
+            raise InputError(
+                f"stages runs from 1 to {STAGES} and freeze from 0, but they are {self.stages!r} and {self.freeze!r}."
+            )
+        if not 0 < self.crop <= 1:
+            raise InputError(f"crop is the share of each side to keep, above 0 and up to 1, but it is {self.crop}.")
+        if self.crop < 1 and isinstance(self.source, keras.Model):
+            raise InputError("crop needs a backbone by name. Start your own model with a CenterCrop layer instead.")
+        if self.pretrained is None and (self.stages, self.freeze) != (STAGES, 0):
+            raise InputError(
+                f"stages and freeze need a pretrained backbone, such as {EXAMPLE}. In a Keras model of your own, set "
+                "`trainable` on its layers."
+            )
+
+    @cached_property
+    def pretrained(self) -> Pretrained | None:
+        if not self.source or isinstance(self.source, keras.Model) or (name := str(self.source)) in BACKBONES:
+            return None
+        if not is_pretrained(name):
+            raise InputError(
+                f"Unknown backbone {name!r}.{suggest(name, BACKBONES)} Choose from: {listing(BACKBONES)}. Or give a "
+                f"pretrained one, as a name such as {EXAMPLE} or as a folder."
+            )
+        return read_pretrained(name)
+
+    def name(self, image_shape: Sequence[int]) -> str:
+        if isinstance(self.source, keras.Model):
+            return self.source.name
+        return str(self.source or default_backbone(image_shape))
+
+    def features(self, images: Any) -> Any:
+        if isinstance(self.source, keras.Model):
+            features = self.source(images)
+            return layers.GlobalAveragePooling2D()(features) if len(features.shape) == 4 else features
+        name = self.name(images.shape[1:])
+        if self.crop < 1:
+            margins = [min(round(side * (1 - self.crop) / 2), (side - 1) // 2) for side in images.shape[1:3]]
+            images = layers.Cropping2D(tuple(margins), name="cropped")(images)
+        if self.pretrained is None:
+            return BACKBONES[name](layers.Rescaling(1 / 255, name="scaled")(images))
+        maps = resnet_stages(images, self.pretrained, self.stages, self.freeze)
+        return _on_resnet(maps, fixed=self.freeze >= self.stages)
+
+
+def features_of(image_shape: Sequence[int], backbone: "Backbone | str | keras.Model | None") -> tuple[Any, Any]:
     """A new image input, and the backbone's feature vector for it."""
     if len(image_shape) != 3:
         raise InputError(f"image_shape must be (height, width, channels), but it is {tuple(image_shape)}.")
     images = keras.Input(tuple(image_shape), name="images")
-    if isinstance(backbone, keras.Model):
-        features = backbone(images)
-        return images, layers.GlobalAveragePooling2D()(features) if len(features.shape) == 4 else features
-    name = backbone or default_backbone(image_shape)
-    require_choice("backbone", name, BACKBONES)
-    return images, BACKBONES[name](layers.Rescaling(1 / 255, name="scaled")(images))
+    return images, (backbone if isinstance(backbone, Backbone) else Backbone(backbone)).features(images)
+
+
+def is_published_weight(variable: keras.Variable) -> bool:
+    return variable.path.startswith(PREFIX)
+
+
+def split_at_fixed_features(backbone: keras.Model) -> tuple[keras.Model, keras.Model] | None:
+    """For a wholly frozen pretrained backbone: the part that need run only once for an image, and the part after it."""
+    for layer in backbone.layers:
+        if layer.name == _FIXED:
+            return keras.Model(backbone.inputs[0], layer.output), keras.Model(layer.output, backbone.outputs[0])
+    return None
 
 
 def build_classifier(
@@ -109,8 +185,9 @@ def build_classifier(
     """An untrained Keras classifier from (N, H, W, C) pixels in 0..255 to (N, class_count) probabilities.
 
     Args:
-        backbone: a name from `docs/reference.md`, or a Keras model from pixels to features. By default `cnn` for images
-            of up to 40 pixels a side, and `pooled-b` for larger ones.
+        backbone: a name from `docs/reference.md`, a pretrained ResNet such as `hf://timm/resnet18.a1_in1k` or a
+            folder of one, or a Keras model from pixels to features. By default `cnn` for images of up to 40 pixels a
+            side, and `pooled-b` for larger ones.
         exclusive: softmax if true, one sigmoid per class if false. A single class always gets a sigmoid.
 
     >>> import cadnn_xai as cx

@@ -9,12 +9,12 @@ import tensorflow as tf
 from ..errors import InputError
 from .activations import Tapped
 
-_IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 PREPROCESSINGS = {
     "none": lambda x: x,
     "unit": lambda x: x / 255,
     "symmetric": lambda x: x / 127.5 - 1,
-    "imagenet": lambda x: (x / 255 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION,
+    "imagenet": lambda x: (x / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION,
     "caffe": lambda x: x[..., ::-1] - (103.939, 116.779, 123.68),
 }
 

@@ -11,9 +11,9 @@ import tensorflow as tf
 
 from ..errors import InputError, require_positive
 from ..io.progress import log, track
+from .checkpoints import Checkpoint, History, Position
 
 Objective = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
-History = list[dict[str, float]]
 _CHUNK_BYTES = 32 << 20
 
 
@@ -49,6 +49,7 @@ def train(
     seed: int,
     title: str,
     validate: Callable[[], dict[str, float]],
+    checkpoint: Checkpoint | None = None,
 ) -> History:
     """Minimise `objective(images, labels)`. Each group of variables has a factor on the learning rate.
 
@@ -82,18 +83,29 @@ def train(
     # A few steps a call keep Python out of the way, and still let Ctrl-C through within seconds.
     per_call = int(np.clip(_CHUNK_BYTES // (4 * batch_size * math.prod(shape[1:])), 1, 32))
     rng = np.random.default_rng(seed)
-    history: History = []
-    for epoch in range(1, schedule.epochs + 1):
-        started, total = time.perf_counter(), 0.0
-        order = rng.permutation(shape[0])[: steps * batch_size].reshape(steps, batch_size)
-        for first in track(range(0, steps, per_call), f"{title}, epoch {epoch}"):
-            rows = order[first : first + per_call]
-            total += float(run(*(part.reshape(*rows.shape, *part.shape[1:]) for part in batches(rows, rng))))
-        if not math.isfinite(total):
-            raise InputError(f"{title}: the loss became {total} in epoch {epoch}. Lower the learning rate.")
-        seconds = time.perf_counter() - started
-        scores = {"loss": total / steps, **validate()}
-        history.append({**scores, "seconds": seconds})
+    state = [variable for optimizer in optimizers for variable in optimizer.variables]
+    at = (checkpoint.restore(state) if checkpoint else None) or Position()
+    if at.random:
+        rng.bit_generator.state = at.random
+        done = (len(at.history) + at.step / steps) / schedule.epochs
+        log.info("%s: going on from a checkpoint, with %s done", title, f"{done:.0%}")
+    for epoch in range(len(at.history) + 1, schedule.epochs + 1):
+        at.order = at.order or rng.permutation(shape[0])[: steps * batch_size].reshape(steps, batch_size).tolist()
+        for first in track(range(at.step, steps, per_call), f"{title}, epoch {epoch} of {schedule.epochs}"):
+            started, rows = time.perf_counter(), np.array(at.order[first : first + per_call])
+            at.loss += float(run(*(part.reshape(*rows.shape, *part.shape[1:]) for part in batches(rows, rng))))
+            if not math.isfinite(at.loss):
+                raise InputError(f"{title}: the loss became {at.loss} in epoch {epoch}. Lower the learning rate.")
+            at.step, at.random = first + len(rows), rng.bit_generator.state
+            at.seconds += time.perf_counter() - started
+            if checkpoint:
+                checkpoint.keep(state, at)
+        scores = {"loss": at.loss / steps, **validate()}
         shown = ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in scores.items())
-        log.info("%s, epoch %d of %d: %s", title, epoch, schedule.epochs, shown)
-    return history
+        minutes = at.seconds * (schedule.epochs - epoch) / 60
+        left = f"; about {minutes:.0f} minutes left" if minutes >= 2 else ""
+        log.info("%s, epoch %d of %d: %s%s", title, epoch, schedule.epochs, shown, left)
+        at = Position([*at.history, {**scores, "seconds": at.seconds}], random=at.random)
+    if checkpoint:
+        checkpoint.keep(state, at, finished=True)
+    return at.history

@@ -1,0 +1,19 @@
+"""Tell whether work that was cut off was done on the same data."""
+
+import hashlib
+from collections.abc import Iterable
+
+from ..io.storage import batches
+from .dataset import ConceptDataset
+
+
+def fingerprint(parts: Iterable[ConceptDataset]) -> str:
+    digest = hashlib.sha256()
+    for data in parts:
+        digest.update(repr((data.classes, data.concepts, data.ontology.axiom_texts())).encode())
+        for alias in sorted(data.ontology.aliases.items()):
+            digest.update(repr(alias).encode())
+        for array in (data.class_labels, data.concept_labels, data.images):
+            for batch in batches(array, 256):
+                digest.update(batch.tobytes())
+    return digest.hexdigest()

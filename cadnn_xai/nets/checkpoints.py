@@ -1,0 +1,67 @@
+"""Save a training run as it goes, so that one that is cut off goes on, and ends as if it had not been."""
+
+import hashlib
+import json
+import time
+import zipfile
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from ..errors import warn
+
+History = list[dict[str, float]]
+SECONDS_BETWEEN_SAVES = 60
+
+
+@dataclass
+class Position:
+    """The finished epochs, and how far the next has come. `random` is the state of the generator of batches."""
+
+    history: History = field(default_factory=list)
+    step: int = 0
+    loss: float = 0.0
+    seconds: float = 0.0
+    order: list[list[int]] = field(default_factory=list)
+    random: Any = None
+
+
+class Checkpoint:
+    """A file named by the model's starting weights and by `task`, so that no other run reads or replaces it."""
+
+    def __init__(self, folder: Path, task: object, model: keras.Model) -> None:
+        self._variables = model.variables
+        digest = hashlib.sha256(repr(task).encode())
+        for variable in self._variables:
+            digest.update(variable.numpy().tobytes())
+        self._path = folder / f"{digest.hexdigest()[:24]}.npz"
+        self._saved_at = time.monotonic()
+
+    def restore(self, optimizer_variables: Sequence[keras.Variable]) -> Position | None:
+        variables = [*self._variables, *optimizer_variables]
+        if not self._path.is_file():
+            return None
+        try:
+            with self._path.open("rb") as file, np.load(file) as saved:
+                values = [saved[f"arr_{index}"] for index in range(len(variables))]
+                position = Position(**json.loads(saved["position"].item()))
+        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError):
+            warn(f"{self._path} is damaged, so training starts afresh.")
+            return None
+        for variable, value in zip(variables, values, strict=True):
+            variable.assign(value)
+        return position
+
+    def keep(self, optimizer_variables: Sequence[keras.Variable], position: Position, finished: bool = False) -> None:
+        """Save if a minute has passed. The end is saved too, unless the whole run was shorter than that."""
+        if time.monotonic() - self._saved_at < SECONDS_BETWEEN_SAVES and not (finished and self._path.is_file()):
+            return
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        values = [variable.numpy() for variable in (*self._variables, *optimizer_variables)]
+        np.savez(draft := self._path.with_suffix(".draft.npz"), *values, position=json.dumps(asdict(position)).encode())
+        draft.replace(self._path)
+        self._saved_at = time.monotonic()
