@@ -47,6 +47,12 @@ class Settings(TypedDict, total=False):
     epochs: int
     batch_size: int
     learning_rate: float
+    stages: int | None
+    freeze: int | None
+    weights_sha256: str
+    augment: Sequence[str]
+    balance: float
+    crop: float
     history: list[dict[str, float]]
 
 

@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,13 @@ CLASS_SCORES = ("softmax", "sigmoid", "softmax-logits", "sigmoid-logits")
 THRESHOLD = 0.5
 # True, false, a probability, or None for unknown.
 Value = bool | float | None
+
+
+class Group(NamedTuple):
+    """Columns of which at most one holds. Unless it is `exhaustive`, "none of these" is one more outcome."""
+
+    columns: tuple[int, ...]
+    exhaustive: bool
 
 
 def as_probability(name: str, value: Any) -> float | None:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
-from ..data.dataset import Images, as_images
+from ..data.dataset import ConceptDataset, Images, as_images
 from ..data.readers.images import find_images, read_images
 from ..errors import InputError, listing, raise_all, warn
 from ..io.files import PathLike, staged
@@ -20,7 +20,7 @@ from ..justify.justifier import Justifier
 from ..justify.ontology import TIME_LIMIT, Ontology
 from ..manifest import MANIFEST, SavedExplainer, Settings, read_manifest, write_manifest
 from ..nets.batching import in_batches, on_images
-from ..scores import Scores
+from ..scores import Schema, Scores
 from .network import Network, read_network
 from .occlusion import occlusion_map
 from .overrides import Interventions, overrides_for
@@ -59,6 +59,13 @@ class Explainer:
         self.forward = on_images(network.outputs, self.image_shape)
         overrides_spec = tf.TensorSpec((None, len(self.concepts)), tf.float32)
         self._intervened = tf.function(network.outputs, input_signature=[*self.forward.input_signature, overrides_spec])
+
+    @classmethod
+    def fitted(
+        cls, network: Network, schema: Schema, settings: Settings, train: ConceptDataset, held: ConceptDataset
+    ) -> Self:
+        """The last step of every method. `held` is images that the network was not trained on."""
+        return cls(network, Justifier.of(train.ontology, schema), settings, train.resize)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.network, self.justifier, self.settings, self.resize)

@@ -18,7 +18,7 @@ def _assignments(
     data: ConceptDataset, levels: Sequence[Output], columns: list[int], rng: np.random.Generator
 ) -> np.ndarray:
     """Values for these columns: the patterns in the labels, and random ones that the ontology allows."""
-    if len(levels) == 1 and levels[0].exclusive:
+    if len(levels) == 1 and levels[0].choices.exclusive:
         return np.eye(len(columns), dtype=np.float32)
     names = [data.concepts[column] for column in columns]
     sampled = consistent_assignments(
@@ -43,10 +43,11 @@ def counterfactuals_for(data: ConceptDataset, outputs: Sequence[Output], seed: i
         later = columns[-1] + 1
         entailed[:, later:], usable = entailed_labels(data.ontology, [names[c] for c in columns], values, names[later:])
         for level in chosen:
-            if level.exclusive:
-                usable &= overrides[:, level.columns].sum(axis=1) == 1
+            for group in level.choices.groups:
+                held = overrides[:, level.columns][:, group.columns].sum(axis=1)
+                usable &= (held == 1) if group.exhaustive else (held <= 1)
         for output in outputs:
-            if output.exclusive:  # knowing only what it is not, the term is silent and the free neurons decide
+            if output.choices.exclusive:  # knowing only what it is not, the term is silent and the free neurons decide
                 entailed[~(entailed[:, output.columns] == 1).any(axis=1), output.columns] = np.nan
         rows = np.flatnonzero(usable & ~np.isnan(entailed).all(axis=1))
         if len(rows):

@@ -9,20 +9,21 @@ import keras
 import numpy as np
 
 from ...data.dataset import ConceptDataset
+from ...data.groups import exclusive_groups
 from ...data.requirements import check_datasets, require_both_sides, warn_of_doubts
 from ...errors import InputError, require_choice, require_seed, warn
 from ...explainer.explainer import Explainer
-from ...justify.justifier import Justifier
 from ...manifest import LevelSettings, Settings
 from ...nets.backbones import default_backbone
 from ...nets.batching import in_batches, on_images
+from ...nets.choices import Choices
 from ...nets.model_files import private_copy
 from ...nets.training import Schedule
 from ...scores import THRESHOLD, Schema, best_is_true, is_one_of
 from .architectures import levels_for
 from .constraints import forbidden
 from .counterfactuals import counterfactuals_for
-from .model import Head, Level, build_cadnn
+from .model import Head, Level, assemble
 from .network import CadnnNetwork
 from .procedures import PROCEDURES, Loss, calibrate, require_epochs, train_cadnn
 
@@ -46,27 +47,31 @@ def _labels(data: ConceptDataset) -> np.ndarray:
 def _validation_scores(head: Head, features: np.ndarray, labels: np.ndarray) -> dict[str, float]:
     """The accuracy of the classes, and of the first level."""
     scores = [
-        _accuracy(np.asarray(own), labels[:, output.columns], output.exclusive)
+        _accuracy(np.asarray(own), labels[:, output.columns], output.choices.exclusive)
         for own, output in zip(head(features)[1], head.outputs, strict=True)
     ]
     found = {"class_accuracy": scores[-1], "concept_accuracy": scores[0] if scores[1:] else None}
     return {name: score for name, score in found.items() if score is not None}
 
 
-def _with_activation(level: Level, data: ConceptDataset) -> Level:
+def _settled(level: Level, data: ConceptDataset) -> tuple[Level, Choices]:
+    """The level, with its activation if it has only one, and its exclusive groups."""
     if not level.concepts:
-        return level
-    one_of = is_one_of(data.labels(level.concepts))
-    if level.activation == "softmax" and not one_of:
+        return level, Choices(0)
+    labels = data.labels(level.concepts)
+    if level.activation == "softmax" and not is_one_of(labels):
         raise InputError(f"A softmax level needs exactly one of {level.concepts} true in each image. Use 'sigmoid'.")
-    return replace(level, activation=level.activation or ("softmax" if one_of else "sigmoid"))
+    groups = () if level.activation == "sigmoid" else exclusive_groups(data.ontology, level.concepts, labels)
+    choices = Choices(len(level.concepts), tuple(groups))
+    return replace(level, activation="softmax" if choices.exclusive else None if groups else "sigmoid"), choices
 
 
-def _settled_levels(levels: Sequence[Level] | None, data: ConceptDataset) -> list[Level]:
+def _settled_levels(levels: Sequence[Level] | None, data: ConceptDataset) -> tuple[list[Level], list[Choices]]:
     levels = levels_for(data, "cadnn") if levels is None else levels
     if not isinstance(levels, Sequence) or not all(isinstance(level, Level) for level in levels):
         raise InputError(f"levels is a list such as [Level(data.concepts, free=10)], but it is {levels!r}.")
-    return [_with_activation(level, data) for level in levels]
+    settled = [_settled(level, data) for level in levels]
+    return [level for level, _ in settled], [choices for _, choices in settled]
 
 
 def _parts(
@@ -131,7 +136,7 @@ def fit_cadnn(
     if not (ontology_weight >= 0 and weight_decay >= 0):
         raise InputError(f"Weights cannot be negative, but they are {ontology_weight} and {weight_decay}.")
     check_datasets(data, validation)
-    levels = _settled_levels(levels, data)
+    levels, choices = _settled_levels(levels, data)
     concepts = tuple(name for level in levels for name in level.concepts)
     weights = [*(level.weight for level in levels if level.concepts), 1.0]
     train, held = _parts(data, validation, concepts, seed)
@@ -143,7 +148,7 @@ def fit_cadnn(
     shape, exclusive = tuple(data.images.shape[1:]), is_one_of(data.class_labels)
     keras.utils.set_random_seed(seed)
     own_backbone = private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone
-    model = build_cadnn(shape, len(data.classes), levels=levels, backbone=own_backbone, exclusive=exclusive)
+    model = assemble(shape, len(data.classes), levels, choices, own_backbone, exclusive)
     head = Head(model)
 
     conflicts = _conflicts(train) if ontology_weight and concepts else []
@@ -175,9 +180,13 @@ def fit_cadnn(
         learning_rate=learning_rate,
         history=history,
     )
-    groups = tuple(tuple(level.concepts) for level in levels if level.activation == "softmax")
+    groups = tuple(
+        tuple(level.concepts[column] for column in group.columns)
+        for level, own in zip(levels, choices, strict=True)
+        for group in own.groups
+    )
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
-    return Explainer(CadnnNetwork(shape, cadnn=model), Justifier.of(data.ontology, schema), settings, data.resize)
+    return Explainer.fitted(CadnnNetwork(shape, cadnn=model), schema, settings, train, held)
 
 
 def classifier_of(explainer: Explainer) -> keras.Model:

@@ -11,28 +11,10 @@ from .model import Head
 _MOST_BLUR = 0.45
 
 
-def label_loss(logits: tf.Tensor, labels: tf.Tensor, exclusive: bool) -> tf.Tensor:
-    """Cross-entropy, summed over a row's known labels and averaged over the rows that have any.
-
-    Under a softmax, a row with no true label is scored by the probability of those not known to be false.
-    """
-    known = ~tf.math.is_nan(labels)
-    labels = tf.where(known, labels, 0.0)  # before any arithmetic, or NaN reaches the gradients
-    if exclusive:
-        allowed = tf.where(tf.reduce_any(labels > 0, 1, keepdims=True), labels > 0, ~known)
-        counted = tf.reduce_any(known, 1) & tf.reduce_any(allowed, 1)
-        losses = tf.reduce_logsumexp(logits, 1) - tf.reduce_logsumexp(tf.where(allowed, logits, -1e9), 1)
-    else:
-        counted = tf.reduce_any(known, 1)
-        losses = tf.reduce_sum(tf.where(known, tf.nn.softplus(logits) - labels * logits, 0.0), 1)
-    rows = tf.reduce_sum(tf.cast(counted, tf.float32))
-    return tf.reduce_sum(tf.where(counted, losses, 0.0)) / tf.maximum(rows, 1.0)
-
-
 def joint_loss(head: Head, logits: Sequence[tf.Tensor], labels: tf.Tensor, weights: Sequence[float]) -> tf.Tensor:
     """The weighted sum of each level's concept loss and the class loss. `weights` follows `head.outputs`."""
     terms = [
-        weight * label_loss(own, labels[:, output.columns], output.exclusive)
+        weight * output.choices.loss(own, labels[:, output.columns])
         for output, own, weight in zip(head.outputs, logits, weights, strict=True)
         if weight
     ]

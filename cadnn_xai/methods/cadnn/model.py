@@ -10,6 +10,7 @@ from keras import layers
 
 from ...errors import InputError, require_choice, require_positive
 from ...nets.backbones import features_of
+from ...nets.choices import Choices
 
 # A probability is at most 1, so the next layer would need many steps to grow weights large enough to listen to it.
 _GAIN = 5.0
@@ -23,8 +24,8 @@ class Level:
         concepts: a name for each conceptual neuron. With none, the level is a plain dense layer.
         free: the number of free neurons.
         weight: the weight of this level's concept loss. At 0, the conceptual neurons are free in all but name.
-        activation: `sigmoid`, or `softmax` if exactly one of the concepts always holds. By default `fit_cadnn` goes
-            by the labels, and `build_cadnn` takes `sigmoid`.
+        activation: `sigmoid`, or `softmax` if exactly one of the concepts always holds. By default `fit_cadnn` gives
+            each exclusive group a softmax and every other concept a sigmoid, and `build_cadnn` takes `sigmoid`.
         free_activation: the name of any Keras activation.
 
     >>> import cadnn_xai as cx
@@ -73,14 +74,27 @@ def build_cadnn(
     {'classes': (None, 4), 'concepts': (None, 2)}
     """
     require_positive(class_count=class_count)
+    choices = [Choices.plain(len(level.concepts), level.activation == "softmax") for level in levels]
+    return assemble(image_shape, class_count, levels, choices, backbone, exclusive)
+
+
+def assemble(
+    image_shape: Sequence[int],
+    class_count: int,
+    levels: Sequence[Level],
+    choices: Sequence[Choices],
+    backbone: "str | keras.Model | None",
+    exclusive: bool,
+) -> keras.Model:
+    """As `build_cadnn`, with the exclusive groups of each level."""
     images, features = features_of(image_shape, backbone)
     x = layers.Identity(name="features", dtype="float32")(features)
     concepts = []
-    for number, level in enumerate(levels, 1):
+    for number, (level, own) in enumerate(zip(levels, choices, strict=True), 1):
         parts = []
         if level.concepts:
             logits = layers.Dense(len(level.concepts), name=f"level_{number}_logits")(x)
-            concepts.append(layers.Activation(level.activation or "sigmoid", name=f"level_{number}_concepts")(logits))
+            concepts.append(own.as_layers(logits, f"level_{number}_concepts"))
             parts.append(layers.Rescaling(_GAIN, name=f"level_{number}_gain")(concepts[-1]))
         if level.free:
             parts.append(layers.Dense(level.free, activation=level.free_activation, name=f"level_{number}_free")(x))
@@ -99,23 +113,9 @@ class Output:
     """The conceptual neurons of one level, or the classes. `columns` are theirs among all concepts, then classes."""
 
     dense: Any
-    exclusive: bool
+    choices: Choices
     columns: slice
     gain: float = 1.0
-
-    def probabilities(self, logits: tf.Tensor) -> tf.Tensor:
-        return tf.nn.softmax(logits) if self.exclusive else tf.sigmoid(logits)
-
-    def overridden(self, values: tf.Tensor, overrides: tf.Tensor) -> tf.Tensor:
-        """`overrides` where they are not NaN. Under a softmax, the other neurons share what probability is left."""
-        unset = tf.math.is_nan(overrides)
-        overrides = tf.where(unset, 0.0, overrides)
-        if self.exclusive:
-            left = tf.nn.relu(1 - tf.reduce_sum(overrides, 1, keepdims=True))
-            others = tf.where(unset, values + 1e-30, 0.0)
-            shared = left * others / tf.maximum(tf.reduce_sum(others, 1, keepdims=True), 1e-30)
-            values = tf.where(tf.reduce_all(unset, 1, keepdims=True), values, tf.stop_gradient(shared))
-        return tf.where(unset, values, overrides)
 
 
 class Head:
@@ -127,17 +127,17 @@ class Head:
         self.levels: list[tuple[Output | None, Any]] = []
         self.concept_count = 0
 
-        def output(dense: Any, activation: Any, gain: float = 1.0) -> Output:
+        def output(dense: Any, name: str, gain: float = 1.0) -> Output:
             columns = slice(self.concept_count, self.concept_count + dense.units)
-            return Output(dense, activation.activation is keras.activations.softmax, columns, gain)
+            return Output(dense, Choices.read(named, name, dense.units), columns, gain)
 
         while (name := f"level_{len(self.levels) + 1}") in named:
             conceptual = None
             if f"{name}_logits" in named:
-                conceptual = output(named[f"{name}_logits"], named[f"{name}_concepts"], named[f"{name}_gain"].scale)
+                conceptual = output(named[f"{name}_logits"], f"{name}_concepts", named[f"{name}_gain"].scale)
                 self.concept_count = conceptual.columns.stop
             self.levels.append((conceptual, named.get(f"{name}_free")))
-        self.classes = output(named["class_logits"], named["classes"])
+        self.classes = output(named["class_logits"], "classes")
         self.outputs = [*(conceptual for conceptual, _ in self.levels if conceptual), self.classes]
 
     def __call__(
@@ -149,14 +149,14 @@ class Head:
             parts = []
             if conceptual:
                 logits.append(tf.cast(conceptual.dense(x), tf.float32))
-                values = conceptual.probabilities(logits[-1])
-                probabilities.append(
-                    values if overrides is None else conceptual.overridden(values, overrides[:, conceptual.columns])
-                )
+                values = conceptual.choices.probabilities(logits[-1])
+                if overrides is not None:
+                    values = conceptual.choices.overridden(values, overrides[:, conceptual.columns])
+                probabilities.append(values)
                 parts.append(conceptual.gain * probabilities[-1])
             if free:
                 parts.append(tf.cast(free(x), tf.float32))
                 free_neurons += parts[1:]
             x = tf.concat(parts, axis=1)
         logits.append(tf.cast(self.classes.dense(x), tf.float32))
-        return logits, [*probabilities, self.classes.probabilities(logits[-1])], free_neurons
+        return logits, [*probabilities, self.classes.choices.probabilities(logits[-1])], free_neurons

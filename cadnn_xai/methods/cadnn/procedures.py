@@ -11,7 +11,7 @@ from scipy import optimize
 
 from ...errors import InputError
 from ...nets.training import History, Schedule, train
-from .losses import Counterfactuals, counterfactual_loss, joint_loss, label_loss, ontology_loss, weight_penalty
+from .losses import Counterfactuals, counterfactual_loss, joint_loss, ontology_loss, weight_penalty
 from .model import Head
 
 PROCEDURES = ("joint", "pretrain")
@@ -132,7 +132,7 @@ def calibrate(head: Head, features: np.ndarray, labels: np.ndarray, weights: Seq
             logits = head(tf.constant(features))[0][index]
             scale = optimize.minimize_scalar(
                 lambda scale, logits=logits, own=own, output=output: float(
-                    label_loss(float(scale) * logits, own, output.exclusive)
+                    output.choices.loss(float(scale) * logits, own)
                 ),
                 bounds=(0.4, 2),
                 method="bounded",
