@@ -13,7 +13,7 @@ from ...ontology.knowledge_base import MOST_CONCEPTS
 from ..readers.cells import file_columns, folded, without_minus_ones
 from ..readers.layouts import read_layout
 from .columns import Column, attribute, class_names
-from .rules import Condition, learn_rules, rows_meeting
+from .rules import LEAST_PRECISION, Condition, learn_rules, rows_meeting
 from .turtle import Turtle
 
 DraftedRule = TypedDict("DraftedRule", {"class": str, "conditions": dict[str, bool], "support": int, "exceptions": int})
@@ -114,7 +114,7 @@ def _learn(draft: Draft, turtle: Turtle, classes: Column, columns: Sequence[Colu
     ruled = {rule["class"] for rule in draft["rules"]}
     if lacking := [name for name in classes.rows if name not in ruled]:
         warn(
-            f"{path}: no short rule is right four times in five for these classes, so they cannot be justified: "
+            f"{path}: no short rule is {LEAST_PRECISION:.0%} right for these classes, so they cannot be justified: "
             f"{listing(lacking)}. Add attributes that tell them apart, or write their axioms yourself."
         )
 
