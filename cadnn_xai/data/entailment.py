@@ -1,27 +1,89 @@
 """What the ontology entails for each of many rows of labels."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
 from ..io.progress import track
 from ..justify.ontology import Ontology
+from .propagation import Propagation, as_bits, as_mask, is_propositional
+
+
+def _settle(state: Propagation, wanted: Sequence[str]) -> int:
+    """Add what is entailed of the wanted classes. Returns the rows for which that is shown to be all."""
+    state.run()
+    done = state.satisfied()
+    # Here the rest can all be false. So each open class is free if it can be true, and false if that clashes.
+    hopeful = state.satisfied(rest_false=True) & ~done
+    open_classes = [iri for iri in wanted if state.unknown(iri) & hopeful]
+    if len(open_classes) > hopeful.bit_count():  # the reasoner is quicker for so few rows
+        hopeful &= ~reduce(or_, map(state.unknown, open_classes))
+        open_classes = []
+    for iri in track(open_classes, "Completing labels"):
+        rows = state.unknown(iri) & hopeful
+        supposed = state.supposing(iri, True, rows)
+        state.state(iri, False, rows & supposed.clashing)
+        hopeful &= ~rows | supposed.clashing | supposed.satisfied(rest_false=True)
+    return done | hopeful | state.clashing
+
+
+def _by_reasoner(
+    ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    patterns, pattern_of = distinct_rows(labels)
+    values = np.full((len(patterns), len(wanted)), np.nan, np.float32)
+    consistent = np.ones(len(patterns), bool)
+    given, asked = list(map(ontology.expression, names)), list(map(ontology.expression, wanted))
+    for index, row in enumerate(track(patterns, "Checking labels")):
+        truths = [None if value != value else value > 0 for value in row.tolist()]
+        known = dict(zip(given, truths, strict=True))
+        found = [known.get(formula) for formula in asked]
+        unknown = [column for column, value in enumerate(found) if value is None]
+        entailed = ontology.consequences(dict(zip(names, truths, strict=True)), [wanted[column] for column in unknown])
+        consistent[index] = entailed is not None
+        if entailed is not None:
+            values[index] = found
+            values[index, unknown] = entailed
+    return values[pattern_of], consistent[pattern_of]
+
+
+def distinct_rows(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pattern of labels once, and each row's position among them."""
+    packed = np.ascontiguousarray(np.hstack([np.packbits(labels == value, axis=1) for value in (0, 1)]))
+    positions: dict[bytes, int] = {}
+    pattern_of = np.array([positions.setdefault(row.tobytes(), len(positions)) for row in packed], np.intp)
+    return labels[np.unique(pattern_of, return_index=True)[1]], pattern_of
 
 
 def entailed_labels(
     ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the entailed values of `wanted` (NaN where there is none), and whether the row is consistent."""
-    patterns, pattern_of = np.unique(np.nan_to_num(labels, nan=-1), axis=0, return_inverse=True)
-    values = np.full((len(patterns), len(wanted)), np.nan, np.float32)
-    consistent = np.ones(len(patterns), bool)
-    for index, pattern in enumerate(track(patterns.tolist(), "Checking labels")):
-        known = {name: None if value < 0 else value > 0 for name, value in zip(names, pattern, strict=True)}
-        if (entailed := ontology.consequences(known, wanted)) is None:
-            consistent[index] = False
-        else:
-            values[index] = [np.nan if value is None else value for value in entailed]
-    return values[pattern_of.ravel()], consistent[pattern_of.ravel()]
+    """For each row, the entailed values of `wanted` (NaN where there is none), and whether the row is consistent.
+
+    Propagation settles most rows together. The reasoner takes the rest, a pattern of labels at a time.
+    """
+    formulas = list(map(ontology.expression, [*names, *wanted]))
+    with ontology.theory(formulas) as theory:
+        axioms = theory.axioms
+    iris = [formula.iri for formula in formulas if formula.iri]
+    if ontology.engine != "fast" or len(iris) < len(formulas) or not is_propositional(axioms):
+        return _by_reasoner(ontology, names, labels, wanted)
+    count = len(labels)
+    state = Propagation(axioms, count)
+    for iri, column in zip(iris, labels.T, strict=False):
+        state.state(iri, True, as_bits(column == 1))
+        state.state(iri, False, as_bits(column == 0))
+    settled = _settle(state, iris[len(names) :])
+    values = np.empty((count, len(wanted)), np.float32, order="F")
+    for iri, column in zip(iris[len(names) :], values.T, strict=True):
+        column[:] = as_mask(state.known[iri, True], count)
+        column[as_mask(state.unknown(iri) | state.clashing, count)] = np.nan
+    consistent = ~as_mask(state.clashing, count)
+    if (rest := np.flatnonzero(~as_mask(settled, count))).size:
+        values[rest], consistent[rest] = _by_reasoner(ontology, names, labels[rest], wanted)
+    return values, consistent
 
 
 def included_in(ontology: Ontology, names: Sequence[str]) -> np.ndarray:

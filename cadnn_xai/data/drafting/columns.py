@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...io.tables import Table
+from ..propagation import as_bits
 from ..readers.cells import coded, folded, is_blank, none_advice, sounds_like_none, truth, value_name
 
 MOST_VALUES = 100
@@ -26,10 +27,6 @@ class Column(NamedTuple):
     exclusive: bool
 
 
-def _bits(mask: np.ndarray) -> int:
-    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
-
-
 def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], exclusive: bool) -> Column:
     """`names` has those that each distinct cell gives, or None for a blank. The commonest spelling of a name wins."""
     spellings: dict[str, Counter[str]] = {}
@@ -38,8 +35,8 @@ def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], 
         for name in own or ():
             spellings.setdefault(folded(name), Counter())[" ".join(name.split())] += count
             cells.setdefault(folded(name), []).append(code)
-    rows = {spellings[key].most_common(1)[0][0]: _bits(np.isin(codes, own)) for key, own in cells.items()}
-    return Column(heading, rows, _bits(np.array([own is not None for own in names])[codes]), exclusive)
+    rows = {spellings[key].most_common(1)[0][0]: as_bits(np.isin(codes, own)) for key, own in cells.items()}
+    return Column(heading, rows, as_bits(np.array([own is not None for own in names])[codes]), exclusive)
 
 
 def _lists(table: Table, heading: str, means_none: Sequence[str]) -> Column | None:

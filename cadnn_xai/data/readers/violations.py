@@ -7,7 +7,7 @@ import numpy as np
 from ...errors import listing, warn
 from ...io.tables import Table
 from ...justify.ontology import Ontology
-from ..entailment import entailed_labels
+from ..entailment import distinct_rows, entailed_labels
 
 # Real labels break a sound ontology on a few rows in a hundred.
 TOO_MANY = 0.2
@@ -43,13 +43,11 @@ def _alias_advice(ontology: Ontology, names: Sequence[str], labels: np.ndarray, 
 def _causes(
     ontology: Ontology, names: Sequence[str], labels: np.ndarray, rows: np.ndarray, lines: Sequence[object]
 ) -> list[str]:
-    patterns, pattern_of, counts = np.unique(
-        np.nan_to_num(labels[rows], nan=-1), axis=0, return_inverse=True, return_counts=True
-    )
+    patterns, pattern_of = distinct_rows(labels[rows])
     causes: dict[str, list[int]] = {}
-    for index in np.argsort(-counts, kind="stable")[:_MOST_PATTERNS]:
-        known = {name: None if v < 0 else v > 0 for name, v in zip(names, patterns[index].tolist(), strict=True)}
-        causes.setdefault(ontology.clash(known), []).extend(rows[pattern_of.ravel() == index])
+    for index in np.argsort(-np.bincount(pattern_of), kind="stable")[:_MOST_PATTERNS]:
+        known = {name: None if v != v else v > 0 for name, v in zip(names, patterns[index].tolist(), strict=True)}
+        causes.setdefault(ontology.clash(known), []).extend(rows[pattern_of == index])
     return [
         f"line{'s' * (len(own) > 1)} {listing(lines[row] for row in sorted(own))}: {cause}"
         for cause, own in list(causes.items())[:_MOST_REPORTED]
