@@ -1,4 +1,6 @@
 import dataclasses
+import re
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,9 +9,11 @@ import click
 from . import shared
 
 if TYPE_CHECKING:
+    from ..data.dataset import ConceptDataset
     from ..data.sources import Source
 
 Described = tuple[dict[str, Any], list[str]]
+_MOST_CAUSES_SOUGHT = 200
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 _MODELS = (".keras", ".h5", ".hdf5", ".pt", ".pth", ".onnx", ".tflite", ".pkl", ".safetensors", ".pb")
 
@@ -74,28 +78,82 @@ def _model(path: Path, source: "Source", unsafe: bool) -> Described:
     ]
 
 
-def _table(path: Path, source: "Source") -> Described:
-    from ..data.requirements import doubts
+def _violations(data: "ConceptDataset") -> list[dict[str, Any]]:
+    from ..data.entailment import entailed_labels
+    from ..data.readers.violations import by_cause
 
-    data = dataclasses.replace(source, data=str(path.absolute() if path.parent == Path() else path)).load()[0]
     names = (*data.classes, *data.concepts)
+    labels = data.labels(names)
+    (rows,) = (~entailed_labels(data.ontology, names, labels, [])[1]).nonzero()
+    return [
+        {
+            "cause": cause,
+            "images": [] if data.files is None else data.files[own].tolist(),
+            "lines": [] if data.lines is None else data.lines[own].tolist(),
+        }
+        for cause, own in by_cause(data.ontology, names, labels, rows, _MOST_CAUSES_SOUGHT).items()
+    ]
+
+
+def _part(data: "ConceptDataset", title: str) -> Described:
     counts = {
         name: {"true": int((own == 1).sum()), "false": int((own == 0).sum()), "unknown": int((own != own).sum())}
-        for name, own in zip(names, data.labels(names).T, strict=True)
+        for names, labels in ((data.classes, data.class_labels), (data.concepts, data.concept_labels))
+        for name, own in zip(names, labels.T, strict=True)
     }
-    warnings = doubts(data.ontology, data.classes, data.concepts, data.concept_labels)
-    rows = [[name, "class" if name in data.classes else "concept", *own.values()] for name, own in counts.items()]
-    item = {
-        "kind": "labels",
+    violations = _violations(data)
+    broken = sum(len(found["images"]) for found in violations)
+    groups = None if data.group is None else len(set(data.group))
+    agreement = f"{broken:,} rows violate the ontology:" if broken else "Every row agrees with the ontology."
+    within = f" in {groups:,} groups" if groups else ""
+    lines = [f"{title}{len(data):,} readable images{within}, at {_size(data.images.shape[1:])}. {agreement}"]
+    for found in violations:
+        places = f"Lines {', '.join(map(str, found['lines']))}" if found["lines"] else ", ".join(found["images"])
+        lines += [f"- {found['cause']}", f"  {places}"]
+    return {
         "images": len(data),
-        "image_shape": data.images.shape[1:],
-        "classes": data.classes,
-        "concepts": data.concepts,
         "counts": counts,
-        "warnings": warnings,
-    }
-    heading = f"{len(data):,} readable images, at {_size(data.images.shape[1:])}. Every row agrees with the ontology."
-    return item, [heading, shared.aligned_rows([["Name", "Role", "True", "False", "Unknown"], *rows]), *warnings]
+        "groups": groups,
+        "violating": broken,
+        "violations": violations,
+    }, lines
+
+
+def _table(path: Path, source: "Source") -> Described:
+    from ..data.readers.images import describe_reading
+    from ..data.requirements import doubts
+    from ..errors import InputWarning
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* rows .* violate the ontology", InputWarning)  # listed below, in full
+        data, *others = dataclasses.replace(
+            source, data=str(path.absolute() if path.parent == Path() else path)
+        ).parts()
+    item, lines = _part(data, "")
+    classes = set(data.classes)
+    rows = [[name, "class" if name in classes else "concept", *own.values()] for name, own in item["counts"].items()]
+    for name, part in zip(("validation", "test"), others, strict=True):
+        if part is not None:
+            item[name], own_lines = _part(part, f"{name.title()}: ")
+            lines += own_lines
+    found = doubts(data.ontology, data.classes, data.concepts, data.concept_labels)
+    item |= {"image_shape": data.images.shape[1:], "resize": data.resize, "warnings": found}
+    return {"kind": "labels", "classes": data.classes, "concepts": data.concepts, **item}, [
+        *lines,
+        f"Images are read {describe_reading(data.resize)}.",
+        shared.aligned_rows([["Name", "Role", "True", "False", "Unknown"], *rows]),
+        *found,
+    ]
+
+
+def _is_table(path: Path) -> bool:
+    """A JSON file is COCO's, unless it has the keywords of JSON-LD."""
+    from ..io.files import read_bytes
+    from ..io.tables import MOST_BYTES
+
+    if path.suffix.lower() == ".json" and not path.is_dir():
+        return not re.search(rb'"@(context|id|graph)"', read_bytes(path, MOST_BYTES))
+    return path.is_dir() or path.suffix.lower() in _TABLES
 
 
 def _explainer(path: Path) -> Described:
@@ -131,7 +189,7 @@ def command(
         item, lines = _explainer(path)
     elif path.suffix.lower() in _MODELS or (path / "saved_model.pb").is_file():
         item, lines = _model(path, source, unsafe)
-    elif path.is_dir() or path.suffix.lower() in _TABLES:
+    elif _is_table(path):
         item, lines = _table(path, source)
     else:
         item, lines = _ontology(path, source, background, given)

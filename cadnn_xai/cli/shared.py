@@ -23,9 +23,13 @@ COUNT = click.IntRange(min=1)
 
 
 def names(_: object, __: object, text: str | None) -> list[str] | None:
-    """Split at commas, apart from those in quotes or brackets."""
+    """Split at commas, apart from those in quotes or brackets. `@FILE` stands for the names in a file."""
     if text is None:
         return None
+    if text.startswith("@"):
+        from ..io.tables import read_names
+
+        return read_names(Path(text[1:]))
     parts, depth, quoted = [""], 0, False
     for letter in text:
         quoted ^= letter == "'" and (quoted or not parts[-1][-1:].isalnum())
@@ -35,6 +39,10 @@ def names(_: object, __: object, text: str | None) -> list[str] | None:
         else:
             parts[-1] += letter
     return [part.strip() for part in parts if part.strip()]
+
+
+def _columns(_: object, __: object, texts: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for text in texts for name in (text.startswith("@") and names(None, None, text)) or [text])
 
 
 def _aliases(_: object, __: object, texts: Sequence[str]) -> dict[str, str]:
@@ -92,7 +100,9 @@ alias_option = click.option(
     metavar="NAME=EXPR",
     help="A name of your own for a class expression.",
 )
-ignore_option = click.option("--ignore", multiple=True, metavar="COLUMN", help="A column of the table to skip.")
+ignore_option = click.option(
+    "--ignore", multiple=True, callback=_columns, metavar="COLUMN", help="A column of the table to skip, or @FILE."
+)
 group_option = click.option(
     "--group", metavar="COLUMN", help="A column, such as the patient, whose rows stay on one side of any split."
 )
@@ -119,16 +129,16 @@ _SOURCE_OPTIONS = {
     "test": click.option("--test", type=PATH, metavar="TABLE", help="Your own test images."),
     "group": group_option,
     "classes": click.option(
-        "--classes", callback=names, metavar="A,B", help="The classes, in the order of the outputs."
+        "--classes", callback=names, metavar="A,B", help="The classes, in the order of the outputs, or @FILE."
     ),
     "concepts": click.option(
-        "--concepts", callback=names, metavar="A,B", help="The concepts. By default the other columns."
+        "--concepts", callback=names, metavar="A,B", help="The concepts, or @FILE. By default the other columns."
     ),
     "images": click.option(
         "--images",
         type=PATH,
         metavar="DIR",
-        help="Where a table's image paths start, or where Fashion-MNIST's files are.",
+        help="Where a table's image paths start, or where a class table's folders or Fashion-MNIST's files are.",
     ),
     "image_shape": click.option(
         "--image-size",
@@ -137,7 +147,11 @@ _SOURCE_OPTIONS = {
         metavar="HxW",
         help="The size that a table's images are brought to.",
     ),
-    "resize": click.option("--resize", default="bilinear", help="bilinear, antialiased, bicubic, nearest or crop."),
+    "resize": click.option(
+        "--resize",
+        default="bilinear",
+        help="bilinear, antialiased, bicubic, nearest or crop; or keras or load_img, as Keras's loaders read.",
+    ),
     "aliases": alias_option,
     "ignore": ignore_option,
     "minus_one": minus_one_option,

@@ -14,6 +14,8 @@ from .entailment import entailed_labels
 from .sampling import stratified, whole_groups
 
 Images = ArrayLike | Rows
+# Left, top, right and bottom, in pixels.
+Box = tuple[float, float, float, float]
 
 
 def as_images(images: Images) -> Array:
@@ -67,7 +69,8 @@ class ConceptDataset:
             `class_labels`, those that the concepts entail are used.
         group: a value for each image, such as its patient. Images that share one stay on one side of any split.
 
-    Each argument is also an attribute. `files` has each image's path, or is None if the images were not files.
+    Each argument is also an attribute. `files` has each image's path and `lines` its line in the label table, or they
+    are None.
 
     >>> import numpy as np, cadnn_xai as cx
     >>> data = cx.ConceptDataset(
@@ -95,6 +98,8 @@ class ConceptDataset:
         self.images = as_images(images)
         self.resize = "bilinear"  # how files were brought to one size, for an explainer to do likewise
         self.files: np.ndarray | None = None
+        self.lines: np.ndarray | None = None
+        self.marked: np.ndarray | None = None  # for each image, a dict of each name's boxes
         self.group = None if group is None else np.asarray(group).astype(str)
         if self.group is not None and self.group.shape != (len(self),):
             raise InputError(f"group must have a value for each of {len(self)} images, not shape {self.group.shape}.")
@@ -126,7 +131,9 @@ class ConceptDataset:
         part = copy.copy(self)
         part.images = take(self.images, rows)
         part.class_labels, part.concept_labels = self.class_labels[rows], self.concept_labels[rows]
-        part.files, part.group = (None if own is None else own[rows] for own in (self.files, self.group))
+        part.files, part.lines, part.group, part.marked = (
+            None if own is None else own[rows] for own in (self.files, self.lines, self.group, self.marked)
+        )
         return part
 
     def split(self, fraction: float, *, seed: int = 0) -> tuple[Self, Self]:
@@ -186,6 +193,12 @@ class ConceptDataset:
             kept[np.flatnonzero(kept)] = self._stratified(count, seed, kept)
         part.concept_labels = np.where(kept[:, None], self.concept_labels, np.float32("nan"))
         return part
+
+    def boxes(self, index: int, concept: str | None = None) -> list[Box]:
+        """(left, top, right, bottom) of each box that marks a concept in an image, or of all that it has."""
+        meaning = None if concept is None else self.ontology.expression(concept)
+        marked = {} if self.marked is None else self.marked[index]
+        return [box for name, own in marked.items() if meaning in (None, self.ontology.expression(name)) for box in own]
 
     def pairs(self, concept: str, count: int, *, seed: int = 0) -> "tuple[ConceptDataset, ConceptDataset] | None":
         """Images with the concept, and the same ones without it, where the data can supply them."""

@@ -15,6 +15,7 @@ import charset_normalizer
 from ..errors import InputError, listing
 
 PathLike = str | os.PathLike[str]
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 
 
 def read_bytes(path: Path, most_bytes: int) -> bytes:
@@ -29,7 +30,9 @@ def read_bytes(path: Path, most_bytes: int) -> bytes:
 
 
 def decode(data: bytes, path: object) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+    # Windows-1252 fits almost any bytes, and can score better on a short text. UTF-8 never fits by chance.
+    match = max(matches, key=lambda match: "utf_8" in match.could_be_from_charset, default=None)
     if match is None:
         raise InputError(f"{path}: is not text. Save it as UTF-8.")
     return str(match).lstrip("\ufeff")

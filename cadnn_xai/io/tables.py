@@ -1,24 +1,23 @@
 """Read a CSV, TSV or xlsx table as people save it, and the truth values and probabilities in its cells."""
 
 import csv
-import io
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from ..errors import InputError, listing, raise_all, suggest, warn
-from .files import decode, read_bytes
+from .files import IMAGE_SUFFIXES, decode, read_bytes
+from .workbooks import Workbook
 
 MOST_BYTES = 256 << 20
 MOST_COLUMNS = 5_000
 _ROWS_ABOVE_HEADER = 50
 _CELLS_TRIED = 200
-_IMAGE_HEADING = re.compile(r"(image|img|file|picture|photo)?(s|name|path|file|filename|id)?")
+_IMAGE_HEADING = re.compile(r"(image|img|file|picture|photo)?(s|name|path|file|filename|id|index)?")
+_IMAGE_FILE = re.compile(rf"\S({'|'.join(map(re.escape, IMAGE_SUFFIXES))})\b", re.IGNORECASE)
 _WORDS = dict.fromkeys(("true", "yes", "y", "t"), 1.0) | dict.fromkeys(("false", "no", "n", "f"), 0.0)
 _UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"}
 _NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*(%?)")
@@ -28,11 +27,27 @@ Row = tuple[int, list[str]]
 
 @dataclass(frozen=True)
 class Table:
-    """Stripped cells under their headings. Each row keeps its line number, for messages."""
+    """Stripped cells under their headings. Each row keeps its line number, for messages.
+
+    A table that was not read line by line has `row_names` for that, or `origins`: the first line of a heading and cell.
+    """
 
     path: Path
     headings: list[str]
     rows: list[Row]
+    row_names: Sequence[str] = ()
+    origins: Mapping[tuple[str, str], int] = field(default_factory=dict)
+
+    def place(self, rows: Iterable[int]) -> str:
+        """Where the rows at these positions are, for a message."""
+        if self.row_names:
+            return listing(self.row_names[row] for row in rows)
+        lines = dict.fromkeys(self.rows[row][0] for row in rows)
+        return f"line{'s' * (len(lines) > 1)} {listing(lines)}"
+
+    def place_of(self, heading: str, cell: str) -> str:
+        line = self.origins.get((heading, cell))
+        return f"{f'line {line}' if line else self.place([self.column(heading).index(cell)])}, column {heading!r}"
 
     def column(self, heading: str) -> list[str]:
         index = self.headings.index(heading)
@@ -52,9 +67,12 @@ class Table:
         """With some cells replaced, in the columns under these headings."""
         if not cells:
             return self
-        swaps = [cells.get(heading, {}) for heading in self.headings]
-        rows = [(line, list(map(lambda swap, cell: swap.get(cell, cell), swaps, own))) for line, own in self.rows]
-        return Table(self.path, self.headings, rows)
+        rows = [(line, list(own)) for line, own in self.rows]
+        for heading, swaps in cells.items():
+            index = self.headings.index(heading)
+            for _, own in rows:
+                own[index] = swaps.get(own[index], own[index])
+        return replace(self, rows=rows)
 
     def without_remarks(self, means_something: Callable[[str], bool]) -> "Table":
         """Skip each column of free text: one in which neither the heading nor any cell is a name or a value."""
@@ -76,7 +94,7 @@ class Table:
             )
         kept = [index for index, heading in enumerate(own) if heading not in skipped]
         rows = [(line, [cells[index] for index in kept]) for line, cells in self.rows] if skipped else self.rows
-        return Table(self.path, [self.headings[index] for index in kept], rows)
+        return replace(self, headings=[self.headings[index] for index in kept], rows=rows)
 
 
 def is_image_heading(heading: str) -> bool:
@@ -112,13 +130,18 @@ def is_value(cell: str) -> bool:
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     for line, cells in rows:
-        stripped = [cell.strip() for cell in cells]
+        stripped = list(map(str.strip, cells))
         if any(stripped):
             yield line, stripped
 
 
+def _lines(text: str, separator: str) -> Iterator[str]:
+    lines = (line[0] for line in re.finditer(r"[^\r\n]*(\r\n?|\n|\Z)", text))
+    return (" ".join(line.split()) for line in lines) if separator == " " else lines
+
+
 def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(_lines(text, separator), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
             yield reader.line_num, cells
@@ -126,66 +149,106 @@ def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
         raise InputError(f"{path}, line {reader.line_num}: {error}. Look for a quote that is never closed.") from error
 
 
-@contextmanager
-def _reading_workbook(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # damage surfaces as errors of zipfile, zlib, the XML parser or openpyxl
-        raise InputError(f"{path}: is not a whole xlsx workbook ({error}). Save it again, as xlsx or CSV.") from error
+class _Header(NamedTuple):
+    """Compared as a tuple, the best reading of a file is the greatest. `fits` says that the rows below are as wide."""
+
+    found: bool
+    is_known: bool
+    fits: bool
+    known: int
+    width: int
+    position: int
 
 
-def _sheet_rows(sheet: Any, path: Path) -> Iterator[Row]:
-    with _reading_workbook(path):
-        sheet.reset_dimensions()  # some programs record too small a size, and the other rows would be lost
-        yield from enumerate((["" if cell is None else str(cell) for cell in row] for row in sheet.values), 1)
+def _names_files(cells: Sequence[str]) -> bool:
+    return any(map(_IMAGE_FILE.search, cells))
 
 
-def _sheets(data: bytes, path: Path) -> dict[str, Iterator[Row]]:
-    import openpyxl
-
-    with _reading_workbook(path):
-        size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-    if size > 4 * MOST_BYTES:
-        raise InputError(f"{path}: unpacks to more than the limit of {4 * MOST_BYTES >> 20} MB. Split it.")
-    with _reading_workbook(path):
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    return {sheet.title: _sheet_rows(sheet, path) for sheet in book.worksheets}
+def _is_data(rows: list[list[str]], index: int) -> bool:
+    """Headings are not numbers, and do not come again further down their columns."""
+    cells = rows[index]
+    below = [row for row in rows[index + 1 :] if row != cells]
+    again = any(cell and cell == other for row in below for cell, other in zip(cells, row, strict=False))
+    return again or _names_files(cells) or any(map(_NUMBER.fullmatch, cells))
 
 
-def _find_header(top: list[Row], is_heading: Callable[[str], bool]) -> tuple[tuple[int, int], int]:
-    """How good the header is, and its index. A title is told apart by naming no column, or by standing alone."""
-    widths = [sum(map(bool, cells)) for _, cells in top]
-    for index, (_, cells) in enumerate(top):
-        if widths[index] >= min(2, max(widths)):
-            known = sum(is_heading(cell) for cell in cells[:MOST_COLUMNS] if cell)
-            if known:
-                return (known, widths[index]), index
-    return ((0, max(widths)), widths.index(max(widths))) if top else ((0, 0), 0)
+def _find_header(top: list[Row], is_heading: Callable[[str], bool]) -> _Header:
+    """A title is told apart by naming no column, or by standing alone.
+
+    A row of data may name a class too. If the first row that names something is data, the header is above it.
+    """
+    rows = [cells[: MOST_COLUMNS + 1] for _, cells in top]
+    widths = [sum(map(bool, cells)) for cells in rows]
+    wide = [index for index, width in enumerate(widths) if width >= min(2, max(widths))]
+    if not wide:
+        return _Header(False, False, False, 0, 0, 0)
+    naming = (i for i in wide if _names_files(rows[i]) or any(map(is_heading, filter(None, rows[i][:_CELLS_TRIED]))))
+    index = next(naming, widths.index(max(widths)))
+    above = [own for own in wide if own <= index and widths[own] >= widths[index] - 1 and not _is_data(rows, own)]
+    index = above[-1] if above else index
+    known = sum(map(is_heading, filter(None, rows[index][:_CELLS_TRIED])))
+    fitting = [0 <= len(cells) - len(rows[index]) <= 1 for cells in rows[index + 1 :]]
+    fits = widths[index] > 1 and sum(fitting) > len(fitting) / 2
+    return _Header(not _names_files(rows[index]), known > 0, fits, known, widths[index], index)
 
 
 def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
-    """Read a table whose header is the first row with a cell that `is_heading` accepts."""
+    """Read a table whose header is, as a rule, the first row with a cell that `is_heading` accepts."""
     data = read_bytes(path, MOST_BYTES)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path}: is an old or password-protected Excel file. Save it as xlsx or CSV.")
-    is_workbook = data.startswith(b"PK\x03\x04")
-    if is_workbook:
-        readings = _sheets(data, path)
+    book = Workbook(data, path, 4 * MOST_BYTES) if data.startswith(b"PK\x03\x04") else None
+    if book:
+        readings = {title: _filled(book.rows(title)) for title in book.titles}
     else:
         text = decode(data, path)
-        readings = {separator: _text_rows(text, separator, path) for separator in ",;\t|"}
-    readings = {name: _filled(rows) for name, rows in readings.items()}
-    tops = {name: list(islice(rows, _ROWS_ABOVE_HEADER)) for name, rows in readings.items()}
-    headers = {name: _find_header(top, is_heading) for name, top in tops.items()}
+        readings = {separator: _filled(_text_rows(text, separator, path)) for separator in ",;\t| "}
+    tops: dict[str, list[Row]] = {}
+    headers: dict[str, _Header] = {}
+    for name, reading in readings.items():
+        if book or name != " " or not any(header.fits or header.known > 1 for header in headers.values()):
+            tops[name] = list(islice(reading, _ROWS_ABOVE_HEADER))
+            header = _find_header(tops[name], is_heading)
+            if book or name != " " or header.fits:  # spaces part the cells only where nothing else does
+                headers[name] = header
     if not headers:
         raise InputError(f"{path}: has no sheet of cells. Save it again, as xlsx or CSV.")
-    best = max(headers, key=lambda name: headers[name][0])
-    if is_workbook and sum(score[0] > 0 for score, _ in headers.values()) > 1:
-        warn(f"{path}: several sheets look like tables. Only {best!r} is read; save another as CSV to use it.")
-    rows = [*tops[best][headers[best][1] :], *readings[best]]
+    best = max(headers, key=lambda name: headers[name][:2] + headers[name][2 + bool(book) : -1])
+    if book:
+        book.require_calculated(best)
+        if sum(header.is_known for header in headers.values()) > 1:
+            warn(f"{path}: several sheets look like tables. Only {best!r} is read; save another as CSV to use it.")
+    rows = [*tops[best][headers[best].position :], *readings[best]]
+    if rows and not headers[best].found:
+        raise InputError(f"{path}: line {rows[0][0]} is data, and no header is above it. Add a row of column names.")
     if len(rows) < 2:
         raise InputError(f"{path}: has no rows under a header. Give a row of column names, then a row per image.")
-    return _aligned(path, rows[0][1], rows[1:], is_workbook)
+    return _aligned(path, _with_image_heading(rows), rows[1:], bool(book))
+
+
+def read_names(path: Path) -> list[str]:
+    """A name on each line or, in a table of several columns, the first column under its heading."""
+    lines = [] if path.suffix.lower() == ".xlsx" else decode(read_bytes(path, MOST_BYTES), path).splitlines()
+    names = [line.strip() for line in lines if line.strip()]
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        table = read_table(path, lambda _: False)
+        columns = [table.column(heading) for heading in table.headings]
+        names = next((cells for cells in columns if not all(map(str.isdecimal, cells))), columns[0])
+        names = names if len(columns) > 1 else [*table.headings, *names]
+    if not names or not all(names):
+        raise InputError(f"{path}: has {'a blank in place of a name' if names else 'no names'}. Put one on each line.")
+    return names
+
+
+def _with_image_heading(rows: list[Row]) -> list[str]:
+    """CelebA, R and pandas leave the file names in the first column without a heading."""
+    (_, headings), (_, first) = rows[:2]
+    if not _names_files(first[:1]) or _names_files(first[1:]) or any(map(is_image_heading, headings)):
+        return headings
+    if not headings[0]:
+        return ["image", *headings[1:]]
+    longer = [any(cells[len(headings) :]) for _, cells in rows[1:_ROWS_ABOVE_HEADER]]
+    return ["image", *headings] if sum(longer) > len(longer) / 2 else headings
 
 
 def _aligned(path: Path, headings: list[str], rows: list[Row], is_workbook: bool) -> Table:
@@ -202,7 +265,9 @@ def _aligned(path: Path, headings: list[str], rows: list[Row], is_workbook: bool
     for line, cells in rows:
         if cells == headings:
             continue
-        if len(cells) <= kept[-1] and not is_workbook:
+        if len(cells) == len(kept) == len(headings):
+            aligned.append((line, cells))
+        elif len(cells) <= kept[-1] and not is_workbook:
             problems.append(
                 f"line {line} has {len(cells)} cells, but the header has {kept[-1] + 1}. Mend or remove it."
             )
@@ -210,5 +275,5 @@ def _aligned(path: Path, headings: list[str], rows: list[Row], is_workbook: bool
             problems.append(f"line {line} has {stray[0]!r} under no heading. Add a heading, or quote the cell.")
         else:
             aligned.append((line, [cells[index] if index < len(cells) else "" for index in kept]))
-    raise_all(path, problems[:20])
+    raise_all(path, problems[:20] or ([] if aligned else ["has no rows under its header. Give a row per image."]))
     return Table(path, names, aligned)

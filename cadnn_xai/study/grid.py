@@ -11,11 +11,13 @@ from typing import Any
 from ..data.sources import BUILT_IN, Source
 from ..errors import InputError, require_choice, require_positive, require_seed
 from ..io.files import PathLike, decode, read_bytes
+from ..io.tables import read_names
 
 METHODS = ("post-hoc", "cadnn", "cadnn-faithful")
 MOST_TRIALS = 10_000
 _KINDS: dict[str, Any] = {
     "data": str, "ontology": str, "images": str, "resize": str, "aliases": dict, "backbone": str, "epochs": int,
+    "class_column": str, "validation": str, "test": str, "group": str, "minus_one": str, "means_none": [str],
     "classes": [str], "concepts": [str], "ignore": [str], "image_shape": [int],
     "methods": [str], "architectures": [str], "label_budgets": [int | str], "seeds": [int],
 }  # fmt: skip
@@ -73,9 +75,12 @@ def _grid(config: Mapping[str, Any], folder: Path) -> Grid:
         Trial(method, None if method == "post-hoc" else architecture, None if budget == "all" else budget, seed)
         for seed, method, architecture, budget in product(seeds, methods, architectures, budgets)
     ]
-    for key in ("data", "ontology", "images"):
+    for key in ("data", "ontology", "images", "validation", "test"):
         if key in values and values[key] not in BUILT_IN:
             values[key] = str(folder / values[key])
+    for key in ("classes", "concepts", "ignore"):
+        if len(values.get(key, ())) == 1 and values[key][0].startswith("@"):
+            values[key] = read_names(folder / values[key][0][1:])
     backbone, epochs = values.pop("backbone", None), values.pop("epochs", None)
     return Grid(Source(**values), backbone, epochs, list(dict.fromkeys(trials)))
 

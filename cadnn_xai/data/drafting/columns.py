@@ -47,10 +47,9 @@ def _lists(table: Table, heading: str, means_none: Sequence[str]) -> Column | No
     together = {folded(name) for own in parts if len(own) > 1 for name in own}
     if not together and not nones.intersection(map(folded, cells)):
         return None
-    for code, cell in enumerate(cells):
+    for cell in cells:
         if sounds_like_none(cell) and folded(cell) not in nones | together:
-            line = table.rows[int(np.argmax(codes == code))][0]
-            raise InputError(f"{table.path}: line {line}, column {heading!r}: {cell!r} is unclear.{none_advice(cell)}")
+            raise InputError(f"{table.path}: {table.place_of(heading, cell)}: {cell!r} is unclear.{none_advice(cell)}")
     names = [
         None if is_blank(cell) and folded(cell) not in nones else [name for name in own if folded(name) not in nones]
         for cell, own in zip(cells, parts, strict=True)

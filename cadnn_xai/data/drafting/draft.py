@@ -156,7 +156,7 @@ def draft_ontology(
     path = Path(table)
     if output is not None:
         check_file_destination(output, force, keep=[path])
-    given = read_layout(path, lambda cell: folded(cell) == folded(class_column), ignore).table
+    given = read_layout(path, lambda _: False, class_column, ignore)[0]
     heading = given.heading(class_column, "--class-column")
     unused = [*file_columns(given), *filter(is_image_heading, given.headings)]
     unused += [given.heading(group, "--group")] if group else []

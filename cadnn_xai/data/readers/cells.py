@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...errors import InputError, require_choice
+from ...io.files import IMAGE_SUFFIXES
 from ...io.tables import Table, is_unknown, probability_in
-from .images import SUFFIXES
 
 MINUS_ONE = {"unknown": "", "true": "1", "false": "0"}
 _MINUS_ONE = re.compile(r"[-−–]\s?1([.,]0*)?")
@@ -29,6 +29,10 @@ def truth(cell: str) -> float | None:
     return np.nan if value is None else value if value in (0, 1) else None
 
 
+def is_minus_one(cell: str) -> bool:
+    return _MINUS_ONE.fullmatch(cell) is not None
+
+
 def coded(cells: Sequence[str]) -> tuple[list[str], np.ndarray]:
     """The distinct cells, in the order that they appear, and each cell's position among them."""
     positions = {cell: index for index, cell in enumerate(dict.fromkeys(cells))}
@@ -39,9 +43,14 @@ def folded(text: str) -> str:
     return " ".join(text.casefold().replace("_", " ").split())
 
 
+def plain_code(cell: str) -> str:
+    """A spreadsheet or pandas may save the code 3 as 3.0."""
+    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", cell)
+
+
 def value_name(heading: str, value: str) -> str:
-    """The name of one value of a categorical column. A spreadsheet may save the code 3 as 3.0."""
-    return " ".join(f"{heading}: {re.sub(r'^(-?[0-9]+)[.,]0$', lambda found: found[1], value)}".split())
+    """The name of one value of a categorical column."""
+    return " ".join(f"{heading}: {plain_code(value)}".split())
 
 
 def none_advice(name: str) -> str:
@@ -58,7 +67,7 @@ def file_columns(table: Table) -> list[str]:
     return [
         heading
         for heading in top.headings
-        if sum(cell.lower().endswith(SUFFIXES) for cell in top.column(heading)) > len(top.rows) / 2
+        if sum(cell.lower().endswith(IMAGE_SUFFIXES) for cell in top.column(heading)) > len(top.rows) / 2
     ]
 
 
@@ -70,16 +79,15 @@ def without_minus_ones(table: Table, meaning: str | None) -> Table:
     others: set[float] = set()
     for heading in table.headings:
         cells = set(table.column(heading))
-        own = set(filter(_MINUS_ONE.fullmatch, cells))
+        own = set(filter(is_minus_one, cells))
         truths = [truth(cell) for cell in cells - own]
         if None not in truths and not all(map(is_unknown, cells)):
             others.update(-1 if value != value else value for value in truths if value is not None)
             minus |= {heading: own} if own else {}
     if minus and meaning is None and others != {1}:
         heading, own = next(iter(minus.items()))
-        line = next(line for (line, _), cell in zip(table.rows, table.column(heading), strict=True) if cell in own)
         raise InputError(
-            f"{table.path}: line {line}, column {heading!r}: -1 is not a label by itself, since the table does not "
-            "keep to 1 and -1. Say what it means, with --minus-one unknown, true or false."
+            f"{table.path}: {table.place_of(heading, min(own))}: -1 is not a label here, since it may mean false or "
+            "uncertain. Say what it means, with --minus-one unknown, true or false."
         )
     return table.replacing({h: dict.fromkeys(own, MINUS_ONE[meaning or "false"]) for h, own in minus.items()})

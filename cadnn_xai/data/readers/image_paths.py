@@ -1,8 +1,11 @@
 """Find the file that a table's cell names, however the cell was typed."""
 
+import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from ...errors import InputError, listing
@@ -10,6 +13,7 @@ from ...io.tables import Table
 from .images import is_image_file
 
 _CELLS_TRIED = 20
+_FOLDERS_TRIED = 50
 
 
 def _folded(name: str) -> str:
@@ -20,8 +24,9 @@ class ImageFinder:
     """Tries the path as written, then the one file that differs only in letter case or by an image suffix."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._listings: dict[Path, dict[str, list[Path]]] = {}
+        self._real = cache(os.path.realpath)
 
     def _listing(self, folder: Path) -> dict[str, list[Path]]:
         if folder not in self._listings:
@@ -39,11 +44,21 @@ class ImageFinder:
         return matches[0] if len(matches) == 1 else None
 
     def find(self, cell: str) -> Path | None:
+        # Most cells are exact, and pathlib's objects would cost more than reading a small image does.
+        written = os.path.join(self.folder, cell)
+        if os.path.isfile(written) and not os.path.islink(written):
+            folder, name = os.path.split(written)
+            return Path(os.path.join(self._real(folder), name))
         try:
-            found = self._loosely(self._folder / cell.replace("\\", "/")) if cell else None
+            found = self._loosely(self.folder / cell.replace("\\", "/")) if cell else None
         except (OSError, ValueError):  # a name that no file could have
             return None
         return found.resolve() if found and found.is_file() else None
+
+    def advice(self, cell: str) -> str | None:
+        """For a file that is one folder further down."""
+        inside = [own for own in islice(self.folder.glob("*/"), _FOLDERS_TRIED) if ImageFinder(own).find(cell)]
+        return f"{cell!r} is in {inside[0]}, so try --images {inside[0]}." if inside else None
 
 
 def image_column(table: Table, candidates: Sequence[str], finder: ImageFinder) -> str:

@@ -1,7 +1,6 @@
 """Decode image files to the size and channels that a network takes."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from numbers import Integral
@@ -9,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from ...errors import InputError, listing, require_choice
-from ...io.files import PathLike
-from ...io.progress import track
+from ...io.files import IMAGE_SUFFIXES, PathLike
+from ...io.progress import log, track
 from ...io.storage import allocate
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
-RESIZE_METHODS = ("bilinear", "antialiased", "bicubic", "nearest", "crop")
+# These read a file as `image_dataset_from_directory` and `load_img` do: unturned, and with transparency dropped.
+KERAS_READINGS = ("keras", "load_img")
+RESIZE_METHODS = ("bilinear", "antialiased", "bicubic", "nearest", "crop", *KERAS_READINGS)
 MOST_PIXELS = 120_000_000
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
 _LARGEST_DEFAULT_SIDE = 192
@@ -36,7 +36,7 @@ def wanted_shape(shape: Sequence[int | None] | None) -> tuple[int | None, ...]:
 
 
 def is_image_file(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and path.is_file()
 
 
 def natural_order(path: Path) -> list[Any]:
@@ -52,57 +52,97 @@ def find_images(places: Iterable[PathLike]) -> list[Path]:
             raise InputError(f"{place}: does not exist. Give an image or a folder of images.")
         inside = sorted(filter(is_image_file, place.rglob("*")), key=natural_order) if place.is_dir() else [place]
         if not inside:
-            raise InputError(f"{place}: holds no images. Files must end in {listing(SUFFIXES)}.")
+            raise InputError(f"{place}: holds no images. Files must end in {listing(IMAGE_SUFFIXES)}.")
         found += inside
     return found
 
 
-def _decoded(path: Path) -> Image.Image:
-    """Upright, in 8-bit grey or RGB, with what was transparent on white."""
+def describe_reading(resize: str) -> str:
+    if resize in KERAS_READINGS:
+        loader = "image_dataset_from_directory" if resize == "keras" else resize
+        return f"as Keras's {loader} reads them, without EXIF rotation or transparency"
+    return f"upright, with transparent pixels white, and resized by the method {resize!r}"
+
+
+def _opened(path: Path, resize: str) -> tuple[Image.Image, bool]:
+    """With whether its EXIF tag turned it."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as opened:
-            if opened.width * opened.height > MOST_PIXELS:
+        with Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
-            image = ImageOps.exif_transpose(opened)
+            image.load()
+            turned = resize not in KERAS_READINGS and image.getexif().get(ExifTags.Base.Orientation) in range(2, 9)
+            return ImageOps.exif_transpose(image) if turned else image, turned
     except Image.DecompressionBombError:
         raise InputError(f"{path}: has more pixels than the limit of {MOST_PIXELS:,}. Scale it down.") from None
     except (OSError, ValueError, SyntaxError) as error:
         raise InputError(f"{path}: cannot be read as an image ({error}). Replace or remove it.") from error
+
+
+def _decoded(path: Path, resize: str) -> tuple[Image.Image, bool]:
+    """In 8-bit grey or RGB, and whether Keras's loaders would see another picture."""
+    image, differs = _opened(path, resize)
     if image.mode == "F":
         raise InputError(f"{path}: has floating-point pixels, whose range is unknown. Save it with 8 or 16 bits.")
-    if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8, not scale them
-        return Image.fromarray((np.asarray(image) / 257).round().clip(0, 255).astype(np.uint8))
-    grey = image.mode in ("1", "L", "LA")
+    if image.mode.startswith("I") and resize != "load_img":  # Pillow would clip 16 bits to 8, not scale them
+        pixels = np.asarray(image) // 256 if resize == "keras" else (np.asarray(image) / 257).round()
+        return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), differs
+    mode = "L" if image.mode in ("1", "L", "LA") or image.mode.startswith("I") else "RGB"
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("L" if grey else "RGB")
+        image = image.convert("RGBA")
+        if resize not in KERAS_READINGS and np.asarray(image.getchannel("A")).min() < 255:
+            image, differs = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image), True
+    return image.convert(mode), differs
 
 
-def _resized(image: Image.Image, size: tuple[int, int], method: str) -> Image.Image:
+def _resized(image: Image.Image, size: tuple[int, int], method: str) -> np.ndarray:
     if image.size == size:
-        return image
+        return np.asarray(image)
     if method == "crop":
-        return ImageOps.fit(image, size, Image.Resampling.BILINEAR)
-    if method == "bilinear":  # as Keras's loaders do it; Pillow's own bilinear resize also smooths
+        return np.asarray(ImageOps.fit(image, size, Image.Resampling.BILINEAR))
+    if method in ("bilinear", "keras"):  # as TensorFlow does it; Pillow's own bilinear resize also smooths
         scale = (image.width / size[0], 0, 0, 0, image.height / size[1], 0)
-        return image.transform(size, Image.Transform.AFFINE, scale, Image.Resampling.BILINEAR)
-    return image.resize(size, Image.Resampling["BILINEAR" if method == "antialiased" else method.upper()])
+        bands = [band.convert("F") for band in image.split()] if method == "keras" else [image]  # 8 bits round down
+        scaled = [band.transform(size, Image.Transform.AFFINE, scale, Image.Resampling.BILINEAR) for band in bands]
+        return np.dstack(list(map(np.asarray, scaled))).round().astype(np.uint8)
+    name = {"antialiased": "bilinear", "load_img": "nearest"}.get(method, method)
+    return np.asarray(image.resize(size, Image.Resampling[name.upper()]))
 
 
-def read_image(path: Path, shape: Sequence[int], resize: str) -> np.ndarray:
+def _read(path: Path, shape: Sequence[int], resize: str) -> tuple[np.ndarray, bool]:
     height, width, channels = shape
     if channels not in (1, 3):
         raise InputError(f"Image files give 1 or 3 channels, but the model takes {channels}. Give arrays from Python.")
-    image = _decoded(path).convert("L" if channels == 1 else "RGB")
-    return np.asarray(_resized(image, (width, height), resize)).reshape(shape)
+    image, differs = _decoded(path, resize)
+    return _resized(image.convert("L" if channels == 1 else "RGB"), (width, height), resize).reshape(shape), differs
 
 
-def typical_shape(paths: Sequence[Path]) -> ImageShape:
+def read_image(path: Path, shape: Sequence[int], resize: str) -> np.ndarray:
+    return _read(path, shape, resize)[0]
+
+
+def scaled_boxes(boxes: Sequence[Sequence[float]], path: Path, shape: Sequence[int], resize: str) -> np.ndarray:
+    """Boxes that were drawn on the upright picture, in the pixels that `read_image` gives."""
+    corners = np.reshape(np.array(boxes, float), (-1, 2, 2))
+    with Image.open(path, formats=_FORMATS) as image:
+        size, turn = np.array(image.size), image.getexif().get(ExifTags.Base.Orientation)
+    transposed = turn in (5, 6, 7, 8)
+    if resize in KERAS_READINGS:  # the picture stays as it is stored, so the boxes are turned back
+        corners = corners[..., ::-1] if transposed else corners
+        corners = np.sort(np.where([turn in (2, 3, 7, 8), turn in (3, 4, 6, 7)], size - corners, corners), axis=1)
+    elif transposed:
+        size = size[::-1]
+    target = np.array([shape[1], shape[0]])
+    scale = (target / size).max() if resize == "crop" else target / size
+    return ((corners - size / 2) * scale + target / 2).clip(0, target).reshape(-1, 4)
+
+
+def typical_shape(paths: Sequence[Path], resize: str) -> ImageShape:
     """The commonest size among some of the images, scaled down to what trains well on a CPU."""
     images = []
     for path in paths[:: max(1, len(paths) // 50)]:
         try:
-            image = _decoded(path)
+            image = _decoded(path, resize)[0]
         except InputError:
             continue  # reported with the rest, when all are read
         images.append((image.size, image.mode))
@@ -115,10 +155,17 @@ def read_images(paths: Sequence[Path], shape: Sequence[int], resize: str) -> tup
     """All the images, on disk if they outgrow memory, and a message for each that cannot be read."""
     require_choice("resize method", resize, RESIZE_METHODS)
     images = allocate((len(paths), *shape), np.uint8)
-    problems = []
+    problems, differing = [], 0
     for index, path in enumerate(track(paths, "Reading images")):
         try:
-            images[index] = read_image(path, shape, resize)
+            images[index], differs = _read(path, shape, resize)
+            differing += differs
         except InputError as error:
             problems.append(str(error))
+    if differing:
+        log.info(
+            "%s images were turned upright by their EXIF tag, or had transparent pixels made white. Keras's loaders do "
+            "neither: for a model that was trained with them, use --resize keras or load_img",
+            f"{differing:,}",
+        )
     return images, problems

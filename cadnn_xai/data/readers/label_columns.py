@@ -16,7 +16,7 @@ from ..entailment import included_in
 from .cells import coded, folded, is_blank, none_advice, truth, value_name
 
 _CELLS_TRIED = 20
-_DRAFT_ADVICE = "`cadnn-xai ontology` drafts an ontology with a table's own names."
+_DRAFT_ADVICE = "`cadnn-xai ontology` drafts one with the table's own names."
 
 
 class Column(NamedTuple):
@@ -40,10 +40,19 @@ class Labels(NamedTuple):
 def shown_name(ontology: Ontology, name: str) -> str:
     """The name that outputs show. The values of an attribute and a drafted ontology's classes go by their labels."""
     iri = ontology.expression(name).iri
-    label = ontology.label(iri) if iri and loosely(name) not in map(loosely, ontology.aliases) else None
-    if iri and label and (iri.startswith(NAMESPACE) or ": " in name) and ontology.knows(label):
-        return label if ontology.expression(label).iri == iri and (": " in label or ": " not in name) else name
-    return name if ": " in name and iri else ontology.canonical(name)
+    if not iri or loosely(name) in map(loosely, ontology.aliases):
+        return ontology.canonical(name)
+    label = ontology.label(iri) or ""
+    by_label = iri.startswith(NAMESPACE) or (": " in name and ": " in label)
+    if by_label and ontology.knows(label) and ontology.expression(label).iri == iri:
+        return label
+    return name if ": " in name else ontology.canonical(name)
+
+
+def attribute_name(ontology: Ontology, name: str) -> str:
+    """As `shown_name`, for a class that no table has named."""
+    label = ontology.label(ontology.expression(name).iri or "") or ""
+    return shown_name(ontology, label if ": " in label and ontology.knows(label) else name)
 
 
 class ColumnReader:
@@ -63,14 +72,11 @@ class ColumnReader:
             return [cell]
         return None if is_unknown(cell) else [part.strip() for part in re.split(r"[;|,]", cell) if part.strip()]
 
-    def _place(self, heading: str, cell: str) -> str:
-        return f"line {self._table.rows[self._table.column(heading).index(cell)][0]}, column {heading!r}"
-
     def _shown(self, heading: str, cell: str, name: str, advice: str) -> str:
         try:
             return shown_name(self._ontology, name)
         except InputError as error:
-            raise InputError(f"{self._place(heading, cell)}: {error}{advice}") from error
+            raise InputError(f"{self._table.place_of(heading, cell)}: {error}{advice}") from error
 
     def _values(self, heading: str, cells: list[str], codes: np.ndarray) -> Column:
         advice = " Correct the cell, or add that value to the ontology."
@@ -117,10 +123,7 @@ class ColumnReader:
         ):
             return self._names(heading, cells, codes, classes or ())
         if not knows(heading) and classes is not None and tried:
-            raise InputError(
-                f"{self._place(heading, tried[0])}: {tried[0]!r} names no class in {self._ontology.source}. "
-                f"{_DRAFT_ADVICE}"
-            )
+            self._shown(heading, tried[0], tried[0], "")  # which says that it names no class
         if not knows(heading) and not any(is_value(cell) for cell in cells if not is_unknown(cell)):
             return None
         try:
@@ -131,8 +134,8 @@ class ColumnReader:
         if None in truths:
             cell = cells[truths.index(None)]
             raise InputError(
-                f"{self._place(heading, cell)}: {cell!r} is not a label. Use 1 or 0, true or false, yes or no, or a "
-                "blank."
+                f"{self._table.place_of(heading, cell)}: {cell!r} is not a label. Use 1 or 0, true or false, "
+                "yes or no, or a blank."
             )
         return Column([name], np.array(truths, np.float32)[:, None], codes)
 
@@ -151,9 +154,9 @@ def _merged(table: Table, ontology: Ontology, columns: dict[str, Column], proble
                 if (clashes := np.flatnonzero(values[:, index] == 1 - own)).size:
                     remedy = f"If they mean different things, label two classes {value_name(earlier, name)!r} and "
                     problems.append(
-                        f"line {table.rows[clashes[0]][0]}: the columns {earlier!r} and {heading!r} disagree about "
+                        f"{table.place(clashes[:1])}: the columns {earlier!r} and {heading!r} disagree about "
                         f"{name}. Correct one."
-                        + f" {remedy}{value_name(heading, name)!r}. {_DRAFT_ADVICE}"
+                        + f" {remedy}{value_name(heading, name)!r}, or let `cadnn-xai ontology` draft them."
                         * column.lists_names
                     )
                 own = np.where(np.isnan(own), values[:, index], own)
@@ -173,7 +176,8 @@ def read_labels(
     problems: list[str],
 ) -> Labels:
     """`classes` and `concepts` are those asked for, if any. What is wrong is added to `problems`."""
-    reader = ColumnReader(table, ontology, means_none, [*classes, *concepts])
+    classes = list(filter(ontology.knows, classes))  # the caller reports the others
+    reader = ColumnReader(table, ontology, means_none, [*classes, *filter(ontology.knows, concepts)])
     columns, remarks = {}, []
     for heading in table.headings:
         try:
@@ -183,6 +187,8 @@ def read_labels(
                 remarks.append(heading)
         except InputError as error:
             problems.append(str(error))
+    if problems and (remarks or (class_column and class_column not in columns)):
+        problems[-1] += f" If the ontology was not written for this table, {_DRAFT_ADVICE}"
     if remarks:
         warn(
             f"{table.path}: these columns name nothing in the ontology, and are skipped: {listing(remarks)}. To use "

@@ -2,31 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from ...errors import InputError
 from ...io.tables import Table, is_image_heading, read_table
-from .images import find_images
+from .cells import folded
+from .class_folders import folder_table
+from .coco import Boxes, read_coco
+from .long_tables import widened
 
-HEADINGS_OF_NAMES = {"class", "label", "category", "type", "concept"}
-
-
-class Layout(NamedTuple):
-    table: Table
-
-
-def _folder_table(folder: Path) -> Table:
-    """A row for each image, with a column for each depth of folder."""
-    parts = [path.relative_to(folder).parts for path in find_images([folder])]
-    depth = max(map(len, parts)) - 1
-    if not depth:
-        raise InputError(f"{folder}: has no labels.csv, and no folder for each class. Give a label table.")
-    rows = [(line, ["/".join(own), *own[:-1], *[""] * (depth + 1 - len(own))]) for line, own in enumerate(parts, 1)]
-    return Table(folder, ["image", *(f"folder {number + 1}" for number in range(depth))], rows)
+_HEADINGS_OF_NAMES = {"class", "label", "category", "type", "concept"}
 
 
-def read_layout(path: Path, is_heading: Callable[[str], bool], ignore: Sequence[str]) -> Layout:
+def read_layout(
+    path: Path, knows: Callable[[str], bool], class_column: str | None, ignore: Sequence[str]
+) -> tuple[Table, Boxes]:
+    """`knows` says whether some text names a concept or a class."""
     if path.is_dir():
-        return Layout(_folder_table(path).without(ignore))
-    table = read_table(path, lambda c: is_image_heading(c) or c.casefold() in HEADINGS_OF_NAMES or is_heading(c))
-    return Layout(table.without(ignore))
+        return folder_table(path).without(ignore), {}
+    if path.suffix.lower() == ".json":
+        table, boxes = read_coco(path)
+        return table.without(ignore), boxes
+    usual = {*_HEADINGS_OF_NAMES, folded(class_column or "")}
+    table = read_table(path, lambda cell: is_image_heading(cell) or folded(cell) in usual or knows(cell))
+    # A long table's concepts become columns, and may be ignored too.
+    own = set(map(str.casefold, table.headings))
+    first = [name for name in ignore if name.strip().casefold() in own]
+    return widened(table.without(first), knows).without([name for name in ignore if name not in first]), {}

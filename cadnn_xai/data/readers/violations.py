@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...errors import listing, warn
+from ...errors import warn
 from ...io.tables import Table
 from ...justify.ontology import Ontology
 from ..entailment import distinct_rows, entailed_labels
@@ -12,8 +12,9 @@ from ..entailment import distinct_rows, entailed_labels
 # Real labels break a sound ontology on a few rows in a hundred.
 TOO_MANY = 0.2
 _MOST_PATTERNS = 50
-_MOST_REPORTED = 5
+_MOST_REPORTED = 3
 _MOST_PROPERTIES = 30
+_UNTOLD = "Their causes were not looked into. Mend the others first."
 
 
 def _possible(ontology: Ontology, expression: str) -> bool:
@@ -40,18 +41,18 @@ def _alias_advice(ontology: Ontology, names: Sequence[str], labels: np.ndarray, 
     return []
 
 
-def _causes(
-    ontology: Ontology, names: Sequence[str], labels: np.ndarray, rows: np.ndarray, lines: Sequence[object]
-) -> list[str]:
+def by_cause(
+    ontology: Ontology, names: Sequence[str], labels: np.ndarray, rows: np.ndarray, most_patterns: int
+) -> dict[str, list[int]]:
+    """The rows that break the ontology, under why they do, commonest first. Only so many patterns are looked into."""
     patterns, pattern_of = distinct_rows(labels[rows])
     causes: dict[str, list[int]] = {}
-    for index in np.argsort(-np.bincount(pattern_of), kind="stable")[:_MOST_PATTERNS]:
-        known = {name: None if v != v else v > 0 for name, v in zip(names, patterns[index].tolist(), strict=True)}
-        causes.setdefault(ontology.clash(known), []).extend(rows[pattern_of == index])
-    return [
-        f"line{'s' * (len(own) > 1)} {listing(lines[row] for row in sorted(own))}: {cause}"
-        for cause, own in list(causes.items())[:_MOST_REPORTED]
-    ]
+    for rank, index in enumerate(np.argsort(-np.bincount(pattern_of), kind="stable")):
+        known = zip(names, patterns[index].tolist(), strict=True)
+        cause = ontology.clash({n: None if v != v else v > 0 for n, v in known}) if rank < most_patterns else _UNTOLD
+        causes.setdefault(cause, []).extend(rows[pattern_of == index].tolist())
+    order = sorted(causes, key=lambda cause: (cause == _UNTOLD, -len(causes[cause])))
+    return {cause: sorted(causes[cause]) for cause in order}
 
 
 def report_violations(
@@ -66,7 +67,8 @@ def report_violations(
     rows = np.flatnonzero(~consistent)
     if not rows.size:
         return
-    causes = _causes(ontology, names, labels, rows, [line for line, _ in table.rows])
+    found = list(by_cause(ontology, names, labels, rows, _MOST_PATTERNS).items())
+    causes = [f"{table.place(own)}: {cause}" for cause, own in found[:_MOST_REPORTED]]
     count = f"{len(rows):,} of {len(labels):,} rows ({len(rows) / len(labels):.1%}) violate the ontology"
     if len(rows) / len(labels) >= TOO_MANY:
         problems += [
