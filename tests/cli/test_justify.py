@@ -62,6 +62,6 @@ def test_inspect_shows_relevance_reach_and_entailed_labels(cli):
 def test_help_loads_neither_tensorflow_nor_java():
     code = """import sys
 from cadnn_xai.cli import run, verbs
-assert [run([*verb, "--help"]) for verb in ([], *([name] for name in verbs.commands))] == [0] * 11
+assert {run([*verb, "--help"]) for verb in ([], *([name] for name in verbs.commands))} == {0}
 assert not {"tensorflow", "keras", "jpype", "numpy"} & set(sys.modules)"""
     assert "justify" in python(code)

@@ -8,6 +8,7 @@ import pytest
 
 import cadnn_xai as cx
 from cadnn_xai.data import entailment
+from cadnn_xai.data.drafting.draft import draft_ontology
 from cadnn_xai.data.entailment import entailed_labels, included_in
 
 NAMES = list("ABCDEF")
@@ -70,7 +71,7 @@ def test_completed_labels_are_those_of_the_truth_table(seed, tmp_path):
 def test_rows_of_a_drafted_ontology_need_no_question_each(tmp_path, monkeypatch):
     rows = [f"c{number},s{number % 10},t{number // 10}" for number in range(60)]
     (tmp_path / "classes.csv").write_text("\n".join(["class,shape,tone", *rows]))
-    draft = cx.draft_ontology(tmp_path / "classes.csv", class_column="class", output=tmp_path / "o.ttl")
+    draft = draft_ontology(tmp_path / "classes.csv", class_column="class", output=tmp_path / "o.ttl")
     ontology = cx.Ontology(tmp_path / "o.ttl")
     monkeypatch.setattr(entailment, "_by_reasoner", None)
     assert included_in(ontology, draft["classes"]).sum() == 60

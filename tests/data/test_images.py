@@ -51,3 +51,37 @@ def test_too_many_pixels_are_refused_before_decoding(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MOST_PIXELS", 20)
     with pytest.raises(cx.InputError, match="more pixels than the limit"):
         read(tmp_path, Image.fromarray(RAMP))
+
+
+@pytest.fixture
+def awkward(tmp_path):
+    """Files that Keras reads otherwise than a picture viewer does."""
+    rng, exif = np.random.default_rng(0), Image.Exif()
+    exif[0x0112] = 6
+    pixels = rng.integers(0, 256, (45, 60, 4), dtype=np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    Image.fromarray(pixels[..., :3]).save(tmp_path / "b.png", exif=exif)
+    Image.fromarray(pixels[..., 0]).convert("P").save(tmp_path / "c.png", transparency=3)
+    Image.fromarray(rng.integers(0, 2**16, (45, 60), dtype=np.uint16)).save(tmp_path / "d.png")
+    return sorted(tmp_path.glob("*.png"))
+
+
+@pytest.mark.parametrize("size", [(10, 13), (45, 60), (70, 90)])
+@pytest.mark.parametrize(("mode", "channels", "tolerance"), [("rgb", 3, 0.51), ("grayscale", 1, 1.6)])
+def test_files_can_be_read_as_keras_reads_them(awkward, size, mode, channels, tolerance):
+    import keras
+
+    options = {"labels": None, "image_size": size, "color_mode": mode, "shuffle": False, "verbose": False}
+    (batch,) = keras.utils.image_dataset_from_directory(awkward[0].parent, **options)
+    assert np.abs(images.read_images(awkward, (*size, channels), "keras")[0] - batch.numpy()).max() <= tolerance
+    for path in awkward[:3]:
+        expected = keras.utils.img_to_array(keras.utils.load_img(path, mode, size))
+        assert (images.read_image(path, (*size, channels), "load_img") == expected).all()
+
+
+def test_it_says_when_keras_would_see_other_pictures(awkward, caplog):
+    caplog.set_level("INFO", "cadnn_xai")
+    images.read_images(awkward, (8, 8, 3), "keras")
+    assert not caplog.text
+    images.read_images(awkward, (8, 8, 3), "bilinear")
+    assert "3 images were turned" in caplog.text and "--resize keras" in caplog.text

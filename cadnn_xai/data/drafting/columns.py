@@ -13,6 +13,7 @@ from ..propagation import as_bits
 from ..readers.cells import coded, folded, is_blank, none_advice, sounds_like_none, truth, value_name
 
 MOST_VALUES = 100
+OWL_CLASSES = {"Thing", "Nothing"}
 _LONGEST_VALUE = 60
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?\s*%?", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"-?\d+([.,]0)?")
@@ -58,9 +59,10 @@ def _lists(table: Table, heading: str, means_none: Sequence[str]) -> Column | No
 
 
 def class_names(table: Table, heading: str, means_none: Sequence[str]) -> Column:
-    """Codes and yes or no say nothing by themselves, so they are named with their heading."""
+    """Codes and yes or no say nothing by themselves, and OWL has names of its own. Those get their heading."""
     cells, codes = coded(table.column(heading))
     bare = not all(is_blank(cell) or truth(cell) is not None or _NUMBER.fullmatch(cell) for cell in cells)
+    bare = bare and OWL_CLASSES.isdisjoint(cells)
     names = [None if is_blank(cell) else [cell if bare else value_name(heading, cell)] for cell in cells]
     return _lists(table, heading, means_none) or _column(heading, codes, names, exclusive=True)
 

@@ -12,7 +12,7 @@ from ...io.tables import Table, is_image_heading
 from ...ontology.knowledge_base import MOST_CONCEPTS
 from ..readers.cells import file_columns, folded, without_minus_ones
 from ..readers.layouts import read_layout
-from .columns import Column, attribute, class_names
+from .columns import OWL_CLASSES, Column, attribute, class_names
 from .rules import LEAST_PRECISION, Condition, learn_rules, rows_meeting
 from .turtle import Turtle
 
@@ -49,6 +49,10 @@ def _require_distinct(path: Path, columns: Sequence[Column]) -> None:
     if len(counts) > MOST_CONCEPTS:
         raise InputError(
             f"{path}: has {len(counts):,} classes and concepts; the limit is {MOST_CONCEPTS:,}. Use fewer."
+        )
+    if taken := [name for column in columns for name in column.rows if name in OWL_CLASSES]:
+        raise InputError(
+            f"{path}: {taken[0]!r} is the name of a class of OWL's own. Rename it, or --ignore its column."
         )
     for name in (name for name, count in counts.items() if count > 1):
         headings = [repr(column.heading) for column in columns if name in map(folded, column.rows)]
