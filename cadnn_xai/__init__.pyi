@@ -2,6 +2,7 @@ from .audit.evaluate import evaluate as evaluate
 from .data.builtin.fashion import load_fashion_mnist as load_fashion_mnist
 from .data.builtin.trains.generator import make_trains as make_trains
 from .data.dataset import ConceptDataset as ConceptDataset
+from .data.drafting.draft import draft_ontology as draft_ontology
 from .data.readers.label_table import load_dataset as load_dataset
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
@@ -33,6 +34,7 @@ __all__ = [
     "build_classifier",
     "build_mapping_network",
     "compare",
+    "draft_ontology",
     "evaluate",
     "fit_cadnn",
     "fit_classifier",

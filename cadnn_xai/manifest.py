@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict, cast
 from .errors import InputError
 from .io.files import read_bytes, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 
 
@@ -25,6 +25,7 @@ class MappingSettings(TypedDict):
     hidden: Sequence[int]
     epochs: int
     validation_balanced_accuracy: float
+    validation_interval: NotRequired[Sequence[float]]
     feature_count: int
     neurons: dict[str, list[int]] | None
 
@@ -33,6 +34,7 @@ class Settings(TypedDict, total=False):
     """How an explainer was fitted. Every method gives `seed`, and the other keys that apply to it."""
 
     seed: int
+    procedure: str
     # Post-hoc
     preprocessing: str
     layers: dict[str, int]
@@ -41,7 +43,6 @@ class Settings(TypedDict, total=False):
     backbone: str
     levels: list[LevelSettings]
     faithful: bool
-    procedure: str
     ontology_weight: float
     weight_decay: float
     epochs: int
@@ -70,6 +71,9 @@ class SavedJustifier(TypedDict):
     class_scores: str
     thresholds: dict[str, float]
     aliases: dict[str, str]
+    groups: Sequence[Sequence[str]]
+    reading: str
+    reasons: int | str
 
 
 class SavedExplainer(SavedJustifier):
@@ -108,6 +112,13 @@ def write_manifest(folder: Path, content: SavedExplainer) -> None:
     write_json(folder / MANIFEST, {**whole, "checksum": _content_checksum(whole)})
 
 
+def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It thresholded each concept and listed every justification, and only a whole level could be a group."""
+    levels = content["settings"].get("levels", ())
+    groups = [level["concepts"] for level in levels if level["activation"] == "softmax"]
+    return content | {"groups": groups, "reading": "threshold", "reasons": "all"}
+
+
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
@@ -133,4 +144,4 @@ def read_manifest(folder: Path) -> Manifest:
             raise InputError(f"{folder / name}: is missing. {remedy}")
         if _file_checksum(folder / name) != checksum:
             raise InputError(f"{folder / name}: is cut short, or has been altered since it was saved. {remedy}")
-    return cast(Manifest, content)
+    return cast(Manifest, _from_format_1(content) if version == 1 else content)

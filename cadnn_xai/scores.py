@@ -1,19 +1,23 @@
 """What a network's output columns are, and the one place where scores become probabilities and observations."""
 
 import numbers
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .errors import InputError, require_choice
+from .errors import InputError, listing, require_choice, warn
 
 CLASS_SCORES = ("softmax", "sigmoid", "softmax-logits", "sigmoid-logits")
+UNFAMILIARITY = "unfamiliarity"
+READINGS = ("threshold", "joint")
 THRESHOLD = 0.5
 # True, false, a probability, or None for unknown.
 Value = bool | float | None
+# Nothing is quite certain, or clashing certainties would leave no reading. A float32 sum is only so precise.
+_LEAST_PROBABILITY, _LEAST_REMAINDER = 1e-12, 1e-7
 
 
 class Group(NamedTuple):
@@ -36,6 +40,23 @@ def as_probability(name: str, value: Any) -> float | None:
 
 def observed(probability: float | None, threshold: float = THRESHOLD) -> bool | None:
     return None if probability is None else probability >= threshold
+
+
+def log_odds(probabilities: np.ndarray, groups: Iterable[Sequence[int]]) -> np.ndarray:
+    """(N, M): each concept against its absence or, in a group, against "none of these". NaN stays NaN."""
+    present = np.asarray(probabilities, float)
+    absent = np.maximum(1 - present, _LEAST_PROBABILITY)
+    for columns in map(list, groups):
+        absent[:, columns] = np.maximum(1 - np.nansum(present[:, columns], axis=1, keepdims=True), _LEAST_REMAINDER)
+    return np.log(np.maximum(present, _LEAST_PROBABILITY)) - np.log(absent)
+
+
+def own_best(probabilities: np.ndarray, groups: Sequence[Sequence[int]]) -> np.ndarray:
+    """(N, M) booleans: each concept that is the likeliest outcome of its group."""
+    odds, best = np.nan_to_num(log_odds(probabilities, groups), nan=-np.inf), np.zeros(probabilities.shape, bool)
+    for columns in map(list, groups):
+        best[:, columns] = odds[:, columns] >= odds[:, columns].max(axis=1, keepdims=True, initial=0)
+    return best
 
 
 def require_thresholds(thresholds: Iterable[Any]) -> None:
@@ -66,7 +87,8 @@ def kind_of_scores(scores: np.ndarray, labels: np.ndarray) -> str:
 class Schema:
     """The name of each output column, its kind of score, its threshold and its exclusive group.
 
-    Concept scores are always probabilities. `groups` lists the concepts whose probabilities sum to 1.
+    Concept scores are always probabilities. Those in one of `groups` exclude each other, and what their sum leaves
+    of 1 is the probability of none of them.
     """
 
     classes: tuple[str, ...]
@@ -81,6 +103,11 @@ class Schema:
         for name in self.thresholds:
             require_choice("name in thresholds", name, names)
         require_thresholds(self.thresholds.values())
+        grouped = [name for group in self.groups for name in group]
+        for name in grouped:
+            require_choice("concept in groups", name, self.concepts)
+        if len(set(grouped)) < len(grouped):
+            raise InputError(f"A concept can be in one group only, but the groups are {self.groups}.")
         object.__setattr__(self, "thresholds", dict.fromkeys(names, THRESHOLD) | self.thresholds)
 
     @property
@@ -89,12 +116,17 @@ class Schema:
         return self.class_scores.startswith("softmax") and len(self.classes) > 1
 
     @property
+    def group_columns(self) -> tuple[tuple[int, ...], ...]:
+        return tuple(tuple(map(self.concepts.index, group)) for group in self.groups)
+
+    @property
     def logits(self) -> bool:
         return self.class_scores.endswith("-logits")
 
     def class_probabilities(self, scores: np.ndarray) -> np.ndarray:
         if not self.logits:
             return scores
+        scores = np.asarray(scores, float)  # in float32, a confident sigmoid rounds to certainty
         if self.exclusive:
             return np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
         return np.exp(-np.logaddexp(0, -scores))
@@ -105,9 +137,16 @@ class Schema:
             return scores.argmax(axis=1)[:, None] == np.arange(len(self.classes))
         return self.class_probabilities(scores) >= [self.thresholds[name] for name in self.classes]
 
+    def choices(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's best predicted class, or -1 for none, and the best of the others, or -1 if there is no other."""
+        predicted = self.predicted(scores)
+        best = np.where(predicted.any(axis=1), np.where(predicted, scores, -np.inf).argmax(axis=1), -1)
+        others = np.where(np.arange(len(self.classes)) == best[:, None], -np.inf, scores).argmax(axis=1)
+        return best, others if self.exclusive else np.full(len(scores), -1)
+
     def scores(self, arrays: Mapping[str, np.ndarray]) -> "Scores":
-        found = Scores(arrays)
-        found.schema = self
+        found = Scores({key: value for key, value in arrays.items() if key != UNFAMILIARITY})
+        found.schema, found.unfamiliarity = self, arrays.get(UNFAMILIARITY)
         return found
 
     def checked(self, arrays: Mapping[str, ArrayLike]) -> "Scores":
@@ -121,13 +160,30 @@ class Schema:
                 raise InputError(f"scores[{key!r}] must have shape (N, {len(names)}), but it has {matrix.shape}.")
         if len(found["classes"]) != len(found["concepts"]) or not np.isfinite(found["classes"]).all():
             raise InputError("The class scores must be finite numbers, with as many rows as the concept scores.")
+        if not self.logits and ((found["classes"] < -1e-3) | (found["classes"] > 1 + 1e-3)).any():
+            kind = f"{self.class_scores}-logits"
+            warn(f"The class scores are no probabilities, so they are taken as logits. Give class_scores={kind!r}.")
+            found["classes"] = replace(self, class_scores=kind).class_probabilities(found["classes"])
+        for group, columns in zip(self.groups, self.group_columns, strict=True):
+            if (np.nansum(found["concepts"][:, columns], axis=1) > 1.02).any():
+                raise InputError(
+                    f"The scores of {listing(group)} are one choice, but sum to more than 1. Check their order."
+                )
+        if (distances := arrays.get(UNFAMILIARITY, getattr(arrays, UNFAMILIARITY, None))) is not None:
+            found[UNFAMILIARITY] = np.asarray(distances, float).ravel()
+            if len(found[UNFAMILIARITY]) != len(found["classes"]):
+                raise InputError(f"scores[{UNFAMILIARITY!r}] must have one value for each row of the class scores.")
         return self.scores(found)
 
 
 class Scores(dict[str, np.ndarray]):
-    """A dict of `classes` (N, K) and `concepts` (N, M), with the `Schema` that says what they are."""
+    """A dict of `classes` (N, K) and `concepts` (N, M), with the `Schema` that says what they are.
+
+    `unfamiliarity` (N,) is above 1 for an image unlike the training images. It is None if that is not known.
+    """
 
     schema: Schema
+    unfamiliarity: np.ndarray | None
 
     @property
     def class_probabilities(self) -> np.ndarray:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..data.dataset import ConceptDataset
+from ..estimates import Estimate, mean, share
 from ..explainer.explainer import Explainer
-from .estimates import Estimate, mean, share
 from .results import Aligned
 from .sample import Sample
 

@@ -10,12 +10,12 @@ import tensorflow as tf
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
+from ..estimates import auc, balanced_accuracy, calibration_error, mean
 from ..explainer.explainer import Explainer
 from ..nets.activations import Tapped, as_features, is_pooled
 from ..nets.batching import in_batches, on_images
 from ..nets.model_files import all_layers, private_copy, sublayers
 from ..scores import THRESHOLD
-from .estimates import auc, balanced_accuracy, calibration_error, mean
 from .results import Decodable, Separation
 from .sample import Sample, patterns
 

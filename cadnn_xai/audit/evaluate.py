@@ -4,13 +4,12 @@ import numpy as np
 
 from ..data.dataset import ConceptDataset
 from ..errors import InputError, require_seed
+from ..estimates import average, balanced_accuracy, share
 from ..explainer.explainer import Explainer
 from ..io.progress import log, track
-from ..justify.ontology import TIME_LIMIT
 from ..scores import best_is_true, is_one_of
 from .alignment import aligned
 from .decodable import decodable
-from .estimates import average, balanced_accuracy, share
 from .free_neurons import free_neurons
 from .interventions import obedience
 from .justifications import error_detection, justification_shares
@@ -73,7 +72,9 @@ def evaluate(
         raise InputError("The control has no free neurons. Give a CADNN trained with a concept weight of 0.")
     fit, test = (Sample.of(explainer, part) for part in audit_parts(data, train, seed))
     log.info("Auditing on %s images", f"{len(test.data):,}")
-    explanations = list(track(explainer.justifier.stream(test.outputs, None, TIME_LIMIT), "Justifying", len(test.data)))
+    explanations = list(
+        track(explainer.justifier.stream(test.outputs, explainer.justifier.rules()), "Justifying", len(test.data))
+    )
     decodings = decodable(explainer, fit, test, seed) if explainer.concepts else []
     layer, uses = used(explainer, fit, test, seed)
     alignments, class_follows = aligned(explainer, test.data, seed)

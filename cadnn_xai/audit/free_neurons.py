@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..data.dataset import ConceptDataset
+from ..estimates import auc
 from ..explainer.explainer import Explainer
-from .estimates import auc
 from .results import BestNeuron, FreeNeuron
 from .sample import Sample, patterns
 

@@ -4,9 +4,9 @@ import numpy as np
 import tensorflow as tf
 
 from ..data.dataset import entailed_labels
+from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
 from ..nets.batching import in_batches
-from .estimates import Estimate, share
 from .results import CurvePoint, Obedience
 from .sample import Sample
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..estimates import Estimate, auc, share
 from ..justify.explanation import STATUSES, Explanation
-from .estimates import Estimate, auc, share
 from .results import ErrorDetection, JustificationShares
 from .sample import Sample
 

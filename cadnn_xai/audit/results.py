@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-from .estimates import Estimate
+from ..estimates import Estimate
 
 
 class Separation(TypedDict):

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from .estimates import Estimate, estimate
+from ..estimates import Estimate, estimate
 from .results import Sufficiency
 from .sample import Sample, patterns
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from ..estimates import mean, share
 from ..explainer.explainer import Explainer
 from ..nets.batching import batch_size_for, in_batches, on_images
-from .estimates import mean, share
 from .results import Tcav, Used
 from .sample import Sample
 

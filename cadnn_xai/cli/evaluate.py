@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     metavar="EXPLAINER",
     help="A CADNN with --concept-weight 0, to compare free neurons with.",
 )
-@shared.source_options("classes", "concepts", "image_shape", "resize")
+@shared.source_options("classes", "concepts", "image_shape", "resize", "validation", "test")
 @shared.seed_option
 @shared.force_option
 @shared.unsafe_option
@@ -66,7 +66,7 @@ def command(
         source = dataclasses.replace(
             source, ontology=ontology, aliases=aliases, resize=first.resize, classes=first.classes
         )
-    data, test = source.load()
+    data, _, test = source.parts()
     train, test = (None, data) if test is None else (data, test)
     audits = {name: [evaluate(e, test, train=train, control=baseline, seed=seed)] for name, e in loaded.items()}
     for name, (audit,) in audits.items():

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from . import shared
+from . import answering, shared
 
 _MOST_CARDS = 500
 
@@ -21,6 +21,7 @@ _MOST_CARDS = 500
     "--occlusion", type=shared.PATH, metavar="DIR", help="Write a picture of each image's occlusion maps there."
 )
 @click.option("--html", type=shared.PATH, metavar="FILE", help="Write a page with a card for each image.")
+@answering.options(None, None)
 @shared.time_limit_option
 @shared.force_option
 @shared.unsafe_option
@@ -32,6 +33,9 @@ def command(
     intervene: tuple[str, ...],
     occlusion: Path | None,
     html: Path | None,
+    reading: str | None,
+    reasons: int | str | None,
+    why_not: str | None,
     time_limit: float,
     force: bool,
     unsafe: bool,
@@ -58,12 +62,14 @@ def command(
         if html.is_dir() or (html.exists() and not force):
             raise InputError(f"{html}: exists. Name another file, or replace it with --force.")
     loaded = shared.load_explainer(explainer, unsafe)
-    if target is not None:
-        loaded.ontology.expression(target)
+    rules = loaded.justifier.rules(reading, reasons, time_limit)
+    for name in (target, why_not):
+        if name is not None:
+            loaded.ontology.expression(name)
     if overrides:
         loaded.overrides(overrides, 0)
     pixels = loaded.pixels(paths)
-    answers = loaded.justifier.stream(loaded.predict(pixels, intervene=overrides), target, time_limit)
+    answers = loaded.justifier.stream(loaded.predict(pixels, intervene=overrides), rules, target, why_not)
     if not (occlusion or html):
         shared.print_explanations(answers, paths, as_json)
         return

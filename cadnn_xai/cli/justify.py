@@ -1,10 +1,11 @@
 import gc
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from . import shared
+from . import answering, shared
 
 
 @click.command("justify")
@@ -21,6 +22,10 @@ from . import shared
 @shared.alias_option
 @shared.ignore_option
 @click.option("--threshold", type=float, default=0.5, help="The probability from which a concept is observed to hold.")
+@answering.options("threshold", "all")
+@click.option(
+    "--one-of", callback=shared.names, metavar="A,B,...", help="Assume that exactly one of these classes holds."
+)
 @shared.time_limit_option
 @click.option(
     "--engine",
@@ -38,10 +43,10 @@ def command(
     table: Path | None,
     aliases: dict[str, str],
     ignore: tuple[str, ...],
-    threshold: float,
-    time_limit: float,
+    one_of: list[str] | None,
     engine: str,
     as_json: bool,
+    **rules: Any,
 ) -> None:
     """Justify a target from observed concepts, with no network.
 
@@ -58,10 +63,10 @@ def command(
     known = Ontology(ontology, aliases=aliases, engine=engine)
     images = None
     if cases:
-        rows = read_cases(cases, known)
+        rows = read_cases(cases, known, one_of)
     elif table:
-        images, rows = read_observations(table, known, str(target), ignore)
+        images, rows = read_observations(table, known, str(target), ignore, one_of or ())
     else:
         rows = iter([(str(target), observations)])
-    answers = known.justify_all(rows, threshold=threshold, time_limit=time_limit)
+    answers = known.justify_all(rows, one_of=one_of, **rules)
     shared.print_explanations(answers if sys.stdout.isatty() else track(answers, "Justifying"), images, as_json)

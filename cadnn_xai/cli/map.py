@@ -36,9 +36,15 @@ if TYPE_CHECKING:
     type=click.Choice(["softmax", "sigmoid", "softmax-logits", "sigmoid-logits"]),
     help="What the model outputs. By default told from the outputs.",
 )
+@click.option(
+    "--procedure",
+    type=click.Choice(["fast", "paper"]),
+    default="fast",
+    help="fast fits one linear layer, and goes deeper only where it must. paper trains each network apart.",
+)
 @click.option("--reduce", is_flag=True, help="Run Input Reduce, so that each concept reads only a few neurons.")
 @click.option("--max-features", type=shared.COUNT, help="The most neurons that Input Reduce may keep for a concept.")
-@shared.source_options()
+@shared.source_options("test")
 @shared.seed_option
 @shared.force_option
 @shared.unsafe_option
@@ -48,24 +54,28 @@ def command(
 ) -> None:
     """Fit mapping networks to a trained Keras classifier, and save an explainer.
 
-    --classes names the model's outputs, in order.
+    --classes names the model's outputs, in order. With --class-column alone, they are taken to be in the order of a
+    class table's rows, or else sorted by name.
     """
     from ..io.files import check_destination
 
-    if not source.classes:
+    if not (source.classes or source.class_column):
         raise click.UsageError("Name the model's outputs, in order, with --classes A,B.")
     check_destination(output, force)
     classifier, source = shared.model_for(model, source, unsafe)
     from ..methods.posthoc.fit import fit_mappings
 
-    explainer = fit_mappings(classifier, source.load()[0], **options)
+    data, validation, _ = source.parts()
+    explainer = fit_mappings(classifier, data, validation=validation, **options)
     explainer.save(output, force=force)
     mappings = explainer.settings["mappings"]
-    rows: list[list[object]] = [["Concept", "Validation balanced accuracy", "Reads"]]
+    rows: list[list[object]] = [["Concept", "Validation balanced accuracy", "95% interval", "Reads"]]
     for name, found in mappings.items():
         neurons = ", ".join(f"{len(own)} of {layer}" for layer, own in (found["neurons"] or {}).items())
-        rows.append(
-            [name, f"{found['validation_balanced_accuracy']:.1%}", neurons or f"{found['feature_count']:,} features"]
+        scores = (
+            f"{found['validation_balanced_accuracy']:.1%}",
+            "{:.0%} to {:.0%}".format(*found["validation_interval"]),
         )
+        rows.append([name, *scores, neurons or f"{found['feature_count']:,} features"])
     item = {"output": str(output), "layers": explainer.settings["layers"], "mappings": mappings}
     shared.emit(as_json, item, f"{shared.aligned_rows(rows)}\nWrote {output}")

@@ -16,17 +16,23 @@ from ..io.files import PathLike, staged
 from ..io.progress import track
 from ..io.storage import Array
 from ..justify.explanation import Explanation
+from ..justify.inquiry import TIME_LIMIT
 from ..justify.justifier import Justifier
-from ..justify.ontology import TIME_LIMIT, Ontology
+from ..justify.ontology import Ontology
 from ..manifest import MANIFEST, SavedExplainer, Settings, read_manifest, write_manifest
 from ..nets.batching import in_batches, on_images
-from ..scores import Schema, Scores
+from ..scores import UNFAMILIARITY, Schema, Scores
+from .familiarity import FEWEST_HELD, FILE, MOST_HELD, MOST_REFERENCES, Familiarity
 from .network import Network, read_network
 from .occlusion import occlusion_map
 from .overrides import Interventions, overrides_for
 
 _OUTPUTS = ("classes", "concepts")
 ImageSource = Images | PathLike | Sequence[PathLike]
+
+
+def _served(outputs: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: outputs[key] for key in (*_OUTPUTS, UNFAMILIARITY) if key in outputs}
 
 
 class Explainer:
@@ -51,24 +57,37 @@ class Explainer:
     'justified'
     """
 
-    def __init__(self, network: Network, justifier: Justifier, settings: Settings, resize: str) -> None:
+    def __init__(
+        self, network: Network, justifier: Justifier, settings: Settings, resize: str, familiarity: Familiarity | None
+    ) -> None:
+        self.familiarity = familiarity
         self.network, self.justifier, self.settings, self.resize = network, justifier, settings, resize
         self.schema, self.classes, self.concepts = justifier.schema, justifier.classes, justifier.concepts
         self.ontology: Ontology = justifier.ontology
         self.image_shape = network.image_shape
-        self.forward = on_images(network.outputs, self.image_shape)
+        self.forward = on_images(self._outputs, self.image_shape)
         overrides_spec = tf.TensorSpec((None, len(self.concepts)), tf.float32)
-        self._intervened = tf.function(network.outputs, input_signature=[*self.forward.input_signature, overrides_spec])
+        self._intervened = tf.function(self._outputs, input_signature=[*self.forward.input_signature, overrides_spec])
 
     @classmethod
     def fitted(
         cls, network: Network, schema: Schema, settings: Settings, train: ConceptDataset, held: ConceptDataset
     ) -> Self:
         """The last step of every method. `held` is images that the network was not trained on."""
-        return cls(network, Justifier.of(train.ontology, schema), settings, train.resize)
+        familiarity = None
+        if schema.concepts and len(held) >= FEWEST_HELD:
+            features = on_images(lambda images: network.outputs(images)["features"], network.image_shape)
+            parts = train.at_most(MOST_REFERENCES, settings["seed"]), held.at_most(MOST_HELD, settings["seed"])
+            familiarity = Familiarity.of(*(in_batches(features, part.images) for part in parts))
+        return cls(network, Justifier.of(train.ontology, schema), settings, train.resize, familiarity)
+
+    def _outputs(self, images: tf.Tensor, overrides: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
+        found = self.network.outputs(images, overrides)
+        features = found.pop("features")
+        return found | ({UNFAMILIARITY: self.familiarity.distances(features)} if self.familiarity else {})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.network, self.justifier, self.settings, self.resize)
+        return type(self), (self.network, self.justifier, self.settings, self.resize, self.familiarity)
 
     def __repr__(self) -> str:
         return f"<Explainer ({self.network.kind}): {listing(self.classes)}; {len(self.concepts)} concepts>"
@@ -100,7 +119,8 @@ class Explainer:
         """`{"classes": (N, K), "concepts": (N, M)}`. The class scores are the classifier's own.
 
         `intervene` maps a concept to a bool, a probability, or one value per image (NaN leaves it alone), and all that
-        follows is recomputed. In a softmax level, the concepts that are not set share the probability that is left.
+        follows is recomputed. In an exclusive group, the concepts that are not set share the probability that is left.
+        Values that contradict each other are refused.
         """
         pixels = self.pixels(images)
         if not len(pixels):
@@ -109,7 +129,7 @@ class Explainer:
             found = in_batches(self._intervened, pixels, self.overrides(intervene, len(pixels)))
         else:
             found = in_batches(self.forward, pixels)
-        return self.schema.scores({key: found[key] for key in _OUTPUTS})
+        return self.schema.scores(_served(found))
 
     def explain(
         self,
@@ -118,12 +138,21 @@ class Explainer:
         target: str | None = None,
         intervene: Interventions | None = None,
         time_limit: float = TIME_LIMIT,
+        reading: str | None = None,
+        reasons: int | str | None = None,
+        why_not: str | None = None,
     ) -> list[Explanation]:
-        """Justify each image's predicted class, or `target`, from its concepts. `time_limit` is in seconds an image."""
-        if target is not None:
-            self.ontology.expression(target)
+        """Justify each image's predicted class, or `target`, from its concepts. `time_limit` is in seconds an image.
+
+        The other options are those of `Ontology.justify`. A new explainer reads the concepts jointly, gives three
+        reasons, and says why the image is not in the runner-up class.
+        """
+        rules = self.justifier.rules(reading, reasons, time_limit)
+        for name in (target, why_not):
+            if name is not None:
+                self.ontology.expression(name)
         scores = self.predict(images, intervene=intervene)
-        return list(track(self.justifier.stream(scores, target, time_limit), "Justifying", len(scores["classes"])))
+        return list(track(self.justifier.stream(scores, rules, target, why_not), "Justifying", len(scores["classes"])))
 
     def occlude(
         self, images: ImageSource, *, patch: int | None = None, stride: int | None = None
@@ -162,6 +191,8 @@ class Explainer:
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a folder that `Explainer.load` reads. `force` allows one that already holds files."""
         with staged(path, force) as draft:
+            if self.familiarity:
+                self.familiarity.write(draft)
             write_manifest(draft, {"network": self.network.write(draft), **self._manifest(draft)})
 
     @classmethod
@@ -172,18 +203,19 @@ class Explainer:
         if "network" not in manifest:
             raise InputError(f"{folder}: is an export, for serving. Give the explainer that it was exported from.")
         network = read_network(folder, manifest["network"], manifest["image_shape"], custom_objects, safe_mode)
-        return cls(network, Justifier.from_manifest(folder, manifest), manifest["settings"], manifest["resize"])
+        familiarity = Familiarity.read(folder) if FILE in manifest["files"] else None
+        justifier = Justifier.from_manifest(folder, manifest)
+        return cls(network, justifier, manifest["settings"], manifest["resize"], familiarity)
 
     def export(self, path: PathLike, *, force: bool = False) -> None:
-        """Write a SavedModel from `images` to `classes` and `concepts`, with the names, thresholds and ontology."""
+        """Write a SavedModel from `images` to `classes`, `concepts` and `unfamiliarity`, for `Justifier.load`."""
         if (Path(path) / MANIFEST).is_file() and any(Path(path).glob("*.keras")):
             raise InputError(
                 f"{path}: holds an explainer, whose manifest an export would replace. Name another folder."
             )
 
         def serve(images: tf.Tensor) -> dict[str, tf.Tensor]:
-            found = self.network.outputs(images)
-            return {key: found[key] for key in _OUTPUTS}
+            return _served(self._outputs(images))
 
         module = tf.Module()
         module.weights = [variable.value for model in self.network.models.values() for variable in model.variables]

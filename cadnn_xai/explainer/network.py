@@ -37,7 +37,7 @@ class Network(ABC):
 
     @abstractmethod
     def outputs(self, images: tf.Tensor, overrides: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
-        """`classes` and `concepts`, and `free` if it has free neurons.
+        """`classes`, `concepts`, `features` (a vector that describes the image), and `free` if it has free neurons.
 
         `overrides` is (N, M), with NaN for a concept left alone. As (N, S, M), it gives S rows for each image, for the
         price of one pass through the backbone.

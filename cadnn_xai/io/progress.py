@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -32,3 +32,9 @@ def track(items: Iterable[_Item], title: str, total: int | None = None) -> Itera
         if sys.stderr.isatty()
         else _logged(items, title, total)
     )
+
+
+def ticker(title: str, most: int) -> Callable[[], object]:
+    """Progress for a loop that a library runs: call the result at each step."""
+    steps = iter(track(range(most), title))
+    return lambda: next(steps, None)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -16,8 +17,9 @@ from ..ontology.engine.theory import Theory
 from ..ontology.locality import out_of_reach
 from ..ontology.terms import Formula
 from .english import English, joined
-from .explanation import Argument, Change, Explanation, Justification, percent
+from .explanation import Argument, Change, Contrast, Explanation, Justification, percent
 from .repair import cheapest_repair, smallest_changes
+from .shortest import Shortest
 
 MOST_JUSTIFICATIONS = 10_000
 _MOST_REMEMBERED = 400_000
@@ -25,12 +27,17 @@ _CERTAINTY = 1e-12
 
 
 class Observation(NamedTuple):
-    """`holds` is None for a concept that is unknown. `probability` is that of the concept being present."""
+    """`holds` is None for a concept that is unknown. `probability` is that of the concept being present.
+
+    An observation is `scored` if a network made it, and `inferred` if only the ontology gave it this value.
+    """
 
     name: str
     concept: Formula
     holds: bool | None
     probability: float
+    scored: bool = False
+    inferred: bool = False
 
     def belief(self, holds: bool) -> float:
         return self.probability if holds else 1 - self.probability
@@ -53,10 +60,11 @@ class _Reason:
 
 @dataclass(frozen=True)
 class _Finding:
-    """What holds for a set of observations, whatever their probabilities."""
+    """What holds for a set of observations, whatever their probabilities. `conclusion` is the literal that follows."""
 
     status: str
     complete: bool = True
+    conclusion: int | None = None
     reasons: Sequence[_Reason] = ()
     conflicts: Sequence[Selectors] = ()
     changes: Sequence[Selectors] = ()
@@ -78,6 +86,19 @@ def _collect(found: Iterator[Selectors]) -> tuple[list[Selectors], bool]:
     return sets[:MOST_JUSTIFICATIONS], len(sets) <= MOST_JUSTIFICATIONS
 
 
+def _costs(known: dict[int, Observation]) -> tuple[dict[int, float], Selectors]:
+    """What it costs to cite each observation, and those that were seen."""
+    costs = {literal: -math.log(max(seen.belief(bool(seen.holds)), _CERTAINTY)) for literal, seen in known.items()}
+    return costs, frozenset(literal for literal, seen in known.items() if not seen.inferred)
+
+
+def _remark(seen: Observation) -> str:
+    belief = seen.belief(bool(seen.holds))
+    if seen.inferred:
+        return f" ({percent(belief, seen.scored)}: inferred, not seen)"
+    return f" ({percent(belief, seen.scored)})" if seen.scored or 0 < belief < 1 else ""
+
+
 class Answerer:
     """Explains rows over one theory. What holds whatever the probabilities is remembered for later rows."""
 
@@ -86,14 +107,20 @@ class Answerer:
         self._predicate = cache(lambda literal: english.predicate(*theory.statement(literal)))
         self._english = english
         self._out_of_reach = cache(lambda target: out_of_reach(theory.axioms, list(theory.concepts), target, True))
+        self._shortest = Shortest(theory)
         self._findings: LRUCache[object, _Finding] = LRUCache(_MOST_REMEMBERED, lambda finding: finding.size)
         self._conclusions: LRUCache[object, str] = LRUCache(_MOST_REMEMBERED // 10)
 
-    def explain(self, name: str, target: Formula, row: Sequence[Observation], deadline: Deadline) -> Explanation:
-        theory = self._theory
-        known = {theory.observation(seen.concept, seen.holds): seen for seen in row if seen.holds is not None}
+    def _known(self, row: Sequence[Observation]) -> dict[int, Observation]:
+        return {self._theory.observation(seen.concept, seen.holds): seen for seen in row if seen.holds is not None}
+
+    def explain(
+        self, name: str, target: Formula, row: Sequence[Observation], most: int | None, deadline: Deadline
+    ) -> Explanation:
+        """With the `most` shortest justifications, or with all of them if it is None."""
+        theory, known = self._theory, self._known(row)
         unknown = {theory.observation(seen.concept, True): seen for seen in row if seen.holds is None}
-        finding = self._find(frozenset(known), theory.goal(target), tuple(unknown), deadline)
+        finding = self._find(frozenset(known), theory.goal(target), tuple(unknown), most is None, deadline)
 
         def change(literals: Sequence[int]) -> Change:
             values = {}
@@ -105,21 +132,25 @@ class Answerer:
             return Change(dict(sorted(values.items())), probability)
 
         repair = repaired = None
-        complete = finding.complete
-        if finding.conflicts and complete:
+        reasons, cut_short, more = finding.reasons, not finding.complete, False
+        if finding.conclusion is not None and most is not None:
+            found, cut_short, more = self._fewest(known, finding.conclusion, most, deadline)
+            reasons = self._reasons(found, finding.conclusion, deadline)
+        if finding.conflicts and not cut_short:
             try:
                 costs = {literal: seen.cost_of_flip for literal, seen in known.items()}
                 repair = change([theory.opposite(flip) for flip in cheapest_repair(finding.conflicts, costs, deadline)])
                 mended = [s._replace(holds=not s.holds) if s.name in repair.observations else s for s in row]
-                repaired = self.explain(name, target, mended, deadline)
+                repaired = self.explain(name, target, mended, most, deadline)
+                cut_short, more = repaired.cut_short, not repaired.complete
             except OutOfTime:
-                complete = False
-        justifications, arguments = self._ranked(finding.reasons, known)
+                cut_short = True
+        justifications, arguments = self._ranked(reasons, known, most is not None)
         changes = [change(sorted(literals)) for literals in finding.changes]
         return Explanation(
             target=name,
             status=finding.status,
-            complete=complete,
+            complete=not (cut_short or more),
             observations={seen.name: bool(seen.holds) for seen in known.values()},
             probabilities={seen.name: seen.probability for seen in known.values()},
             justifications=justifications,
@@ -129,10 +160,44 @@ class Answerer:
             repaired=repaired,
             changes=tuple(sorted(changes, key=lambda option: (-option.probability, list(option.observations.items())))),
             changes_complete=finding.changes_complete,
+            assumed=theory.assumption.text if theory.assumption else None,
+            cut_short=cut_short,
         )
 
+    def contrast(self, name: str, rival: Formula, row: Sequence[Observation], deadline: Deadline) -> Contrast:
+        """The fewest of these consistent observations that rule the rival out."""
+        known, denial = self._known(row), self._theory.goal(rival, False)
+        try:
+            found = list(self._shortest.best(*_costs(known), denial, 1, deadline))
+        except OutOfTime:
+            return Contrast(name, "The search reached its limit first.", None)
+        if not found:
+            return Contrast(name, "Nothing that was read rules it out.", None)
+        (argument,) = self._ranked(self._reasons(found, denial, deadline), known, True)[1]
+        return Contrast(name, argument.text, argument.justification)
+
+    def _any_justification(self, observations: Selectors, conclusion: int) -> Selectors:
+        """The proof that gave the status, so there is one even if time has run out since."""
+        denial = self._theory.opposite(conclusion)
+        return self._theory.core(observations | {denial}, Deadline(math.inf)) - {denial}
+
+    def _fewest(
+        self, known: dict[int, Observation], conclusion: int, most: int, deadline: Deadline
+    ) -> tuple[list[Selectors], bool, bool]:
+        """The shortest justifications, whether the search was cut short, and whether there are more."""
+        observations = frozenset(known)
+        found, whole = _collect(self._shortest.best(*_costs(known), conclusion, most, deadline))
+        if whole:
+            with suppress(OutOfTime):
+                return (
+                    found,
+                    False,
+                    len(self._shortest.listed(observations, conclusion, most + 1, None, deadline)) > most,
+                )
+        return found or [self._any_justification(observations, conclusion)], True, False
+
     def _ranked(
-        self, reasons: Sequence[_Reason], known: dict[int, Observation]
+        self, reasons: Sequence[_Reason], known: dict[int, Observation], fewest_first: bool
     ) -> tuple[tuple[Justification, ...], tuple[Argument, ...]]:
         justifications, arguments = [], []
         for reason in reasons:
@@ -140,26 +205,28 @@ class Answerer:
             beliefs = [seen.belief(bool(seen.holds)) for _, seen in used]
             names = tuple(sorted(seen.name for _, seen in used))
             group = [Justification(names, axioms, math.prod(beliefs)) for axioms in reason.axioms]
-            premises = [
-                self._predicate(literal) + (f" ({percent(belief)})" if 0 < belief < 1 else "")
-                for (literal, _), belief in zip(used, beliefs, strict=True)
-            ]
+            premises = [self._predicate(literal) + _remark(seen) for literal, seen in used]
             opening = f"It {joined(premises)}." if premises else "The ontology alone settles it."
             justifications += group
             arguments.append(Argument(opening + reason.conclusions, group[0]))
 
+        inferred = {seen.name for seen in known.values() if seen.inferred}
+
         def rank(found: Justification) -> tuple[object, ...]:
-            return -found.belief, len(found.observations) + len(found.axioms), found.observations, found.axioms
+            first = not inferred.isdisjoint(found.observations), len(found.observations) * fewest_first, -found.belief
+            return *first, len(found.observations) + len(found.axioms), found.observations, found.axioms
 
         arguments.sort(key=lambda argument: rank(argument.justification))
         return tuple(sorted(justifications, key=rank)), tuple(arguments)
 
-    def _find(self, observations: Selectors, goal: int, unknown: tuple[int, ...], deadline: Deadline) -> _Finding:
-        key = (observations, goal, unknown)
+    def _find(
+        self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline
+    ) -> _Finding:
+        key = (observations, goal, unknown, listing)
         if (finding := self._findings.get(key)) is not None:
             return finding
         try:
-            finding = self._search(observations, goal, unknown, deadline)
+            finding = self._search(observations, goal, unknown, listing, deadline)
         except OutOfTime:
             return _Finding("undecided", complete=False)
         try:
@@ -169,7 +236,9 @@ class Answerer:
         self._findings[key] = finding
         return finding
 
-    def _search(self, observations: Selectors, goal: int, unknown: tuple[int, ...], deadline: Deadline) -> _Finding:
+    def _search(
+        self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline
+    ) -> _Finding:
         theory = self._theory
         # Consistency comes first, since a clash entails anything.
         if not theory.test(observations, deadline).satisfiable:
@@ -177,12 +246,11 @@ class Answerer:
             return _Finding("inconsistent", complete, conflicts=conflicts)
         for status, conclusion in (("justified", goal), ("contradicted", theory.opposite(goal))):
             if theory.entails(observations, conclusion, deadline):
-                # The proof that was just found is a justification, so there is one even if time runs out now.
-                denial = theory.opposite(conclusion)
-                first = theory.core(observations | {denial}, Deadline(math.inf))
+                if not listing:
+                    return _Finding(status, conclusion=conclusion)
+                first = self._any_justification(observations, conclusion)
                 found, complete = _collect(theory.justifications(observations, conclusion, deadline))
-                reasons = self._reasons(found or [first - {denial}], conclusion, deadline)
-                return _Finding(status, complete, reasons)
+                return _Finding(status, complete, conclusion, self._reasons(found or [first], conclusion, deadline))
         if self._out_of_reach(theory.statement(goal)[0]):
             return _Finding("unsupported")
         try:
@@ -197,7 +265,7 @@ class Answerer:
             groups[found - self._theory.axiom_selectors].append((self._theory.axiom_texts(found), found))
         reasons = []
         for literals, group in groups.items():
-            group.sort(key=lambda entry: (len(entry[0]), entry[0]))
+            group.sort(key=lambda entry: (bool(entry[1] & self._theory.assumed), len(entry[0]), entry[0]))
             reasons.append(
                 _Reason(literals, [texts for texts, _ in group], self._word(group[0][1], conclusion, deadline))
             )
@@ -206,6 +274,8 @@ class Answerer:
     def _word(self, justification: Selectors, conclusion: int, deadline: Deadline) -> str:
         if (text := self._conclusions.get((justification, conclusion))) is None:
             last = f" So it {self._predicate(conclusion)}."
+            if (assumption := self._theory.assumption) and self._theory.assumed <= justification:
+                return f" It is assumed to be in exactly one of {len(assumption.options)} classes.{last}"
             try:
                 steps = self._theory.steps(justification, conclusion, deadline)
             except OutOfTime:

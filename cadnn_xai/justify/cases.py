@@ -44,7 +44,7 @@ def _check_case(line: str, ontology: Ontology, targets: dict[tuple[str, ...], se
         as_probability(name, value)
 
 
-def read_cases(path: Path, ontology: Ontology) -> Iterator[Case]:
+def read_cases(path: Path, ontology: Ontology, one_of: Sequence[str] | None = None) -> Iterator[Case]:
     lines = [
         (n, line)
         for n, line in enumerate(re.split(r"\r\n?|\n", decode(read_bytes(path, MOST_BYTES), path)), 1)
@@ -61,14 +61,14 @@ def read_cases(path: Path, ontology: Ontology) -> Iterator[Case]:
                 break
     raise_all(path, problems)
     concepts, first_targets = next(iter(targets.items()))
-    if len(targets) == 1 and len(first_targets) <= _MOST_SHARED_TARGETS:
-        ontology.prepare(concepts, sorted(first_targets))
+    if len(targets) == 1 and len(first_targets.difference(one_of or ())) <= _MOST_SHARED_TARGETS:
+        ontology.prepare(concepts, sorted(first_targets), one_of)
     # Parsed again one by one, since parsed cases take ten times the memory of their text.
     return ((case["target"], case["observations"]) for case in (json.loads(line) for _, line in lines))
 
 
 def read_observations(
-    path: Path, ontology: Ontology, target: str, ignore: Sequence[str]
+    path: Path, ontology: Ontology, target: str, ignore: Sequence[str], classes: Sequence[str] = ()
 ) -> tuple[list[str] | None, Iterator[Case]]:
     """The table's image names, if it has any, and a case for each row."""
 
@@ -88,6 +88,9 @@ def read_observations(
             continue
         if formula is goal or ontology.are_complements(heading, target):
             warn(f"{path}: the column {heading!r} is the target, so it is not used as an observation.")
+            continue
+        if formula in map(ontology.expression, classes):
+            warn(f"{path}: the column {heading!r} is one of the classes, so it is not used as an observation.")
             continue
         columns[heading] = []
         for (line, _), cell in zip(table.rows, table.column(heading), strict=True):

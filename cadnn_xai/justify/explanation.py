@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..errors import listing
+
 STATUSES = ("justified", "contradicted", "unsupported", "inconsistent", "undecided")
 _MOST_SHOWN = 5
+_SIDES = ("absent", "present")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,24 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Contrast:
+    """Why the image is not in the class `rival`. `justification` is None if nothing that was read rules it out."""
+
+    rival: str
+    text: str
+    justification: Justification | None
+
+    def to_dict(self) -> dict[str, Any]:
+        found = (
+            self.justification.to_dict() if self.justification else dict.fromkeys(("observations", "axioms", "belief"))
+        )
+        return {"rival": self.rival, "text": self.text, **found}
+
+    def __str__(self) -> str:
+        return f"Why not {self.rival}? {self.text}"
+
+
+@dataclass(frozen=True)
 class Explanation:
     """What the observations and the ontology say about a target. `docs/justification.md` describes each field.
 
@@ -75,6 +96,13 @@ class Explanation:
     changes: tuple[Change, ...] = ()
     changes_complete: bool = True
     classes: dict[str, float] = field(default_factory=dict)
+    overruled: tuple[str, ...] = ()
+    support: float | None = None
+    support_exact: bool | None = None
+    unfamiliar: bool | None = None
+    assumed: str | None = None
+    why_not: Contrast | None = None
+    cut_short: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -91,16 +119,33 @@ class Explanation:
             "changes": [change.to_dict() for change in self.changes],
             "changes_complete": self.changes_complete,
             "classes": self.classes,
+            "overruled": list(self.overruled),
+            "support": self.support,
+            "support_exact": self.support_exact,
+            "unfamiliar": self.unfamiliar,
+            "assumed": self.assumed,
+            "why_not": self.why_not and self.why_not.to_dict(),
+            "cut_short": self.cut_short,
         }
 
     def notes(self) -> list[str]:
-        """Sentences on why there is no plain justification, and on what would give one."""
+        """Sentences on what to doubt, on why there is no plain justification, and on what would give one."""
         lines = []
+        forbids = "With exactly one class assumed, the ontology" if self.assumed else "The ontology"
+        if self.unfamiliar:
+            lines.append("This image is unlike the training images, so its concepts may be misread.")
+        if self.overruled:
+            read = [
+                f"{name} ({percent(self.probabilities[name], scored=bool(self.classes))}) "
+                f"is taken as {_SIDES[self.observations[name]]}"
+                for name in self.overruled
+            ]
+            lines.append(f"Overruled by the joint reading: {listing(read)}.")
         if self.status == "contradicted":
             lines.append("The observations entail the opposite.")
         for conflict in self.conflicts[:_MOST_SHOWN]:
             stated = ", ".join(name if self.observations[name] else f"not {name}" for name in conflict)
-            lines.append(f"The ontology forbids {'these together' if len(conflict) > 1 else 'this'}: {stated}.")
+            lines.append(f"{forbids} forbids {'these together' if len(conflict) > 1 else 'this'}: {stated}.")
         if len(self.conflicts) > _MOST_SHOWN:
             lines.append(f"There are {len(self.conflicts) - _MOST_SHOWN} more conflicts.")
         if self.repair and self.repaired:
@@ -110,25 +155,37 @@ class Explanation:
             lines += [f"It would follow with {change}." for change in self.changes[:_MOST_SHOWN]]
             if not self.changes:
                 lines.append(f"No {'' if self.changes_complete else 'small '}change to them would justify it.")
-        if not self.complete:
+        if self.cut_short:
             cut = "before any answer" if self.status == "undecided" else "before the list was complete"
             lines.append(f"The search reached its limit {cut}.")
         return lines
 
+    def verdict(self) -> str:
+        """The status, with the support if it is known."""
+        if self.support is None or not (self.support_exact or self.support >= 0.01):
+            return self.status
+        if self.support_exact:
+            return f"{self.status}, with support {percent(self.support, scored=bool(self.classes))}"
+        return f"{self.status}, with support of at least {min(int(100 * self.support), 99)}%"
+
     def __str__(self) -> str:
-        score = f" ({percent(self.classes[self.target])})" if self.target in self.classes else ""
-        lines = [f"{self.target}{score}: {self.status}", *(f"  {note}" for note in self.notes())]
+        score = f" ({percent(self.classes[self.target], scored=True)})" if self.target in self.classes else ""
+        lines = [f"{self.target}{score}: {self.verdict()}", *(f"  {note}" for note in self.notes())]
         mark, shown = ("(repaired) ", self.repaired) if self.repaired else ("", self)
         for argument in shown.arguments[:_MOST_SHOWN]:
             lines.append(f"  {mark}{argument.text}")
-            lines += [f"      {axiom}" for axiom in argument.justification.axioms]
-        if (rest := len(shown.justifications) - len(shown.arguments[:_MOST_SHOWN])) > 0:
+            axioms = argument.justification.axioms
+            long = self.assumed and len(axioms) > _MOST_SHOWN  # ruling out the other classes takes one or more each
+            lines += [f"      {axiom}" for axiom in ([f"{len(axioms)} axioms, listed in the JSON"] if long else axioms)]
+        if shown.arguments and not (shown.complete or self.cut_short):
+            lines.append("  There are more justifications than these.")
+        elif (rest := len(shown.justifications) - len(shown.arguments[:_MOST_SHOWN])) > 0:
             lines.append(f"  The JSON lists {rest} more justification{'s' if rest > 1 else ''}.")
-        return "\n".join(lines)
+        return "\n".join([*lines, *([f"  {self.why_not}"] if self.why_not else [])])
 
 
-def percent(probability: float) -> str:
-    """Never rounded to certainty."""
-    if 0 < probability < 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= probability < 1 else f"{probability:.0%}"
+def percent(probability: float, scored: bool = False) -> str:
+    """Never rounded to certainty. A network's score is never certain, even where it has saturated."""
+    if probability in (0, 1) and not scored:
+        return f"{probability:.0%}"
+    return "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"

@@ -1,7 +1,7 @@
 """From a network's scores to explanations. It needs no TensorFlow, so it can run beside any model server."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
 
@@ -12,8 +12,10 @@ from ..io.files import PathLike
 from ..manifest import Manifest, SavedJustifier, read_manifest
 from ..scores import Schema
 from .explanation import Explanation
-from .ontology import TIME_LIMIT, Ontology, OntologySource, as_ontology
+from .inquiry import TIME_LIMIT, Case, Rules
+from .ontology import Ontology, OntologySource, as_ontology
 
+FEW_REASONS = 3
 _ONTOLOGY_FILE = "ontology.owl"
 
 
@@ -26,6 +28,8 @@ class Justifier:
         class_scores: `softmax` for exclusive classes or `sigmoid` for independent ones, with `-logits` added if the
             scores are logits.
         thresholds: by name, the probability from which a concept or an independent class holds. By default 0.5.
+        groups: lists of concepts whose scores are one distribution, such as those of a softmax.
+        reading, reasons: as in `Ontology.justify`. The joint reading assumes exactly one of exclusive classes.
 
     >>> import cadnn_xai as cx
     >>> justifier = cx.Justifier(
@@ -44,17 +48,23 @@ class Justifier:
         concepts: Sequence[str],
         class_scores: str = "softmax",
         thresholds: Mapping[str, float] | None = None,
+        groups: Sequence[Sequence[str]] = (),
+        reading: str = "threshold",
+        reasons: int | str = "all",
     ) -> None:
-        self.schema = Schema(tuple(classes), tuple(concepts), class_scores, dict(thresholds or {}))
+        self.schema = Schema(
+            tuple(classes), tuple(concepts), class_scores, dict(thresholds or {}), tuple(map(tuple, groups))
+        )
+        self.reading, self.reasons = reading, reasons
         self.ontology = as_ontology(ontology)
         self.ontology.distinct([*classes, *concepts])
         self.classes, self.concepts, self.thresholds = self.schema.classes, self.schema.concepts, self.schema.thresholds
+        self.rules()
 
     @classmethod
     def of(cls, ontology: Ontology, schema: Schema) -> Self:
-        justifier = cls(ontology, classes=schema.classes, concepts=schema.concepts)
-        justifier.schema, justifier.thresholds = schema, schema.thresholds
-        return justifier
+        """As a new explainer has it."""
+        return cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -63,15 +73,9 @@ class Justifier:
 
     @classmethod
     def from_manifest(cls, folder: Path, manifest: Manifest) -> Self:
-        levels = manifest["settings"].get("levels", ())
-        schema = Schema(
-            tuple(manifest["classes"]),
-            tuple(manifest["concepts"]),
-            manifest["class_scores"],
-            manifest["thresholds"],
-            tuple(tuple(level["concepts"]) for level in levels if level["activation"] == "softmax"),
-        )
-        return cls.of(Ontology(folder / _ONTOLOGY_FILE, aliases=manifest["aliases"]), schema)
+        keys = ("classes", "concepts", "class_scores", "thresholds", "groups", "reading", "reasons")
+        ontology = Ontology(folder / _ONTOLOGY_FILE, aliases=manifest["aliases"])
+        return cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
 
     def write(self, folder: Path) -> SavedJustifier:
         """Write the ontology, and return the rest for the manifest."""
@@ -82,6 +86,9 @@ class Justifier:
             "class_scores": self.schema.class_scores,
             "thresholds": self.thresholds,
             "aliases": self.ontology.aliases,
+            "groups": self.schema.groups,
+            "reading": self.reading,
+            "reasons": self.reasons,
         }
 
     def _none_of_the_classes(self) -> str:
@@ -90,26 +97,64 @@ class Justifier:
         names = [self.ontology.render(self.ontology.expression(name)) for name in self.classes]
         return f"not ({' or '.join(names)})"
 
+    def rules(
+        self, reading: str | None = None, reasons: int | str | None = None, time_limit: float = TIME_LIMIT
+    ) -> Rules:
+        """This justifier's own way to answer, apart from what is given."""
+        reading, reasons = reading or self.reading, self.reasons if reasons is None else reasons
+        one_of = self.classes if reading == "joint" and self.schema.exclusive else None
+        return Rules(self.thresholds, time_limit, reading, reasons, one_of, self.schema.group_columns, scored=True)
+
+    def _prepare(self, targets: Sequence[str], rules: Rules) -> None:
+        self.ontology.prepare(self.concepts, targets, rules.one_of)
+
+    def read(self, scores: Mapping[str, ArrayLike], *, reading: str | None = None) -> np.ndarray:
+        """(N, M) booleans: the concepts as `explain` observes them, with no justifying."""
+        checked, rules = self.schema.checked(scores), self.rules(reading)
+        if rules.reading == "threshold" or not checked["concepts"].size:
+            return checked.thresholded
+        self._prepare(self._targets(), rules)
+        chosen, found, _ = self.ontology.inquiry.read(checked["concepts"], self.ontology.distinct(self.concepts), rules)
+        return np.where(found[:, None], chosen, checked.thresholded)
+
+    def _targets(self) -> list[str]:
+        return [*self.classes, *([] if self.schema.exclusive else [self._none_of_the_classes()])]
+
     def explain(
-        self, scores: Mapping[str, ArrayLike], *, target: str | None = None, time_limit: float = TIME_LIMIT
+        self,
+        scores: Mapping[str, ArrayLike],
+        *,
+        target: str | None = None,
+        time_limit: float = TIME_LIMIT,
+        reading: str | None = None,
+        reasons: int | str | None = None,
+        why_not: str | None = None,
     ) -> list[Explanation]:
         """An explanation for each row of `scores["classes"]` (N, K) and `scores["concepts"]` (N, M).
 
         The target is the best class. If classes are independent and none reaches its threshold, it is that the image
-        is in none of them. `target` names another, for every row.
+        is in none of them. `target` names another, for every row. Under the joint reading, the runner-up among
+        exclusive classes is ruled out too, unless `why_not` names another class.
         """
-        return list(self.stream(scores, target, time_limit))
+        return list(self.stream(scores, self.rules(reading, reasons, time_limit), target, why_not))
 
-    def stream(self, scores: Mapping[str, ArrayLike], target: str | None, time_limit: float) -> Iterator[Explanation]:
-        checked = self.schema.checked(scores)
-        probabilities, predicted, concepts = checked.class_probabilities, checked.predicted, checked["concepts"]
-        options = [*self.classes, *([] if self.schema.exclusive else [self._none_of_the_classes()])]
-        choices = np.where(predicted.any(axis=1), (probabilities * predicted).argmax(axis=1), -1)
-        self.ontology.prepare(self.concepts, options if target is None else [target])
-        cases = (
-            (options[choice] if target is None else target, dict(zip(self.concepts, row.tolist(), strict=True)))
-            for choice, row in zip(choices, concepts, strict=True)
+    def stream(
+        self, scores: Mapping[str, ArrayLike], rules: Rules, target: str | None = None, why_not: str | None = None
+    ) -> Iterator[Explanation]:
+        checked, options = self.schema.checked(scores), self._targets()
+        named = [name for name in (target, why_not) if name is not None]
+        self._prepare([*(options if target is None or rules.one_of else []), *named], rules)
+
+        def case(best: int, second: int, row: np.ndarray) -> Case:
+            goal, rival = options[best] if target is None else target, why_not
+            if rival is None and rules.one_of:
+                is_best = self.ontology.expression(goal) is self.ontology.expression(options[best])
+                rival = options[second if is_best else best]
+            return Case(goal, dict(zip(self.concepts, row.tolist(), strict=True)), rival)
+
+        answers = self.ontology.inquiry.answers(
+            map(case, *self.schema.choices(checked["classes"]), checked["concepts"]), rules
         )
-        answers = self.ontology.justify_all(cases, threshold=self.thresholds, time_limit=time_limit)
-        for answer, row in zip(answers, probabilities, strict=True):
-            yield replace(answer, classes=dict(zip(self.classes, row.tolist(), strict=True)))
+        for index, (answer, row) in enumerate(zip(answers, checked.class_probabilities, strict=True)):
+            unfamiliar = None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1)
+            yield replace(answer, classes=dict(zip(self.classes, row.tolist(), strict=True)), unfamiliar=unfamiliar)

@@ -1,22 +1,18 @@
 """The public face of reasoning: an OWL ontology, and the questions that can be put to it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
 from typing import Any, Protocol
 
 from ..errors import InputError, listing, require_positive
 from ..io.files import PathLike
 from ..ontology.deadline import Deadline
 from ..ontology.knowledge_base import KnowledgeBase
-from ..scores import THRESHOLD, Value, as_probability, observed, require_thresholds
-from .answering import Answerer, Observation
-from .english import English
+from ..scores import THRESHOLD, Value, as_probability, observed
 from .explanation import Explanation
+from .inquiry import TIME_LIMIT, Case, Inquiry, Rules
 from .relevance import can_entail, relevance
 
-TIME_LIMIT = 30.0
 _SECONDS_FOR_REACH = 5
-_MOST_ANSWERERS = 8
 
 
 class OwlreadyOntology(Protocol):
@@ -52,7 +48,7 @@ class Ontology(KnowledgeBase):
         self, source: PathLike | OwlreadyOntology, *, aliases: Mapping[str, str] | None = None, engine: str = "fast"
     ) -> None:
         super().__init__(source, aliases=aliases, engine=engine)
-        self._answerer = lru_cache(_MOST_ANSWERERS)(partial(Answerer, english=English(self)))
+        self.inquiry = Inquiry(self)
 
     def justify(
         self,
@@ -61,13 +57,23 @@ class Ontology(KnowledgeBase):
         *,
         threshold: float = THRESHOLD,
         time_limit: float = TIME_LIMIT,
+        reading: str = "threshold",
+        reasons: int | str = "all",
+        one_of: Sequence[str] | None = None,
+        why_not: str | None = None,
     ) -> Explanation:
-        """Every justification of `target`, or of its negation, by the ontology and the observations.
+        """The justifications of `target`, or of its negation, by the ontology and the observations.
 
-        An observation is a bool, a probability (true from `threshold` up), or None or NaN for unknown. After
-        `time_limit` seconds the answer so far is returned, with `complete` false.
+        Args:
+            observations: by concept, a bool, a probability (true from `threshold` up), or None or NaN for unknown.
+            time_limit: after this many seconds the answer so far is returned, with `complete` false.
+            reading: `joint` takes the most probable values that the ontology allows, and gives `support`.
+            reasons: how many justifications to find, those with the fewest observations first.
+            one_of: classes of which exactly one is assumed to hold.
+            why_not: a class to rule out, by the fewest observations.
         """
-        return next(self.justify_all([(target, observations)], threshold=threshold, time_limit=time_limit))
+        rules = Rules(threshold, time_limit, reading, reasons, one_of)
+        return next(self.inquiry.answers([Case(target, observations, why_not)], rules))
 
     def justify_all(
         self,
@@ -75,28 +81,14 @@ class Ontology(KnowledgeBase):
         *,
         threshold: float | Mapping[str, float] = THRESHOLD,
         time_limit: float = TIME_LIMIT,
+        reading: str = "threshold",
+        reasons: int | str = "all",
+        one_of: Sequence[str] | None = None,
+        why_not: str | None = None,
     ) -> Iterator[Explanation]:
         """`justify` for each (target, observations), lazily and in order. `threshold` may be given by concept."""
-        require_positive(time_limit=time_limit)
-        named, usual = (threshold, THRESHOLD) if isinstance(threshold, Mapping) else ({}, threshold)
-        require_thresholds([usual, *named.values()])
-        thresholds = dict(zip(self.distinct(named), named.values(), strict=True))
-        names: tuple[str, ...] | None = None
-        for target, observations in cases:
-            if not isinstance(observations, Mapping):
-                raise InputError(f"Observations map each concept's name to its value, but they are {observations!r}.")
-            if names != tuple(observations):
-                names = tuple(observations)
-                concepts = self.distinct(names)
-                cuts = [thresholds.get(concept, usual) for concept in concepts]
-            row = []
-            for (name, value), concept, cut in zip(observations.items(), concepts, cuts, strict=True):
-                p = as_probability(name, value)
-                row.append(Observation(name, concept, observed(p, cut), 0.5 if p is None else p))
-            goal = self.expression(target)
-            with self.theory(concepts, [goal]) as theory:
-                explanation = self._answerer(theory).explain(target, goal, row, Deadline(time_limit))
-            yield explanation
+        rules = Rules(threshold, time_limit, reading, reasons, one_of)
+        return self.inquiry.answers((Case(target, observations, why_not) for target, observations in cases), rules)
 
     def complete_labels(self, labels: Mapping[str, Value], *, names: Sequence[str] | None = None) -> dict[str, bool]:
         """The labels that follow from the given ones, among `names` (by default, every class) and the given ones.

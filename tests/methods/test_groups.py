@@ -73,7 +73,7 @@ def test_groups_come_from_categorical_names_unless_the_labels_disagree(tmp_path)
     assert exclusive_groups(ontology_of(tmp_path, AXIOMS, aliases=aliases), list(aliases), labels) == [((1, 2), False)]
 
 
-@pytest.mark.parametrize("method", ["cadnn"])
+@pytest.mark.parametrize("method", ["cadnn", "post-hoc"])
 def test_every_method_learns_a_group_as_one_choice(tmp_path, method):
     data = signs(ontology_of(tmp_path, AXIOMS))
     if method == "cadnn":

@@ -31,11 +31,11 @@ class CadnnNetwork(Network):
         return tf.cast(output["classes"], tf.float32)
 
     def outputs(self, images: tf.Tensor, overrides: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
-        features = self._head.backbone(images, training=False)
+        features = own = self._head.backbone(images, training=False)
         if overrides is not None and len(overrides.shape) == 3:
             features = tf.repeat(features, tf.shape(overrides)[1], axis=0)
             overrides = tf.reshape(overrides, (-1, overrides.shape[-1]))
         _, probabilities, free = self._head(features, overrides)
         classes = probabilities.pop()
-        found = {"classes": classes, "concepts": tf.concat([*probabilities, classes[:, :0]], axis=1)}
+        found = {"classes": classes, "concepts": tf.concat([*probabilities, classes[:, :0]], axis=1), "features": own}
         return {**found, "free": tf.concat(free, axis=1)} if free else found

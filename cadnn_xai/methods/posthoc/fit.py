@@ -1,30 +1,32 @@
 """The post-hoc method: fit mapping networks to a frozen classifier's activations."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import keras
 import numpy as np
 
 from ...data.dataset import ConceptDataset
+from ...data.groups import exclusive_groups
 from ...data.requirements import check_datasets, require_both_sides, warn_of_doubts
-from ...errors import InputError, listing, require_choice, require_positive, require_seed
+from ...errors import InputError, listing, require_choice, require_positive, require_seed, warn
+from ...estimates import balanced_accuracy
 from ...explainer.explainer import Explainer
 from ...io.files import PathLike
-from ...io.progress import log
-from ...justify.justifier import Justifier
 from ...manifest import MappingSettings, Settings
 from ...nets.activations import POOLINGS
 from ...nets.classifiers import PREPROCESSINGS
-from ...scores import CLASS_SCORES, Schema
-from .calibration import platt
+from ...scores import CLASS_SCORES, THRESHOLD, Schema
 from .classifier_checks import check_classifier, open_classifier
 from .features import FeatureSpace
-from .input_reduce import input_reduce
-from .mapping import PAPER_SHAPES, Examples, MappingNetwork, keras_mappings, train_mappings
+from .mapping import PAPER_SHAPES, Examples, MappingNetwork, keras_mappings
 from .network import PostHocNetwork
+from .procedures import PROCEDURES, fast, paper, probabilities
 
 _MOST_VALIDATION_VALUES = 50_000_000
+_CHOOSING_SHARE = 0.2
+_WIDEST_USEFUL_INTERVAL = 0.25
 
 
 def _labelled(data: ConceptDataset) -> ConceptDataset:
@@ -58,45 +60,29 @@ def _labelled_parts(
     return train, held
 
 
-def _calibrated(mapping: MappingNetwork, features: np.ndarray, labels: np.ndarray, prior: float) -> MappingNetwork:
-    slope, shift = platt(mapping.logits(features), labels, prior)
-    weights = [*mapping.weights[:-2], slope * mapping.weights[-2], slope * mapping.weights[-1] + shift]
-    return MappingNetwork(weights, mapping.loss, mapping.accuracy, mapping.epochs)
-
-
-def _train(
-    train: Examples,
-    held: Examples,
-    space: FeatureSpace,
-    shapes: Sequence[Sequence[int]],
-    most_features: int | None,
-    seed: int,
-) -> list[tuple[np.ndarray, MappingNetwork]]:
-    """For each concept, the columns that it reads and its calibrated network, in the shape that validates best."""
-    candidates = []
-    for shape in shapes:
-        log.info("Training %d mapping networks with hidden layers %s", train.labels.shape[1], tuple(shape))
-        if most_features:
-            sizes = list(space.sizes.values())
-            candidates.append(input_reduce(train, held, sizes, shape, most=most_features, seed=seed))
-        else:
-            candidates.append([(np.arange(space.width), own) for own in train_mappings(train, held, shape, seed=seed)])
-    chosen = [min(options, key=lambda option: option[1].loss) for options in zip(*candidates, strict=True)]
-    priors = np.nanmean(train.labels, axis=0)
-    return [
-        (columns, _calibrated(mapping, held.features, labels, float(prior)))
-        for (columns, mapping), labels, prior in zip(chosen, held.labels.T, priors, strict=True)
-    ]
-
-
-def _described(mapping: MappingNetwork, columns: np.ndarray, neurons: dict[str, list[int]] | None) -> MappingSettings:
+def _described(
+    mapping: MappingNetwork, present: np.ndarray, labels: np.ndarray, count: int, neurons: dict[str, list[int]] | None
+) -> MappingSettings:
+    """`present` is where the saved, calibrated network finds the concept among the validation images."""
+    found = balanced_accuracy(present, labels)
+    plain = float(np.mean((present == labels)[~np.isnan(labels)]))
     return {
         "hidden": mapping.hidden,
         "epochs": mapping.epochs,
-        "validation_balanced_accuracy": mapping.accuracy,
-        "feature_count": len(columns),
+        "validation_balanced_accuracy": found["value"] if found else plain,
+        "validation_interval": (found["low"], found["high"]) if found else (0.0, 1.0),
+        "feature_count": count,
         "neurons": neurons,
     }
+
+
+def _warn_if_unsure(mappings: Mapping[str, MappingSettings], held: ConceptDataset) -> None:
+    unsure = [name for name, own in mappings.items() if np.ptp(own["validation_interval"]) > _WIDEST_USEFUL_INTERVAL]
+    if unsure:
+        warn(
+            f"{len(held):,} validation images are too few to tell how well these are read, or to calibrate them: "
+            f"{listing(unsure)}. Label more images that show them."
+        )
 
 
 def fit_mappings(
@@ -107,6 +93,7 @@ def fit_mappings(
     layers: Sequence[str] | None = None,
     pooling: str = "auto",
     shapes: Sequence[Sequence[int]] = PAPER_SHAPES,
+    procedure: str = "fast",
     reduce: bool = False,
     max_features: int | None = None,
     preprocessing: str = "none",
@@ -123,8 +110,11 @@ def fit_mappings(
         layers: the paths of the layers to read. By default the last few feature maps and dense layers.
         pooling: `global` reduces a feature map to each channel's maximum and mean; `auto` does so above 4,096 values;
             `none` flattens it.
-        shapes: the hidden layer sizes to try. Each concept gets the shape with the least validation loss.
-        reduce: run Input Reduce, so that each concept reads only a few neurons, and at most `max_features`.
+        shapes: the hidden layer sizes to try.
+        procedure: `fast` fits single neurons all at once, with a softmax for each exclusive group, and tries the other
+            shapes only where those read poorly. `paper` trains every shape for every concept apart, by Adam.
+        reduce: run the paper's procedure with Input Reduce, so that each concept reads only a few neurons, and at most
+            `max_features`.
         preprocessing: what the model needs done to 0..255 pixels: `none`, `unit` (0..1), `symmetric` (-1..1),
             `imagenet` (PyTorch's mean and deviation) or `caffe` (BGR, mean removed).
         class_scores: as in `Justifier`. By default it is told from the outputs.
@@ -139,6 +129,7 @@ def fit_mappings(
     require_choice("pooling", pooling, POOLINGS)
     require_choice("preprocessing", preprocessing, PREPROCESSINGS)
     require_choice("kind of class scores", class_scores or "softmax", CLASS_SCORES)
+    require_choice("procedure", procedure, PROCEDURES)
     require_seed(seed)
     _check_search(shapes, reduce, max_features)
     train, held = _labelled_parts(data, validation, seed)
@@ -148,21 +139,37 @@ def fit_mappings(
     schema = Schema(data.classes, data.concepts, check_classifier(tapped, data, preprocessing, class_scores))
 
     held = held.at_most(_MOST_VALIDATION_VALUES // space.width, seed)
-    features, mean, scale = space.read([train.images, held.images], preprocessing)
-    examples, held_out = (Examples(own, part.concept_labels) for own, part in zip(features, (train, held), strict=True))
-    chosen = _train(examples, held_out, space, shapes, (max_features or space.width) if reduce else None, seed)
+    # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
+    parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
+    require_both_sides(data.concepts, parts[0].concept_labels)
+    features, mean, scale = space.read([part.images for part in parts], preprocessing)
+    fitting, *choosing, scoring = (
+        Examples(own, part.concept_labels) for own, part in zip(features, parts, strict=True)
+    )
+    if procedure == "paper" or reduce:
+        reduction = (choosing[0], list(space.sizes.values()), max_features or space.width) if reduce else None
+        groups, chosen = [], paper(fitting, scoring, shapes, reduction, seed)
+    else:
+        groups = exclusive_groups(data.ontology, data.concepts, np.vstack([train.concept_labels, held.concept_labels]))
+        chosen = [(np.arange(space.width), own) for own in fast(fitting, scoring, groups, shapes, seed)]
 
-    kept = np.unique(np.concatenate([columns for columns, _ in chosen]))
+    networks, kept = [mapping for _, mapping in chosen], np.unique(np.concatenate([columns for columns, _ in chosen]))
     network = PostHocNetwork(
         data.images.shape[1:],
         classifier=tapped,
-        mappings=keras_mappings([mapping for _, mapping in chosen], kept, mean, scale),
+        mappings=keras_mappings(networks, groups, kept, mean, scale),
         preprocessing=preprocessing,
         readings=space.narrowed(kept) if reduce else space.layers,
     )
+    present = probabilities(networks, groups, scoring.features) >= THRESHOLD
     mappings = {
-        name: _described(mapping, columns, space.by_layer(columns) if reduce else None)
-        for name, (columns, mapping) in zip(data.concepts, chosen, strict=True)
+        name: _described(mapping, own, labels, len(columns), space.by_layer(columns) if reduce else None)
+        for name, (columns, mapping), own, labels in zip(
+            data.concepts, chosen, present.T, scoring.labels.T, strict=True
+        )
     }
+    _warn_if_unsure(mappings, held)
+    schema = replace(schema, groups=tuple(tuple(data.concepts[column] for column in own.columns) for own in groups))
     settings = Settings(seed=seed, preprocessing=preprocessing, layers=space.sizes, mappings=mappings)
-    return Explainer(network, Justifier.of(data.ontology, schema), settings, data.resize)
+    settings["procedure"] = "paper" if reduce else procedure
+    return Explainer.fitted(network, schema, settings, train if validation is None else data, held)

@@ -6,7 +6,7 @@ They share nothing but the loop. Each has its own weights, random stream, balanc
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import keras
@@ -14,6 +14,8 @@ import numpy as np
 import tensorflow as tf
 
 from ...errors import InputError
+from ...nets.choices import Choices
+from ...scores import Group
 
 PAPER_SHAPES = ((), (10, 5))
 _BATCH_SIZE = 32
@@ -181,7 +183,7 @@ def train_mappings(
 
 
 def keras_mappings(
-    mappings: Sequence[MappingNetwork], kept: np.ndarray, mean: np.ndarray, scale: np.ndarray
+    mappings: Sequence[MappingNetwork], groups: Sequence[Group], kept: np.ndarray, mean: np.ndarray, scale: np.ndarray
 ) -> keras.Model:
     """One Keras model from the `kept` features, before they are standardised, to every concept's probability."""
     policy = keras.config.dtype_policy()
@@ -189,11 +191,21 @@ def keras_mappings(
     try:
         features = keras.Input((len(kept),))
         standard = keras.layers.Normalization(mean=mean[kept], variance=scale[kept] ** 2)(features)
-        outputs = []
-        for mapping in mappings:
-            network = build_mapping_network(len(kept), hidden=mapping.hidden)
-            network.set_weights([mapping.weights[0][kept], *mapping.weights[1:]])
-            outputs.append(network(standard))
-        return keras.Model(features, keras.layers.Concatenate()(outputs))
+        logits = _logit_layers(standard, mappings, kept)
+        return keras.Model(features, Choices(len(mappings), tuple(groups)).as_layers(logits, "concepts"))
     finally:
         keras.config.set_dtype_policy(policy)
+
+
+def _logit_layers(standard: Any, mappings: Sequence[MappingNetwork], kept: np.ndarray) -> Any:
+    parts = []
+    for hidden, run in groupby(mappings, lambda mapping: mapping.hidden):
+        for together in [[own] for own in run] if hidden else [list(run)]:  # single neurons share one layer
+            weights = [np.hstack(own) for own in zip(*(mapping.weights for mapping in together), strict=True)]
+            x, weights[0] = standard, weights[0][kept]
+            for depth, (kernel, bias) in enumerate(zip(weights[::2], weights[1::2], strict=True)):
+                layer = keras.layers.Dense(len(bias), "relu" if depth < len(hidden) else None)
+                x = layer(x)
+                layer.set_weights([kernel, bias])
+            parts.append(x)
+    return keras.layers.Concatenate()(parts)

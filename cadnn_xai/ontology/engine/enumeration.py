@@ -5,7 +5,9 @@ for what no earlier one has shown.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
+from pysat.card import ITotalizer
 from pysat.solvers import MinisatGH
 
 from ..deadline import Deadline
@@ -13,6 +15,14 @@ from .encoding import Outcome, Selectors, true_among_first
 
 Test = Callable[[Selectors, Deadline], Outcome]
 _MOST_REMEMBERED_LITERALS = 150_000
+
+
+class Limit(NamedTuple):
+    """At most `most` of `counted`, which is the same set in every call. `grown` enlarges a satisfiable set."""
+
+    counted: Selectors
+    most: int
+    grown: Callable[[Selectors, Selectors, Deadline], Selectors]
 
 
 class MusEnumerator:
@@ -32,24 +42,40 @@ class MusEnumerator:
             self._map.add_clause([-one, -other])
         self._found: list[Selectors] = []
         self._remembered = 0
+        self._counter: ITotalizer | None = None
 
     def _settle(self, clause: list[int]) -> None:
         self._map.add_clause(clause)
         self._remembered += len(clause)
 
+    def _at_most(self, limit: Limit) -> list[int]:
+        """Assumptions that keep the map's seeds within the limit."""
+        if self._counter is None:
+            self._counter = ITotalizer(sorted(limit.counted), limit.most, self._count)
+            self._map.append_formula(self._counter.cnf.clauses)
+        elif limit.most > self._counter.ubound and self._counter.ubound < len(limit.counted):
+            known = len(self._counter.cnf.clauses)
+            self._counter.increase(limit.most)
+            self._map.append_formula(self._counter.cnf.clauses[known:])
+        return [-output for output in self._counter.rhs[limit.most : limit.most + 1]]
+
     def minimal_sets(
-        self, among: Selectors, deadline: Deadline, assuming: Selectors = frozenset()
+        self, among: Selectors, deadline: Deadline, assuming: Selectors = frozenset(), limit: Limit | None = None
     ) -> Iterator[Selectors]:
-        """Every minimal unsatisfiable subset of `among`. Those that lack an selector of `assuming` may be left out."""
+        """Every minimal unsatisfiable subset of `among`. Those that lack a selector of `assuming` may be left out."""
         if self._remembered > _MOST_REMEMBERED_LITERALS:
             self._forget()
-        yield from [known for known in self._found if known <= among]
+        known = [own for own in self._found if own <= among]
+        yield from [own for own in known if limit is None or len(own & limit.counted) <= limit.most]
         assumptions = [*assuming, *(-selector for selector in self._items - among)]
+        assumptions += self._at_most(limit) if limit else []
         while self._map.solve_limited(assumptions, expect_interrupt=True):
             deadline.check()
             outcome = self._test(true_among_first(self._map.get_model(), self._count) & among, deadline)
             if outcome.satisfiable:
-                self._settle(list(self._items - outcome.selectors))
+                # A seed within a limit is far from maximal, and as it stands would settle little.
+                held = limit.grown(outcome.selectors, among, deadline) if limit else outcome.selectors
+                self._settle(list(self._items - held))
             else:
                 self._settle([-selector for selector in outcome.selectors])
                 self._found.append(outcome.selectors)

@@ -7,6 +7,7 @@ from ..deadline import Deadline
 from ..locality import one_sided_module
 from ..owl.store import OwlStore
 from ..terms import Formula, Statement, Term, negate, subterms, symbols_of
+from .diagram import is_propositional
 from .encoding import Encoding, Outcome, Selectors, Shape, TooHard, Witness
 
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
@@ -47,6 +48,7 @@ class SubsetSolver:
                 self._statements[self.literal(index, True)] = [("here", term)]
                 self._statements[self.literal(index, False)] = [("here", negate(term))]
         self._encoded = frozenset(self._statements)
+        self._propositional = {own for own, terms in self._statements.items() if all(map(is_propositional, terms))}
         # Each growth costs a question to HermiT, and anything with a property soon needs a second element.
         linked = any(part[0] == "min" for e in expressions for term in e.terms or () for part in subterms(term))
         self._encoding = Encoding(self._statements, self.count, Shape(1 + linked, 1)) if fast else None
@@ -74,6 +76,29 @@ class SubsetSolver:
             self._cores = [*self._cores[-_MOST_CORES:], outcome.selectors]
         return outcome
 
+    def grown(self, selectors: Selectors, among: Selectors, deadline: Deadline) -> Selectors:
+        """These satisfiable selectors, with as many of `among` as are readily shown to hold beside them."""
+        waiting = [sorted(among - selectors)]
+        while waiting:
+            if not (more := [selector for selector in waiting.pop() if selector not in selectors]):
+                continue
+            deadline.check()
+            outcome = self._find_model((selectors & among).union(more), deadline)
+            if outcome.satisfiable:
+                selectors = outcome.selectors
+            elif len(more) > 1:
+                waiting += [more[len(more) // 2 :], more[: len(more) // 2]]
+        return selectors
+
+    def _find_model(self, selectors: Selectors, deadline: Deadline) -> Outcome:
+        """Exact only when it finds one."""
+        if self._encoding is None or not selectors <= self._encoded:
+            return self._ask_hermit(selectors, deadline)
+        try:
+            return self._encoding.test(selectors)
+        except TooHard:
+            return Outcome(False, selectors)
+
     def statement(self, literal: int) -> Statement:
         index, holds = self.meaning(literal)
         return self._formulas[1][index], holds
@@ -96,6 +121,8 @@ class SubsetSolver:
                 outcome = self._encoding.test(encoded)
                 if outcome.satisfiable:
                     return outcome if encoded == selectors else None
+                if outcome.selectors <= self._propositional:
+                    return Outcome(False, self._propositional_core(outcome.selectors))
                 suspect = shrink(outcome.selectors, self._encoding.test)
             except TooHard:
                 outcome = self._test_slow(selectors, deadline)
@@ -107,6 +134,12 @@ class SubsetSolver:
                 return Outcome(False, suspect)
             self._grow(suspect, deadline)
         return None
+
+    def _propositional_core(self, selectors: Selectors) -> Selectors:
+        """Without properties, one element is as good as many, so a small solver of their own is exact."""
+        order = sorted(selectors)
+        own = Encoding({new: self._statements[old] for new, old in enumerate(order, 1)}, len(order), Shape(1, 1))
+        return frozenset(order[new - 1] for new in shrink(frozenset(range(1, len(order) + 1)), own.test))
 
     @cached_property
     def _witnesses(self) -> tuple[Witness, ...]:

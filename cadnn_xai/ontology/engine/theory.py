@@ -9,7 +9,7 @@ from ..deadline import Deadline
 from ..owl.store import OwlStore
 from ..terms import Formula, Statement
 from .encoding import Outcome, Selectors
-from .enumeration import MusEnumerator
+from .enumeration import Limit, MusEnumerator
 from .steps import steps_between
 from .subset_solver import SubsetSolver, shrink
 
@@ -103,11 +103,25 @@ class Theory:
         """The minimal sets of these literals that the ontology forbids."""
         return self._literals_only.minimal_sets(literals, deadline)
 
-    def justifications(self, observations: Selectors, goal: int, deadline: Deadline) -> Iterator[Selectors]:
-        """The minimal sets of axioms and of these consistent observations that entail the goal."""
+    def justifications(
+        self, observations: Selectors, goal: int, deadline: Deadline, most: int | None = None
+    ) -> Iterator[Selectors]:
+        """The minimal sets of axioms and of these consistent observations, `most` at most, that entail the goal."""
         denial = frozenset([self.opposite(goal)])
-        for selectors in self._with_axioms.minimal_sets(self.axiom_selectors | observations | denial, deadline, denial):
+        limit = None if most is None else Limit(self._literals, most + 1, self._solver.grown)
+        among = self.axiom_selectors | observations | denial
+        for selectors in self._with_axioms.minimal_sets(among, deadline, denial, limit):
             yield selectors - denial
+
+    def grown(self, literals: Selectors, among: Selectors, deadline: Deadline) -> Selectors:
+        """Consistent literals, with as many of `among` as readily hold beside them."""
+        axioms = self.axiom_selectors
+        return self._solver.grown(literals | axioms, among | axioms, deadline) & self._literals
+
+    def follows_unassumed(self, observations: Selectors, goal: int, deadline: Deadline) -> Selectors | None:
+        """A justification that does without the assumption, if there is one."""
+        outcome = self._solver.test(observations | self._solver.axioms | {self.opposite(goal)}, deadline)
+        return None if outcome.satisfiable else outcome.selectors - {self.opposite(goal)}
 
     def sufficient_sets(self, literals: Selectors, goal: int, deadline: Deadline) -> Iterator[Selectors]:
         """The minimal consistent sets of these literals that entail the goal. Opposite literals may be among them."""

@@ -1,0 +1,93 @@
+"""The joint reading: the most probable assignment of the concepts that the ontology allows, and a target's support.
+
+The reading is never told the target.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+from pysat.examples.rc2 import RC2Stratified
+from pysat.formula import WCNF
+
+from ..ontology.deadline import Deadline
+from ..ontology.engine.theory import Theory
+from ..ontology.terms import Formula
+from .worlds import Worlds
+
+_WEIGHT_UNIT = 1e-9
+_MOST_VALUES = 4_000_000
+
+
+def _alike(log_odds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each pattern of known concepts, with its rows."""
+    known = ~np.isnan(log_odds)
+    if known.all():
+        yield known[0], np.arange(len(known))
+    else:
+        for pattern in np.unique(known, axis=0):
+            yield pattern, np.flatnonzero((known == pattern).all(axis=1))
+
+
+def _in_parts(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return np.array_split(rows, min(len(rows), len(rows) * size // _MOST_VALUES + 1))
+
+
+class JointReader:
+    """Takes (N, M) log odds, with NaN for a concept that is unknown. It stays unknown."""
+
+    def __init__(self, theory: Theory, concepts: Sequence[Formula], groups: Sequence[Sequence[int]]) -> None:
+        self._theory, self._concepts, self._groups = theory, concepts, groups
+        self._worlds = Worlds(theory, concepts, groups)
+        self._forbidden: list[list[int]] = []
+
+    def read(self, log_odds: np.ndarray, deadline: Deadline) -> np.ndarray | None:
+        """(N, M) booleans, or None if the ontology is too large to compile, and each row needs `search`."""
+        chosen = log_odds >= 0
+        for known, rows in _alike(log_odds):
+            if (circuit := self._worlds.circuit(known, None, deadline)) is None:
+                return None
+            for part in [] if circuit.empty else _in_parts(rows, circuit.size):
+                chosen[part] = circuit.heaviest(np.nan_to_num(log_odds[part]))
+        return chosen
+
+    def support(self, log_odds: np.ndarray, target: Formula, deadline: Deadline) -> np.ndarray:
+        """Among the assignments that are allowed, the share of the weight that entails the target. NaN if too large."""
+        found = np.full(len(log_odds), np.nan)
+        for known, rows in _alike(log_odds):
+            allowed, doubtful = (self._worlds.circuit(known, denied, deadline) for denied in (None, target))
+            if allowed and doubtful and not allowed.empty:
+                for part in _in_parts(rows, max(allowed.size, doubtful.size)):
+                    own = np.nan_to_num(log_odds[part])
+                    found[part] = -np.expm1(np.minimum(0, doubtful.log_share(own) - allowed.log_share(own)))
+        return found + 0.0  # not -0.0
+
+    def search(self, log_odds: np.ndarray, deadline: Deadline) -> np.ndarray:
+        """One row's reading by MaxSAT, over the combinations that the reasoner has refused so far."""
+        theory, chosen = self._theory, log_odds >= 0
+        known = np.flatnonzero(~np.isnan(log_odds)).tolist()
+        rivals = [[-one - 1, -other - 1] for group in self._groups for one, other in combinations(group, 2)]
+        while True:
+            if all(chosen[list(group)].sum() <= 1 for group in self._groups):
+                literals = {theory.observation(self._concepts[column], chosen[column]): column for column in known}
+                if (outcome := theory.test(frozenset(literals), deadline)).satisfiable:
+                    return chosen
+                columns = [literals[literal] for literal in outcome.selectors]
+                self._forbidden.append([-column - 1 if chosen[column] else column + 1 for column in columns])
+            problem = WCNF()
+            problem.extend([*rivals, *self._forbidden])
+            for column in known:
+                side = column + 1 if log_odds[column] >= 0 else -column - 1
+                problem.append([side], weight=1 + round(abs(log_odds[column]) / _WEIGHT_UNIT))
+            deadline.check()
+            if [] in self._forbidden or (model := RC2Stratified(problem).compute()) is None:
+                return log_odds >= 0  # nothing is allowed, and the answer will say so
+            chosen = np.isin(np.arange(len(log_odds)) + 1, model)
+
+
+def least_support(log_odds: np.ndarray, chosen: np.ndarray, reason: Sequence[int]) -> float:
+    """A lower bound: the reading entails the target, and only an assignment that breaks the reason can fail to."""
+    logs = -np.logaddexp(0, -np.where(chosen, log_odds, -log_odds)[~np.isnan(log_odds)])
+    kept = -np.logaddexp(0, -np.where(chosen, log_odds, -log_odds)[list(reason)]).sum()
+    reading, broken = np.exp(logs.sum()), -np.expm1(kept)
+    return float(reading / (reading + broken)) if broken else 1.0

@@ -1,0 +1,154 @@
+"""Binary decision diagrams (Bryant, 1986) of what axioms say about the image itself.
+
+A node is a number. The work is counted in steps, so a diagram that is too large is given up alike on every machine.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import reduce
+
+from ..deadline import Deadline
+from ..terms import TOP, Term
+
+FALSE, TRUE = 0, 1
+_MOST_STEPS = 1_500_000
+_CONNECTIVES = ("not", "and", "or", "always", "here", "disjoint")
+
+
+class TooLarge(Exception):
+    pass
+
+
+def atoms(term: Term) -> Iterator[Term]:
+    """The parts that are not built by "and", "or" and "not": named classes, restrictions and individuals."""
+    if term[0] in _CONNECTIVES:
+        for part in term[1] if term[0] in ("and", "or", "disjoint") else term[1:]:
+            yield from atoms(part)
+    elif term != TOP:
+        yield term
+
+
+def is_propositional(term: Term) -> bool:
+    return all(atom[0] == "class" for atom in atoms(term))
+
+
+class Diagrams:
+    """Diagrams over `variables`, which are tested in that order. `nodes` has each one's (level, if false, if true)."""
+
+    def __init__(self, variables: Sequence[Term]) -> None:
+        self.levels = {variable: level for level, variable in enumerate(variables)}
+        self.nodes = [(len(variables), FALSE, FALSE), (len(variables), TRUE, TRUE)]
+        self._known: dict[tuple[int, int, int], int] = {}
+        self.begin(Deadline(math.inf))
+
+    def begin(self, deadline: Deadline) -> None:
+        """Start a piece of work, with a fresh allowance of steps."""
+        self._deadline, self._steps = deadline, 0
+
+    def forget_after(self, count: int) -> None:
+        while len(self.nodes) > count:
+            del self._known[self.nodes.pop()]
+
+    def _node(self, level: int, low: int, high: int) -> int:
+        self._steps += 1
+        if not self._steps % 4096:
+            self._deadline.check()
+            if self._steps > _MOST_STEPS:
+                raise TooLarge
+        if low == high:
+            return low
+        if (node := self._known.get(key := (level, low, high))) is None:
+            node = self._known[key] = len(self.nodes)
+            self.nodes.append(key)
+        return node
+
+    def _combine(self, decisive: int, one: int, other: int) -> int:
+        """ "And" if `decisive` is FALSE, and "or" if it is TRUE. It keeps its own stack, as diagrams run deep."""
+        nodes, results, done = self.nodes, list[int](), dict[tuple[int, int], int]()
+        waiting = [(one, other, -1)]
+        while waiting:
+            one, other, level = waiting.pop()
+            if level >= 0:
+                high = results.pop()
+                results[-1] = done[one, other] = self._node(level, results[-1], high)
+            elif one <= TRUE or one == other:
+                results.append(decisive if one == decisive else other)
+            elif other <= TRUE:
+                results.append(decisive if other == decisive else one)
+            elif (known := done.get((one, other))) is not None:
+                results.append(known)
+            else:
+                first, second = nodes[one], nodes[other]
+                level = min(first[0], second[0])
+                _, low, high = first if first[0] == level else (0, one, one)
+                _, other_low, other_high = second if second[0] == level else (0, other, other)
+                waiting += ((one, other, level), (high, other_high, -1), (low, other_low, -1))
+        return results[0]
+
+    def _joined(self, decisive: int, nodes: Iterable[int]) -> int:
+        # Deepest first, so that each step only adds to the top.
+        ordered = sorted(nodes, key=lambda node: -self.nodes[node][0])
+        return reduce(lambda one, other: self._combine(decisive, one, other), ordered, 1 - decisive)
+
+    def all(self, nodes: Iterable[int]) -> int:
+        return self._joined(FALSE, nodes)
+
+    def any(self, nodes: Iterable[int]) -> int:
+        return self._joined(TRUE, nodes)
+
+    def under(self, root: int) -> list[int]:
+        """The inner nodes of a diagram, each after those that it leads to."""
+        found, waiting = {FALSE, TRUE}, [root]
+        while waiting:
+            if (node := waiting.pop()) not in found:
+                found.add(node)
+                waiting += self.nodes[node][1:]
+        return sorted(found)[2:]
+
+    def _rebuilt(self, root: int, ends: tuple[int, int], join: Callable[[int, int, int], int]) -> int:
+        new = dict(enumerate(ends))
+        for node in self.under(root):
+            level, low, high = self.nodes[node]
+            new[node] = join(level, new[low], new[high])
+        return new[root]
+
+    def negated(self, root: int) -> int:
+        return self._rebuilt(root, (TRUE, FALSE), self._node)
+
+    def projected(self, root: int, kept: Collection[int]) -> int:
+        """True where some values of the variables outside the `kept` levels make it true."""
+
+        def join(level: int, low: int, high: int) -> int:
+            return self._node(level, low, high) if level in kept else self._combine(TRUE, low, high)
+
+        return self._rebuilt(root, (FALSE, TRUE), join)
+
+    def literal(self, variable: Term, holds: bool) -> int:
+        return self._node(self.levels[variable], int(not holds), int(holds))
+
+    def of(self, term: Term, holds: bool = True) -> int:
+        """The diagram of a class expression, or of an `always` or `disjoint` statement."""
+        match term:
+            case ("top",):
+                return int(holds)
+            case ("not" | "always" as kind, inner):
+                return self.of(inner, holds != (kind == "not"))
+            case ("and" | "or" as kind, parts):
+                return self._joined(int((kind == "or") == holds), [self.of(part, holds) for part in parts])
+            case ("disjoint", parts):
+                none, one = TRUE, TRUE
+                for part in sorted(map(self.of, parts), key=lambda node: -self.nodes[node][0]):
+                    absent = self.negated(part)
+                    one = self.any([self.all([part, none]), self.all([absent, one])])
+                    none = self.all([absent, none])
+                return one
+        return self.literal(term, holds)
+
+    def example(self, root: int) -> set[int]:
+        """The levels that are true in one assignment that satisfies the diagram."""
+        true = set()
+        while root > TRUE:
+            level, low, high = self.nodes[root]
+            root = low or high
+            true |= set() if low else {level}
+        return true
