@@ -43,14 +43,14 @@ def _order(statements: Sequence[Term], first: Sequence[Term], rest: Sequence[Ter
     return list(order)
 
 
-def _narrows_first(statement: Term) -> int:
+def _stage(statement: Term) -> int:
     """Sufficient conditions come last: until the rest has narrowed the assignments, they only multiply the cases."""
     match statement:
         case ("disjoint", _):
-            return 0
-        case ("always", ("or", (("not", ("class", _)), _))):
             return 1
-    return 2
+        case ("always", ("or", (("not", ("class", _)), _))):
+            return 2
+    return 3
 
 
 class Worlds:
@@ -64,19 +64,19 @@ class Worlds:
         formulas = [*theory.axioms, *theory.expressions]
         self._exact = all(own.terms is not None and all(map(is_propositional, own.terms)) for own in formulas)
         assumed = theory.assumption.formula.terms or () if theory.assumption else ()
-        self._statements = [
-            *assumed,
-            *self._groups,
-            *sorted((own for own in statements if own[0] in ("always", "disjoint")), key=_narrows_first),
-        ]
+        self._stages: list[list[Term]] = [[*assumed, *self._groups], [], [], []]
+        for statement in (own for own in statements if own[0] in ("always", "disjoint")):
+            self._stages[_stage(statement)].append(statement)
         for concept, variable in zip(concepts, self._variables, strict=True):
             for term in concept.terms or () if variable[0] == "concept" else ():
-                self._statements += [("or", (("not", variable), term)), ("or", (variable, ("not", term)))]
+                self._stages[-1] += [("or", (("not", variable), term)), ("or", (variable, ("not", term)))]
         options = [
             atom for own in (theory.assumption.options if theory.assumption else ()) for atom in atoms(_variable(own))
         ]
         goals = [atom for target in theory.targets for term in target.terms or () for atom in atoms(term)]
-        self._diagrams = Diagrams(_order(self._statements, options, [*self._variables, *goals]))
+        self._diagrams = Diagrams(
+            _order([own for stage in self._stages for own in stage], options, [*self._variables, *goals])
+        )
         self._levels = [self._diagrams.levels[variable] for variable in self._variables]
         self._everything: int | None = None
         self._roots: dict[Formula | None, int | None] = {}
@@ -111,8 +111,13 @@ class Worlds:
         diagrams = self._diagrams
         if self._everything is None:
             everything = TRUE
-            for statement in self._statements:
-                everything = diagrams.all([everything, diagrams.of(statement)])
+            for stage in self._stages:
+                # Statements that open with the same test are joined first, as the rest need then be passed only once.
+                alike = defaultdict(list)
+                for node in map(diagrams.of, stage):
+                    alike[diagrams.nodes[node][0]].append(node)
+                for level in sorted(alike):
+                    everything = diagrams.all([everything, diagrams.all(alike[level])])
             self._everything = everything
         denials = [diagrams.of(term, False) for term in (denied.terms or () if denied else ())]
         root = diagrams.all([self._everything, *denials])

@@ -5,7 +5,7 @@ A node is a number. The work is counted in steps, so a diagram that is too large
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import reduce
+from itertools import zip_longest
 
 from ..deadline import Deadline
 from ..terms import TOP, Term
@@ -86,9 +86,13 @@ class Diagrams:
         return results[0]
 
     def _joined(self, decisive: int, nodes: Iterable[int]) -> int:
-        # Deepest first, so that each step only adds to the top.
-        ordered = sorted(nodes, key=lambda node: -self.nodes[node][0])
-        return reduce(lambda one, other: self._combine(decisive, one, other), ordered, 1 - decisive)
+        # In pairs of neighbours, so that no large diagram is rebuilt for each small one.
+        left = sorted(nodes, key=lambda node: self.nodes[node][0]) or [1 - decisive]
+        while len(left) > 1:
+            left = [
+                self._combine(decisive, *pair) for pair in zip_longest(left[::2], left[1::2], fillvalue=1 - decisive)
+            ]
+        return left[0]
 
     def all(self, nodes: Iterable[int]) -> int:
         return self._joined(FALSE, nodes)
