@@ -1,1 +1,1 @@
-"""What an ontology states, and what follows from it. No other package sees its locks or its Java objects."""
+"""What an ontology states, and what follows from it. No other package sees its locks, its parsers or HermiT."""

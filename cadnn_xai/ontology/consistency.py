@@ -1,32 +1,68 @@
 """Faults in an ontology itself, found when it is loaded."""
 
+from collections.abc import Iterable
+
 from ..errors import InputError, listing, warn
+from ..io.progress import log
 from .deadline import Deadline, OutOfTime
 from .engine.subset_solver import SubsetSolver
 from .owl.store import OwlStore
 
-_SECONDS = 120
+MOST_CHECKED_AXIOMS = 500
+_SECONDS = 5
+_MOST_FLAWS_SHOWN = 5
 
 
-def check_consistency(store: OwlStore) -> tuple[str, ...]:
-    """Refuse an inconsistent ontology. Return the classes that can have no member, with a warning."""
-    try:
-        deadline = Deadline(_SECONDS)
-        if (empty := store.unsatisfiable_classes(deadline)) is None:
-            solver = SubsetSolver(store.axioms, (), store, fast=False)
-            core = solver.test(solver.axioms, deadline).selectors
-            raise InputError(
-                "is inconsistent, so it entails everything. Remove or correct one of these axioms:\n  "
-                + "\n  ".join(sorted(store.render(store.axioms[selector - 1]) for selector in core))
-            )
-    except OutOfTime:
-        raise InputError(
-            f"{store.source}: its consistency was not settled in {_SECONDS} seconds. Extract a module of it."
-        ) from None
-    except InputError as error:
-        raise InputError(f"{store.source}: {error}") from error
-    if empty:
-        warn(f"{store.source}: nothing can be in {listing(empty)}, by the axioms. Observing that is inconsistent.")
+def refusal(source: str, axioms: Iterable[str]) -> InputError:
+    return InputError(
+        f"{source}: is inconsistent, so it entails everything. Remove or correct one of these axioms:\n  "
+        + "\n  ".join(sorted(axioms))
+    )
+
+
+def _warn_of_flaws(store: OwlStore) -> None:
+    if flaws := store.flaws(store.axioms):
+        lines = [f"{store.render(axiom)} ({flaw})" for axiom, flaw in list(flaws.items())[:_MOST_FLAWS_SHOWN]]
+        lines += [f"and {len(flaws) - len(lines):,} more"] * (len(flaws) > len(lines))
+        heading = "these statements are set aside. A question on which one may bear can be undecided."
+        warn("\n  ".join([f"{store.source}: {heading}", *lines]))
     if foreign := store.foreign_datatypes():
         warn(f"{store.source}: OWL 2 has no datatype {listing(foreign)}, so its values are treated as opaque.")
+
+
+def _empty_classes(store: OwlStore, fast: bool, deadline: Deadline) -> list[str]:
+    """Raises an error if the ontology is inconsistent. Axioms that were set aside are left out."""
+    axioms = [axiom for axiom in store.axioms if not axiom.flaw]
+    solver = SubsetSolver(axioms, (), store, fast)
+    if not (outcome := solver.test(solver.axioms, deadline)).satisfiable:
+        raise refusal(store.source, (store.render(axioms[selector - 1]) for selector in outcome.selectors))
+    general = [axiom for axiom in store.general if not axiom.flaw]
+    if not any(axiom.names_individuals for axiom in general):
+        axioms = general
+    iris = store.names.iris("Class")
+    mentioned = set().union(*(axiom.symbols for axiom in axioms))
+    iris = [iri for iri in iris if iri in mentioned]
+    solver = SubsetSolver(axioms, [store.formula_of(("Class", iri)) for iri in iris], store, fast)
+    empty, possible = [], set[int]()
+    for index, iri in enumerate(iris):
+        if (literal := solver.literal(index, True)) not in possible:
+            if (outcome := solver.test(solver.axioms | {literal}, deadline)).satisfiable:
+                possible |= outcome.selectors
+            else:
+                empty.append(store.names.display(iri))
     return empty
+
+
+def check_whole(store: OwlStore, fast: bool) -> tuple[bool, tuple[str, ...]]:
+    """Whether the whole ontology was checked, and the classes that can have no member. A large one is not."""
+    _warn_of_flaws(store)
+    try:
+        if len(store.axioms) <= MOST_CHECKED_AXIOMS:
+            if empty := _empty_classes(store, fast, Deadline(_SECONDS)):
+                names = listing(empty)
+                warn(f"{store.source}: nothing can be in {names}, by the axioms. Observing that is inconsistent.")
+            return True, tuple(empty)
+    except OutOfTime:
+        pass
+    log.info("%s: only the axioms that can bear on a question are checked for consistency.", store.source)
+    return False, ()

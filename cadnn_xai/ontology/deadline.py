@@ -4,7 +4,11 @@ import time
 
 
 class OutOfTime(Exception):
-    pass
+    """A search ended with no answer."""
+
+
+class Untrusted(OutOfTime):
+    """More time would not help: neither engine can be trusted with the question. The message names the axiom."""
 
 
 class Deadline:

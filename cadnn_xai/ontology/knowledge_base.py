@@ -3,17 +3,17 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol, TypedDict
 
 from ..errors import InputError, listing, require_choice
-from .consistency import check_consistency
-from .deadline import Deadline, OutOfTime
+from .consistency import check_whole, refusal
+from .deadline import Deadline, OutOfTime, Untrusted
 from .engine.theory import Assumption, Theory
 from .foundations import foundations
-from .locality import module
+from .locality import Modules
 from .names import loosely
 from .owl.store import OwlStore
 from .terms import Formula
@@ -21,6 +21,7 @@ from .terms import Formula
 MOST_CONCEPTS = 5_000
 _MOST_THEORIES = 8
 _SECONDS_FOR_LABELS = 300
+_SECONDS_FOR_A_MODULE = 5
 
 
 class Vocabulary(Protocol):
@@ -37,18 +38,28 @@ class Contents(TypedDict):
     labels: dict[str, str | None]
     properties: list[str]
     unsatisfiable: tuple[str, ...]
+    checked: bool
 
 
 class KnowledgeBase:
     """Every method can be called from any thread. Labels map a name to true, false, or None for unknown."""
 
-    def __init__(self, source: object, *, aliases: Mapping[str, str] | None = None, engine: str = "fast") -> None:
+    def __init__(
+        self,
+        source: object,
+        *,
+        aliases: Mapping[str, str] | None = None,
+        engine: str = "fast",
+        skip_missing_imports: bool = False,
+    ) -> None:
         require_choice("engine", engine, ("fast", "hermit"))
         self.aliases, self.engine = dict(aliases or {}), engine
         self._lock = threading.RLock()
-        self._store = OwlStore(Path(source) if isinstance(source, str | os.PathLike) else source, self.aliases)
+        source = Path(source) if isinstance(source, str | os.PathLike) else source
+        self._store = OwlStore(source, self.aliases, skip_missing_imports)
         self.source = self._store.source
-        self._unsatisfiable = check_consistency(self._store)
+        self._modules = Modules(self._store.general, self._store.assertions)
+        self._is_checked, self._unsatisfiable = check_whole(self._store, engine == "fast")
         self._theories: list[Theory] = []
         self._expressions: dict[str, Formula] = {}
         self._choices: dict[tuple[str, ...], Assumption] = {}
@@ -57,10 +68,10 @@ class KnowledgeBase:
                 self.expression(alias)
             except InputError as error:
                 raise InputError(f"The alias {alias!r}: {error}") from error
-        self.classes: tuple[str, ...] = tuple(sorted(map(self.display, self._store.names.iris("class"))))
+        self.classes: tuple[str, ...] = tuple(sorted(map(self.display, self._store.names.iris("Class"))))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Travels to another process as its text, since Java objects cannot."""
+        """Travels to another process as its text."""
         with self._lock:
             return partial(type(self), aliases=self.aliases, engine=self.engine), (self._store.document(),)
 
@@ -129,7 +140,7 @@ class KnowledgeBase:
     def object_properties(self) -> list[str]:
         """As they are written in an expression."""
         with self._lock:
-            return sorted(map(self._store.names.quoted, self._store.names.iris("object property")))
+            return sorted(map(self._store.names.quoted, self._store.names.iris("ObjectProperty")))
 
     def axiom_texts(self) -> list[str]:
         return sorted(map(self.render, self._store.axioms))
@@ -140,19 +151,20 @@ class KnowledgeBase:
             return {
                 "axioms": len(self._store.axioms),
                 "classes": self.classes,
-                "labels": {self.display(iri): self.label(iri) for iri in iris("class")},
-                "properties": sorted(map(self.display, iris("object property") + iris("data property"))),
+                "labels": {self.display(iri): self.label(iri) for iri in iris("Class")},
+                "properties": sorted(map(self.display, iris("ObjectProperty") + iris("DataProperty"))),
                 "unsatisfiable": self._unsatisfiable,
+                "checked": self._is_checked,
             }
 
     def write(self, path: Path) -> None:
-        """As OWL/XML, with its imports merged."""
+        """In functional syntax, with its imports merged."""
         with self._lock:
             path.write_text(self._store.document().text, encoding="utf-8", newline="\n")
 
     @cached_property
     def _foundations(self) -> dict[str, set[str]]:
-        return foundations(self._store.general, frozenset(self._store.names.entities["class"]))
+        return foundations(self._store.general, frozenset(self._store.names.iris("Class")))
 
     def rests_on(self, names: Sequence[str], others: Sequence[str]) -> dict[str, set[str]]:
         """For each name, the others that appear in its sufficient conditions, however indirectly."""
@@ -181,12 +193,21 @@ class KnowledgeBase:
             else:
                 options = assumption.options if assumption else ()
                 concepts, targets = list(dict.fromkeys(concepts)), list(dict.fromkeys([*targets, *options]))
-                axioms = module(self._store.general, self._store.assertions, [*concepts, *targets])
+                axioms = self._modules.for_question([*concepts, *targets])
                 theory = Theory(axioms, concepts, targets, assumption, self._store, self.engine == "fast")
+                if not self._is_checked:
+                    self._check_module(theory, deadline or Deadline(_SECONDS_FOR_A_MODULE))
                 self._theories = [theory, *self._theories[: _MOST_THEORIES - 1]]
             yield theory
         finally:
             self._lock.release()
+
+    def _check_module(self, theory: Theory, deadline: Deadline) -> None:
+        with suppress(OutOfTime):  # the question will then be undecided, or be answered by a model
+            if not theory.test(frozenset(), deadline).satisfiable:
+                core = theory.core(frozenset(), deadline)
+                if not core & theory.assumed:
+                    raise refusal(self.source, theory.axiom_texts(core))
 
     def prepare(self, concepts: Sequence[str], targets: Sequence[str], one_of: Sequence[str] | None = None) -> None:
         """Make one theory for all these targets, so that each gains from the others."""
@@ -208,6 +229,8 @@ class KnowledgeBase:
             known = frozenset(self._literals(theory, labels))
             try:
                 return theory.consequences(known, wanted, Deadline(_SECONDS_FOR_LABELS))
+            except Untrusted as cause:
+                raise InputError(f"{self.source}: one set of labels cannot be settled. {cause}") from None
             except OutOfTime:
                 raise InputError(f"{self.source}: one set of labels took too long to settle.") from None
 

@@ -7,6 +7,7 @@ The other axioms form a module, which holds every justification of every stateme
 from collections import defaultdict
 from collections.abc import Sequence
 from collections.abc import Set as AbstractSet
+from functools import cache
 
 from .terms import Formula, Term, negate
 
@@ -50,42 +51,73 @@ def _is_local(statement: Term, inside: AbstractSet[str], outside: bool) -> bool:
     return not (statement[1] in inside and statement[2] in inside)
 
 
+def _holds_anyway(axiom: Formula, inside: AbstractSet[str], outside: bool) -> bool:
+    terms = axiom.sufficient
+    return terms is not None and all(_is_local(statement, inside, outside) for statement in terms)
+
+
+class _Extractor:
+    """Once made, it takes time in proportion to a module, and not to all the axioms."""
+
+    def __init__(self, axioms: Sequence[Formula], outside: bool) -> None:
+        self._outside = outside
+        self._places = {axiom: place for place, axiom in enumerate(axioms)}
+        self._in_every_module = [axiom for axiom in axioms if not _holds_anyway(axiom, frozenset(), outside)]
+        self._users = defaultdict(list)
+        for axiom in axioms:
+            for symbol in axiom.symbols:
+                self._users[symbol].append(axiom)
+
+    def module(self, symbols: AbstractSet[str]) -> tuple[list[Formula], set[str]]:
+        inside, kept = set(symbols), set()
+        waiting = set(self._in_every_module).union(*(self._users.get(symbol, ()) for symbol in symbols))
+        while waiting:
+            axiom = waiting.pop()
+            if axiom not in kept and not _holds_anyway(axiom, inside, self._outside):
+                kept.add(axiom)
+                for symbol in axiom.symbols - inside:
+                    waiting.update(self._users[symbol])
+                inside |= axiom.symbols
+        return sorted(kept, key=self._places.__getitem__), inside
+
+
 def one_sided_module(
     axioms: Sequence[Formula], symbols: AbstractSet[str], outside: bool
 ) -> tuple[list[Formula], set[str]]:
     """The module's axioms, and its signature."""
-    users = defaultdict(list)
-    for axiom in axioms:
-        for symbol in axiom.symbols:
-            users[symbol].append(axiom)
-    inside, kept, waiting = set(symbols), set(), set(axioms)
-    while waiting:
-        axiom = waiting.pop()
-        if axiom in kept or (axiom.terms is not None and all(_is_local(s, inside, outside) for s in axiom.terms)):
-            continue
-        kept.add(axiom)
-        for symbol in axiom.symbols - inside:
-            waiting.update(users[symbol])
-        inside |= axiom.symbols
-    return [axiom for axiom in axioms if axiom in kept], inside
+    return _Extractor(axioms, outside).module(symbols)
 
 
-def _nested_module(axioms: Sequence[Formula], symbols: AbstractSet[str]) -> list[Formula]:
-    while True:
-        smaller = one_sided_module(one_sided_module(axioms, symbols, False)[0], symbols, True)[0]
-        if len(smaller) == len(axioms):
-            return smaller
-        axioms = smaller
-
-
-def module(general: Sequence[Formula], assertions: Sequence[Formula], expressions: Sequence[Formula]) -> list[Formula]:
-    """The axioms of a consistent ontology that can bear on whether a new individual is in these expressions."""
-    symbols = {symbol for expression in expressions for symbol in expression.symbols}
-    axioms = _nested_module(general, symbols)
-    # Unless something names an individual, the new one can live in a model of its own, beside that of the assertions.
-    if any(formula.names_individuals for formula in (*axioms, *expressions)):
-        return _nested_module([*general, *assertions], symbols)
+def _nested_module(axioms: list[Formula], symbols: AbstractSet[str]) -> list[Formula]:
+    """From a module in which other symbols are empty, until neither reading makes it smaller."""
+    outside = True
+    while len(smaller := one_sided_module(axioms, symbols, outside)[0]) < len(axioms):
+        axioms, outside = smaller, not outside
     return axioms
+
+
+class Modules:
+    def __init__(self, general: Sequence[Formula], assertions: Sequence[Formula]) -> None:
+        self._general = cache(lambda: _Extractor(general, False))
+        self._all = cache(lambda: _Extractor([*general, *assertions], False))
+
+    def _extract(self, expressions: Sequence[Formula], nested: bool) -> list[Formula]:
+        symbols = {symbol for expression in expressions for symbol in expression.symbols}
+        for extractor in (self._general, self._all):
+            axioms = extractor().module(symbols)[0]
+            axioms = _nested_module(axioms, symbols) if nested else axioms
+            # Unless something names an individual, a new one can live in a model of its own, beside the assertions'.
+            if not any(formula.names_individuals for formula in (*axioms, *expressions)):
+                break
+        return axioms
+
+    def for_question(self, expressions: Sequence[Formula]) -> list[Formula]:
+        """The axioms of a consistent ontology that can bear on whether a new individual is in these expressions."""
+        return self._extract(expressions, nested=True)
+
+    def self_contained(self, expressions: Sequence[Formula]) -> list[Formula]:
+        """A larger module, which also settles every question about the other classes that it mentions."""
+        return self._extract(expressions, nested=False)
 
 
 def out_of_reach(axioms: Sequence[Formula], concepts: Sequence[Formula], target: Formula, holds: bool) -> bool:

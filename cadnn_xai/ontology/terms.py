@@ -18,18 +18,27 @@ from typing import Any
 
 Term = tuple[Any, ...]
 TOP: Term = ("top",)
+BOTTOM: Term = ("not", TOP)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Formula:
     """An axiom or a class expression. An ontology has one for each, however it is spelt, so compare them with `is`.
 
-    `terms` is None where only HermiT can read it.
+    `terms` is None where they cannot say it exactly. `stronger` may then hold terms that entail it, so that a model of
+    those is a model of it. `flaw` says why HermiT cannot read it either. `source` is how OWL states it.
     """
 
     terms: tuple[Term, ...] | None
     symbols: frozenset[str]
     names_individuals: bool
+    source: tuple[Any, ...] = ()
+    stronger: tuple[Term, ...] | None = None
+    flaw: str | None = None
+
+    @property
+    def sufficient(self) -> tuple[Term, ...] | None:
+        return self.stronger if self.terms is None else self.terms
 
     @property
     def iri(self) -> str | None:
@@ -49,13 +58,13 @@ def negate(term: Term) -> Term:
 
 
 def subterms(term: Term) -> Iterator[Term]:
-    yield term
-    match term:
-        case ("and" | "or" | "disjoint", parts):
-            for part in parts:
-                yield from subterms(part)
-        case ("not" | "always", part) | ("min" | "values", _, _, part):
-            yield from subterms(part)
+    waiting = [term]
+    while waiting:
+        yield (part := waiting.pop())
+        if part[0] in ("and", "or", "disjoint"):
+            waiting += part[1][::-1]
+        elif part[0] in ("not", "always", "min", "values"):
+            waiting.append(part[-1])
 
 
 def symbols_of(terms: Iterable[Term]) -> frozenset[str]:

@@ -12,7 +12,6 @@ from typing import Any
 from unittest import mock
 
 from ..errors import InputError
-from ..ontology.owl.jvm import restore_fault_handlers
 from .grid import Trial
 
 _RETRIES_AFTER_A_LOST_WORKER = 3
@@ -46,7 +45,6 @@ def on_ray(
 ) -> Iterator[tuple[Trial, Mapping[str, object]]]:
     """Each trial's result as it ends. `address` is `local` for a Ray of our own on this machine."""
     with ExitStack() as cleanup:
-        cleanup.callback(restore_fault_handlers)  # Ray replaces them as it starts, and again as it stops
         if address == "local":
             cleanup.enter_context(private_ray())
         try:
@@ -62,7 +60,6 @@ def on_ray(
             except (ConnectionError, ValueError) as error:
                 raise InputError(f"No Ray cluster answers at {address!r} ({error}). Check the address.") from error
             cleanup.callback(ray.shutdown)
-        restore_fault_handlers()
         remote = ray.remote(num_cpus=1, max_retries=_RETRIES_AFTER_A_LOST_WORKER)(attempt)
         shared = ray.put(bench)
         running = {remote.remote(shared, trial): trial for trial in trials}

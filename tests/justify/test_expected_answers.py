@@ -30,11 +30,11 @@ def cases_of(shared, name):
     return [json.loads(line) for line in (shared / "justifications" / f"{name}.jsonl").read_text().splitlines()]
 
 
-@pytest.mark.parametrize("engine", ["fast", "hermit"])
+@pytest.mark.parametrize("engine", ["fast", pytest.param("hermit", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", FILES)
 def test_every_case_matches(shared, name, engine):
     cases = cases_of(shared, name)
-    if engine == "hermit" and name == "pizza" and not os.environ.get("CADNN_XAI_SLOW"):
+    if engine == "hermit" and not os.environ.get("CADNN_XAI_SLOW"):
         cases = cases[:6]
     check(cx.Ontology(shared / "ontologies" / FILES[name], engine=engine), cases)
 
@@ -91,6 +91,20 @@ def test_faulty_ontologies(shared):
     with pytest.warns(cx.InputWarning, match="MotorSailer"):
         boats = cx.Ontology(shared / "inputs/unsatisfiable_class.owl")
     assert boats.justify("Thing", {"MotorSailer": True}).conflicts == (("MotorSailer",),)
+
+
+def test_awkward_ontologies_get_the_listed_status(shared):
+    folder = shared / "inputs/ontologies"
+    cases = [json.loads(line) for line in (folder / "expected.jsonl").read_text().splitlines()]
+    assert len(cases) == 16
+    for case in cases:
+        try:
+            status = (
+                cx.Ontology(folder / case["file"]).justify(case["target"], case["observations"], time_limit=3).status
+            )
+        except cx.InputError:
+            status = "refused"
+        assert status in case["status"].split(" or "), case
 
 
 def test_same_short_name(shared):

@@ -66,14 +66,14 @@ def test_loading_opens_no_connection(tmp_path, kind):
     [
         ("", "is empty"),
         ("<!DOCTYPE html><html><body>Not found</body></html>", "not an ontology"),
-        ('{"@context": {}}', "JSON"),
+        ('{"@context": {', "not valid JSON-LD"),
+        ('{"@context": "http://example.org/context", "@id": "a"}', "nothing is downloaded"),
+        ("[Term]\nid: A:1\nis_a\n", "line 3"),
         (rdf(""), "no OWL classes"),
         (rdf("<owl:Class>"), r"not well-formed.*line 3"),
         ("just some words", "not valid Turtle"),
         (functional("SubClassOf(:A"), "cannot be parsed"),
-        (TURTLE + ":B rdfs:subClassOf [ a owl:Restriction ; owl:someValuesFrom :B ] .", "would be lost"),
         (functional("SubClassOf(:A " + "ObjectComplementOf(" * 300 + ":B" + ")" * 301), "nested deeper"),
-        (functional("TransitiveObjectProperty(:r) SubClassOf(:A ObjectMaxCardinality(1 :r))"), "OWL 2 DL"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(tmp_path, text, cause):

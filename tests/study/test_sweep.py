@@ -5,11 +5,10 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import LAMPS, lamps, ontology_of, python
+from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
 from cadnn_xai.data.builtin.writing import write_dataset
-from cadnn_xai.ontology.owl.jvm import restore_fault_handlers
 from cadnn_xai.study.cluster import private_ray
 from cadnn_xai.study.trials import Bench
 
@@ -64,7 +63,6 @@ def test_a_two_node_cluster_that_loses_a_worker_gives_the_same_results(folder):
     try:
         worker = cluster.add_node(**options)
         ray.init(address=cluster.address, _node_ip_address="127.0.0.1", log_to_driver=False)
-        restore_fault_handlers()
         stopped = []
 
         def stop_the_worker_once_both_nodes_are_busy():
@@ -80,29 +78,8 @@ def test_a_two_node_cluster_that_loses_a_worker_gives_the_same_results(folder):
     finally:
         ray.shutdown()
         cluster.shutdown()
-        restore_fault_handlers()
     assert len(stopped[0]) < 3
     assert (folder / "there/results.json").read_text() == (folder / "here/results.json").read_text()
-
-
-@pytest.mark.slow
-def test_java_outlives_a_local_ray():
-    pytest.importorskip("ray")
-    code = """from cadnn_xai.ontology.owl.jvm import java
-from cadnn_xai.study.cluster import on_ray
-Integer = java("java.lang.Integer")
-def fault():
-    "Once a method is hot, Java finds its null arguments by faulting."
-    one = Integer(1)
-    for other in [one] * 20_000 + [Integer @ None]:
-        try:
-            one.compareTo(other)
-        except java("java.lang.NullPointerException"):
-            print("caught")
-for _ in on_ray(lambda bench, trial: {}, None, [1], "local"):
-    pass
-fault()"""
-    assert python(code).split() == ["caught"]
 
 
 def test_only_its_owner_can_read_the_token_of_a_local_ray():

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from pysat.solvers import MinisatGH
 
-from ..owl import datatypes
-from ..terms import Term, subterms
+from ..datatypes.cells import Slot, pools
+from ..terms import Term
 
 Selectors = frozenset[int]
 _MOST_CONFLICTS = 4_000
+_MOST_VALUES = 12
 
 
 class Outcome(NamedTuple):
@@ -52,19 +53,6 @@ def true_among_first(model: list[int], count: int) -> Selectors:
     return frozenset([literal for literal in model[:count] if literal > 0])
 
 
-def _value_pools(statements: Sequence[Term]) -> dict[str, list[datatypes.Literal]]:
-    ranges: dict[str, list[Term]] = defaultdict(list)
-    linked: list[str] = []
-    for statement in statements:
-        if statement[0] in ("data sub", "data apart"):
-            linked += statement[1:]
-        for part in subterms(statement if statement[0] != "here" else statement[1]):
-            if part[0] == "values":
-                ranges[part[2]] += subterms(part[3])
-    pools = {name: datatypes.candidates(parts) for name, parts in ranges.items() if name not in linked}
-    return pools | dict.fromkeys(linked, datatypes.candidates(part for name in linked for part in ranges[name]))
-
-
 class Encoding:
     """Selectors are the variables from 1 to `count`. One that is not in `selectors` is never true.
 
@@ -82,7 +70,7 @@ class Encoding:
         self._places: dict[str, list[int]] = {}
         self._elements = range(shape.size + len(shape.witnesses))
         self._exists = [self._true, *(self._fresh() for _ in self._elements[1:])]
-        self._pools = _value_pools([statement for statements in selectors.values() for statement in statements])
+        self._pools = pools((own for statements in selectors.values() for own in statements), _MOST_VALUES, True)
         for selector in range(1, count + 1):
             if selector not in selectors:
                 self._add([-selector])
@@ -175,8 +163,8 @@ class Encoding:
                 self._add([-place, exists])
         return self._places[name][element]
 
-    def _has_value(self, name: str, element: int, literal: datatypes.Literal) -> int:
-        return self._variable(("value", name, element, literal)) if self._admits(element, name) else -self._true
+    def _has_value(self, name: str, element: int, value: Slot) -> int:
+        return self._variable(("value", name, element, value)) if self._admits(element, name) else -self._true
 
     def _member(self, term: Term, element: int) -> int:
         """A literal that is true exactly when the element is in the class expression."""
@@ -208,8 +196,8 @@ class Encoding:
                 ]
                 return self._at_least(count, witnesses)
         _, count, name, data_range = term
-        fitting = [literal for literal in self._pools[name] if datatypes.contains(data_range, literal)]
-        return self._at_least(count, [self._has_value(name, element, literal) for literal in fitting])
+        fitting = [value for value in self._pools[name] or () if value[0].is_in(data_range)]
+        return self._at_least(count, [self._has_value(name, element, value) for value in fitting])
 
     def _paths(self, roles: Sequence[Term], source: int) -> dict[int, int]:
         """For each element, a literal that is true when following the roles from `source` reaches it."""
@@ -243,8 +231,8 @@ class Encoding:
                         self._add([-selector, -self._link(one, element, target), -self._link(other, element, target)])
                 case ("data sub" | "data apart" as kind, one, other):
                     sign = 1 if kind == "data sub" else -1
-                    for literal in self._pools[one]:
-                        first, second = (self._has_value(name, element, literal) for name in (one, other))
+                    for value in self._pools[one] or ():
+                        first, second = (self._has_value(name, element, value) for name in (one, other))
                         self._add([*unless, -first, sign * second])
                 case _:
                     raise AssertionError(f"No encoding for {statement}")

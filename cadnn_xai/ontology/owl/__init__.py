@@ -1,1 +1,1 @@
-"""OWL files and HermiT. This is the only package that touches Java."""
+"""OWL as people write it: files, names and axioms, and HermiT for the questions that the engine cannot settle."""

@@ -1,64 +1,164 @@
-"""Put questions to HermiT, within a deadline."""
+"""Put a question to HermiT, in a form that it can be trusted with, and within a deadline."""
 
+import atexit
+import json
+import os
+import subprocess
+import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
 
-from ...errors import InputError
-from ..deadline import Deadline, OutOfTime
-from .jvm import JavaError, hermit, java_set, new_manager, owlapi
+from ..datatypes.cells import MANY, UNKNOWN, Cell, cells
+from ..deadline import Deadline
+from ..names import OWL, RDFS, XSD
+from ..terms import Term
+from .structure import ENTITIES, NOTHING, THING, Node, side_of, sort_of
+from .syntaxes.functional import written
+from .translation import Translator
 
-_LONGEST_MILLISECONDS = 10**10
-_WORKER = ThreadPoolExecutor(1, "hermit")
+# By the process that started them, since a forked copy must start its own.
+_idle: dict[int, list["subprocess.Popen[bytes]"]] = defaultdict(list)
 
 
-def ask(reasoner: Any, question: Callable[..., Any], *arguments: Any) -> bool:
-    """Call one of the reasoner's methods. The main thread only waits, since it cannot see Ctrl-C from inside Java."""
-    if threading.current_thread() is not threading.main_thread():
-        return bool(question(*arguments))
-    answer = _WORKER.submit(question, *arguments)
+class Unsettled(Exception):
+    """HermiT failed, or its answer cannot be relied on. The message says why."""
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    with suppress(OSError), process:
+        pass
+
+
+@atexit.register
+def _stop_all() -> None:
+    for process in _idle.pop(os.getpid(), ()):
+        _stop(process)
+
+
+def _ask(ontology: str, deadline: Deadline) -> bool:
+    seconds = min(deadline.check(), threading.TIMEOUT_MAX)
     try:
-        return bool(answer.result())
+        process = _idle[os.getpid()].pop()
+    except IndexError:
+        command = [sys.executable, "-P", str(Path(__file__).with_name("hermit_process.py"))]
+        # In a session of its own, so that Ctrl-C comes here alone.
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+    assert process.stdin and process.stdout
+    timer, line = threading.Timer(seconds, process.kill), b""
+    timer.start()
+    try:
+        with suppress(OSError):
+            process.stdin.write(json.dumps(ontology).encode() + b"\n")
+            process.stdin.flush()
+            line = process.stdout.readline()
     finally:
-        while not answer.done():
-            reasoner.interrupt()
-            wait([answer], timeout=0.05)
+        is_late = timer.finished.is_set()
+        timer.cancel()
+        timer.join()
+        if line and process.poll() is None and not is_late:
+            _idle[os.getpid()].append(process)
+        else:
+            _stop(process)
+    if not line:
+        deadline.check()
+        raise Unsettled("HermiT stopped without an answer")
+    if isinstance(answer := json.loads(line), str):
+        raise Unsettled(f"HermiT failed ({answer})")
+    return bool(answer)
 
 
-class Hermit:
-    def __init__(self) -> None:
-        self._manager = new_manager()
-        self.factory = self._manager.getOWLDataFactory()
-        self._subject = self.factory.getOWLNamedIndividual(owlapi("model.IRI").create("urn:cadnn-xai:image"))
+def _without_repeats(axiom: Node) -> list[Node]:
+    """OWL API would read `DisjointClasses(A A)` as a set of one, which says nothing."""
+    kind, *parts = axiom
+    if kind == "DisjointUnion":
+        union = parts[1] if len(set(parts[1:])) == 1 else ("ObjectUnionOf", *parts[1:])
+        return [
+            *_without_repeats(("EquivalentClasses", parts[0], union)),
+            *_without_repeats(("DisjointClasses", *parts[1:])),
+        ]
+    if not kind.startswith(("Disjoint", "Different", "Equivalent", "Same")):
+        return [axiom]
+    axioms = [(kind, *dict.fromkeys(parts))] if len(set(parts)) > 1 else []
+    for part in (one for one, other in pairwise(parts) if one == other and kind.startswith("Di")):
+        if kind.endswith("Properties"):
+            axioms.append((f"{side_of(part)}PropertyDomain", part, NOTHING))
+        else:
+            axioms.append(
+                ("SubClassOf", part, NOTHING) if kind == "DisjointClasses" else ("ClassAssertion", NOTHING, part)
+            )
+    return axioms
 
-    def assertion(self, expression: Any, holds: bool) -> Any:
-        """The axiom that puts the observed individual in a class expression, or outside it."""
-        stated = expression if holds else self.factory.getOWLObjectComplementOf(expression)
-        return self.factory.getOWLClassAssertionAxiom(stated, self._subject)
 
-    @contextmanager
-    def reasoner(self, axioms: Iterable[Any], deadline: Deadline) -> Iterator[Any]:
-        settings = hermit("Configuration")()
-        settings.ignoreUnsupportedDatatypes = True
-        settings.throwInconsistentOntologyException = False
-        settings.individualTaskTimeout = int(min(deadline.check() * 1000 + 1, _LONGEST_MILLISECONDS))
-        ontology = self._manager.createOntology(java_set(axioms))
-        try:
-            reasoner = hermit("Reasoner")(settings, ontology)
-            try:
-                yield reasoner
-            finally:
-                reasoner.dispose()
-        except owlapi("reasoner.TimeOutException") as error:
-            raise OutOfTime from error
-        except JavaError as error:
-            cause = " ".join(str(error.getMessage() or error).split())[:400]
-            raise InputError(f"HermiT cannot reason with this: {cause} Keep to OWL 2 DL.") from error
-        finally:
-            self._manager.removeOntology(ontology)
+def _integers(data_range: Term, own: Sequence[Cell]) -> str:
+    """Cell k is some integers from k times MANY up. The last cell is every other value."""
+    if own[-1].is_in(data_range):
+        inside = _integers(("not", data_range), own)
+        return f"DataComplementOf({inside})" if inside != _NO_VALUE else f"<{RDFS}Literal>"
+    spans: list[list[int]] = []
+    for index, cell in enumerate(own):
+        if cell.is_in(data_range):
+            spans.append([index * MANY, index * MANY + cell.size - 1])
+    single = " ".join(_integer(low) for low, high in spans if low == high)
+    parts = [f"DataOneOf({single})"] if single else []
+    parts += [
+        f"DatatypeRestriction(<{XSD}integer> <{XSD}minInclusive> {_integer(low)} <{XSD}maxInclusive> {_integer(high)})"
+        for low, high in spans
+        if low < high
+    ]
+    return f"DataUnionOf({' '.join(parts)})" if parts[1:] else parts[0] if parts else _NO_VALUE
 
-    def consistent(self, axioms: Iterable[Any], deadline: Deadline) -> bool:
-        with self.reasoner(axioms, deadline) as reasoner:
-            return ask(reasoner, reasoner.isConsistent)
+
+def _integer(number: int) -> str:
+    return f'"{number}"^^<{XSD}integer>'
+
+
+_NO_VALUE = f"DatatypeRestriction(<{XSD}integer> <{XSD}minInclusive> {_integer(1)} <{XSD}maxInclusive> {_integer(0)})"
+
+
+def _document(axioms: Sequence[Node], ranges: dict[Node, Term], own: Sequence[Cell]) -> str:
+    """Names are replaced too, since OWL API gives a meaning to some, such as those with `genid`."""
+    names: dict[Node, str] = {}
+    keeps_anonymous = any(axiom[0] in ("HasKey", "DLSafeRule") for axiom in axioms)  # only these can tell
+
+    def replace(node: Node) -> str | None:
+        if node[0] == "Literal":
+            return _integer(MANY * next(index for index, cell in enumerate(own) if cell.is_in(ranges[node])))
+        if node in ranges:
+            return _integers(ranges[node], own)
+        if node[0] == "AnonymousIndividual" and keeps_anonymous:
+            return names.setdefault(node, f"_:n{len(names)}")
+        if node[0] in (*ENTITIES, "AnonymousIndividual", "Variable"):
+            if node in (THING, NOTHING) or node[1].startswith((OWL + "top", OWL + "bottom")):
+                return None
+            name = names.setdefault(node, f"<urn:n#n{len(names)}>")
+            return f"Variable({name})" if node[0] == "Variable" else name
+        return None
+
+    return "\n".join(
+        ["Ontology(", *(written(own, replace) for axiom in axioms for own in _without_repeats(axiom)), ")"]
+    )
+
+
+def consistent(axioms: Sequence[Node], translator: Translator, deadline: Deadline) -> bool:
+    """Data values reach HermiT as integers that stand for them, since it is wrong about several datatypes."""
+    parts, waiting = set(), list(axioms)
+    while waiting:
+        if sort_of(part := waiting.pop()) in "RL":
+            parts.add(part)
+        else:
+            waiting += [inner for inner in part if isinstance(inner, tuple)]
+    ranges = {part: translator.data_range(part) for part in parts}
+    possible = cells(frozenset(ranges.values()))
+    certain = [cell for cell in possible if cell.certain]
+    if _ask(_document(axioms, ranges, certain), deadline):
+        return True
+    if len(certain) < len(possible) and (
+        any(cell.inside == UNKNOWN.inside for cell in possible) or _ask(_document(axioms, ranges, possible), deadline)
+    ):
+        raise Unsettled("it is not known whether any text fits its patterns")
+    return False

@@ -1,67 +1,98 @@
-"""Between what people type and OWL entities: short names, labels, IRIs, aliases and Manchester expressions."""
+"""Between what people type and OWL entities: short names, labels, synonyms, IRIs, aliases and expressions."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from ...errors import InputError, listing, suggest
-from ..names import loosely, short_name
-from .documents import nesting
-from .jvm import JavaError, implement, java, owlapi
-from .translation import iri_of
+from ..datatypes.values import standard_datatype
+from ..names import OWL, STANDARD_PREFIXES, loosely, short_name
+from .rendering import render
+from .structure import ENTITIES, NOTHING, THING, Content, Malformed, Node, make
+from .syntaxes.functional import unescaped
+from .syntaxes.manchester import CONNECTIVES, RESTRICTIONS, TOKEN, Parser
 
 MOST_EXPRESSION_NESTING = 50
 MOST_EXPRESSION_LENGTH = 10_000
-_KEYWORDS = {"and", "or", "not", "some", "only", "value", "min", "max", "exactly", "that", "inverse", "self"}
-_TOKEN = re.compile(
-    r"""'[^']*'|"(?:[^"\\]|\\.)*"(?:@[\w-]+)?|<[^<>\s=][^<>\s]*>|\^\^|[<>]=?|[(){}\[\],]|[^\s(){}\[\],^<>]+"""
-)
-_OPAQUE = re.compile(r"\d{4}|[0-9a-f]{8}[-_][0-9a-f]{4}|^R(?=.*\d)(?=.*[a-z].*[A-Z])\w{20,}$")
-_FACETS = {"length", "minLength", "maxLength", "pattern", "langRange"}
+_OPAQUE = re.compile(r"\d{4}|^[A-Za-z]+_\d{3,}$|[0-9a-f]{8}[-_][0-9a-f]{4}|^R(?=.*\d)(?=.*[a-z].*[A-Z])\w{20,}$")
+_KIND_WORDS = {"Class": "class", "ObjectProperty": "property", "NamedIndividual": "individual", "Datatype": "datatype"}
+Index = dict[str, set[str]]
 
 
-def _in_filler(tokens: list[str]) -> Iterator[bool]:
-    """Whether each token is inside a restriction. It is then about a part, so an alias does not hide a class there."""
-    enclosing, follows_restriction = [False], False
+class UnknownName(InputError):
+    """Its message is made only when it is read, since finding the nearest names is slow in a large ontology."""
+
+    def __init__(self, statement: str, name: str = "", known: Iterable[str] = ()) -> None:
+        super().__init__(statement)
+        self._name, self._known = name, known
+
+    @cached_property
+    def _hint(self) -> str:
+        return suggest(self._name, self._known) or " `cadnn-xai inspect` lists the ontology's names."
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}{self._hint}"
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return InputError, (str(self),)
+
+
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def _nesting(tokens: list[str]) -> int:
+    """At most how deeply an expression nests. `r some not s some A` does so with no brackets."""
+    levels, deepest = [0], 0
     for token in map(str.casefold, tokens):
-        inside = enclosing[-1] or follows_restriction
-        yield inside
         if token == "(":
-            enclosing.append(inside)
-        elif token == ")" and enclosing[1:]:
-            enclosing.pop()
-        follows_restriction = token in ("some", "only") or token.isdecimal() or (token == "not" and follows_restriction)
+            levels.append(0)
+        elif token == ")" and levels[1:]:
+            levels.pop()
+        elif token in ("and", "or", "that"):
+            levels[-1] = 0
+        elif token == "not" or token in RESTRICTIONS:
+            levels[-1] += 1
+        deepest = max(deepest, sum(max(level, 1) for level in levels) - 1)
+    return deepest
+
+
+def _index(pairs: Iterable[tuple[str, str]]) -> Index:
+    index: Index = defaultdict(set)
+    for name, iri in pairs:
+        index[name].add(iri)
+    return index
 
 
 class Names:
-    def __init__(self, ontology: Any, source: str, aliases: Mapping[str, str]) -> None:
+    def __init__(self, content: Content, source: str, aliases: Mapping[str, str]) -> None:
         self._source = source
         self._aliases = {loosely(alias): meaning for alias, meaning in aliases.items()}
-        self._factory = ontology.getOWLOntologyManager().getOWLDataFactory()
-        self._labels = _labels_in(ontology)
-        groups = {
-            "class": [*ontology.getClassesInSignature(), self._factory.getOWLThing(), self._factory.getOWLNothing()],
-            "object property": ontology.getObjectPropertiesInSignature(),
-            "data property": ontology.getDataPropertiesInSignature(),
-            "individual": ontology.getIndividualsInSignature(),
-            "datatype": ontology.getDatatypesInSignature(),
-        }
-        self.entities = {kind: {iri_of(entity): entity for entity in group} for kind, group in groups.items()}
-        # From the strictest reading of a name to the loosest.
-        self._indexes: list[dict[str, set[str]]] = [defaultdict(set) for _ in range(3)]
-        for iri in {iri for group in self.entities.values() for iri in group}:
-            for name in (iri, f"<{iri}>", short_name(iri)):
-                self._indexes[0][name].add(iri)
-            for label in self._labels.get(iri, ()):
-                self._indexes[1][label].add(iri)
-            for name in (short_name(iri), *self._labels.get(iri, ())):
-                self._indexes[2][loosely(name)].add(iri)
-        self._renderer = java(
-            "uk.ac.manchester.cs.owl.owlapi.mansyntaxrenderer.ManchesterOWLSyntaxOWLObjectRendererImpl"
-        )()
-        self._renderer.setShortFormProvider(implement("util.ShortFormProvider", self))
+        self._prefixes = STANDARD_PREFIXES | content.prefixes
+        self._entities = content.entities | {THING, NOTHING}
+        self._own = content.entities
+        self._short = {iri: short_name(iri) for _, iri in self._entities}
+        self._labels: dict[str, dict[str, str]] = defaultdict(dict)
+        self._synonyms: list[tuple[str, str]] = []
+        for iri, is_synonym, text, language in content.names:
+            if iri in self._short and (text := _tidy(text)):
+                if is_synonym:
+                    self._synonyms.append((text, iri))
+                elif self._labels[iri].get(text) not in ("en", ""):
+                    self._labels[iri][text] = language
+        self._exact = _index(self._usual_names())
+
+    def _usual_names(self) -> Iterable[tuple[str, str]]:
+        yield from ((name, iri) for iri, name in self._short.items())
+        yield from ((label, iri) for iri, labels in self._labels.items() for label in labels)
+
+    @cached_property
+    def _looser(self) -> list[tuple[Index, bool]]:
+        """Each with whether its keys are loose. A synonym never hides a name or a label."""
+        loose = [_index((loosely(name), iri) for name, iri in own) for own in (self._usual_names(), self._synonyms)]
+        return [(loose[0], True), (_index(self._synonyms), False), (loose[1], True)]
 
     def label(self, iri: str) -> str | None:
         """An English or untagged label; one in another language only where the short name says nothing."""
@@ -72,135 +103,100 @@ class Names:
     def display(self, iri: str) -> str:
         """A name that reads well and that `parse` takes back to the same entity."""
         name, label = short_name(iri), self.label(iri)
-        if label and _OPAQUE.search(name) and self._indexes[1][label] == {iri} and label not in self._indexes[0]:
-            return label
-        return name if len(self._indexes[0].get(name, ())) <= 1 else f"<{iri}>"
+        is_code = _OPAQUE.search(name) or (re.fullmatch(r"[a-z]?\d+", name) and label)
+        for choice in (label, name) if is_code else (name, label):
+            if choice and self._exact.get(choice, {iri}) == {iri}:
+                return choice
+        return f"<{iri}>"
 
     def iris(self, kind: str) -> list[str]:
-        """Those of the ontology's own entities of one kind, such as `class` or `object property`."""
-        return [iri for iri, entity in self.entities[kind].items() if kind != "class" or not entity.isBuiltIn()]
+        """Those of the ontology's own entities of one kind, such as `Class` or `ObjectProperty`."""
+        return sorted(iri for own, iri in self._own if own == kind)
 
     def quoted(self, iri: str) -> str:
         """`display`, as it is written inside an expression."""
         name = self.display(iri)
-        return name if _TOKEN.fullmatch(name) else f"'{name}'"
+        if TOKEN.fullmatch(name) and name.casefold() not in CONNECTIVES and name[0] not in "'\"" and name[-1] != ":":
+            return name
+        return "'" + re.sub(r"['\\]", r"\\\g<0>", name) + "'"
 
-    def getShortForm(self, entity: Any) -> str:
-        return self.quoted(iri_of(entity))
+    def render(self, node: Node) -> str:
+        return render(node, self.quoted)
 
-    def render(self, owl: Any) -> str:
-        return " ".join(str(self._renderer.render(owl)).split())
+    def _readings(self, name: str) -> Iterable[set[str]]:
+        """From the strictest reading of a name to the loosest."""
+        prefix, colon, rest = name.partition(":")
+        yield {name[1:-1] if name[:1] == "<" else name}
+        yield self._exact.get(name, set())
+        if colon and " " not in name:
+            yield {self._prefixes.get(prefix, "") + rest} if prefix in self._prefixes else set()
+            yield self._exact.get(f"{prefix}_{rest}" if prefix else rest, set())  # OBO writes CL_0000775 as CL:0000775
+        loose = loosely(name.replace(":", "") if re.fullmatch(r"\w*:\w+", name) else name)
+        for index, is_loose in self._looser:
+            yield (index.get(loosely(name)) or index.get(loose, set())) if is_loose else index.get(name, set())
 
-    def _find(self, name: str, kinds: tuple[str, ...]) -> str | None:
-        name = re.sub(r"^(owl)?:", "", name)
-        for index, key in zip(self._indexes, (name, name, loosely(name)), strict=True):
-            found = sorted(iri for iri in index.get(key, ()) if any(iri in self.entities[kind] for kind in kinds))
-            if len(found) > 1:
-                choices = listing(f"<{iri}>" for iri in found)
+    def _find(self, name: str, kinds: tuple[str, ...]) -> Node | None:
+        for iris in self._readings(name):
+            found = [(kind, iri) for iri in sorted(iris) for kind in kinds if (kind, iri) in self._entities]
+            if len({iri for _, iri in found}) > 1:
+                choices = listing(f"<{iri}>" for _, iri in found)
                 raise InputError(f"{name!r} is ambiguous in {self._source}. Give one of these IRIs: {choices}.")
             if found:
                 return found[0]
         return None
 
     def _unknown(self, name: str, kinds: tuple[str, ...]) -> InputError:
-        iris = [iri for kind in kinds for iri in self.entities[kind]]
-        known = [*map(short_name, iris), *(label for iri in iris for label in self._labels.get(iri, ()))]
-        hint = suggest(name, known) or " `cadnn-xai inspect` lists the ontology's names."
-        return InputError(f"{name!r} names no {'class' if kinds == ('class',) else 'entity'} in {self._source}.{hint}")
+        known = (own for own, iri in self._usual_names() if any((kind, iri) in self._entities for kind in kinds))
+        return UnknownName(f"{name!r} names no {_KIND_WORDS[kinds[0]]} in {self._source}.", name, known)
 
-    def parse(self, text: str, follow_aliases: bool = True) -> Any:
+    def parse(self, text: str, follow_aliases: bool = True) -> Node:
         """The class expression that a name, alias or Manchester expression stands for."""
         if not isinstance(text, str) or not text.strip():
             raise InputError(f"A class is named by text, such as 'has some Wheel', but {text!r} was given.")
-        if len(text) > MOST_EXPRESSION_LENGTH or nesting(text) > MOST_EXPRESSION_NESTING:
+        tokens = TOKEN.findall(unicodedata.normalize("NFC", text[:MOST_EXPRESSION_LENGTH]))
+        if len(text) > MOST_EXPRESSION_LENGTH or _nesting(tokens) > MOST_EXPRESSION_NESTING:
             raise InputError(
                 f"The expression {text[:40]!r}... is past the limit of {MOST_EXPRESSION_LENGTH:,} characters or "
                 f"{MOST_EXPRESSION_NESTING} levels. Define it as a class in the ontology."
             )
-        text = unicodedata.normalize("NFC", " ".join(text.split()))
+        text = _tidy(text)
         if follow_aliases and loosely(text) in self._aliases:
             return self.parse(self._aliases[loosely(text)], follow_aliases=False)
-        if iri := self._find(text, ("class",)):
-            return self.entities["class"][iri]
+        if found := self._find(text, ("Class",)):
+            return found
         if text[:4].casefold() == "not ":
             rest = text[4:]
-            if (follow_aliases and loosely(rest) in self._aliases) or self._find(rest, ("class",)):
-                return self._factory.getOWLObjectComplementOf(self.parse(rest, follow_aliases))
-        tokens = _TOKEN.findall(text)
-        if not any(token.casefold() in _KEYWORDS or token[0] in "'({" for token in tokens):
-            raise self._unknown(text, ("class",))
-        return self._parse_manchester(text, tokens, follow_aliases)
-
-    def _parse_manchester(self, text: str, tokens: list[str], follow_aliases: bool) -> Any:
-        """Names are resolved here, and reach OWL API as placeholders: it would read an unknown one as Thing."""
-        checker = _Placeholders()
-        rewritten = []
-        for token, following, in_filler in zip(tokens, [*tokens[1:], ""], _in_filler(tokens), strict=True):
-            name = token.strip("'")
-            if token.casefold() in _KEYWORDS:
-                if token.casefold() in ("some", "only", "not", "and", "or") and following in ("", ")", "and", "or"):
-                    raise InputError(f"In {text!r}, a class must follow {token!r}.")
-                rewritten.append("Self" if token.casefold() == "self" else token.casefold())
-            elif token in _FACETS or re.fullmatch(r'true|false|[-+.\d]*\d[fF]?|".*|[(){}\[\],]|\^\^|[<>]=?', token):
-                rewritten.append(token)
-            elif follow_aliases and loosely(name) in self._aliases and not (in_filler and self._find(name, ("class",))):
-                rewritten += ["(", self.render(self.parse(name)), ")"]
-            else:
-                rewritten.append(checker.add(token, self._entities_named(name)))
-        if len(rewritten) > len(tokens):
-            expanded = " ".join(checker.tokens.get(token, token) for token in rewritten)
-            return self.parse(expanded, follow_aliases=False)
-        parser = java("org.coode.owlapi.manchesterowlsyntax.ManchesterOWLSyntaxEditorParser")(
-            self._factory, " ".join(rewritten).replace(" ^^ ", "^^")
-        )
-        parser.setOWLEntityChecker(implement("expression.OWLEntityChecker", checker))
+            if (follow_aliases and loosely(rest) in self._aliases) or self._find(rest, ("Class",)):
+                return make("ObjectComplementOf", [self.parse(rest, follow_aliases)])
+        if not any(
+            own.casefold() in CONNECTIVES or own.casefold() in RESTRICTIONS or own[0] in "'({" for own in tokens
+        ):
+            raise self._unknown(text, ("Class",))
+        parser = Parser(tokens, lambda token, kinds, inside: self._resolve(token, kinds, inside, follow_aliases))
         try:
-            return parser.parseClassExpression()
-        except JavaError as error:
-            token = str(error.getCurrentToken()) if hasattr(error, "getCurrentToken") else "|EOF|"
-            place = "its end" if "EOF" in token else repr(checker.tokens.get(token, token))
+            node = parser.expression()
+            if parser.peek():
+                raise parser.wrong()
+        except Malformed as error:
             raise InputError(
-                f"{text!r} is not a class expression: it goes wrong at {place}. "
-                "Write Manchester syntax, such as has min 2 'passenger car'."
-            ) from error
+                f"{text!r} is not a class expression: {error}. Write Manchester syntax, such as has min 2 "
+                "'passenger car'."
+            ) from None
+        return node
 
-    def _entities_named(self, name: str) -> dict[str, Any]:
-        kinds = tuple(self.entities)
-        if iri := self._find(name, kinds):
-            return {kind: group[iri] for kind, group in self.entities.items() if iri in group}
-        for known in owlapi("vocab.OWL2Datatype").values():
-            if short_name(iri_of(known)) == name.split(":")[-1]:
-                return {"datatype": self._factory.getOWLDatatype(known.getIRI())}
+    def _resolve(self, token: str, kinds: tuple[str, ...], in_restriction: bool, follow_aliases: bool) -> Node:
+        name = _tidy(unescaped(token[1:-1]) if len(token) > 1 and token[0] == token[-1] == "'" else token)
+        # Inside a restriction a name is about a part, so an alias does not hide a class there.
+        is_alias = kinds == ("Class",) and follow_aliases and loosely(name) in self._aliases
+        if is_alias and not (in_restriction and self._find(name, kinds)):
+            return self.parse(name)
+        if found := self._find(name, kinds):
+            return found
+        bare = short_name(name.strip("<>"))
+        if kinds == ("Datatype",) and (iri := standard_datatype(bare)):
+            return "Datatype", iri
+        if bare in (
+            built_in := {edge + kind: kind for edge in ("top", "bottom") for kind in kinds if kind in ENTITIES[1:3]}
+        ):
+            return built_in[bare], OWL + bare
         raise self._unknown(name, kinds)
-
-
-class _Placeholders:
-    """OWL API's entity checker, over names that stand for entities already found."""
-
-    def __init__(self) -> None:
-        self.tokens: dict[str, str] = {}
-        self._entities: dict[str, dict[str, Any]] = {}
-
-    def add(self, token: str, entities: dict[str, Any]) -> str:
-        name = f"entity{len(self.tokens)}"
-        self.tokens[name], self._entities[name] = token, entities
-        return name
-
-    def __getattr__(self, method: str) -> Any:
-        kind = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", method.removeprefix("getOWL")).lower()
-        if not method.startswith("getOWL"):
-            raise AttributeError(method)
-        return lambda name: self._entities.get(str(name), {}).get(kind)
-
-
-def _labels_in(ontology: Any) -> dict[str, dict[str, str]]:
-    """For each IRI, its labels with their languages."""
-    labels: dict[str, dict[str, str]] = defaultdict(dict)
-    for axiom in ontology.getAxioms(owlapi("model.AxiomType").ANNOTATION_ASSERTION):
-        value = axiom.getValue()
-        if iri_of(axiom.getProperty()).endswith(("#label", "#prefLabel")) and hasattr(value, "getLang"):
-            label = unicodedata.normalize("NFC", " ".join(str(value.getLiteral()).split()))
-            known = labels[str(axiom.getSubject().toString())]
-            if label and known.get(label) not in ("en", ""):
-                known[label] = str(value.getLang())
-    return labels

@@ -1,112 +1,142 @@
-"""One loaded ontology. Its Java objects stay here, and the rest of the package knows them by their `Formula`."""
+"""One loaded ontology: its axioms and expressions as formulas, how they are written, and HermiT's word on them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
 
-from ...errors import warn
-from ..deadline import Deadline, OutOfTime
-from ..terms import Formula, Statement
-from . import datatypes
+from ...errors import InputError
+from ..datatypes.values import LANGUAGE_RANGE, PATTERN, is_standard
+from ..deadline import Deadline, Untrusted
+from ..terms import Formula, Statement, Term, negate
+from . import hermit
 from .documents import Document
-from .hermit import Hermit, ask
-from .jvm import java_set, owlapi
-from .loading import load, owl_xml
+from .loading import load
 from .names import Names
-from .translation import axiom_formula, class_formula
+from .profile import outside_dl
+from .structure import Content, Node, entities_in, make, parts_of
+from .syntaxes.functional import write_functional
+from .translation import Translator
 
-_SECONDS_FOR_CLASSES = 10
+_IMAGE = ("NamedIndividual", "urn:cadnn-xai:image")
+
+
+def _is_assertion(axiom: Formula) -> bool:
+    return bool(axiom.source[0].endswith(("Assertion", "Individual", "Individuals")))
+
+
+def _normal(term: Term) -> object:
+    """The same for expressions that differ only in where negations stand, and in the order of operands."""
+    match term:
+        case ("not", ("and" | "or" as kind, parts)):
+            return _normal(("or" if kind == "and" else "and", tuple(map(negate, parts))))
+        case ("and" | "or" as kind, parts):
+            return kind, frozenset(map(_normal, parts))
+        case ("not", _) | ("min" | "values", _, _, _):
+            return *term[:-1], _normal(term[-1])
+    return term
 
 
 class OwlStore:
-    """Not safe across threads. `general` and `assertions` part `axioms` into the TBox and RBox, and the ABox."""
+    """`general` and `assertions` part `axioms` into the TBox and RBox, and the ABox."""
 
-    def __init__(self, source: object, aliases: Mapping[str, str]) -> None:
-        self.source, self._ontology = load(source)
-        self.names = Names(self._ontology, self.source, aliases)
-        self._hermit = Hermit()
-        self._objects: dict[Formula, Any] = {}
-        # Sorted, so that every run numbers the axioms alike.
-        stated = sorted({axiom.getAxiomWithoutAnnotations() for axiom in self._ontology.getLogicalAxioms()}, key=str)
-        self.axioms = [self._keep(axiom_formula(axiom), axiom) for axiom in stated]
-        assertion_types = set(owlapi("model.AxiomType").ABoxAxiomTypes)
-        is_assertion = {axiom: self._objects[axiom].getAxiomType() in assertion_types for axiom in self.axioms}
-        self.general = [axiom for axiom in self.axioms if not is_assertion[axiom]]
-        self.assertions = [axiom for axiom in self.axioms if is_assertion[axiom]]
-        self._formula_of = cache(lambda owl: self._keep(class_formula(owl), owl))
-        self.parse: Callable[[str], Formula] = cache(lambda text: self._formula_of(self.names.parse(text)))
-        self.render: Callable[[Formula], str] = cache(lambda formula: self.names.render(self._objects[formula]))
+    def __init__(self, source: object, aliases: Mapping[str, str], skip_missing_imports: bool = False) -> None:
+        self.source, self._content = load(source, skip_missing_imports)
+        self.names = Names(self._content, self.source, aliases)
+        self._translator = Translator(self._content.axioms)
+        self.axioms = list(map(self._translator.axiom, self._content.axioms))
+        self.general = [axiom for axiom in self.axioms if not _is_assertion(axiom)]
+        self.assertions = list(filter(_is_assertion, self.axioms))
+        self.formula_of: Callable[[Node], Formula] = cache(self._translator.expression)
+        self.render: Callable[[Formula], str] = cache(lambda formula: self.names.render(formula.source))
 
-    def _keep(self, formula: Formula, owl: Any) -> Formula:
-        self._objects[formula] = owl
+    def parse(self, text: str) -> Formula:
+        formula = self.formula_of(self.names.parse(text))
+        if formula.flaw:
+            raise InputError(f"In {text!r}, {formula.flaw}. Correct it.")
         return formula
 
     def exactly_one(self, options: Sequence[Formula]) -> Formula:
         """The expression for being in one of these, and in no other. Halving keeps it short for many options."""
-        factory = self._hermit.factory
 
-        def among(own: Sequence[Any]) -> Any:
+        def among(own: Sequence[Node]) -> Node:
             if len(own) == 1:
                 return own[0]
             halves = own[: len(own) // 2], own[len(own) // 2 :]
             sides = [
-                factory.getOWLObjectIntersectionOf(
-                    java_set([among(inside), *map(factory.getOWLObjectComplementOf, outside)])
-                )
+                make("ObjectIntersectionOf", [among(inside), *(("ObjectComplementOf", other) for other in outside)])
                 for inside, outside in (halves, halves[::-1])
             ]
-            return factory.getOWLObjectUnionOf(java_set(sides))
+            return make("ObjectUnionOf", sides)
 
-        return self._formula_of(among([self._objects[option] for option in options]))
+        return self.formula_of(among([option.source for option in options]))
 
     def are_complements(self, one: Formula, other: Formula) -> bool:
-        return bool(self._objects[one] == self._objects[other].getComplementNNF())
+        if one.terms is None or other.terms is None:
+            return one.source == ("ObjectComplementOf", other.source) or other.source == (
+                "ObjectComplementOf",
+                one.source,
+            )
+        return _normal(one.terms[0]) == _normal(negate(other.terms[0]))
 
     def mentioned_in(self, axioms: Iterable[Formula]) -> list[Formula]:
         """The named classes and the `some` restrictions in these axioms."""
-        parts = {
-            part
-            for axiom in axioms
-            for part in self._objects[axiom].getNestedClassExpressions()
-            if not part.isAnonymous() or part.getClassExpressionType().getName() == "ObjectSomeValuesFrom"
-        }
-        return [self._formula_of(part) for part in sorted(parts, key=str)]
+        parts = {part for axiom in axioms for part in parts_of(axiom.source)}
+        formulas = map(self.formula_of, sorted(own for own in parts if own[0] in ("Class", "ObjectSomeValuesFrom")))
+        return [formula for formula in formulas if not formula.flaw]
+
+    def flaws(self, formulas: Sequence[Formula]) -> dict[Formula, str]:
+        """Those of them that HermiT cannot be given, each with the reason."""
+        return outside_dl(formulas) | {formula: formula.flaw for formula in formulas if formula.flaw}
 
     def consistent(self, axioms: Iterable[Formula], statements: Iterable[Statement], deadline: Deadline) -> bool:
-        """HermiT's answer for these axioms, beside these statements about one new individual."""
-        asserted = [self._hermit.assertion(self._objects[expression], holds) for expression, holds in statements]
-        return self._hermit.consistent([*(self._objects[axiom] for axiom in axioms), *asserted], deadline)
+        """HermiT's answer for these axioms, beside these statements about one new individual.
 
-    def unsatisfiable_classes(self, deadline: Deadline) -> tuple[str, ...] | None:
-        """The classes that can have no member, or None if the whole ontology is inconsistent."""
-        with self._hermit.reasoner((self._objects[axiom] for axiom in self.axioms), deadline) as reasoner:
-            if not ask(reasoner, reasoner.isConsistent):
-                return None
-            deadline, empty = Deadline(_SECONDS_FOR_CLASSES), []
-            try:
-                for iri, entity in sorted(self.names.entities["class"].items()):
-                    deadline.check()
-                    if not entity.isBuiltIn() and not ask(reasoner, reasoner.isSatisfiable, entity):
-                        empty.append(self.names.display(iri))
-            except OutOfTime:
-                warn(
-                    f"{self.source}: {_SECONDS_FOR_CLASSES} seconds were too few to check that every class can have "
-                    "a member."
-                )
-        return tuple(empty)
+        What it cannot read is left out. A clash then still stands, but finding none raises `Untrusted`.
+        """
+        axioms, statements = list(axioms), list(statements)
+        formulas = [*axioms, *(expression for expression, _ in statements)]
+        flaws = self.flaws(formulas)
+        nodes = [axiom.source for axiom in axioms if axiom not in flaws and axiom.terms != ()]
+        nodes += [
+            ("ClassAssertion", own.source if holds else ("ObjectComplementOf", own.source), _IMAGE)
+            for own, holds in statements
+            if own not in flaws
+        ]
+        try:
+            if not hermit.consistent(nodes, self._translator, deadline):
+                return False
+        except hermit.Unsettled as cause:
+            # Name the likeliest cause: a pattern, or else what only HermiT can read.
+            suspect = min(formulas, key=lambda own: (not _has_pattern(own), own.terms is not None))
+            flaws = {suspect: str(cause)}
+        for formula, flaw in flaws.items():
+            raise Untrusted(f"It may depend on `{self.render(formula)}`, which was set aside: {flaw}.")
+        return True
 
     def foreign_datatypes(self) -> list[str]:
         """Those that the axioms use, and that neither OWL 2 nor the ontology defines."""
-        used = set().union(*(axiom.symbols for axiom in self.axioms if axiom.terms is None))
-        definitions = self._ontology.getAxioms(owlapi("model.AxiomType").DATATYPE_DEFINITION)
-        defined = {axiom.getDatatype() for axiom in definitions}
-        return [
-            iri
-            for iri, datatype in self.names.entities["datatype"].items()
-            if iri in used and datatype not in defined and not datatype.isTopDatatype()
-            if datatypes.value_space(("datatype", iri, ())) is None
-        ]
+        used = {
+            part[2 if part[0] == "Literal" else 1]
+            for axiom in self.axioms
+            for part in parts_of(axiom.source)
+            if part[0] in ("Datatype", "Literal")
+        }
+        return sorted(iri for iri in used if not is_standard(iri) and not self._translator.defines(("Datatype", iri)))
 
-    def document(self) -> Document:
-        """The ontology with its imports, as OWL/XML."""
-        return Document(self.source, "urn:cadnn-xai:copy", "owlxml", owl_xml(self._ontology))
+    def document(self, axioms: Sequence[Formula] | None = None, beside: Sequence[Formula] = ()) -> Document:
+        """The ontology with its imports. Or only some of its axioms, with the names in those and in `beside`."""
+        content = self._content
+        if axioms is not None:
+            nodes = [axiom.source for axiom in axioms]
+            nodes += [axiom for axiom in content.axioms if axiom[0] == "DatatypeDefinition"]
+            entities = set().union(*map(entities_in, (*nodes, *(formula.source for formula in beside))))
+            content = Content(nodes, entities, content.names, content.prefixes)
+        iris = {iri for _, iri in content.entities}
+        names = [name for name in content.names if name[0] in iris]
+        text = write_functional(Content(content.axioms, content.entities, names, content.prefixes))
+        return Document(self.source, "urn:cadnn-xai:copy", "functional", text)
+
+
+def _has_pattern(formula: Formula) -> bool:
+    return any(
+        part[0] == "FacetRestriction" and part[1] in (PATTERN, LANGUAGE_RANGE) for part in parts_of(formula.source)
+    )

@@ -1,0 +1,56 @@
+"""OWL 2 DL's global restrictions on properties (section 11.2 of its specification), without which HermiT is lost."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ..terms import Formula
+from .structure import Node, parts_of
+
+_LINKS = ("ObjectProperty", "ObjectInverseOf")
+_NEED_SIMPLE = {
+    *(f"Object{kind}Cardinality" for kind in ("Min", "Max", "Exact")),
+    *(f"{name}ObjectProperty" for name in ("Functional", "InverseFunctional", "Irreflexive", "Asymmetric")),
+    "ObjectHasSelf",
+    "DisjointObjectProperties",
+}
+
+
+def _reached(starts: Iterable[str], above: dict[str, set[str]]) -> set[str]:
+    found, waiting = set(), list(starts)
+    while waiting:
+        if (iri := waiting.pop()) not in found:
+            found.add(iri)
+            waiting += above[iri]
+    return found
+
+
+def _iri(link: Node) -> str:
+    return str(link[1][1] if link[0] == "ObjectInverseOf" else link[1])
+
+
+def _inner(roles: Sequence[tuple[str, bool]], role: tuple[str, bool]) -> Sequence[tuple[str, bool]]:
+    """The roles of a chain that must rank strictly below the one that it implies."""
+    if len(roles) == 1 or list(roles) == [role, role]:
+        return ()
+    return roles[1:] if roles[0] == role else roles[:-1] if roles[-1] == role else roles
+
+
+def outside_dl(formulas: Sequence[Formula]) -> dict[Formula, str]:
+    """Those to leave out so that the rest are within OWL 2 DL, each with the reason."""
+    chains = [(own, term[1], term[2]) for own in formulas for term in own.terms or () if term[0] == "chain"]
+    above: dict[str, set[str]] = defaultdict(set)
+    for _, roles, role in chains:
+        for iri, _ in roles:
+            above[iri].add(role[0])
+    found = {
+        own: "its chain of properties is defined in terms of itself"
+        for own, roles, role in chains
+        if (inner := {iri for iri, _ in _inner(roles, role)}) and inner & _reached([role[0]], above)
+    }
+    composite = _reached((role[0] for _, roles, role in chains if len(roles) > 1), above)
+    for own in formulas:
+        for part in parts_of(own.source) if own.symbols & composite else ():
+            links = (link for link in part[1:] if isinstance(link, tuple) and link[0] in _LINKS)
+            if part[0] in _NEED_SIMPLE and composite.intersection(map(_iri, links)):
+                found[own] = "OWL 2 DL does not allow that of a property which is transitive or follows from a chain"
+    return found

@@ -1,0 +1,1 @@
+"""A reader for each syntax. Each gives the nodes of `structure.py`."""

@@ -1,0 +1,54 @@
+"""Read OWL/XML."""
+
+from typing import Any
+from urllib.parse import urljoin
+from xml.etree.ElementTree import Element
+
+from ...names import XSD
+from ..structure import Content, Malformed, key_axiom, literal
+from .functional import Builder
+
+_XML = "{http://www.w3.org/XML/1998/namespace}"
+
+
+def read_owl_xml(root: Element, base: str, content: Content, scope: str) -> list[str]:
+    """Adds to `content`, and returns the imports."""
+    builder = Builder(content, scope)
+    base = root.get(_XML + "base", root.get("ontologyIRI", base))
+
+    def resolved(iri: str) -> str:
+        if ":" in iri.partition("#")[0]:
+            return iri
+        return base.partition("#")[0] + iri if iri[:1] == "#" else urljoin(base, iri)
+
+    def read(element: Element) -> Any:
+        kind, text, get = element.tag.rpartition("}")[2], element.text or "", element.attrib.get
+        match kind:
+            case "Prefix":
+                return builder.build(kind, [get("name", ""), get("IRI", "")])
+            case "Import":
+                return builder.build(kind, [resolved(text.strip())])
+            case "IRI":
+                return resolved(text.strip())
+            case "AbbreviatedIRI":
+                return builder.expand(text.strip())
+            case "Literal":
+                return literal(text, get("datatypeIRI", XSD + "string"), get(_XML + "lang", ""))
+            case "AnonymousIndividual":
+                return builder.anonymous(get("nodeID", ""))
+        parts: list[Any] = [resolved(iri) for iri in (get("IRI"), get("facet")) if iri is not None]
+        if name := get("abbreviatedIRI"):
+            parts.append(builder.expand(name if ":" in name else f":{name}"))
+        if count := get("cardinality", "").strip():
+            parts.append(int(count) if count.isdecimal() and len(count) < 100 else count)
+        for child in element:
+            if (part := read(child)) is not None:
+                parts.append(part)
+        try:
+            return key_axiom(parts[0], parts[1:]) if kind == "HasKey" and parts else builder.build(kind, parts)
+        except Malformed as error:
+            named = [own for part in element.iter() if (own := part.get("IRI") or part.get("abbreviatedIRI"))]
+            raise Malformed(f"{error}, near {named[0]}" if named else error) from None
+
+    read(root)
+    return builder.imports
