@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import shared
+from .training_options import training_options
 
 if TYPE_CHECKING:
     from ..data.sources import Source
@@ -15,25 +16,24 @@ if TYPE_CHECKING:
 @click.option("--seeds", type=click.IntRange(1, 100), default=1, help="How many seeds to repeat it with.")
 @shared.seed_option
 @click.option("--label-budget", type=shared.COUNT, help="How many images keep their concept labels. By default all.")
-@shared.backbone_option
-@shared.epochs_option
+@training_options(keras_file=False)
 @shared.source_options()
 @shared.force_option
 @shared.json_option
 def command(source: "Source", output: Path, as_json: bool, **options: Any) -> None:
     """Train and audit post-hoc mappings, a CADNN and a faithful CADNN, on equal terms.
 
-    Run again with the same options, it goes on from the methods that it finished.
+    Run again with the same options, it goes on from where it was cut off.
     """
     from ..study.resuming import check_resumable
 
     check_resumable(output, options["force"])
-    train, test = source.split()
+    train, validation, test = source.parts_with_test()
     shared.start_tensorflow()
     from ..report.summary import summary_rows
     from ..study.compare import compare
 
-    results = compare(train, test, output, title=Path(source.data).name, **options)
+    results = compare(train, test, output, validation=validation, title=Path(source.data).name, **options)
     files = f"Report:     {output / 'report.html'}\nNumbers:    {output / 'results.json'}\nExplainers: " + ", ".join(
         str(output / method) for method in results["methods"]
     )

@@ -1,14 +1,18 @@
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import shared
+from .training_options import training_options
 
 if TYPE_CHECKING:
     from ..data.sources import Source
 
 _ARCHITECTURES = ["plain", "concepts-only", "cadnn", "incomplete", "incomplete-free", "deep"]
+# Named as a draft, so that the folder does not count as taken.
+_CHECKPOINTS = "checkpoints.draft"
 
 
 @click.command("train")
@@ -20,11 +24,7 @@ _ARCHITECTURES = ["plain", "concepts-only", "cadnn", "incomplete", "incomplete-f
     default="cadnn",
     help="cadnn-faithful is cadnn with --faithful.",
 )
-@click.option(
-    "--backbone",
-    metavar="NAME_OR_FILE",
-    help="mlp, cnn, deep-cnn, pooled-a, -b or -c, or a Keras file. By default chosen by image size.",
-)
+@training_options(keras_file=True)
 @click.option("--faithful", is_flag=True, help="Add the counterfactual loss, so that the classes obey the concepts.")
 @click.option("--free", type=click.IntRange(0, 10_000), default=10, help="Free neurons in each level.")
 @click.option(
@@ -54,9 +54,6 @@ _ARCHITECTURES = ["plain", "concepts-only", "cadnn", "incomplete", "incomplete-f
     default="joint",
     help="pretrain goes level by level, then fine-tunes.",
 )
-@shared.epochs_option
-@click.option("--batch-size", type=shared.COUNT, default=64, help="Images in each step.")
-@click.option("--learning-rate", type=click.FloatRange(min=0, min_open=True), default=3e-3, help="Adam's highest rate.")
 @shared.source_options()
 @shared.seed_option
 @shared.force_option
@@ -76,25 +73,34 @@ def command(
     as_json: bool,
     **training: Any,
 ) -> None:
-    """Train a CADNN, and save it as an explainer."""
+    """Train a CADNN, and save it as an explainer.
+
+    Run again with the same options, it goes on from where it was cut off.
+    """
     from ..io.files import check_destination
 
     check_destination(output, force)
-    model, source = (
-        shared.model_for(Path(backbone), source, unsafe) if backbone and Path(backbone).suffix else (backbone, source)
-    )
-    data = source.load()[0]
+    model: Any = backbone
+    if backbone and Path(backbone).suffix and not (backbone.startswith("hf://") or Path(backbone).is_dir()):
+        model, source = shared.model_for(Path(backbone), source, unsafe)
+    data, validation, test = source.parts()
     shared.start_tensorflow()
     from ..methods.cadnn.architectures import levels_for
-    from ..methods.cadnn.fit import fit_cadnn
+    from ..methods.cadnn.fit import fit_cadnn, scores_on
 
     faithful = faithful or architecture == "cadnn-faithful"
     levels = levels_for(data, architecture.removesuffix("-faithful"), free=free, weight=concept_weight, hide=hide or ())
+    training |= {"validation": validation, "checkpoints": output / _CHECKPOINTS}
     explainer = fit_cadnn(data, levels=levels, faithful=faithful, backbone=model, **training)
     explainer.save(output, force=force)
-    scores = {key: value for key, value in explainer.settings["history"][-1].items() if key.endswith("accuracy")}
-    shown = ", ".join(f"{key.replace('_', ' ')} {value:.1%}" for key, value in scores.items())
-    item = {"output": str(output), "classes": explainer.classes, "concepts": explainer.concepts, "validation": scores}
-    shared.emit(
-        as_json, item, f"Classes: {', '.join(explainer.classes)}\nOn validation images: {shown}\nWrote {output}"
-    )
+    shutil.rmtree(output / _CHECKPOINTS, ignore_errors=True)
+    last = explainer.settings["history"][-1]
+    scores = {"validation": {key: value for key, value in last.items() if key not in ("loss", "seconds")}}
+    if test and source.test:
+        scores["test"] = scores_on(explainer, test)
+    lines = [
+        f"On {part} images: " + ", ".join(f"{key.replace('_', ' ')} {value:.1%}" for key, value in own.items())
+        for part, own in scores.items()
+    ]
+    item = {"output": str(output), "classes": explainer.classes, "concepts": explainer.concepts, **scores}
+    shared.emit(as_json, item, "\n".join([f"Classes: {', '.join(explainer.classes)}", *lines, f"Wrote {output}"]))

@@ -136,6 +136,11 @@ class Backbone:
             )
         return read_pretrained(name)
 
+    @property
+    def checksum(self) -> str | None:
+        """Of the pretrained weights, since a name can come to stand for others."""
+        return self.pretrained.sha256 if self.pretrained else None
+
     def name(self, image_shape: Sequence[int]) -> str:
         if isinstance(self.source, keras.Model):
             return self.source.name

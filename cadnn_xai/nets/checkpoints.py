@@ -1,5 +1,6 @@
 """Save a training run as it goes, so that one that is cut off goes on, and ends as if it had not been."""
 
+import copy
 import hashlib
 import json
 import time
@@ -40,6 +41,12 @@ class Checkpoint:
             digest.update(variable.numpy().tobytes())
         self._path = folder / f"{digest.hexdigest()[:24]}.npz"
         self._saved_at = time.monotonic()
+
+    def of_stage(self, stage: int) -> "Checkpoint":
+        """Each stage of a procedure has optimizers of its own, and so a file of its own."""
+        own = copy.copy(self)
+        own._path = self._path.with_stem(f"{self._path.stem}-{stage}")
+        return own
 
     def restore(self, optimizer_variables: Sequence[keras.Variable]) -> Position | None:
         variables = [*self._variables, *optimizer_variables]

@@ -1,5 +1,7 @@
 """The three methods side by side, with their explainers, exports and report."""
 
+from collections.abc import Sequence
+
 from ..audit.results import Comparison
 from ..data.dataset import ConceptDataset
 from ..errors import require_positive, require_seed
@@ -8,7 +10,7 @@ from ..io.files import PathLike, staged
 from ..io.progress import log
 from ..report.page import write_report
 from .grid import METHODS, Trial
-from .resuming import Study
+from .recipe import Recipe
 from .trials import Bench, Run
 
 
@@ -17,20 +19,30 @@ def compare(
     test: ConceptDataset,
     output: PathLike,
     *,
+    validation: ConceptDataset | None = None,
     seeds: int = 1,
     seed: int = 0,
     label_budget: int | None = None,
     backbone: str | None = None,
+    stages: int = 4,
+    freeze: int = 0,
+    crop: float = 1.0,
+    augment: Sequence[str] = (),
+    balance: float = 0.0,
     epochs: int | None = None,
+    batch_size: int = 64,
+    learning_rate: float = 3e-3,
     title: str = "your data",
     force: bool = False,
 ) -> Comparison:
     """Fit and audit `post-hoc`, `cadnn` and `cadnn-faithful` on equal terms, and return what `results.json` holds.
 
     `output` gets that file, `report.html`, and the first seed's explainer for each method, with its `saved_model/`.
-    Called again with the same data and settings, it goes on from the runs that it finished.
+    Called again with the same data and settings, it goes on from where it was cut off. The arguments from
+    `backbone` to `learning_rate` are those of `fit_cadnn`.
 
     Args:
+        validation: images for choices and calibration. By default a tenth of `train`.
         seeds, seed: how many seeds to repeat it with, and the first.
         label_budget: how many images keep their concept labels.
         title: what the report calls the data.
@@ -44,9 +56,9 @@ def compare(
     """
     require_positive(seeds=seeds, label_budget=label_budget)
     require_seed(seed)
-    bench = Bench(train, test, backbone, epochs)
-    settings = {"seed": seed, "label_budget": label_budget, "backbone": backbone, "epochs": epochs}
-    study = Study(output, settings, (train, test), force)
+    recipe = Recipe(backbone, epochs, stages, freeze, crop, augment, balance, batch_size, learning_rate)
+    bench = Bench(train, validation, test, recipe)
+    study = bench.study(output, {"seed": seed, "label_budget": label_budget}, force)
     runs: dict[str, list[Run]] = {method: [] for method in METHODS}
     explainers = {}
     for own_seed in range(seed, seed + seeds):
@@ -55,7 +67,7 @@ def compare(
             run, folder = study.finished(trial.name), study.folder / method
             if run is None or (own_seed == seed and not (folder / "saved_model").is_dir()):
                 log.info("== %s, seed %d", method, own_seed)
-                explainer, run = bench.run(trial)
+                explainer, run = bench.run(trial, study.checkpoints(trial.name))
                 if own_seed == seed:
                     with staged(folder, force=True) as draft:
                         explainer.save(draft)

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from ..audit.results import Audit
@@ -14,6 +15,7 @@ from ..report.figures import budget_figure
 from ..report.summary import MEASURES, shown
 from .cluster import on_ray
 from .grid import Trial, read_grid
+from .recipe import Recipe
 from .resuming import Study
 from .trials import Bench
 
@@ -31,15 +33,15 @@ class TrialResult(TypedDict):
     error: str | None
 
 
-def _attempt(bench: Bench, trial: Trial) -> Mapping[str, object]:
+def _attempt(bench: Bench, trial: Trial, checkpoints: Path | None = None) -> Mapping[str, object]:
     try:
-        return bench.run(trial)[1]
+        return bench.run(trial, checkpoints)[1]
     except Exception as error:  # one trial's failure must not cost the others
         return {"error": f"{type(error).__name__}: {error}"}
 
 
-def _in_process(bench: Bench, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Mapping[str, object]]]:
-    return ((trial, _attempt(bench, trial)) for trial in trials)
+def _in_process(bench: Bench, trials: Sequence[Trial], study: Study) -> Iterator[tuple[Trial, Mapping[str, object]]]:
+    return ((trial, _attempt(bench, trial, study.checkpoints(trial.name))) for trial in trials)
 
 
 def _groups(trials: Sequence[TrialResult]) -> dict[tuple[Any, ...], list[TrialResult]]:
@@ -78,11 +80,13 @@ def sweep(
     grid = read_grid(config)
     for trial in grid.trials:
         require_choice("architecture", trial.architecture or "cadnn", ARCHITECTURES)
-    bench = Bench(*grid.source.split(), grid.backbone, grid.epochs)
-    study = Study(output, {"backbone": grid.backbone, "epochs": grid.epochs}, (bench.train, bench.test), force)
+    bench = Bench(*grid.source.parts_with_test(), Recipe(grid.backbone, grid.epochs))
+    study = bench.study(output, {}, force)
     waiting = [trial for trial in grid.trials if "audit" not in (study.finished(trial.name) or {})]
     log.info("%d of %d trials to run", len(waiting), len(grid.trials))
-    outcomes = on_ray(_attempt, bench, waiting, ray_address) if ray_address and waiting else _in_process(bench, waiting)
+    outcomes = (
+        on_ray(_attempt, bench, waiting, ray_address) if ray_address and waiting else _in_process(bench, waiting, study)
+    )
     for done, (trial, result) in enumerate(outcomes, 1):
         study.keep(trial.name, result)
         log.info("== %d of %d: %s", done, len(waiting), trial.name)

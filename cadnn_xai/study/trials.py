@@ -1,7 +1,8 @@
 """Fit one method on equal terms with the others: the same backbone, schedule, split and labelled images."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any, TypedDict
 
 from threadpoolctl import threadpool_limits
@@ -10,13 +11,18 @@ from ..audit.evaluate import evaluate
 from ..audit.results import Audit
 from ..data.dataset import ConceptDataset
 from ..data.requirements import check_datasets
-from ..errors import InputError, require_choice, require_positive
+from ..errors import InputError, require_positive
 from ..explainer.explainer import Explainer
+from ..io.files import PathLike
 from ..methods.cadnn.architectures import levels_for
+from ..methods.cadnn.balance import check_balance
 from ..methods.cadnn.fit import VALIDATION_SHARE, classifier_of, fit_cadnn
 from ..methods.posthoc.fit import fit_mappings
-from ..nets.backbones import BACKBONES
+from ..nets.augmentation import check_augmentations
+from ..nets.backbones import Backbone
 from .grid import Trial
+from .recipe import Recipe
+from .resuming import Study
 
 _BUDGET_FOR_VALIDATION = 0.2
 
@@ -29,21 +35,31 @@ class Run(TypedDict):
 @dataclass
 class Bench:
     train: ConceptDataset
+    validation: ConceptDataset | None
     test: ConceptDataset
-    backbone: str | None
-    epochs: int | None
+    recipe: Recipe
     _classifiers: dict[int, tuple[Explainer, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_datasets(self.train, self.test)
-        require_choice("backbone", self.backbone or "cnn", BACKBONES)
-        require_positive(epochs=self.epochs)
+        check_datasets(self.train, self.validation)
+        recipe = self.recipe
+        require_positive(epochs=recipe.epochs, batch_size=recipe.batch_size, learning_rate=recipe.learning_rate)
+        check_augmentations(recipe.augment)
+        check_balance(recipe.balance)
+        self._pretrained = Backbone(recipe.backbone, recipe.stages, recipe.freeze, recipe.crop).checksum
         if not self.train.concepts:
             raise InputError("The data has no concepts to compare methods on. Add a column of labels for each.")
 
+    def study(self, output: PathLike, settings: dict[str, Any], force: bool) -> Study:
+        weights = {"weights_sha256": self._pretrained} if self._pretrained else {}
+        return Study(output, settings | self.recipe.record() | weights, (self.train, self.test, self.validation), force)
+
     def _split(self, trial: Trial) -> tuple[ConceptDataset, ConceptDataset]:
-        train, validation = self.train.split(VALIDATION_SHARE, seed=trial.seed)
-        if trial.label_budget is None or trial.label_budget >= len(self.train):
+        train, validation = (
+            (self.train, self.validation) if self.validation else self.train.split(VALIDATION_SHARE, seed=trial.seed)
+        )
+        if trial.label_budget is None or trial.label_budget >= len(train) + len(validation):
             return train, validation
         held = min(len(validation), max(1, round(_BUDGET_FOR_VALIDATION * trial.label_budget)))
         return (
@@ -51,15 +67,11 @@ class Bench:
             validation.with_label_budget(held, seed=trial.seed),
         )
 
-    def run(self, trial: Trial) -> tuple[Explainer, Run]:
+    def run(self, trial: Trial, checkpoints: Path | None = None) -> tuple[Explainer, Run]:
         """The explainer, and its audit, history and seconds of training."""
         train, validation = self._split(trial)
-        options: dict[str, Any] = {
-            "validation": validation,
-            "backbone": self.backbone,
-            "epochs": self.epochs,
-            "seed": trial.seed,
-        }
+        options: dict[str, Any] = asdict(self.recipe)
+        options |= {"validation": validation, "seed": trial.seed, "checkpoints": checkpoints}
         # One thread for linear algebra, so that sums fall in the same order on any machine.
         with threadpool_limits(1):
             started, earlier = time.perf_counter(), 0.0

@@ -38,7 +38,9 @@ def test_it_resumes_and_a_seed_gives_the_same_results(finished, data, tmp_path, 
     folder, ran, run = shutil.copytree(finished, tmp_path / "out"), [], Bench.run
     shutil.rmtree(folder / "post-hoc")
     next(folder.glob("runs/cadnn-faithful*")).unlink()
-    monkeypatch.setattr(Bench, "run", lambda bench, trial: (ran.append(trial.method), run(bench, trial))[1])
+    monkeypatch.setattr(
+        Bench, "run", lambda bench, trial, folder: (ran.append(trial.method), run(bench, trial, folder))[1]
+    )
     cx.compare(*data, folder, **OPTIONS)
     assert ran == ["post-hoc", "cadnn-faithful"]
     assert (folder / "results.json").read_text() == (finished / "results.json").read_text()

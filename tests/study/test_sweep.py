@@ -47,7 +47,9 @@ def test_a_failed_trial_is_recorded_and_the_rest_go_on(folder):
 
 def test_only_unfinished_trials_run_again(folder, cli, monkeypatch):
     ran, run = [], Bench.run
-    monkeypatch.setattr(Bench, "run", lambda bench, trial: (ran.append(trial.architecture), run(bench, trial))[1])
+    monkeypatch.setattr(
+        Bench, "run", lambda bench, trial, folder: (ran.append(trial.architecture), run(bench, trial, folder))[1]
+    )
     code, printed, _ = cli("sweep", folder / "sweep.toml", "-o", folder / "here")
     assert (code, ran) == (0, ["deep"]) and "cannot respond" in printed
 

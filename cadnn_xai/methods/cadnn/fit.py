@@ -1,26 +1,33 @@
 """The by-design method: train a CADNN. A plain classifier is the same training with no levels."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, cast
 
 import keras
 import numpy as np
 
 from ...data.dataset import ConceptDataset
+from ...data.fingerprint import fingerprint
 from ...data.groups import exclusive_groups
 from ...data.requirements import check_datasets, require_both_sides, warn_of_doubts
 from ...errors import InputError, require_choice, require_seed, warn
 from ...explainer.explainer import Explainer
+from ...io.files import PathLike, check_destination
 from ...manifest import LevelSettings, Settings
-from ...nets.backbones import default_backbone
+from ...nets.augmentation import check_augmentations
+from ...nets.backbones import Backbone, split_at_fixed_features
 from ...nets.batching import in_batches, on_images
+from ...nets.checkpoints import Checkpoint
 from ...nets.choices import Choices
 from ...nets.model_files import private_copy
 from ...nets.training import Schedule
 from ...scores import THRESHOLD, Schema, best_is_true, is_one_of
 from .architectures import levels_for
+from .balance import check_balance, logit_offsets
 from .constraints import forbidden
 from .counterfactuals import counterfactuals_for
 from .model import Head, Level, assemble
@@ -97,12 +104,40 @@ def _conflicts(data: ConceptDataset) -> list[tuple[int, ...]]:
     return conflicts
 
 
+def _features(backbone: keras.Model) -> Any:
+    run = on_images(lambda images: backbone(images, training=False), backbone.input_shape[1:])
+    return lambda images, title="Predicting": in_batches(run, images, title=title)
+
+
+def _past_fixed_layers(head: Head, images: Sequence[Any], augment: Sequence[str]) -> tuple[Head, Sequence[Any]]:
+    """A frozen backbone gives an image the same features in every epoch, so those take the images' place."""
+    parts = None if augment else split_at_fixed_features(head.backbone)
+    if parts is None:
+        return head, images
+    rest, read = copy.copy(head), _features(parts[0])
+    rest.backbone = parts[1]
+    return rest, [read(own, "Running the frozen backbone") for own in images]
+
+
+def scores_on(explainer: Explainer, data: ConceptDataset) -> dict[str, float]:
+    """What a CADNN's history gives for its validation images, but for these."""
+    head = Head(explainer.network.tapped.model)
+    return _validation_scores(
+        head, _features(head.backbone)(data.images), _labels(data.select(concepts=explainer.concepts))
+    )
+
+
 def fit_cadnn(
     data: ConceptDataset,
     *,
     levels: Sequence[Level] | None = None,
     faithful: bool = False,
     backbone: "str | keras.Model | None" = None,
+    stages: int = 4,
+    freeze: int = 0,
+    crop: float = 1.0,
+    augment: Sequence[str] = (),
+    balance: float = 0.0,
     validation: ConceptDataset | None = None,
     procedure: str = "joint",
     ontology_weight: float = 0.0,
@@ -110,6 +145,7 @@ def fit_cadnn(
     epochs: int | None = None,
     batch_size: int = 64,
     learning_rate: float = 3e-3,
+    checkpoints: PathLike | None = None,
     seed: int = 0,
 ) -> Explainer:
     """Train a network whose hidden layers hold conceptual neurons (Dai, Wang and Li, 2018).
@@ -119,11 +155,18 @@ def fit_cadnn(
             entails. By default the data's concepts, in levels by the ontology, each level with ten free neurons.
         faithful: add the counterfactual loss, which makes the classes obey the concepts.
         backbone: as in `build_classifier`. A Keras model is copied, and its frozen layers stay frozen.
+        stages, freeze: how many of a pretrained ResNet's four stages to use, and how many of the first stay fixed.
+        crop: the central share of each side that the network looks at.
+        augment: random changes to training images, from `mirror`, `turn`, `shift` and `light`. They must leave every
+            label true.
+        balance: from 0 to 1. Each value of a concept or class counts as if its labels had the weight
+            `share ** -balance`, so the probabilities of rare values come out higher than their frequency.
         validation: images for the history and for calibration. By default a tenth of `data`.
         procedure: `joint`, or `pretrain`: level by level, then the classes, then fine-tuning.
         ontology_weight: the weight of a loss on concept outputs that the ontology forbids. It needs no concept labels.
         weight_decay: the weight of half the sum of the squared kernels.
         epochs: by default 8, or as many as make 600 steps.
+        checkpoints: a folder in which training saves itself once a minute. The same call then goes on from there.
         seed: also seeds Python's, NumPy's and TensorFlow's global generators, as Keras does.
 
     >>> import cadnn_xai as cx
@@ -135,7 +178,14 @@ def fit_cadnn(
     require_seed(seed)
     if not (ontology_weight >= 0 and weight_decay >= 0):
         raise InputError(f"Weights cannot be negative, but they are {ontology_weight} and {weight_decay}.")
+    check_augmentations(augment)
+    check_balance(balance)
+    if checkpoints is not None:
+        check_destination(checkpoints, force=True)
     check_datasets(data, validation)
+    base = Backbone(
+        private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone, stages, freeze, crop
+    )
     levels, choices = _settled_levels(levels, data)
     concepts = tuple(name for level in levels for name in level.concepts)
     weights = [*(level.weight for level in levels if level.concepts), 1.0]
@@ -147,29 +197,13 @@ def fit_cadnn(
 
     shape, exclusive = tuple(data.images.shape[1:]), is_one_of(data.class_labels)
     keras.utils.set_random_seed(seed)
-    own_backbone = private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone
-    model = assemble(shape, len(data.classes), levels, choices, own_backbone, exclusive)
-    head = Head(model)
-
-    conflicts = _conflicts(train) if ontology_weight and concepts else []
-    counterfactuals = counterfactuals_for(train, head.outputs, seed) if faithful else None
-    features = on_images(lambda images: head.backbone(images, training=False), shape)
-    history = train_cadnn(
-        model,
-        train.images,
-        _labels(train),
-        Loss(weights, weight_decay, counterfactuals, conflicts, ontology_weight),
-        schedule,
-        procedure=procedure,
-        seed=seed,
-        title="Faithful CADNN" if faithful else "CADNN" if concepts else "Classifier",
-        validate=lambda: _validation_scores(head, in_batches(features, held.images), _labels(held)),
-    )
-    calibrate(head, in_batches(features, held.images), _labels(held), weights)
-
+    head = Head(assemble(shape, len(data.classes), levels, choices, base, exclusive))
     settings = Settings(
         seed=seed,
-        backbone=backbone.name if isinstance(backbone, keras.Model) else backbone or default_backbone(shape),
+        backbone=base.name(shape),
+        crop=crop,
+        augment=list(augment),
+        balance=balance,
         levels=[cast(LevelSettings, asdict(level)) for level in levels],
         faithful=faithful,
         procedure=procedure,
@@ -178,15 +212,40 @@ def fit_cadnn(
         epochs=schedule.epochs,
         batch_size=batch_size,
         learning_rate=learning_rate,
-        history=history,
     )
+    if base.checksum:
+        settings.update({"stages": stages, "freeze": freeze, "weights_sha256": base.checksum})
+
+    conflicts = _conflicts(train) if ontology_weight and concepts else []
+    counterfactuals = counterfactuals_for(train, head.outputs, seed) if faithful else None
+    offsets = logit_offsets(head.outputs, _labels(train), balance)
+    loss = Loss(weights, offsets, weight_decay, counterfactuals, conflicts, ontology_weight)
+    trained, (inputs, held_inputs) = _past_fixed_layers(head, (train.images, held.images), augment)
+    features = _features(trained.backbone)
+    settings["history"] = train_cadnn(
+        trained,
+        inputs,
+        _labels(train),
+        loss,
+        schedule,
+        procedure=procedure,
+        augment=augment,
+        checkpoint=Checkpoint(Path(checkpoints), (settings, fingerprint((train, held))), head.model)
+        if checkpoints
+        else None,
+        seed=seed,
+        title="Faithful CADNN" if faithful else "CADNN" if concepts else "Classifier",
+        validate=lambda: _validation_scores(head, features(held_inputs), _labels(held)),
+    )
+    calibrate(head, features(held_inputs), _labels(held), loss)
+
     groups = tuple(
         tuple(level.concepts[column] for column in group.columns)
         for level, own in zip(levels, choices, strict=True)
         for group in own.groups
     )
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
-    return Explainer.fitted(CadnnNetwork(shape, cadnn=model), schema, settings, train, held)
+    return Explainer.fitted(CadnnNetwork(shape, cadnn=head.model), schema, settings, train, held)
 
 
 def classifier_of(explainer: Explainer) -> keras.Model:
@@ -199,10 +258,16 @@ def fit_classifier(
     data: ConceptDataset,
     *,
     backbone: "str | keras.Model | None" = None,
+    stages: int = 4,
+    freeze: int = 0,
+    crop: float = 1.0,
+    augment: Sequence[str] = (),
+    balance: float = 0.0,
     validation: ConceptDataset | None = None,
     epochs: int | None = None,
     batch_size: int = 64,
     learning_rate: float = 3e-3,
+    checkpoints: PathLike | None = None,
     seed: int = 0,
 ) -> keras.Model:
     """A plain Keras classifier, trained on the class labels alone, exactly as `fit_cadnn` would train it.
@@ -212,5 +277,9 @@ def fit_classifier(
     >>> cx.fit_classifier(train, backbone="mlp", epochs=1).output_shape
     (None, 4)
     """
-    options: dict[str, Any] = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "seed": seed}
-    return classifier_of(fit_cadnn(data, levels=[], backbone=backbone, validation=validation, **options))
+    trained = fit_cadnn(
+        data, levels=[], backbone=backbone, stages=stages, freeze=freeze, crop=crop, augment=augment, balance=balance,
+        validation=validation, epochs=epochs, batch_size=batch_size, learning_rate=learning_rate,
+        checkpoints=checkpoints, seed=seed,
+    )  # fmt: skip
+    return classifier_of(trained)

@@ -9,7 +9,7 @@ import tensorflow as tf
 from keras import layers
 
 from ...errors import InputError, require_choice, require_positive
-from ...nets.backbones import features_of
+from ...nets.backbones import Backbone, features_of
 from ...nets.choices import Choices
 
 # A probability is at most 1, so the next layer would need many steps to grow weights large enough to listen to it.
@@ -83,7 +83,7 @@ def assemble(
     class_count: int,
     levels: Sequence[Level],
     choices: Sequence[Choices],
-    backbone: "str | keras.Model | None",
+    backbone: "Backbone | str | keras.Model | None",
     exclusive: bool,
 ) -> keras.Model:
     """As `build_cadnn`, with the exclusive groups of each level."""
@@ -123,6 +123,7 @@ class Head:
 
     def __init__(self, model: keras.Model) -> None:
         named = {layer.name: layer for layer in model.layers}
+        self.model = model
         self.backbone = keras.Model(model.inputs[0], named["features"].output)
         self.levels: list[tuple[Output | None, Any]] = []
         self.concept_count = 0

@@ -4,27 +4,31 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 from scipy import optimize
 
 from ...errors import InputError
-from ...nets.training import History, Schedule, train
+from ...nets.augmentation import augmented
+from ...nets.backbones import is_published_weight
+from ...nets.checkpoints import Checkpoint, History
+from ...nets.training import Schedule, train
 from .losses import Counterfactuals, counterfactual_loss, joint_loss, ontology_loss, weight_penalty
 from .model import Head
 
 PROCEDURES = ("joint", "pretrain")
 _ALIGNED_RATE = 0.1
+_PRETRAINED_RATE = 0.3
 _FEWEST_TO_CALIBRATE = 100
 _LEAST_LABELLED_SHARE = 1 / 8
 
 
 @dataclass(frozen=True)
 class Loss:
-    """`weights` has one for each level of concepts, then that of the classes."""
+    """`weights` has one for each level of concepts, then that of the classes. `offsets` has one for each logit."""
 
     weights: Sequence[float]
+    offsets: np.ndarray
     weight_decay: float = 0.0
     counterfactuals: Counterfactuals | None = None
     conflicts: Sequence[Sequence[int]] = ()
@@ -39,7 +43,8 @@ class Loss:
         @tf.function(jit_compile=True)
         def after_backbone(features: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
             logits, probabilities, _ = head(features)
-            total = joint_loss(head, logits, labels, self.weights)
+            adjusted = [own + self.offsets[output.columns] for own, output in zip(logits, head.outputs, strict=True)]
+            total = joint_loss(head, adjusted, labels, self.weights)
             if self.counterfactuals is not None:
                 total += counterfactual_loss(head, features, labels[:, head.classes.columns.stop :])
             if self.conflicts:
@@ -52,11 +57,9 @@ class Loss:
         return tf.add_n([after_backbone(features, labels), *penalties])
 
 
-def _stages(
-    model: keras.Model, head: Head, loss: Loss, procedure: str
-) -> list[tuple[str, Loss, list[tuple[Any, float]]]]:
+def _stages(head: Head, loss: Loss, procedure: str) -> list[tuple[str, Loss, list[tuple[Any, float]]]]:
     """For each stage, its name, its loss, and its variables with their factors on the learning rate."""
-    everything = model.trainable_variables
+    everything = head.model.trainable_variables
     if procedure == "joint":
         return [("", loss, [(everything, 1.0)])]
     stages: list[tuple[str, Loss, list[tuple[Any, float]]]] = []
@@ -67,7 +70,11 @@ def _stages(
             new += conceptual.dense.trainable_variables
             weights = [weight if position <= index else 0.0 for position, weight in enumerate(loss.weights)]
             stages.append(
-                (f" (level {index + 1})", Loss(weights, loss.weight_decay), [(aligned, _ALIGNED_RATE), (new, 1.0)])
+                (
+                    f" (level {index + 1})",
+                    Loss(weights, loss.offsets, loss.weight_decay),
+                    [(aligned, _ALIGNED_RATE), (new, 1.0)],
+                )
             )
             aligned, new = aligned + new, []
         if free:
@@ -77,6 +84,14 @@ def _stages(
     return [*stages, (" (fine-tuning)", loss, [(everything, _ALIGNED_RATE)])]
 
 
+def _gentler_on_pretrained(groups: Sequence[tuple[Any, float]]) -> list[tuple[Any, float]]:
+    return [
+        ([variable for variable in variables if is_published_weight(variable) == published], factor * rate)
+        for variables, factor in groups
+        for published, rate in ((False, 1.0), (True, _PRETRAINED_RATE))
+    ]
+
+
 def require_epochs(schedule: Schedule, weights: Sequence[float], procedure: str) -> None:
     stages = 1 if procedure == "joint" else 2 + sum(weight > 0 for weight in weights[:-1])
     if schedule.epochs < stages:
@@ -84,19 +99,20 @@ def require_epochs(schedule: Schedule, weights: Sequence[float], procedure: str)
 
 
 def train_cadnn(
-    model: keras.Model,
+    head: Head,
     images: Any,
     labels: np.ndarray,
     loss: Loss,
     schedule: Schedule,
     *,
     procedure: str,
+    augment: Sequence[str],
+    checkpoint: Checkpoint | None,
     seed: int,
     title: str,
     validate: Callable[[], dict[str, float]],
 ) -> History:
     """The stages share the schedule's epochs, so that both procedures cost the same."""
-    head = Head(model)
     labelled = np.flatnonzero(~np.isnan(labels[:, : head.concept_count]).all(axis=1))
     scarce = any(loss.weights[:-1]) and 0 < len(labelled) < _LEAST_LABELLED_SHARE * len(labels)
 
@@ -105,34 +121,35 @@ def train_cadnn(
             share = max(1, int(_LEAST_LABELLED_SHARE * rows.shape[1]))
             rows = np.hstack([rng.choice(labelled, (len(rows), share)), rows[:, share:]])
         drawn = [] if loss.counterfactuals is None else [loss.counterfactuals.draw(rng, rows.size)]
-        return images[rows.ravel()], np.hstack([labels[rows.ravel()], *drawn])
+        return augmented(images[rows.ravel()], augment, rng), np.hstack([labels[rows.ravel()], *drawn])
 
-    stages = _stages(model, head, loss, procedure)
+    stages = _stages(head, loss, procedure)
     history: History = []
     for (name, own, groups), epochs in zip(stages, np.array_split(range(schedule.epochs), len(stages)), strict=True):
         variables = [variable for group, _ in groups for variable in group]
         history += train(
             lambda x, y, own=own, variables=variables: own(head, variables, x, y),  # type: ignore[misc]
-            groups,
+            _gentler_on_pretrained(groups),
             batches,
             images.shape,
             replace(schedule, epochs=len(epochs)),
             seed=seed + len(history),
             title=title + name,
             validate=validate,
+            checkpoint=checkpoint and checkpoint.of_stage(len(history)),
         )
     return history
 
 
-def calibrate(head: Head, features: np.ndarray, labels: np.ndarray, weights: Sequence[float]) -> None:
+def calibrate(head: Head, features: np.ndarray, labels: np.ndarray, loss: Loss) -> None:
     """Fold one temperature for each supervised level into its weights (Guo et al., 2017), given enough labels."""
-    for index, (output, weight) in enumerate(zip(head.outputs[:-1], weights, strict=False)):
+    for index, (output, weight) in enumerate(zip(head.outputs[:-1], loss.weights, strict=False)):
         own = labels[:, output.columns]
         if weight and (~np.isnan(own)).any(axis=1).sum() >= _FEWEST_TO_CALIBRATE:
             logits = head(tf.constant(features))[0][index]
             scale = optimize.minimize_scalar(
                 lambda scale, logits=logits, own=own, output=output: float(
-                    output.choices.loss(float(scale) * logits, own)
+                    output.choices.loss(float(scale) * logits + loss.offsets[output.columns], own)
                 ),
                 bounds=(0.4, 2),
                 method="bounded",
