@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from helpers import ROOT
@@ -14,11 +15,7 @@ import cadnn_xai as cx
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["tutorial", "justification", "reference"])
-@pytest.mark.slow
-def test_the_examples_run(page, cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "models").symlink_to(ROOT / "models")
+def run_examples(page, cli, quicker=()):
     blocks = re.findall(
         r"```(sh|python|text)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(encoding="utf-8"), re.DOTALL
     )
@@ -33,8 +30,28 @@ def test_the_examples_run(page, cli, tmp_path, monkeypatch):
             if program == "cp":
                 shutil.copy(*arguments)
             else:
-                status, printed, error = cli(*arguments)
+                status, printed, error = cli(*arguments, *(quicker if arguments[0] in ("compare", "train") else ()))
                 assert status == 0, error
+
+
+@pytest.mark.parametrize("page", ["your-model", "justification", "reference"])
+@pytest.mark.slow
+def test_the_examples_run(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "models").symlink_to(ROOT / "models")
+    run_examples(page, cli)
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_on_a_part_of_the_blood_cells(shared, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    published, ours = shared / "data/blood-cells", tmp_path / "data/blood-cells"
+    for part, step in (("train", 20), ("val", 20), ("test", 50)):
+        heading, *rows = (published / f"pbc_attr_v1_{part}.csv").read_text().splitlines()
+        with zipfile.ZipFile(published / f"images-{part}.zip") as images:
+            images.extractall(ours, [row.rpartition(",")[2] for row in rows[::step]])
+        (ours / f"pbc_attr_v1_{part}.csv").write_text("\n".join([heading, *rows[::step]]))
+    run_examples("tutorial", cli, quicker=("--epochs", 1))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -57,6 +57,31 @@ def distinct_rows(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return labels[np.unique(pattern_of, return_index=True)[1]], pattern_of
 
 
+def _stated(ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted: Sequence[str]) -> Propagation | None:
+    """None unless the axioms and the names are propositional."""
+    formulas = list(map(ontology.expression, [*names, *wanted]))
+    with ontology.theory(formulas) as theory:
+        axioms = theory.axioms
+    iris = [formula.iri for formula in formulas if formula.iri]
+    if ontology.engine != "fast" or len(iris) < len(formulas) or not is_propositional(axioms):
+        return None
+    state = Propagation(axioms, len(labels))
+    for iri, column in zip(iris, labels.T, strict=False):
+        state.state(iri, True, as_bits(column == 1))
+        state.state(iri, False, as_bits(column == 0))
+    return state
+
+
+def plainly_settled(ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted: Sequence[str]) -> set[str]:
+    """Those of `wanted` that some consistent row entails and another refutes, as far as propagation alone shows."""
+    if (state := _stated(ontology, names, labels, wanted)) is None:
+        return set()
+    state.run()
+    consistent = state.satisfied(rest_false=True)
+    iris = {name: str(ontology.expression(name).iri) for name in wanted}
+    return {name for name, iri in iris.items() if all(state.known[iri, holds] & consistent for holds in (True, False))}
+
+
 def entailed_labels(
     ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -64,20 +89,12 @@ def entailed_labels(
 
     Propagation settles most rows together. The reasoner takes the rest, a pattern of labels at a time.
     """
-    formulas = list(map(ontology.expression, [*names, *wanted]))
-    with ontology.theory(formulas) as theory:
-        axioms = theory.axioms
-    iris = [formula.iri for formula in formulas if formula.iri]
-    if ontology.engine != "fast" or len(iris) < len(formulas) or not is_propositional(axioms):
+    if (state := _stated(ontology, names, labels, wanted)) is None:
         return _by_reasoner(ontology, names, labels, wanted)
-    count = len(labels)
-    state = Propagation(axioms, count)
-    for iri, column in zip(iris, labels.T, strict=False):
-        state.state(iri, True, as_bits(column == 1))
-        state.state(iri, False, as_bits(column == 0))
-    settled = _settle(state, iris[len(names) :])
+    count, iris = len(labels), [str(ontology.expression(name).iri) for name in wanted]
+    settled = _settle(state, iris)
     values = np.empty((count, len(wanted)), np.float32, order="F")
-    for iri, column in zip(iris[len(names) :], values.T, strict=True):
+    for iri, column in zip(iris, values.T, strict=True):
         column[:] = as_mask(state.known[iri, True], count)
         column[as_mask(state.unknown(iri) | state.clashing, count)] = np.nan
     consistent = ~as_mask(state.clashing, count)

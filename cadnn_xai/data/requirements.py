@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import InputError, listing, raise_all, warn
 from ..justify.ontology import Ontology
 from .dataset import ConceptDataset
+from .entailment import plainly_settled
 
 FEW_EXAMPLES = 10
 
@@ -20,7 +21,11 @@ def doubts(ontology: Ontology, classes: Sequence[str], concepts: Sequence[str], 
     """What does not stop training, but limits what it can give."""
     few = _scarce(concepts, labels, FEW_EXAMPLES)
     found = [f"These concepts have too few examples to be learnt well: {listing(few)}. Label more."] if few else []
-    return found + (ontology.unreachable(classes, concepts) if concepts else [])
+    if not concepts:
+        return found
+    settled = plainly_settled(ontology, concepts, labels, classes)  # the rows show that these are within reach
+    rest = [name for name in classes if name not in settled]
+    return found + (ontology.unreachable(rest, concepts) if rest else [])
 
 
 def warn_of_doubts(data: ConceptDataset) -> None:

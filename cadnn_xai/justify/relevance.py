@@ -23,6 +23,7 @@ def can_entail(
 ) -> bool | None:
     """Whether some consistent observations of the concepts give the target this value. None if time ran out."""
     try:
+        deadline.check()  # telling what is out of reach takes a pass over the axioms, which nothing else would stop
         return next(_sufficient_sets(theory, concepts, target, holds, deadline), None) is not None
     except OutOfTime:
         return None

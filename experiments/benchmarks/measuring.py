@@ -21,4 +21,8 @@ def cadnn_xai(*arguments: object, output: Path | None = None) -> dict[str, float
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"cadnn-xai {arguments[0]} failed")
-    return {"seconds": round(time.perf_counter() - started, 3), "megabytes": round(usage.ru_maxrss / 1024)}
+    return {
+        "seconds": round(time.perf_counter() - started, 3),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 3),
+        "megabytes": round(usage.ru_maxrss / 1024),
+    }

@@ -107,6 +107,16 @@ def test_any_text_stays_a_name_of_its_own(drafted):
         assert [own for own in names if follows[own]] == [name]
 
 
+def test_one_value_in_several_unicode_forms_is_one_concept(drafted):
+    draft, _ = drafted(["class,skin,size", "a,doré,big", "b,dore\u0301,small", "c,ｄｏｒé,tiny", "d,red,big"])
+    assert draft["groups"]["skin"] == ["skin: doré", "skin: red"]
+
+
+def test_values_that_differ_by_a_slip_are_warned_of(drafted):
+    with pytest.warns(cx.InputWarning, match=r"look like one name: 'skin: red' and 'skin: red\.'\. If so"):
+        drafted(["class,skin,group", "a,red,A", "b,red.,A-", "c,green,A+"])
+
+
 def test_owls_own_names_are_not_taken(drafted):
     assert drafted(["class,red", "Nothing,no", "Rose,yes"])[0]["classes"] == ["class: Nothing", "class: Rose"]
     with pytest.raises(cx.InputError, match="OWL's own"):

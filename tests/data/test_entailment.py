@@ -5,11 +5,12 @@ from itertools import product
 
 import numpy as np
 import pytest
+from helpers import ontology_of
 
 import cadnn_xai as cx
 from cadnn_xai.data import entailment
 from cadnn_xai.data.drafting.draft import draft_ontology
-from cadnn_xai.data.entailment import entailed_labels, included_in
+from cadnn_xai.data.entailment import entailed_labels, included_in, plainly_settled
 
 NAMES = list("ABCDEF")
 WORLDS = np.array(list(product([False, True], repeat=len(NAMES))))
@@ -77,3 +78,10 @@ def test_rows_of_a_drafted_ontology_need_no_question_each(tmp_path, monkeypatch)
     assert included_in(ontology, draft["classes"]).sum() == 60
     values, _ = entailed_labels(ontology, draft["classes"], np.eye(60, dtype=np.float32), ["shape: s3", "tone: t1"])
     assert values.tolist() == [[number % 10 == 3, number // 10 == 1] for number in range(60)]
+
+
+def test_rows_vouch_only_for_classes_that_consistent_ones_settle_both_ways(tmp_path):
+    axioms = "EquivalentClasses(:Both :A) SubClassOf(:A :Never) EquivalentClasses(:Broken :B) DisjointClasses(:B :C)"
+    rows = np.array([[1, 0, 1], [0, 0, 1], [0, 1, 1]], np.float32)
+    found = plainly_settled(ontology_of(tmp_path, axioms), ["A", "B", "C"], rows, ["Both", "Never", "Broken"])
+    assert found == {"Both"}

@@ -142,6 +142,17 @@ def test_a_faulty_coco_file_is_refused(load, old, new, cause):
         load("c.json", sample("coco.json").replace(old, new))
 
 
+def test_numbers_as_numpy_and_pandas_write_them(load):
+    assert is_clean(load("c.json", re.sub(r'(id": \d)', r"\1.0", sample("coco.json"))))
+    assert is_clean(load("t.csv", sample("uncertain.csv").replace("-1.0", "-1.000e+00"), minus_one="true"))
+
+
+def test_a_bad_cell_is_not_also_blamed_on_the_ontology(load):
+    with pytest.raises(cx.InputError) as error:
+        load("t.csv", sample("clean.csv").replace("1.png,1", "1.png,#DIV/0!"))
+    assert "is not a label" in str(error.value) and "builds no class" not in str(error.value)
+
+
 def test_inspect_tells_coco_from_an_ontology(cli):
     options = ("--ontology", APPLES / "ontology.ttl", "--json")
     assert json.loads(cli("inspect", APPLES / "coco.json", "--images", APPLES / "images", *options)[1])["images"] == 6

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from helpers import ROOT
 from PIL import Image
 
 import cadnn_xai as cx
@@ -184,3 +185,21 @@ def test_groups_never_straddle_a_split_and_classes_keep_their_share(ontology, pe
 def test_a_row_with_no_group_is_refused(table, options):
     with pytest.raises(cx.InputError, match="line 3: the column 'tree' gives no group"):
         cx.load_dataset(table("t.csv", range(3), {1: "1.png,kiwi,brown,none,yes,"}), **options)
+
+
+BLOOD = ROOT / "cadnn_xai/data/builtin/bundled/blood-cells.ttl"
+
+
+@pytest.mark.parametrize(
+    ("cell", "seen"),
+    [
+        ("Eosinophil", ["granule_type: round", "granule_colour: red"]),
+        ("Lymphocyte", ["granule_type: nil", "nuclear_cytoplasmic_ratio: high", "chromatin_density: densely"]),
+        ("Monocyte", ["granule_type: nil", "nuclear_cytoplasmic_ratio: low", "cytoplasm_vacuole"]),
+    ],
+)
+def test_the_blood_cell_ontology_names_a_typical_cell_only_from_all_its_signs(cell, seen):
+    ontology = cx.Ontology(BLOOD)
+    assert ontology.justify(cell, dict.fromkeys(seen, True)).status == "justified"
+    assert ontology.justify(cell, dict.fromkeys(seen[1:], True)).status == "unsupported"
+    assert ontology.justify("Basophil", dict.fromkeys(seen, True)).status == "contradicted"

@@ -70,7 +70,8 @@ def test_flags():
 
 KEYED_BY_NAME = {
     "classes", "concepts", "observations", "probabilities", "labels", "relevance", "entailed", "counts", "mappings",
-    "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles",
+    "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles", "groups", "conditions",
+    "definitions",
 }  # fmt: skip
 OPAQUE = {"network", "repaired", "audit", "post-hoc", "cadnn", "cadnn-faithful"}  # private, or held under another verb
 
@@ -83,7 +84,7 @@ def keys(value, path, by_name=False):
         for key, item in value.items():
             own = f"{path}.{'*' if by_name else key}"
             yield own
-            if by_name and path.endswith(".relevance"):
+            if by_name and path.endswith((".relevance", ".definitions")):
                 continue
             if by_name or key not in OPAQUE:
                 yield from keys(item, own, not by_name and key in KEYED_BY_NAME)
@@ -93,6 +94,9 @@ COMMANDS = [
     "data trains --count 2 -o trains",
     "inspect trains.owl --classes TypeA --concepts WarTrain --given WarTrain",
     "inspect labels.csv",
+    "inspect broken.csv --validation held.csv --test tested.csv --classes Alarm",
+    "ontology labels.csv --class-column Alarm -o rules.ttl",
+    "ontology signs.csv --class-column sign -o definitions.ttl",
     "inspect old/post-hoc/classifier.keras",
     "justify trains.owl --target TypeA --observe WarTrain",
     "justify trains.owl --target TypeA --observe WarTrain,EmptyTrain",
@@ -116,6 +120,11 @@ def test_json_keys(cli, tmp_path, monkeypatch):
     write_dataset(lamps(ontology_of(tmp_path, LAMPS), 300), tmp_path)
     Path("old").symlink_to(HERE / "format-1")
     Path("trains.owl").symlink_to(TRAINS)
+    Path("signs.csv").write_text("sign,shape\nstop,octagon\nahead,round")
+    heading, *rows = Path("labels.csv").read_text().splitlines()
+    for name, start in (("broken", 0), ("held", 20), ("tested", 40)):
+        impossible = f"{rows[start].split(',')[0]},1,0,0,0"
+        Path(f"{name}.csv").write_text("\n".join([heading, impossible, *rows[start + 1 : start + 20]]))
     sweep = {"data": "labels.csv", "classes": ["Alarm"], "methods": ["cadnn"], "backbone": "mlp", "epochs": 1}
     Path("sweep.json").write_text(json.dumps(sweep))
     found = set()

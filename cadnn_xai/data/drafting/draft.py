@@ -1,6 +1,6 @@
 """A first ontology from a table, for its owner to read and correct."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict
@@ -10,6 +10,7 @@ from ...io.files import PathLike, check_file_destination, write_text
 from ...io.progress import track
 from ...io.tables import Table, is_image_heading
 from ...ontology.knowledge_base import MOST_CONCEPTS
+from ...ontology.names import loosely
 from ..readers.cells import file_columns, folded, without_minus_ones
 from ..readers.layouts import read_layout
 from .columns import OWL_CLASSES, Column, attribute, class_names
@@ -57,6 +58,16 @@ def _require_distinct(path: Path, columns: Sequence[Column]) -> None:
     for name in (name for name, count in counts.items() if count > 1):
         headings = [repr(column.heading) for column in columns if name in map(folded, column.rows)]
         raise InputError(f"{path}: the columns {listing(headings)} all give the name {name!r}. Rename or --ignore one.")
+
+
+def _warn_of_slips(path: Path, columns: Sequence[Column]) -> None:
+    """A stray full stop or unseen character makes a new value, which no ontology is there to refuse."""
+    alike = defaultdict(list)
+    for name in (name for column in columns for name in column.rows):
+        bare = "".join(filter(str.isprintable, name)).rstrip(".,;:!")
+        alike[loosely(bare), bare.endswith("-")].append(name)  # a minus at the end is meant, as in a grade
+    if slips := [" and ".join(map(repr, names)) for names in alike.values() if names[1:]]:
+        warn(f"{path}: these are taken as different, but look like one name: {listing(slips)}. If so, correct them.")
 
 
 def _conditions(columns: Sequence[Column]) -> dict[Condition, int]:
@@ -173,6 +184,7 @@ def draft_ontology(
     columns = _attributes(without_minus_ones(given.without([heading, *unused]), minus_one), means_none, per_class)
     columns = [column._replace(rows=dict(sorted(column.rows.items()))) for column in columns]
     _require_distinct(path, [classes, *columns])
+    _warn_of_slips(path, [classes, *columns])
     draft: Draft = {
         "output": None if output is None else str(output),
         "turtle": "",

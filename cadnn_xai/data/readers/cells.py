@@ -1,6 +1,7 @@
 """What a label table's cells mean, as far as that can be told without an ontology."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ from ...io.files import IMAGE_SUFFIXES
 from ...io.tables import Table, is_unknown, probability_in
 
 MINUS_ONE = {"unknown": "", "true": "1", "false": "0"}
-_MINUS_ONE = re.compile(r"[-−–]\s?1([.,]0*)?")
+_MINUS_ONE = re.compile(r"[-−–]\s?1([.,]0*)?([eE][-+]?0+)?")
 _NONE = re.compile(r"none|nothing|nil|no[\s_-].*", re.IGNORECASE)
 _CELLS_TRIED = 100
 
@@ -40,7 +41,7 @@ def coded(cells: Sequence[str]) -> tuple[list[str], np.ndarray]:
 
 
 def folded(text: str) -> str:
-    return " ".join(text.casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
 
 
 def plain_code(cell: str) -> str:

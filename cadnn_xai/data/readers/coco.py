@@ -14,6 +14,11 @@ from ..dataset import Box
 Boxes = dict[str, dict[str, list[Box]]]
 
 
+def _number(text: str) -> float:
+    """An id that went through pandas comes back as 3.0."""
+    return int(value) if (value := float(text)).is_integer() else value
+
+
 def _entries(content: Any, part: str, keys: dict[str, Any], path: Path) -> list[dict[str, Any]]:
     entries = content.get(part) if isinstance(content, dict) else None
     if not isinstance(entries, list):
@@ -37,7 +42,7 @@ def _by_id(content: Any, part: str, key: str, path: Path) -> dict[str, str]:
 
 def read_coco(path: Path) -> tuple[Table, Boxes]:
     try:
-        content = json.loads(decode(read_bytes(path, MOST_BYTES), path))
+        content = json.loads(decode(read_bytes(path, MOST_BYTES), path), parse_float=_number)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path}: is not JSON ({error}). Export it again.") from error
     files, names = _by_id(content, "images", "file_name", path), _by_id(content, "categories", "name", path)

@@ -203,7 +203,8 @@ def load_dataset(
     try:
         classes, concepts = _roles(known, labels, class_column, classes, concepts)
     except InputError as error:
-        problems.append(str(error))
+        if classes is not None or not problems:  # a column that could not be read may be why no class is found
+            problems.append(str(error))
         classes, concepts = [], []
     completed, consistent = _completed(known, labels, [*classes, *concepts])
     report_violations(known, labels.names, labels.values, consistent, table, problems)
