@@ -15,6 +15,7 @@ from .methods.cadnn.fit import fit_cadnn as fit_cadnn
 from .methods.cadnn.fit import fit_classifier as fit_classifier
 from .methods.cadnn.model import Level as Level
 from .methods.cadnn.model import build_cadnn as build_cadnn
+from .methods.graft.fit import fit_graft as fit_graft
 from .methods.posthoc.fit import fit_mappings as fit_mappings
 from .methods.posthoc.mapping import build_mapping_network as build_mapping_network
 from .nets.backbones import build_classifier as build_classifier
@@ -38,6 +39,7 @@ __all__ = [
     "evaluate",
     "fit_cadnn",
     "fit_classifier",
+    "fit_graft",
     "fit_mappings",
     "levels_for",
     "load_dataset",

@@ -30,6 +30,15 @@ class MappingSettings(TypedDict):
     neurons: dict[str, list[int]] | None
 
 
+class GraftSettings(TypedDict):
+    """Each share of the validation images has a `value`, and the `low` and `high` of its 95% interval."""
+
+    training_images: int
+    validation_images: int
+    disagreement: Any
+    left_to_classifier: Any
+
+
 class Settings(TypedDict, total=False):
     """How an explainer was fitted. Every method gives `seed`, and the other keys that apply to it."""
 
@@ -39,6 +48,7 @@ class Settings(TypedDict, total=False):
     preprocessing: str
     layers: dict[str, int]
     mappings: dict[str, MappingSettings]
+    graft: GraftSettings
     # CADNN
     backbone: str
     levels: list[LevelSettings]
@@ -70,6 +80,7 @@ class SavedJustifier(TypedDict):
     concepts: Sequence[str]
     class_scores: str
     thresholds: dict[str, float]
+    defers: NotRequired[bool]
     aliases: dict[str, str]
     groups: Sequence[Sequence[str]]
     reading: str

@@ -17,7 +17,7 @@ THRESHOLD = 0.5
 # True, false, a probability, or None for unknown.
 Value = bool | float | None
 # Nothing is quite certain, or clashing certainties would leave no reading. A float32 sum is only so precise.
-_LEAST_PROBABILITY, _LEAST_REMAINDER = 1e-12, 1e-7
+LEAST_PROBABILITY, LEAST_REMAINDER = 1e-12, 1e-7
 
 
 class Group(NamedTuple):
@@ -45,10 +45,10 @@ def observed(probability: float | None, threshold: float = THRESHOLD) -> bool | 
 def log_odds(probabilities: np.ndarray, groups: Iterable[Sequence[int]]) -> np.ndarray:
     """(N, M): each concept against its absence or, in a group, against "none of these". NaN stays NaN."""
     present = np.asarray(probabilities, float)
-    absent = np.maximum(1 - present, _LEAST_PROBABILITY)
+    absent = np.maximum(1 - present, LEAST_PROBABILITY)
     for columns in map(list, groups):
-        absent[:, columns] = np.maximum(1 - np.nansum(present[:, columns], axis=1, keepdims=True), _LEAST_REMAINDER)
-    return np.log(np.maximum(present, _LEAST_PROBABILITY)) - np.log(absent)
+        absent[:, columns] = np.maximum(1 - np.nansum(present[:, columns], axis=1, keepdims=True), LEAST_REMAINDER)
+    return np.log(np.maximum(present, LEAST_PROBABILITY)) - np.log(absent)
 
 
 def own_best(probabilities: np.ndarray, groups: Sequence[Sequence[int]]) -> np.ndarray:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @shared.force_option
 @shared.json_option
 def command(source: "Source", output: Path, as_json: bool, **options: Any) -> None:
-    """Train and audit post-hoc mappings, a CADNN and a faithful CADNN, on equal terms.
+    """Train and audit post-hoc mappings, a CADNN, a faithful CADNN and a graft, on equal terms.
 
     Run again with the same options, it goes on from where it was cut off.
     """

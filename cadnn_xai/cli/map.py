@@ -8,6 +8,11 @@ from . import shared
 if TYPE_CHECKING:
     from ..data.sources import Source
 
+_GRAFT_SHARES = {
+    "disagreement": "The graft disagrees with the classifier on",
+    "left_to_classifier": "The concepts leave the class to the classifier on",
+}
+
 
 @click.command("map")
 @click.argument("model", type=shared.PATH)
@@ -50,7 +55,14 @@ if TYPE_CHECKING:
 @shared.unsafe_option
 @shared.json_option
 def command(
-    model: Path, source: "Source", output: Path, force: bool, unsafe: bool, as_json: bool, **options: Any
+    model: Path,
+    source: "Source",
+    output: Path,
+    force: bool,
+    unsafe: bool,
+    as_json: bool,
+    graft: bool = False,
+    **options: Any,
 ) -> None:
     """Fit mapping networks to a trained Keras classifier, and save an explainer.
 
@@ -63,10 +75,11 @@ def command(
         raise click.UsageError("Name the model's outputs, in order, with --classes A,B.")
     check_destination(output, force)
     classifier, source = shared.model_for(model, source, unsafe)
+    from ..methods.graft.fit import fit_graft
     from ..methods.posthoc.fit import fit_mappings
 
     data, validation, _ = source.parts()
-    explainer = fit_mappings(classifier, data, validation=validation, **options)
+    explainer = (fit_graft if graft else fit_mappings)(classifier, data, validation=validation, **options)
     explainer.save(output, force=force)
     mappings = explainer.settings["mappings"]
     rows: list[list[object]] = [["Concept", "Validation balanced accuracy", "95% interval", "Reads"]]
@@ -78,4 +91,12 @@ def command(
         )
         rows.append([name, *scores, neurons or f"{found['feature_count']:,} features"])
     item = {"output": str(output), "layers": explainer.settings["layers"], "mappings": mappings}
-    shared.emit(as_json, item, f"{shared.aligned_rows(rows)}\nWrote {output}")
+    grafted: dict[str, Any] = {**explainer.settings["graft"]} if graft else {}
+    lines = [
+        "{} {value:.1%} of {count:,} validation images (95% interval: {low:.1%} to {high:.1%}).".format(
+            opening, count=grafted["validation_images"], **grafted[key]
+        )
+        for key, opening in _GRAFT_SHARES.items()
+        if graft
+    ]
+    shared.emit(as_json, item | grafted, "\n".join([shared.aligned_rows(rows), *lines, f"Wrote {output}"]))

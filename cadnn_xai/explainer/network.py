@@ -18,6 +18,7 @@ from ..nets.model_files import load_model, own_objects
 _KINDS = {
     "post-hoc": "cadnn_xai.methods.posthoc.network:PostHocNetwork",
     "cadnn": "cadnn_xai.methods.cadnn.network:CadnnNetwork",
+    "graft": "cadnn_xai.methods.graft.network:GraftNetwork",
 }
 
 

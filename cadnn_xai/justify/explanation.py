@@ -103,6 +103,7 @@ class Explanation:
     assumed: str | None = None
     why_not: Contrast | None = None
     cut_short: bool = False
+    decided_by: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -124,6 +125,7 @@ class Explanation:
             "support_exact": self.support_exact,
             "unfamiliar": self.unfamiliar,
             "assumed": self.assumed,
+            "decided_by": self.decided_by,
             "why_not": self.why_not and self.why_not.to_dict(),
             "cut_short": self.cut_short,
         }
@@ -155,6 +157,8 @@ class Explanation:
             lines += [f"It would follow with {change}." for change in self.changes[:_MOST_SHOWN]]
             if not self.changes:
                 lines.append(f"No {'' if self.changes_complete else 'small '}change to them would justify it.")
+        if self.decided_by == "classifier":
+            lines.append("The concepts leave the class open, so the classifier decided it.")
         if self.cut_short:
             cut = "before any answer" if self.status == "undecided" else "before the list was complete"
             lines.append(f"The search reached its limit {cut}.")

@@ -16,6 +16,7 @@ from .inquiry import TIME_LIMIT, Case, Rules
 from .ontology import Ontology, OntologySource, as_ontology
 
 FEW_REASONS = 3
+_DECIDERS = {"justified": "concepts", "unsupported": "classifier"}
 _ONTOLOGY_FILE = "ontology.owl"
 
 
@@ -57,6 +58,7 @@ class Justifier:
         )
         self.reading, self.reasons = reading, reasons
         self.ontology = as_ontology(ontology)
+        self.defers = False  # true of a graft, whose classifier decides only what the concepts leave open
         self.ontology.distinct([*classes, *concepts])
         self.classes, self.concepts, self.thresholds = self.schema.classes, self.schema.concepts, self.schema.thresholds
         self.rules()
@@ -75,7 +77,9 @@ class Justifier:
     def from_manifest(cls, folder: Path, manifest: Manifest) -> Self:
         keys = ("classes", "concepts", "class_scores", "thresholds", "groups", "reading", "reasons")
         ontology = Ontology(folder / _ONTOLOGY_FILE, aliases=manifest["aliases"])
-        return cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
+        justifier = cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
+        justifier.defers = manifest.get("defers", False)
+        return justifier
 
     def write(self, folder: Path) -> SavedJustifier:
         """Write the ontology, and return the rest for the manifest."""
@@ -85,6 +89,7 @@ class Justifier:
             "concepts": self.concepts,
             "class_scores": self.schema.class_scores,
             "thresholds": self.thresholds,
+            "defers": self.defers,
             "aliases": self.ontology.aliases,
             "groups": self.schema.groups,
             "reading": self.reading,
@@ -156,5 +161,7 @@ class Justifier:
             map(case, *self.schema.choices(checked["classes"]), checked["concepts"]), rules
         )
         for index, (answer, row) in enumerate(zip(answers, checked.class_probabilities, strict=True)):
+            if self.defers and target is None and rules.reading == "joint":
+                answer = replace(answer, decided_by=_DECIDERS.get(answer.status))
             unfamiliar = None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1)
             yield replace(answer, classes=dict(zip(self.classes, row.tolist(), strict=True)), unfamiliar=unfamiliar)

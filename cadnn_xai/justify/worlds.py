@@ -97,6 +97,18 @@ class Worlds:
             self._circuits[key] = circuit
         return self._circuits[key]
 
+    def diagram(
+        self, denials: Sequence[Formula], deadline: Deadline
+    ) -> tuple[Sequence[tuple[int, int, int]], list[int], Sequence[int]]:
+        """The nodes, a root for what can hold beside each denial, and each column's level. It may raise `TooLarge`."""
+        roots = []
+        for denied in denials:
+            if (root := self._root(denied, deadline)) is None:
+                raise TooLarge
+            self._diagrams.begin(deadline)
+            roots.append(self._diagrams.projected(root, set(self._levels)))
+        return self._diagrams.nodes, roots, self._levels
+
     def _root(self, denied: Formula | None, deadline: Deadline) -> int | None:
         if denied not in self._roots:
             allowed = TRUE if denied is None else self._root(None, deadline)

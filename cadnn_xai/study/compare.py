@@ -1,13 +1,14 @@
-"""The three methods side by side, with their explainers, exports and report."""
+"""The four methods side by side, with their explainers, exports and report."""
 
 from collections.abc import Sequence
 
 from ..audit.results import Comparison
 from ..data.dataset import ConceptDataset
-from ..errors import require_positive, require_seed
+from ..errors import require_positive, require_seed, warn
 from ..explainer.explainer import Explainer
 from ..io.files import PathLike, staged
 from ..io.progress import log
+from ..methods.graft.rules import TooIntricate
 from ..report.page import write_report
 from .grid import METHODS, Trial
 from .recipe import Recipe
@@ -35,7 +36,7 @@ def compare(
     title: str = "your data",
     force: bool = False,
 ) -> Comparison:
-    """Fit and audit `post-hoc`, `cadnn` and `cadnn-faithful` on equal terms, and return what `results.json` holds.
+    """Fit and audit `post-hoc`, `cadnn`, `cadnn-faithful` and `graft` alike, and return what `results.json` holds.
 
     `output` gets that file, `report.html`, and the first seed's explainer for each method, with its `saved_model/`.
     Called again with the same data and settings, it goes on from where it was cut off. The arguments from
@@ -52,7 +53,7 @@ def compare(
     >>> train, test = cx.load_fashion_mnist()
     >>> results = cx.compare(train.subset(slice(500)), test.subset(slice(100)), "out", backbone="mlp", epochs=1)
     >>> list(results["methods"])
-    ['post-hoc', 'cadnn', 'cadnn-faithful']
+    ['post-hoc', 'cadnn', 'cadnn-faithful', 'graft']
     """
     require_positive(seeds=seeds, label_budget=label_budget)
     require_seed(seed)
@@ -62,12 +63,19 @@ def compare(
     runs: dict[str, list[Run]] = {method: [] for method in METHODS}
     explainers = {}
     for own_seed in range(seed, seed + seeds):
-        for method in METHODS:
-            trial = Trial(method, None if method == "post-hoc" else "cadnn", label_budget, own_seed)
+        # Methods that share a classifier run in a row, so that an interruption seldom has it trained twice.
+        trials = [Trial.of(method, label_budget, own_seed) for method in runs]
+        for trial in sorted(trials, key=lambda own: own.architecture is not None):
+            method = trial.method
             run, folder = study.finished(trial.name), study.folder / method
             if run is None or (own_seed == seed and not (folder / "saved_model").is_dir()):
                 log.info("== %s, seed %d", method, own_seed)
-                explainer, run = bench.run(trial, study.checkpoints(trial.name))
+                try:
+                    explainer, run = bench.run(trial, study.checkpoints(trial.name))
+                except TooIntricate as error:
+                    warn(f"The graft is left out. {error}")
+                    del runs[method]
+                    continue
                 if own_seed == seed:
                     with staged(folder, force=True) as draft:
                         explainer.save(draft)
@@ -89,5 +97,5 @@ def compare(
     log.info("Writing the report")
     with staged(study.folder, force=True) as draft:
         seconds = {method: sum(run["seconds"] for run in own) / len(own) for method, own in runs.items()}
-        write_report(draft, results, explainers, test, seconds)
+        write_report(draft, results, {method: explainers[method] for method in runs}, test, seconds)
     return results

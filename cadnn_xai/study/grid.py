@@ -13,7 +13,8 @@ from ..errors import InputError, require_choice, require_positive, require_seed
 from ..io.files import PathLike, decode, read_bytes
 from ..io.tables import read_names
 
-METHODS = ("post-hoc", "cadnn", "cadnn-faithful")
+METHODS = ("post-hoc", "cadnn", "cadnn-faithful", "graft")
+_ON_A_CLASSIFIER = ("post-hoc", "graft")
 MOST_TRIALS = 10_000
 _KINDS: dict[str, Any] = {
     "data": str, "ontology": str, "images": str, "resize": str, "aliases": dict, "backbone": str, "epochs": int,
@@ -25,12 +26,16 @@ _KINDS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Trial:
-    """`architecture` is None for post-hoc, and `label_budget` is None for all labels."""
+    """`architecture` is None for methods on a plain classifier, and `label_budget` is None for all labels."""
 
     method: str
     architecture: str | None
     label_budget: int | None
     seed: int
+
+    @classmethod
+    def of(cls, method: str, label_budget: int | None, seed: int, architecture: str = "cadnn") -> "Trial":
+        return cls(method, None if method in _ON_A_CLASSIFIER else architecture, label_budget, seed)
 
     @property
     def name(self) -> str:
@@ -72,7 +77,7 @@ def _grid(config: Mapping[str, Any], folder: Path) -> Grid:
     if (count := len(methods) * len(architectures) * len(budgets) * len(seeds)) > MOST_TRIALS:
         raise InputError(f"it has {count:,} trials; the limit is {MOST_TRIALS:,}. Split it.")
     trials = [
-        Trial(method, None if method == "post-hoc" else architecture, None if budget == "all" else budget, seed)
+        Trial.of(method, None if budget == "all" else budget, seed, architecture)
         for seed, method, architecture, budget in product(seeds, methods, architectures, budgets)
     ]
     for key in ("data", "ontology", "images", "validation", "test"):

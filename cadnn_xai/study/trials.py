@@ -17,9 +17,11 @@ from ..io.files import PathLike
 from ..methods.cadnn.architectures import levels_for
 from ..methods.cadnn.balance import check_balance
 from ..methods.cadnn.fit import VALIDATION_SHARE, classifier_of, fit_cadnn
+from ..methods.graft.fit import fit_graft
 from ..methods.posthoc.fit import fit_mappings
 from ..nets.augmentation import check_augmentations
 from ..nets.backbones import Backbone
+from ..nets.checkpoints import History
 from .grid import Trial
 from .recipe import Recipe
 from .resuming import Study
@@ -67,30 +69,30 @@ class Bench:
             validation.with_label_budget(held, seed=trial.seed),
         )
 
-    def run(self, trial: Trial, checkpoints: Path | None = None) -> tuple[Explainer, Run]:
-        """The explainer, and its audit, history and seconds of training."""
+    def fit(self, trial: Trial, checkpoints: Path | None = None) -> tuple[Explainer, History, float]:
+        """The explainer, with the history and the seconds of its training."""
         train, validation = self._split(trial)
         options: dict[str, Any] = asdict(self.recipe)
         options |= {"validation": validation, "seed": trial.seed, "checkpoints": checkpoints}
+        started, earlier = time.perf_counter(), 0.0
+        if trial.architecture is None:
+            if trial.seed not in self._classifiers:  # it sees no concept label, so it serves every budget
+                self._classifiers = {
+                    trial.seed: (fit_cadnn(train, levels=[], **options), time.perf_counter() - started)
+                }
+            (trained, earlier), started = self._classifiers[trial.seed], time.perf_counter()
+            fit = fit_graft if trial.method == "graft" else fit_mappings
+            explainer = fit(classifier_of(trained), train, validation=validation, seed=trial.seed)
+        else:
+            levels = levels_for(train, trial.architecture)
+            trained = explainer = fit_cadnn(train, levels=levels, faithful=trial.method == "cadnn-faithful", **options)
+        return explainer, trained.settings["history"], earlier + time.perf_counter() - started
+
+    def run(self, trial: Trial, checkpoints: Path | None = None) -> tuple[Explainer, Run]:
+        """The explainer, and its audit, history and seconds of training."""
         # One thread for linear algebra, so that sums fall in the same order on any machine.
         with threadpool_limits(1):
-            started, earlier = time.perf_counter(), 0.0
-            if trial.architecture is None:
-                if trial.seed not in self._classifiers:  # it sees no concept label, so it serves every budget
-                    self._classifiers = {
-                        trial.seed: (fit_cadnn(train, levels=[], **options), time.perf_counter() - started)
-                    }
-                (trained, earlier), started = self._classifiers[trial.seed], time.perf_counter()
-                explainer = fit_mappings(classifier_of(trained), train, validation=validation, seed=trial.seed)
-            else:
-                levels = levels_for(train, trial.architecture)
-                trained = explainer = fit_cadnn(
-                    train, levels=levels, faithful=trial.method == "cadnn-faithful", **options
-                )
-            seconds = earlier + time.perf_counter() - started
-            audit = evaluate(explainer, self.test, train=train, seed=trial.seed)
-        history = [
-            {key: round(value, 6) for key, value in epoch.items() if key != "seconds"}
-            for epoch in trained.settings["history"]
-        ]
+            explainer, history, seconds = self.fit(trial, checkpoints)
+            audit = evaluate(explainer, self.test, train=self._split(trial)[0], seed=trial.seed)
+        history = [{key: round(value, 6) for key, value in epoch.items() if key != "seconds"} for epoch in history]
         return explainer, {"audit": {**audit, "history": history}, "seconds": round(seconds, 1)}

@@ -73,7 +73,8 @@ KEYED_BY_NAME = {
     "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles", "groups", "conditions",
     "definitions",
 }  # fmt: skip
-OPAQUE = {"network", "repaired", "audit", "post-hoc", "cadnn", "cadnn-faithful"}  # private, or held under another verb
+# Private, or held under another verb.
+OPAQUE = {"network", "repaired", "audit", "post-hoc", "cadnn", "cadnn-faithful", "graft"}
 
 
 def keys(value, path, by_name=False):
@@ -103,6 +104,7 @@ COMMANDS = [
     "justify trains.owl --target TypeA --observe WarTrain=false",
     "train --data labels.csv --classes Alarm --backbone mlp --epochs 1 -o trained",
     "map old/post-hoc/classifier.keras --data labels.csv --classes Alarm --preprocessing unit -o mapped",
+    "graft old/post-hoc/classifier.keras --data labels.csv --classes Alarm --preprocessing unit -o grafted",
     "inspect trained",
     "inspect mapped",
     "explain old/cadnn images",

@@ -25,7 +25,7 @@ def finished(tmp_path_factory, data):
 
 def test_it_writes_every_method_with_its_export(finished):
     results = json.loads((finished / "results.json").read_text())
-    assert list(results["methods"]) == ["post-hoc", "cadnn", "cadnn-faithful"]
+    assert list(results["methods"]) == ["post-hoc", "cadnn", "cadnn-faithful", "graft"]
     for method, (audit,) in results["methods"].items():
         assert cx.Justifier.load(finished / method / "saved_model").concepts == tuple(audit["concepts"])
         assert sum(share["value"] for share in audit["statuses"].values()) == pytest.approx(1)

@@ -4,7 +4,8 @@ They share nothing but the loop. Each has its own weights, random stream, balanc
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any
@@ -18,6 +19,7 @@ from ...nets.choices import Choices
 from ...scores import Group
 
 PAPER_SHAPES = ((), (10, 5))
+STANDARDISED, LOGITS = "standardised", "logits"
 _BATCH_SIZE = 32
 _LEARNING_RATE = 1e-3
 _LEAST_GAIN = 1e-3
@@ -182,19 +184,43 @@ def train_mappings(
     return [best[index] for index in range(count)]
 
 
+@contextmanager
+def _in_float32() -> Iterator[None]:
+    """Whatever the classifier's precision."""
+    policy = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("float32")
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(policy)
+
+
 def keras_mappings(
     mappings: Sequence[MappingNetwork], groups: Sequence[Group], kept: np.ndarray, mean: np.ndarray, scale: np.ndarray
 ) -> keras.Model:
     """One Keras model from the `kept` features, before they are standardised, to every concept's probability."""
-    policy = keras.config.dtype_policy()
-    keras.config.set_dtype_policy("float32")  # whatever the classifier's precision
-    try:
+    with _in_float32():
         features = keras.Input((len(kept),))
-        standard = keras.layers.Normalization(mean=mean[kept], variance=scale[kept] ** 2)(features)
+        standard = keras.layers.Normalization(mean=mean[kept], variance=scale[kept] ** 2, name=STANDARDISED)(features)
         logits = _logit_layers(standard, mappings, kept)
         return keras.Model(features, Choices(len(mappings), tuple(groups)).as_layers(logits, "concepts"))
-    finally:
-        keras.config.set_dtype_policy(policy)
+
+
+def corrected(
+    mappings: keras.Model,
+    groups: Sequence[Group],
+    kernel: np.ndarray,
+    bias: np.ndarray,
+    slopes: np.ndarray,
+    shifts: np.ndarray,
+) -> keras.Model:
+    """`mappings` with a linear function of the standardised features added to its logits, which are then rescaled."""
+    with _in_float32():
+        correction = keras.layers.Dense(len(bias), name="correction")
+        parts = [mappings.get_layer(LOGITS).output, correction(mappings.get_layer(STANDARDISED).output)]
+        correction.set_weights([kernel.T, bias])
+        logits = keras.layers.Rescaling(slopes.tolist(), shifts.tolist())(keras.layers.Add()(parts))
+        return keras.Model(mappings.inputs[0], Choices(len(bias), tuple(groups)).as_layers(logits, "concepts"))
 
 
 def _logit_layers(standard: Any, mappings: Sequence[MappingNetwork], kept: np.ndarray) -> Any:
@@ -208,4 +234,4 @@ def _logit_layers(standard: Any, mappings: Sequence[MappingNetwork], kept: np.nd
                 x = layer(x)
                 layer.set_weights([kernel, bias])
             parts.append(x)
-    return keras.layers.Concatenate()(parts)
+    return keras.layers.Concatenate(name=LOGITS)(parts)

@@ -1,0 +1,1 @@
+"""The graft: conceptual neurons on a frozen classifier, under a head that is the ontology itself."""

@@ -1,0 +1,175 @@
+"""The graft: fit mapping networks to a few labels, then let the classifier teach them through the ontology."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ...data.dataset import ConceptDataset
+from ...data.requirements import check_datasets, require_both_sides
+from ...data.sampling import stratified, whole_groups
+from ...errors import InputError, require_seed, warn
+from ...estimates import balanced_accuracy, share
+from ...explainer.explainer import Explainer
+from ...io.files import PathLike
+from ...manifest import MappingSettings
+from ...nets.batching import in_batches, on_images
+from ...nets.choices import Choices
+from ...scores import THRESHOLD, Schema
+from ..posthoc.calibration import scaling
+from ..posthoc.features import LayerFeatures, read_features
+from ..posthoc.fit import fit_mappings
+from ..posthoc.likelihood import Likelihood, as_choices
+from ..posthoc.linear import fit_linear
+from ..posthoc.mapping import LOGITS, STANDARDISED, corrected
+from ..posthoc.network import PostHocNetwork
+from .network import GraftNetwork
+from .rules import compile_rules
+from .teaching import Lessons, Taught
+
+_HELD_SHARE = 0.2
+_MOST_IMAGES, _MOST_VALUES = 10_000, 100_000_000
+_FEWEST_CHECKED = 256  # the classifier is checked against the class labels of the images that it is mapped on
+_TEACHER_WEIGHT = 1.0
+_WORRYING_DISAGREEMENT = 0.05
+
+
+def _labelled(data: ConceptDataset) -> np.ndarray:
+    return np.asarray(~np.isnan(data.concept_labels).all(axis=1))
+
+
+def _split(data: ConceptDataset, seed: int) -> tuple[ConceptDataset, ConceptDataset]:
+    """Holds out a share of the labelled images and of the others, since a plain split could miss the few labels."""
+    labelled, labels = _labelled(data), np.hstack([data.class_labels, data.concept_labels])
+    if data.group is None:
+        held = np.zeros(len(data), bool)
+        for rows in (own for own in (labelled, ~labelled) if own.sum() > 1):
+            held[rows] = stratified(labels[rows], max(1, round(_HELD_SHARE * rows.sum())), seed)
+    else:
+        groups = data.group[labelled]
+        chosen = groups[whole_groups(data.class_labels[labelled], groups, _HELD_SHARE, seed)]
+        others = np.random.default_rng(seed).permutation(np.setdiff1d(data.group, groups))
+        held = np.isin(data.group, [*chosen, *others[: round(_HELD_SHARE * len(others))]])
+    return data.subset(np.flatnonzero(~held)), data.subset(np.flatnonzero(held))
+
+
+def _labelled_first(data: ConceptDataset, count: int, seed: int) -> ConceptDataset:
+    """Up to `count` images, which include all the labelled ones that fit."""
+    rows = np.random.default_rng(seed).permutation(len(data))
+    chosen = rows[np.argsort(~_labelled(data)[rows], kind="stable")][:count]
+    return data if len(data) <= count else data.subset(np.sort(chosen))
+
+
+def _reader(network: PostHocNetwork) -> Any:
+    """From images to the classifier's scores, and the standardised features and logits of the mapping networks."""
+    mappings = network.models["mappings"]
+    inside = keras.Model(mappings.inputs[0], {name: mappings.get_layer(name).output for name in (STANDARDISED, LOGITS)})
+
+    def read(images: tf.Tensor) -> dict[str, tf.Tensor]:
+        output, seen = network.tapped.run(network.prepared(images))
+        return {**inside(read_features(seen, network.describe()["readings"])), "scores": network.class_scores(output)}
+
+    return on_images(read, network.image_shape)
+
+
+def _opinions(schema: Schema, scores: np.ndarray) -> np.ndarray:
+    """The classifier's probability of each outcome, in the order of `compile_rules`."""
+    present = schema.class_probabilities(scores)
+    return present if schema.exclusive else np.stack([1 - present, present], axis=2).reshape(len(scores), -1)
+
+
+def _reads(mappings: Mapping[str, MappingSettings], readings: Sequence[LayerFeatures]) -> np.ndarray | None:
+    """After Input Reduce, which features each concept has kept."""
+    kept = [(own["layer"], position) for own in readings for position in own["features"] or ()]
+    rows = [
+        [position in (own["neurons"] or {}).get(layer, ()) for layer, position in kept] for own in mappings.values()
+    ]
+    return np.array(rows) if kept else None
+
+
+def fit_graft(
+    model: "keras.Model | PathLike",
+    data: ConceptDataset,
+    *,
+    validation: ConceptDataset | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Explainer:
+    """Turn a trained classifier into a faithful CADNN, with a few images that have concept labels and many without.
+
+    Where the ontology settles the class, the concepts decide it, and elsewhere the classifier does. So its predictions
+    can differ from the model's: `settings["graft"]` says how often they did on the validation images.
+
+    Args:
+        model: a Keras model, or its file. It is copied, and never modified.
+        data: images with no label at all are used too, up to 10,000 in all.
+        validation: images for choices, calibration and `settings["graft"]`. By default a fifth of `data`.
+        options: any of those of `fit_mappings`.
+
+    >>> import cadnn_xai as cx
+    >>> train, test = cx.load_fashion_mnist()
+    >>> model = cx.fit_classifier(train, backbone="mlp", epochs=1)
+    >>> graft = cx.fit_graft(model, train.with_label_budget(200))
+    >>> graft.explain(test.images[:1], intervene={"Trouser": True})[0].target
+    'Bottom'
+    """
+    require_seed(seed)
+    check_datasets(data, validation)
+    if not data.concepts:
+        raise InputError("The data has no concepts to graft. Add a column of labels for each.")
+    require_both_sides(data.concepts, data.concept_labels)
+    train, held = _split(data, seed) if validation is None else (data, validation)
+    few = [_labelled_first(part, max(_FEWEST_CHECKED, _labelled(part).sum()), seed) for part in (train, held)]
+    start = fit_mappings(model, few[0], validation=few[1], seed=seed, **options)
+    frozen, schema, settings = cast(PostHocNetwork, start.network), start.schema, start.settings
+    steps, mappings = compile_rules(data.ontology, schema), frozen.models["mappings"]
+    count = len(data.concepts)
+    groups = Choices.read({layer.name: layer for layer in mappings.layers}, "concepts", count).groups
+    choices = as_choices(count, groups)
+
+    most, read = min(_MOST_IMAGES, _MOST_VALUES // mappings.input_shape[1]), _reader(frozen)
+    train, held = _labelled_first(train, most, seed), _labelled_first(held, most, seed)
+    seen, unseen = (in_batches(read, part.images, title="Reading activations") for part in (train, held))
+    lessons = Lessons(steps, _opinions(schema, seen["scores"]), choices)
+    loss = Taught(seen[LOGITS].T, Likelihood(train.concept_labels, choices), lessons, _TEACHER_WEIGHT)
+    reads = _reads(settings["mappings"], frozen.describe()["readings"])
+    kernel, bias, _ = fit_linear(seen[STANDARDISED], loss, count, reads, "Learning from the classifier")
+
+    logits = (unseen[LOGITS] + unseen[STANDARDISED] @ kernel.T + bias).T
+    likelihood = Likelihood(held.concept_labels, choices)
+    slopes, shifts = scaling(logits, likelihood, np.zeros(count))
+    network = GraftNetwork(
+        frozen.image_shape,
+        classifier=frozen.tapped,
+        mappings=corrected(mappings, groups, kernel, bias, slopes, shifts),
+        steps=steps,
+        class_scores=schema.class_scores,
+        **frozen.describe(),
+    )
+
+    concepts = likelihood.probabilities(slopes[:, None] * logits + shifts[:, None]).T
+    for own, found, labels in zip(settings["mappings"].values(), concepts.T, held.concept_labels.T, strict=True):
+        if score := balanced_accuracy(found >= THRESHOLD, labels):
+            own["validation_balanced_accuracy"] = score["value"]
+            own["validation_interval"] = score["low"], score["high"]
+    own_schema = replace(schema, class_scores=schema.class_scores.removesuffix("-logits"))
+    predicted = own_schema.predicted(in_batches(network.head, concepts, unseen["scores"]))
+    disagreement = share((predicted != schema.predicted(unseen["scores"])).any(axis=1))
+    settings["graft"] = {
+        "training_images": len(train),
+        "validation_images": len(held),
+        "disagreement": disagreement,
+        "left_to_classifier": share(in_batches(network.head.left_open, concepts, unseen["scores"])),
+    }
+    if disagreement and disagreement["low"] > _WORRYING_DISAGREEMENT:
+        warn(
+            f"The graft and the classifier disagree on {disagreement['value']:.0%} of the validation images. Add "
+            "images, which need no labels, or read other --layers. If that fails, these concepts may not be what the "
+            "classifier goes by."
+        )
+    graft = Explainer.fitted(network, own_schema, settings, train, held)
+    graft.justifier.defers = True
+    return graft
