@@ -24,6 +24,12 @@ def ontology_of(folder, axioms, **options):
     return cx.Ontology(folder / "t.ofn", **options)
 
 
+def ladder(rungs):
+    """Axioms by which A0 entails Goal in 2 ** rungs ways."""
+    steps = [f"SubClassOf(:A{n} :{side}{n}) SubClassOf(:{side}{n} :A{n + 1})" for n in range(rungs) for side in "LR"]
+    return " ".join([*steps, f"SubClassOf(:A{rungs} :Goal)"])
+
+
 def python(code, *arguments, **options):
     done = subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr

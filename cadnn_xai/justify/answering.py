@@ -24,6 +24,7 @@ from .shortest import Shortest
 MOST_JUSTIFICATIONS = 10_000
 _MOST_REMEMBERED = 400_000
 _CERTAINTY = 1e-12
+_SECONDS_FOR_ONE_PROOF = 2
 
 
 class Observation(NamedTuple):
@@ -177,9 +178,9 @@ class Answerer:
         return Contrast(name, argument.text, argument.justification)
 
     def _any_justification(self, observations: Selectors, conclusion: int) -> Selectors:
-        """The proof that gave the status, so there is one even if time has run out since."""
+        """The status is known, so a little longer is allowed for one proof of it."""
         denial = self._theory.opposite(conclusion)
-        return self._theory.core(observations | {denial}, Deadline(math.inf)) - {denial}
+        return self._theory.core(observations | {denial}, Deadline(_SECONDS_FOR_ONE_PROOF)) - {denial}
 
     def _fewest(
         self, known: dict[int, Observation], conclusion: int, most: int, deadline: Deadline
@@ -248,9 +249,9 @@ class Answerer:
             if theory.entails(observations, conclusion, deadline):
                 if not listing:
                     return _Finding(status, conclusion=conclusion)
-                first = self._any_justification(observations, conclusion)
                 found, complete = _collect(theory.justifications(observations, conclusion, deadline))
-                return _Finding(status, complete, conclusion, self._reasons(found or [first], conclusion, deadline))
+                found = found or [self._any_justification(observations, conclusion)]
+                return _Finding(status, complete, conclusion, self._reasons(found, conclusion, deadline))
         if self._out_of_reach(theory.statement(goal)[0]):
             return _Finding("unsupported")
         try:

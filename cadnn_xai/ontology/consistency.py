@@ -1,12 +1,15 @@
 """Faults in an ontology itself, found when it is loaded."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 from ..errors import InputError, listing, warn
 from ..io.progress import log
 from .deadline import Deadline, OutOfTime
 from .engine.subset_solver import SubsetSolver
 from .owl.store import OwlStore
+from .terms import Formula
 
 MOST_CHECKED_AXIOMS = 500
 _SECONDS = 5
@@ -30,23 +33,43 @@ def _warn_of_flaws(store: OwlStore) -> None:
         warn(f"{store.source}: OWL 2 has no datatype {listing(foreign)}, so its values are treated as opaque.")
 
 
-def _empty_classes(store: OwlStore, fast: bool, deadline: Deadline) -> list[str]:
-    """Raises an error if the ontology is inconsistent. Axioms that were set aside are left out."""
+def _types_of_individuals(store: OwlStore) -> list[list[Formula]] | None:
+    """Each individual's classes, if that is all that is said of them. Each can then be checked as an image is."""
+    types: dict[object, list[Formula]] = defaultdict(list)
+    for kind, *parts in (axiom.source for axiom in store.assertions):
+        if kind == "ClassAssertion" and not (expression := store.formula_of(parts[0])).names_individuals:
+            types[parts[1]] += [] if expression.flaw else [expression]
+        elif kind != "DifferentIndividuals" or len(set(parts)) < len(parts):
+            return None
+    return list(types.values())
+
+
+def _require_consistent(store: OwlStore, fast: bool, deadline: Deadline) -> None:
     axioms = [axiom for axiom in store.axioms if not axiom.flaw]
     solver = SubsetSolver(axioms, (), store, fast)
     if not (outcome := solver.test(solver.axioms, deadline)).satisfiable:
         raise refusal(store.source, (store.render(axioms[selector - 1]) for selector in outcome.selectors))
-    general = [axiom for axiom in store.general if not axiom.flaw]
-    if not any(axiom.names_individuals for axiom in general):
-        axioms = general
-    iris = store.names.iris("Class")
+
+
+def _empty_classes(store: OwlStore, fast: bool, deadline: Deadline) -> list[str]:
+    """Raises an error if the ontology is inconsistent. Axioms that were set aside are left out."""
+    axioms, types = [axiom for axiom in store.general if not axiom.flaw], None
+    if any(axiom.names_individuals for axiom in axioms):
+        axioms = [axiom for axiom in store.axioms if not axiom.flaw]
+    else:
+        types = _types_of_individuals(store)
     mentioned = set().union(*(axiom.symbols for axiom in axioms))
-    iris = [iri for iri in iris if iri in mentioned]
-    solver = SubsetSolver(axioms, [store.formula_of(("Class", iri)) for iri in iris], store, fast)
+    iris = [iri for iri in store.names.iris("Class") if iri in mentioned]
+    expressions = dict.fromkeys(chain((store.formula_of(("Class", iri)) for iri in iris), *types or ()))
+    solver = SubsetSolver(axioms, list(expressions), store, fast)
+    literals = {expression: solver.literal(index, True) for index, expression in enumerate(expressions)}
+    individuals = (frozenset(map(literals.__getitem__, own)) for own in [list[Formula](), *(types or ())])
+    if types is None or not all(solver.test_literals(own, deadline).satisfiable for own in individuals):
+        _require_consistent(store, fast, deadline)
     empty, possible = [], set[int]()
     for index, iri in enumerate(iris):
         if (literal := solver.literal(index, True)) not in possible:
-            if (outcome := solver.test(solver.axioms | {literal}, deadline)).satisfiable:
+            if (outcome := solver.test_literals(frozenset([literal]), deadline)).satisfiable:
                 possible |= outcome.selectors
             else:
                 empty.append(store.names.display(iri))

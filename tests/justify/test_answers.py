@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import TRAINS, ontology_of, python
+from helpers import TRAINS, ladder, ontology_of, python
 
 import cadnn_xai as cx
 
@@ -68,13 +68,18 @@ def test_restrictions_in_english(trains_ontology, expression, english):
 
 
 def test_the_time_limit_is_reported_truthfully(tmp_path):
-    """Twenty independent chains of three need 3^20 tests before the list is known to be whole."""
-    chains = " ".join(f"SubClassOf(:A{n} :B{n}) SubClassOf(:B{n} :Goal)" for n in range(20))
-    ontology, observations = ontology_of(tmp_path, chains), {f"A{n}": True for n in range(20)}
+    ontology, observations = ontology_of(tmp_path, ladder(30)), {"A0": True}
     assert ontology.justify("Goal", observations, time_limit=1e-9).status == "undecided"
     answer = ontology.justify("Goal", observations, time_limit=1)
     assert (answer.status, answer.complete, bool(answer.justifications)) == ("justified", False, True)
-    assert ontology.justify("Goal", {"A1": True, "A2": True}).complete
+    near = ontology.justify("Goal", {"A25": True})
+    assert near.complete and len(near.justifications) == 2**5
+
+
+def test_independent_reasons_are_listed_without_trying_their_combinations(tmp_path):
+    chains = " ".join(f"SubClassOf(:A{n} :B{n}) SubClassOf(:B{n} :Goal)" for n in range(20))
+    answer = ontology_of(tmp_path, chains).justify("Goal", {f"A{n}": True for n in range(20)})
+    assert answer.complete and len(answer.justifications) == 20
 
 
 def test_a_concept_with_only_infinite_models_is_not_called_inconsistent(tmp_path):

@@ -8,7 +8,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from helpers import TRAINS, ontology_of
+from helpers import TRAINS, ladder, ontology_of
 
 import cadnn_xai as cx
 from cadnn_xai.justify import worlds
@@ -170,9 +170,8 @@ def test_logits_explain_the_class_with_the_highest(tmp_path):
 
 
 def test_a_repaired_answer_that_was_cut_short_says_so(tmp_path):
-    chains = " ".join(f"SubClassOf(:A{n} :B{n}) SubClassOf(:B{n} :Goal)" for n in range(20))
-    scores = {f"A{n}": True for n in range(20)} | {"P": 0.9, "Q": 0.6}
-    found = ontology_of(tmp_path, f"{chains} DisjointClasses(:P :Q)").justify("Goal", scores, time_limit=2)
+    scores = {"A0": True, "P": 0.9, "Q": 0.6}
+    found = ontology_of(tmp_path, f"{ladder(30)} DisjointClasses(:P :Q)").justify("Goal", scores, time_limit=2)
     assert found.status == "inconsistent" and not found.complete and "reached its limit" in str(found)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from helpers import ontology_of
+from random_ontologies import DECLARATIONS, axiom
 
 import cadnn_xai as cx
 from cadnn_xai.ontology.deadline import Deadline
@@ -15,32 +16,6 @@ from cadnn_xai.ontology.owl.store import OwlStore
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 SEEDS = range(int(os.environ.get("CADNN_XAI_RANDOM_ONTOLOGIES", 80)))
-CLASSES = "ABCDE"
-DECLARATIONS = (
-    " ".join(f"Declaration(Class(:{name}))" for name in CLASSES)
-    + " Declaration(ObjectProperty(:r)) Declaration(ObjectProperty(:s)) Declaration(ObjectProperty(:t))"
-    + " Declaration(DataProperty(:p)) Declaration(DataProperty(:q))"
-    + " Declaration(NamedIndividual(:i)) Declaration(NamedIndividual(:j))"
-)
-VALUES = [
-    '"1"^^xsd:integer',
-    '"1"^^xsd:int',
-    '"2"^^xsd:integer',
-    '"1.0"^^xsd:decimal',
-    '"1.0"^^xsd:double',
-    '"x"',
-    '"x"^^xsd:string',
-    '"x"@en',
-    '"true"^^xsd:boolean',
-]
-RANGES = [
-    "xsd:integer",
-    "xsd:string",
-    "xsd:boolean",
-    'DatatypeRestriction(xsd:integer xsd:minInclusive "2"^^xsd:integer)',
-    'DataOneOf("1"^^xsd:integer "x")',
-    'DataComplementOf(DataOneOf("2"^^xsd:integer))',
-]
 OBSERVABLE = [
     "A",
     "B",
@@ -58,76 +33,6 @@ OBSERVABLE = [
     "p some xsd:integer[>= 2]",
     'q value "x"',
 ]
-
-
-def expression(rng, depth):
-    if depth == 0 or rng.random() < 0.4:
-        return ":" + rng.choice(CLASSES)
-    one, other = expression(rng, depth - 1), expression(rng, depth - 1)
-    simple = rng.choice([":r", ":r", ":s", "ObjectInverseOf(:r)"])
-    role, data, count = rng.choice([simple, ":t"]), rng.choice([":p", ":q"]), rng.randint(1, 2)
-    return rng.choice(
-        [
-            f"ObjectComplementOf({one})",
-            f"ObjectIntersectionOf({one} {other})",
-            f"ObjectUnionOf({one} {other})",
-            f"ObjectSomeValuesFrom({role} {one})",
-            f"ObjectSomeValuesFrom({role} {one})",
-            f"ObjectAllValuesFrom({role} {one})",
-            f"Object{rng.choice(['Min', 'Max', 'Exact'])}Cardinality({count} {simple} {one})",
-            f"ObjectHasSelf({simple})",
-            f"ObjectOneOf(:{rng.choice('ij')})",
-            f"ObjectHasValue({role} :i)",
-            f"DataHasValue({data} {rng.choice(VALUES)})",
-            f"Data{rng.choice(['Some', 'All'])}ValuesFrom({data} {rng.choice(RANGES)})",
-            f"Data{rng.choice(['Min', 'Max'])}Cardinality({count} {data} {rng.choice(RANGES)})",
-        ]
-    )
-
-
-def axiom(rng):
-    one, other, name = expression(rng, 2), expression(rng, 1), ":" + rng.choice(CLASSES)
-    if rng.random() < 0.65:
-        return rng.choice(
-            [
-                f"SubClassOf({one} {name})",
-                f"SubClassOf({name} {one})",
-                f"SubClassOf({one} {other})",
-                f"EquivalentClasses({name} ObjectIntersectionOf({one} {other}))",
-            ]
-        )
-    return rng.choice(
-        [
-            "DisjointClasses(:A :B :C)",
-            "DisjointUnion(:E :A :D)",
-            "TransitiveObjectProperty(:t)",
-            "SubObjectPropertyOf(:r :t)",
-            "SubObjectPropertyOf(:r :s)",
-            "InverseObjectProperties(:r :s)",
-            "SymmetricObjectProperty(:s)",
-            "SubObjectPropertyOf(ObjectPropertyChain(:r :s) :t)",
-            "FunctionalObjectProperty(:r)",
-            "ReflexiveObjectProperty(:s)",
-            "InverseFunctionalObjectProperty(:r)",
-            "IrreflexiveObjectProperty(:r)",
-            "AsymmetricObjectProperty(:r)",
-            "DisjointObjectProperties(:r :s)",
-            f"ObjectPropertyDomain(:r {other})",
-            f"ObjectPropertyRange(:r {other})",
-            "FunctionalDataProperty(:p)",
-            f"DataPropertyRange(:p {rng.choice(RANGES)})",
-            f"DataPropertyDomain(:p {name})",
-            "SubDataPropertyOf(:p :q)",
-            "DisjointDataProperties(:p :q)",
-            f"ClassAssertion({other} :i)",
-            "SameIndividual(:i :j)",
-            "DifferentIndividuals(:i :j)",
-            "ObjectPropertyAssertion(:r :i :j)",
-            "NegativeObjectPropertyAssertion(:r :i :j)",
-            f"DataPropertyAssertion(:p :i {rng.choice(VALUES)})",
-            "HasKey(:A () (:p))",
-        ]
-    )
 
 
 class Direct:

@@ -16,7 +16,7 @@ from ..terms import Term
 
 Selectors = frozenset[int]
 _MOST_CONFLICTS = 4_000
-_MOST_VALUES = 12
+MOST_VALUES = 12
 
 
 class Outcome(NamedTuple):
@@ -24,6 +24,10 @@ class Outcome(NamedTuple):
 
     satisfiable: bool
     selectors: Selectors
+
+    @property
+    def core(self) -> Selectors | None:
+        return None if self.satisfiable else self.selectors
 
 
 class Witness(NamedTuple):
@@ -56,10 +60,13 @@ def true_among_first(model: list[int], count: int) -> Selectors:
 class Encoding:
     """Selectors are the variables from 1 to `count`. One that is not in `selectors` is never true.
 
-    Each switches on a list of the axioms in `terms.py`, or of ("here", e), which puts element 0 in e.
+    Each switches on a list of the axioms in `terms.py`, or of ("here", e), which puts element 0 in e. The
+    statements that are `given` always hold.
     """
 
-    def __init__(self, selectors: Mapping[int, Sequence[Term]], count: int, shape: Shape) -> None:
+    def __init__(
+        self, selectors: Mapping[int, Sequence[Term]], count: int, shape: Shape, given: Sequence[Term] = ()
+    ) -> None:
         self.shape = shape
         self._count = count
         self._solver = MinisatGH()
@@ -70,7 +77,9 @@ class Encoding:
         self._places: dict[str, list[int]] = {}
         self._elements = range(shape.size + len(shape.witnesses))
         self._exists = [self._true, *(self._fresh() for _ in self._elements[1:])]
-        self._pools = pools((own for statements in selectors.values() for own in statements), _MOST_VALUES, True)
+        self._pools = self._values(own for statements in (given, *selectors.values()) for own in statements)
+        for statement in given:
+            self._state(statement, self._true)
         for selector in range(1, count + 1):
             if selector not in selectors:
                 self._add([-selector])
@@ -79,14 +88,21 @@ class Encoding:
         # Selectors lean to on, so that a model vouches for as many selectors as it can.
         self._solver.set_phases(list(range(1, count + 1)))
 
-    def test(self, selectors: Iterable[int]) -> Outcome:
+    def core(self, selectors: Iterable[int]) -> Selectors | None:
+        """Some of these selectors that have no model of this shape, or None if they all have one."""
         self._solver.conf_budget(_MOST_CONFLICTS)
         answer = self._solver.solve_limited(sorted(selectors, reverse=True), expect_interrupt=True)
         if answer is None:
             raise TooHard
-        if answer:
-            return Outcome(True, true_among_first(self._solver.get_model(), self._count))
-        return Outcome(False, frozenset(self._solver.get_core() or ()))
+        return None if answer else frozenset(self._solver.get_core() or ())
+
+    def test(self, selectors: Iterable[int]) -> Outcome:
+        if (core := self.core(selectors)) is not None:
+            return Outcome(False, core)
+        return Outcome(True, true_among_first(self._solver.get_model(), self._count))
+
+    def _values(self, statements: Iterable[Term]) -> dict[str, list[Slot] | None]:
+        return pools(statements, MOST_VALUES, certain=True)
 
     def _fresh(self) -> int:
         self._last += 1

@@ -17,6 +17,25 @@ Test = Callable[[Selectors, Deadline], Outcome]
 _MOST_REMEMBERED_LITERALS = 150_000
 
 
+def shrink(selectors: Selectors, core: Callable[[Selectors], Selectors | None], deadline: Deadline) -> Selectors:
+    """A minimal unsatisfiable subset, by deleting runs of selectors that double while deletion succeeds.
+
+    `core` gives None for selectors that can hold, and otherwise some of them that cannot.
+    """
+    needed: list[int] = []
+    rest, step = sorted(selectors), 1
+    while rest:
+        deadline.check()
+        step = min(step, len(rest))
+        if (found := core(frozenset(needed + rest[step:]))) is not None:
+            rest, step = [selector for selector in rest[step:] if selector in found], step * 2
+        elif step > 1:
+            step //= 2
+        else:
+            needed.append(rest.pop(0))
+    return frozenset(needed)
+
+
 class Limit(NamedTuple):
     """At most `most` of `counted`, which is the same set in every call. `grown` enlarges a satisfiable set."""
 

@@ -8,10 +8,11 @@ from cachetools import LRUCache
 from ..deadline import Deadline
 from ..owl.store import OwlStore
 from ..terms import Formula, Statement
+from .derivations import Unfinished
 from .encoding import Outcome, Selectors
-from .enumeration import Limit, MusEnumerator
+from .enumeration import Limit, MusEnumerator, shrink
 from .steps import steps_between
-from .subset_solver import SubsetSolver, shrink
+from .subset_solver import SubsetSolver
 
 _MOST_REMEMBERED_LITERALS = 300_000
 
@@ -71,7 +72,7 @@ class Theory:
     def test(self, literals: Selectors, deadline: Deadline) -> Outcome:
         """Test literals beside all the axioms. The outcome names literals only."""
         if (outcome := self._outcomes.get(literals)) is None:
-            found = self._solver.test(literals | self.axiom_selectors, deadline)
+            found = self._solver.test_literals(literals | self.assumed, deadline)
             outcome = self._outcomes[literals] = Outcome(found.satisfiable, found.selectors & self._literals)
         return outcome
 
@@ -97,11 +98,25 @@ class Theory:
         if outcome.satisfiable:
             return outcome
         # Other axioms may do the work of one of the literals.
-        return Outcome(False, shrink(outcome.selectors, lambda subset: self.test(subset, deadline)))
+        return Outcome(False, shrink(outcome.selectors, lambda subset: self.test(subset, deadline).core, deadline))
 
     def conflicts(self, literals: Selectors, deadline: Deadline) -> Iterator[Selectors]:
         """The minimal sets of these literals that the ontology forbids."""
-        return self._literals_only.minimal_sets(literals, deadline)
+        derived = self._solver.derived(literals | self.axiom_selectors, literals, deadline)
+        return self._either(derived, self._literals_only.minimal_sets(literals, deadline), walk_on=True)
+
+    @staticmethod
+    def _either(derived: Iterator[Selectors], walked: Iterator[Selectors], walk_on: bool) -> Iterator[Selectors]:
+        """The sets that the chase derives and, if those may not be all, the others that the walk finds."""
+        given = set()
+        try:
+            for found in derived:
+                given.add(found)
+                yield found
+        except Unfinished:
+            if not walk_on:
+                raise
+            yield from (found for found in walked if found not in given)
 
     def justifications(
         self, observations: Selectors, goal: int, deadline: Deadline, most: int | None = None
@@ -110,18 +125,22 @@ class Theory:
         denial = frozenset([self.opposite(goal)])
         limit = None if most is None else Limit(self._literals, most + 1, self._solver.grown)
         among = self.axiom_selectors | observations | denial
-        for selectors in self._with_axioms.minimal_sets(among, deadline, denial, limit):
-            yield selectors - denial
+        derived = self._solver.derived(among, among, deadline)
+        walked = self._with_axioms.minimal_sets(among, deadline, denial, limit)
+        for selectors in self._either(derived, walked, walk_on=not self._solver.is_large):
+            if most is None or len(selectors & observations) <= most:
+                yield selectors - denial
 
     def grown(self, literals: Selectors, among: Selectors, deadline: Deadline) -> Selectors:
         """Consistent literals, with as many of `among` as readily hold beside them."""
-        axioms = self.axiom_selectors
-        return self._solver.grown(literals | axioms, among | axioms, deadline) & self._literals
+        return self._solver.grown(literals | self.assumed, among | self.assumed, deadline, True) & self._literals
 
     def follows_unassumed(self, observations: Selectors, goal: int, deadline: Deadline) -> Selectors | None:
         """A justification that does without the assumption, if there is one."""
-        outcome = self._solver.test(observations | self._solver.axioms | {self.opposite(goal)}, deadline)
-        return None if outcome.satisfiable else outcome.selectors - {self.opposite(goal)}
+        literals = observations | {self.opposite(goal)}
+        if self._solver.test_literals(literals, deadline).satisfiable:
+            return None
+        return self._solver.test(literals | self._solver.axioms, deadline).selectors - {self.opposite(goal)}
 
     def sufficient_sets(self, literals: Selectors, goal: int, deadline: Deadline) -> Iterator[Selectors]:
         """The minimal consistent sets of these literals that entail the goal. Opposite literals may be among them."""

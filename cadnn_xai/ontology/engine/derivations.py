@@ -1,0 +1,161 @@
+"""Answer from the chase: whether selectors can hold, and the minimal sets of them from which a clash is derived.
+
+Each fact is labelled with the minimal sets that derive it, smallest first, as in de Kleer's ATMS. Unlike a hitting-set
+walk, this does not pay for each way of breaking all the sets that it has found.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..deadline import Deadline, OutOfTime
+from ..terms import Term
+from .chase import IMAGE, Chase, Lessons, members
+from .encoding import Outcome, Selectors
+from .provenance import GOAL, Fact, Step, one_derivation, steps_to
+from .rules import ALWAYS, Rules
+
+_INEXACT = 1  # the lowest bit of a label
+_MOST_RETRIES = 60
+_MOST_WORK, _WORK_A_COMPARISON, _MOST_STEPS = 150_000, 0.02, 15_000
+
+
+class Unfinished(OutOfTime):
+    """There may be more sets than were given, and going on would not be worth the time."""
+
+
+class Labelling:
+    """Minimises the `counted` selectors. While it `covers`, each set of them that clashes includes one of its own."""
+
+    def __init__(self, chase: Chase, counted: Selectors, deadline: Deadline) -> None:
+        self.covers = chase.lessons is not None
+        self._deadline, self._work = deadline, 0.0
+        self._bits = {ALWAYS: _INEXACT}
+        self._users: dict[Fact, list[tuple[Fact, int, Fact | None]]] = defaultdict(list)
+        self._given: list[tuple[Fact, int]] = []
+        self._settled: list[int] = []
+        waiting, seen = [GOAL], {GOAL}
+        while waiting:
+            for selector, premises, exact, _, _ in steps_to(chase, fact := waiting.pop()):
+                self._spend(_MOST_WORK / _MOST_STEPS if self.covers else 1)
+                label = self._bits.setdefault(selector, 1 << len(self._bits)) if selector in counted else 0
+                label |= not exact
+                if not premises:
+                    self._given.append((fact, label))
+                for place, premise in enumerate(premises):
+                    self._users[premise].append((fact, label, premises[1 - place] if premises[1:] else None))
+                    if premise not in seen:
+                        seen.add(premise)
+                        waiting.append(premise)
+        self._work = 0
+
+    def settle(self, selectors: Selectors) -> None:
+        """No later set will include these."""
+        self._settled.append(sum(self._bits[selector] for selector in selectors))
+
+    def sets(self) -> Iterator[tuple[Selectors, bool]]:
+        """Each with whether its derivation is exact. Only exact ones come once `covers` is false."""
+        names, labels, settled = list(self._bits), defaultdict[Fact, list[int]](list), self._settled
+        waiting = sorted(((label >> 1).bit_count(), label, fact) for fact, label in self._given)
+        seen: set[tuple[Fact, int]] = set()
+        while waiting:
+            _, label, fact = heapq.heappop(waiting)
+            if label & _INEXACT and not self.covers:
+                continue
+            known, outside = labels[fact], (~label).__and__
+            self._spend(1 + _WORK_A_COMPARISON * (len(known) + len(settled)))
+            if not all(map(outside, known)) or not all(map(outside, settled)):
+                continue
+            known.append(label)
+            if fact == GOAL:
+                yield frozenset(names[place] for place in members(label & ~_INEXACT)), not label & _INEXACT
+            for head, own, other in self._users.get(fact, ()):
+                for beside in labels[other] if other else (0,):
+                    self._work += 0.5
+                    if (head, joined := label | own | beside) not in seen:
+                        seen.add((head, joined))
+                        heapq.heappush(waiting, ((joined >> 1).bit_count(), joined, head))
+
+    def _spend(self, work: float) -> None:
+        self._deadline.check()
+        self._work += work
+        if self._work > _MOST_WORK:
+            raise Unfinished
+
+
+class Derivations:
+    """The statements of the selectors in `stronger` say more than their axioms do."""
+
+    def __init__(self, statements: Mapping[int, Sequence[Term]], stronger: Selectors, lessons: Lessons) -> None:
+        self._rules, self._lessons = Rules(statements, stronger), lessons
+        self._last: Chase | None = None
+        # By atom, the literals that hold of the image if it has the atom, and those that hold if it has not.
+        self._assertions, self._denials = (defaultdict[int, list[int]](list) for _ in range(2))
+        for selector in self._rules.starts:
+            kind, *parts = term = statements[selector][0][1]
+            if kind in ("class", "not") and (atom := self._rules.atom_of(parts[0] if kind == "not" else term)):
+                (self._denials if kind == "not" else self._assertions)[atom].append(selector)
+        self._all_denials = frozenset(selector for own in self._denials.values() for selector in own)
+
+    def _chase(self, selectors: Selectors, deadline: Deadline) -> Chase:
+        """A row's observations are tested, and then tested again beside a goal, so the last chase is carried on."""
+        chase, self._last = self._last, None
+        if chase and chase.selectors <= selectors and self._rules.starts.keys() >= selectors - chase.selectors:
+            chase.observe(selectors - chase.selectors, deadline)
+        else:
+            chase = Chase(self._rules, selectors, self._lessons, deadline)
+        self._last = chase
+        return chase
+
+    def _holding(self, chase: Chase) -> Selectors:
+        """The selectors that were asked for, and the literals that the model is readily seen to satisfy too."""
+        atoms = [atom for atom, elements in chase.having.items() if elements & 1 << IMAGE]
+        true, false = (
+            [selector for atom in own.keys() & atoms for selector in own[atom]]
+            for own in (self._assertions, self._denials)
+        )
+        return chase.selectors.union(true, self._all_denials.difference(false))
+
+    def test(self, selectors: Selectors, deadline: Deadline) -> tuple[Outcome, bool]:
+        """An outcome, and whether it is certain. A core need not be minimal."""
+        suspects: Selectors = frozenset()
+        for attempt in range(_MOST_RETRIES):
+            if not (chase := self._chase(selectors, deadline)).clashes:
+                return Outcome(True, self._holding(chase)), True
+            steps = one_derivation(chase)
+            if not attempt and not all(step.exact for step in steps):
+                exact = Chase(self._rules, selectors, None, deadline)
+                steps = one_derivation(exact) if exact.clashes else steps
+            core = frozenset(step.selector for step in steps) - {ALWAYS}
+            if all(step.exact for step in steps):
+                return Outcome(False, core), True
+            suspects |= core
+            if not self._learn(chase, steps):
+                break
+        return Outcome(False, suspects), False
+
+    def _learn(self, chase: Chase, steps: Sequence[Step]) -> bool:
+        """Part a witness that served two parents, or else move a choice on. False if all that has been tried."""
+        self._last, lessons, parents = None, self._lessons, defaultdict(set)
+        for child, parent in (step.family for step in steps if step.family):
+            parents[child].add(parent)
+        shared = {self._rules.names[chase.paths[child][0]] for child, own in parents.items() if len(own) > 1}
+        if not shared <= lessons.unshared:
+            lessons.unshared |= shared
+            return True
+        for pick in dict.fromkeys(step.pick for step in steps if step.pick):
+            lessons.picks[pick] = (lessons.picks.get(pick, 0) + 1) % (len(pick) - 1)
+            if lessons.picks[pick]:
+                return True
+        return False
+
+    def labelling(self, selectors: Selectors, counted: Selectors, deadline: Deadline) -> Labelling | None:
+        """None if the selectors can hold. Where the steps are too many, it is of the exact ones alone."""
+        if not (chase := self._chase(selectors, deadline)).clashes:
+            return None
+        try:
+            return Labelling(chase, counted, deadline)
+        except Unfinished:
+            if not (chase := Chase(self._rules, selectors, None, deadline)).clashes:
+                raise
+            return Labelling(chase, counted, deadline)
