@@ -1,8 +1,11 @@
 from .audit.evaluate import evaluate as evaluate
+from .audit.shortcuts.repair import repair_classifier as repair_classifier
+from .audit.shortcuts.search import find_shortcuts as find_shortcuts
 from .data.builtin.fashion import load_fashion_mnist as load_fashion_mnist
 from .data.builtin.trains.generator import make_trains as make_trains
 from .data.dataset import ConceptDataset as ConceptDataset
 from .data.drafting.draft import draft_ontology as draft_ontology
+from .data.edits.edit import Edit as Edit
 from .data.readers.label_table import load_dataset as load_dataset
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
@@ -24,6 +27,7 @@ from .study.sweep import sweep as sweep
 
 __all__ = [
     "ConceptDataset",
+    "Edit",
     "Explainer",
     "Explanation",
     "InputError",
@@ -37,6 +41,7 @@ __all__ = [
     "compare",
     "draft_ontology",
     "evaluate",
+    "find_shortcuts",
     "fit_cadnn",
     "fit_classifier",
     "fit_graft",
@@ -45,5 +50,6 @@ __all__ = [
     "load_dataset",
     "load_fashion_mnist",
     "make_trains",
+    "repair_classifier",
     "sweep",
 ]

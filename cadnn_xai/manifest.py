@@ -75,6 +75,13 @@ class SavedNetwork(TypedDict):
     arguments: dict[str, Any]
 
 
+class Evidence(TypedDict):
+    """`follow_rate` is None if no test has given one. `refuted` has the test that each of some concepts failed."""
+
+    follow_rate: float | None
+    refuted: dict[str, str]
+
+
 class SavedJustifier(TypedDict):
     classes: Sequence[str]
     concepts: Sequence[str]
@@ -85,6 +92,7 @@ class SavedJustifier(TypedDict):
     groups: Sequence[Sequence[str]]
     reading: str
     reasons: int | str
+    evidence: Evidence | None
 
 
 class SavedExplainer(SavedJustifier):
@@ -127,7 +135,7 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     """It thresholded each concept and listed every justification, and only a whole level could be a group."""
     levels = content["settings"].get("levels", ())
     groups = [level["concepts"] for level in levels if level["activation"] == "softmax"]
-    return content | {"groups": groups, "reading": "threshold", "reasons": "all"}
+    return content | {"groups": groups, "reading": "threshold", "reasons": "all", "evidence": None}
 
 
 def read_manifest(folder: Path) -> Manifest:

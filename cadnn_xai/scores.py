@@ -18,6 +18,7 @@ THRESHOLD = 0.5
 Value = bool | float | None
 # Nothing is quite certain, or clashing certainties would leave no reading. A float32 sum is only so precise.
 LEAST_PROBABILITY, LEAST_REMAINDER = 1e-12, 1e-7
+_LEAST_SCORE = 1e-38
 
 
 class Group(NamedTuple):
@@ -130,6 +131,18 @@ class Schema:
         if self.exclusive:
             return np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
         return np.exp(-np.logaddexp(0, -scores))
+
+    def class_log_odds(self, scores: np.ndarray) -> np.ndarray:
+        """Each class against the best of the others if they are exclusive, or else against its absence.
+
+        Unlike a probability, this still moves where the network is all but certain.
+        """
+        scores = np.asarray(scores, float)
+        logs = scores if self.logits else np.log(np.maximum(scores, _LEAST_SCORE))
+        if not self.exclusive:
+            return logs if self.logits else logs - np.log(np.maximum(1 - scores, LEAST_REMAINDER))
+        second, best = np.sort(logs, axis=1)[:, -2:].T[:, :, None]
+        return logs - np.where(logs == best, second, best)
 
     def predicted(self, scores: np.ndarray) -> np.ndarray:
         """(N, K) booleans: the best class if they are exclusive, and otherwise each that reaches its threshold."""

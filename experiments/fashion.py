@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import cadnn_xai as cx
-from cadnn_xai.audit.evaluate import accuracies
+from cadnn_xai.audit.accuracy import accuracies
 from cadnn_xai.audit.interventions import follow_rate
 from cadnn_xai.audit.sample import Sample
 

@@ -55,7 +55,9 @@ def fit(name: str, concepts: Sequence[str], count: int, seed: int, **options: An
     norms = [layer.name for layer in model.layers if isinstance(layer, keras.layers.BatchNormalization)]
     first = next(index for index, path in enumerate(norms) if path.startswith("dense"))
     data = balanced(pool(LABELLED_SEED).select(classes=[name]), concepts, count, seed)
-    return cx.fit_mappings(model, data, layers=norms[first - 1 :], pooling="none", seed=seed, **options)
+    return cx.fit_mappings(
+        model, data, layers=norms[first - 1 :], pooling="none", procedure="paper", seed=seed, **options
+    )
 
 
 def concept_accuracies(scores_of: Any, concepts: Sequence[str], seed: int) -> dict[str, float]:

@@ -1,46 +1,56 @@
-"""Does the concept's output move when only that concept changes in the picture? It takes data that can redraw."""
+"""Tests on pairs of pictures: redrawn by the data, edited here, or made by the user."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..data.dataset import ConceptDataset
-from ..estimates import Estimate, mean, share
+from ..data.edits.pairs import Pairs
+from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
-from .results import Aligned
-from .sample import Sample
+from ..explainer.responses import CANNOT_TELL, Responses
+from ..io.progress import track
+from .results import UsedByEdit
 
 PAIRS = 100
+_LEAST_EFFECT = 0.05
 
 
-def aligned(explainer: Explainer, data: ConceptDataset, seed: int) -> tuple[list[Aligned | None], Estimate | None]:
-    """A finding for each concept, and how often the prediction is right on both sides of a change of true class.
-
-    The control is how far the output moves in other concepts' pairs, where its own label stays the same.
-    """
-    samples = {}
-    for name in data.concepts:
+def redrawn_pairs(explainer: Explainer, data: ConceptDataset, seed: int) -> list[Pairs]:
+    """Where the data can redraw. Its other concepts give pairs too, as controls."""
+    columns, found = list(map(data.ontology.expression, explainer.concepts)), []
+    for name in track(data.concepts, "Redrawing"):
         if pair := data.pairs(name, PAIRS, seed=seed):
-            samples[data.ontology.expression(name)] = [Sample.of(explainer, side) for side in pair]
-    findings: list[Aligned | None] = []
-    for column, name in enumerate(explainer.concepts):
-        if (own := samples.get(data.ontology.expression(name))) is None:
-            findings.append(None)
-            continue
-        shift = mean((own[0].outputs["concepts"] - own[1].outputs["concepts"])[:, column])
-        drifts = [
-            np.abs(one.outputs["concepts"] - other.outputs["concepts"])[
-                (one.concept_labels == other.concept_labels)[:, column], column
-            ]
-            for one, other in samples.values()
-        ]
-        control = mean(np.concatenate(drifts))
-        moves = shift is not None and shift["low"] > (control["high"] if control else 0)
-        verdict = "no" if not (moves and shift) else "yes" if shift["low"] > 0.5 else "weakly"
-        flips = share(own[0].observed[:, column] & ~own[1].observed[:, column])
-        findings.append({"shift": shift, "control": control, "flips": flips, "verdict": verdict})
-    followed = [
-        ((one.predicted == one.class_labels) & (other.predicted == other.class_labels))[
-            one.class_labels != other.class_labels
-        ]
-        for one, other in samples.values()
-    ]
-    return findings, share(np.concatenate(followed)) if followed else None
+            before, after = (side.select(classes=explainer.classes, concepts=explainer.concepts) for side in pair)
+            meaning = data.ontology.expression(name)
+            found.append(Pairs.of(before, after, columns.index(meaning) if meaning in columns else len(columns)))
+    return found
+
+
+def class_follows(responses: Responses | None, pairs: Sequence[Pairs]) -> Estimate | None:
+    """How often the prediction is right on both sides of a change of true class."""
+    if responses is None:
+        return None
+    before, after = (np.vstack([getattr(own, side).class_labels for own in pairs]) for side in ("before", "after"))
+    changed = np.abs(before - after) == 1
+    right = (responses.before.predicted == before) & (responses.after.predicted == after)
+    return share(right[changed], responses.clusters[np.nonzero(changed)[0]])
+
+
+def used_by_edit(responses: Responses | None, column: int) -> UsedByEdit | None:
+    """How far the classes move when a user's edit changes the concept, beside edited pictures in which none changes."""
+    if responses is None:
+        return None
+    edited, changes, clusters = responses.redrawn < 0, responses.changes, responses.clusters
+    own, unchanged = edited & (np.abs(changes[:, column]) == 1), edited & (changes == 0).all(axis=1)
+    moves = np.abs(responses.before.class_probabilities - responses.after.class_probabilities).max(axis=1)
+    if (effect := share(moves[own], clusters[own])) is None:
+        return None
+    control = share(moves[unchanged], clusters[unchanged])
+    # A move cannot be put down to this concept where an unrelated one changed with it.
+    group = next((group for group in responses.before.schema.group_columns if column in group), (column,))
+    alone = own & ~(np.abs(np.delete(changes, group, axis=1)) == 1).any(axis=1)
+    sure = share(moves[alone], clusters[alone])
+    matters = sure is not None and sure["low"] > max(_LEAST_EFFECT, control["high"] if control else 0)
+    verdict = "yes" if matters else "no" if effect["high"] < _LEAST_EFFECT else CANNOT_TELL
+    return {"effect": effect, "control": control, "verdict": verdict}

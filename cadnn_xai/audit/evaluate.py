@@ -3,36 +3,32 @@
 import numpy as np
 
 from ..data.dataset import ConceptDataset
+from ..data.edits.edit import Edits
+from ..data.edits.pairs import Editing
 from ..errors import InputError, require_seed
-from ..estimates import average, balanced_accuracy, share
+from ..estimates import average, share
 from ..explainer.explainer import Explainer
+from ..explainer.responses import Responses, aligned
+from ..io.files import PathLike
 from ..io.progress import log, track
-from ..scores import best_is_true, is_one_of
-from .alignment import aligned
+from ..justify.inquiry import TIME_LIMIT
+from .accuracy import accuracies
+from .activation_edits import activation_edits
+from .alignment import class_follows, redrawn_pairs, used_by_edit
 from .decodable import decodable
 from .free_neurons import free_neurons
 from .interventions import obedience
 from .justifications import error_detection, justification_shares
-from .results import Accuracies, Audit
+from .results import Audit
+from .rules import class_rules
 from .sample import Sample
+from .sensitivity import sensitivities
 from .sufficiency import sufficiency
-from .used import used
+from .untrained import untrained_copy
+from .used import settled, used
 
 _MOST_CONTROL_IMAGES = 10_000
 _FEWEST_IMAGES = 8
-
-
-def accuracies(explainer: Explainer, test: Sample) -> Accuracies:
-    """`concept_choice_accuracy` is for a first level in which exactly one concept holds, such as the ten garments."""
-    first = (explainer.network.levels or [slice(None)])[0]
-    labels, concepts = test.concept_labels[:, first], test.outputs["concepts"][:, first]
-    choice = best_is_true(concepts, labels) if is_one_of(labels) else np.empty(0)
-    return {
-        "class_accuracy": share(test.right),
-        "class_balanced_accuracy": average(list(map(balanced_accuracy, test.predicted.T, test.class_labels.T))),
-        "concept_balanced_accuracy": average(list(map(balanced_accuracy, test.observed.T, test.concept_labels.T))),
-        "concept_choice_accuracy": share(choice),
-    }
 
 
 def audit_parts(data: ConceptDataset, train: ConceptDataset | None, seed: int) -> tuple[ConceptDataset, ConceptDataset]:
@@ -52,6 +48,10 @@ def evaluate(
     *,
     train: ConceptDataset | None = None,
     control: Explainer | None = None,
+    edit: Edits = None,
+    pairs: PathLike | None = None,
+    reading: str | None = None,
+    time_limit: float = TIME_LIMIT,
     seed: int = 0,
 ) -> Audit:
     """Audit an explainer on images that it was not trained on. `docs/audit.md` defines every key of the result.
@@ -59,6 +59,10 @@ def evaluate(
     Args:
         train: labelled images to fit the controls on. Without them, half of `data` does that and half is scored.
         control: the same CADNN trained with concept weights of 0, to show what free neurons find by chance.
+        edit: an edit of the pictures and what it does to concepts, as `"grey: Red=false"` or an `Edit`, or a list.
+        pairs: a table of your own pairs of pictures, with the columns `before`, `after` and `change`.
+        reading: by default the explainer's own. `threshold` also lists every justification, as the mapping paper does.
+        time_limit: seconds of reasoning for each image.
 
     >>> import cadnn_xai as cx
     >>> train, test = cx.load_fashion_mnist()
@@ -70,28 +74,44 @@ def evaluate(
     require_seed(seed)
     if control is not None and "free" not in control.forward(np.zeros((1, *control.image_shape), np.float32)):
         raise InputError("The control has no free neurons. Give a CADNN trained with a concept weight of 0.")
-    fit, test = (Sample.of(explainer, part) for part in audit_parts(data, train, seed))
+    rules = explainer.justifier.rules(reading, "all" if reading == "threshold" else None, time_limit)
+    parts = audit_parts(data, train, seed)
+    scored = parts[1].select(classes=explainer.classes, concepts=explainer.concepts)
+    editing = Editing(scored, edit, pairs)
+    fit, test = (Sample.of(explainer, part, reading) for part in parts)
     log.info("Auditing on %s images", f"{len(test.data):,}")
-    explanations = list(
-        track(explainer.justifier.stream(test.outputs, explainer.justifier.rules()), "Justifying", len(test.data))
-    )
-    decodings = decodable(explainer, fit, test, seed) if explainer.concepts else []
+    explanations = list(track(explainer.justifier.stream(test.outputs, rules), "Justifying", len(test.data)))
+    untrained = untrained_copy(explainer.network, seed)
+    decodings = decodable(explainer, untrained, fit, test, seed) if explainer.concepts else []
     layer, uses = used(explainer, fit, test, seed)
-    alignments, class_follows = aligned(explainer, test.data, seed)
+    paired = [*redrawn_pairs(explainer, test.data, seed), *editing.to_test(scored, seed)]
+    responses = Responses.of(explainer.predict, paired)
+    edited = activation_edits(explainer, untrained, fit, test, seed)
     return {
         "images": len(test.data),
+        "reading": rules.reading,
+        "unfamiliar": None if test.outputs.unfamiliarity is None else share(test.outputs.unfamiliarity > 1),
         **accuracies(explainer, test),
         "concept_auc_within_class": average([found["auc_within_class"] for found in decodings]),
         "concept_brier": average([found["brier"] for found in decodings]),
         **sufficiency(fit, test),
         **obedience(explainer, test, seed),
-        "class_follows_picture": class_follows,
+        "class_follows_picture": class_follows(responses, paired),
         **justification_shares(explanations, explainer.concepts, test.concept_labels),
         "error_detection": error_detection(explanations, test, explainer.schema.exclusive),
         "tested_layer": layer,
+        "edits": sensitivities(explainer, test, seed),
+        "edited_follow_rate": edited.follow_rate,
+        "activation_edits": edited.controls,
+        "rules": class_rules(explainer, fit, test, time_limit, seed),
         "concepts": {
-            name: {"decodable": decoding, "aligned": alignment, "used": use}
-            for name, decoding, alignment, use in zip(explainer.concepts, decodings, alignments, uses, strict=True)
+            name: {
+                "decodable": decodings[column],
+                "aligned": aligned(responses, column),
+                "used": settled(uses[column], decodings[column], used_by_edit(responses, column)),
+                "edited": edited.concepts[column],
+            }
+            for column, name in enumerate(explainer.concepts)
         },
         "free_neurons": free_neurons(explainer, fit, test, control),
     }

@@ -3,15 +3,29 @@
 import numpy as np
 import tensorflow as tf
 
-from ..data.dataset import entailed_labels
+from ..data.entailment import entailed_labels
 from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
 from ..nets.batching import in_batches
+from ..scores import Schema
 from .results import CurvePoint, Obedience
 from .sample import Sample
 
 _DONORS_TRIED = 50
 _MOST_CURVE_POINTS = 11
+
+
+def possible_donors(
+    entailed: np.ndarray, schema: Schema, predicted: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """(tries, N): other images drawn for each image, and whether their concepts entail other classes than it has."""
+    decided = (entailed == 1).any(axis=1) | (not schema.exclusive)
+    candidates = np.random.default_rng(seed).integers(len(entailed), size=(_DONORS_TRIED, len(entailed)))
+    return candidates, np.stack([(entailed[own] == ~predicted).any(axis=1) & decided[own] for own in candidates])
+
+
+def followed(entailed: np.ndarray, moved: np.ndarray, donors: np.ndarray, tried: np.ndarray) -> Estimate | None:
+    return share(~(entailed[donors] == ~moved).any(axis=1)[tried], donors[tried])
 
 
 def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = slice(None)) -> Estimate | None:
@@ -20,14 +34,12 @@ def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = 
     entailed = entailed_labels(
         explainer.ontology, names, test.observed[:, columns].astype(np.float32), explainer.classes
     )[0]
-    if explainer.schema.exclusive:
-        entailed[~(entailed == 1).any(axis=1)] = np.nan
-    candidates = np.random.default_rng(seed).integers(len(entailed), size=(_DONORS_TRIED, len(entailed)))
-    differs = np.stack([(entailed[donors] == ~test.predicted).any(axis=1) for donors in candidates])
-    donors = candidates[differs.argmax(axis=0), np.arange(len(entailed))]
-    overrides = dict(zip(names, test.outputs["concepts"][donors, columns].T, strict=True))
-    moved = explainer.predict(test.data.images, intervene=overrides).predicted
-    return share(~(entailed[donors] == ~moved).any(axis=1)[differs.any(axis=0)])
+    candidates, fit = possible_donors(entailed, explainer.schema, test.predicted, seed)
+    donors, tried = candidates[fit.argmax(axis=0), np.arange(len(entailed))], np.asarray(fit.any(axis=0))
+    overrides = np.full(test.concept_labels.shape, np.nan, np.float32)
+    overrides[:, columns] = test.outputs["concepts"][donors, columns]
+    moved = explainer.schema.predicted(in_batches(explainer.intervened, test.data.images, overrides)["classes"])
+    return followed(entailed, moved, donors, tried)
 
 
 def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[CurvePoint]:
@@ -36,8 +48,10 @@ def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[Cu
     ranks = np.random.default_rng(seed).random(test.concept_labels.shape).argsort(axis=1)
     steps = np.unique(np.linspace(0, count, _MOST_CURVE_POINTS).round().astype(int)).tolist()
     overrides = np.stack([np.where(ranks < step, test.concept_labels, np.nan) for step in steps], axis=1)
-    scores = in_batches(tf.function(explainer.network.outputs), test.data.images, overrides)["classes"]
-    predicted = explainer.schema.predicted(scores).reshape(len(overrides), len(steps), -1)
+    scores = in_batches(
+        tf.function(explainer.network.outputs), test.data.images, overrides, title="Correcting concepts"
+    )
+    predicted = explainer.schema.predicted(scores["classes"]).reshape(len(overrides), len(steps), -1)
     right = (predicted == test.class_labels[:, None]).all(axis=2)[test.judged]
     return [{"corrected": step, "accuracy": share(own)} for step, own in zip(steps, right.T, strict=True)]
 

@@ -47,6 +47,7 @@ def error_detection(explanations: Sequence[Explanation], test: Sample, exclusive
     wrong = ~test.right
     flagged = np.array([found.status != "justified" for found in explanations])[test.judged]
     belief = np.array([found.justifications[0].belief if found.status == "justified" else 0 for found in explanations])
+    support = np.array([found.support for found in explanations], float)
     probabilities = test.probabilities[test.judged]
     confidence = probabilities.max(axis=1) if exclusive else np.maximum(probabilities, 1 - probabilities).min(axis=1)
     least_confident = confidence.argsort(kind="stable").argsort() < flagged.sum()
@@ -57,4 +58,5 @@ def error_detection(explanations: Sequence[Explanation], test: Sample, exclusive
         "caught_by_confidence": share(least_confident[wrong]),
         "belief_auc": auc(-belief[test.judged], wrong),
         "confidence_auc": auc(-confidence, wrong),
+        "support_auc": None if np.isnan(support).any() else auc(-support[test.judged], wrong),
     }

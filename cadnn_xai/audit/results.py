@@ -3,6 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from ..estimates import Estimate
+from ..explainer.responses import Aligned
 
 
 class Separation(TypedDict):
@@ -16,15 +17,9 @@ class Separation(TypedDict):
 class Decodable(Separation):
     ece: float | None
     brier: Estimate | None
+    probe: Separation
     controls: dict[str, Separation]
     verdict: str | None
-
-
-class Aligned(TypedDict):
-    shift: Estimate | None
-    control: Estimate | None
-    flips: Estimate | None
-    verdict: str
 
 
 Tcav = TypedDict("Tcav", {"class": str, "score": Estimate | None, "effect": Estimate | None, "p_value": float})
@@ -35,16 +30,75 @@ class Erasure(TypedDict):
     control: Estimate | None
 
 
+class UsedByEdit(Erasure):
+    verdict: str
+
+
 class Used(TypedDict):
+    """`advice` says what would settle a verdict of `cannot tell`."""
+
     tcav: Tcav
     erasure: Erasure
+    edit: UsedByEdit | None
     verdict: str
+    advice: str | None
+
+
+class Sensitivity(TypedDict):
+    changed: Estimate | None
+    shift: Estimate | None
+    accuracy: Estimate | None
+    verdict: str
+
+
+class ActivationEdits(TypedDict):
+    """Beside `edited_follow_rate`. `advice` says why that is None."""
+
+    layer: str | None
+    random_directions: Estimate | None
+    untrained: Estimate | None
+    without_class: Estimate | None
+    advice: str | None
+
+
+class Clause(TypedDict):
+    """`conditions` maps each concept to the value that it must have. `images` counts the scored ones that meet them."""
+
+    conditions: dict[str, bool]
+    images: int
+
+
+class Difference(TypedDict):
+    """`text` says what the network does, and has no subject.
+
+    `departs` is how often the network goes against the ontology, on the `images` that show the difference.
+    """
+
+    kind: str
+    concepts: list[str]
+    text: str
+    images: int
+    departs: Estimate | None
+
+
+class ClassRules(TypedDict):
+    """A class holds if any clause does. `untested` has the ontology's conditions that too few images test."""
+
+    learnt: list[Clause]
+    learnt_text: str
+    fidelity: Estimate | None
+    ontology: list[Clause]
+    ontology_text: str
+    ontology_fidelity: Estimate | None
+    differences: list[Difference]
+    untested: list[str]
 
 
 class ConceptFindings(TypedDict):
     decodable: Decodable
-    aligned: Aligned | None
+    aligned: Aligned
     used: Used | None
+    edited: Erasure | None
 
 
 class BestNeuron(TypedDict):
@@ -65,6 +119,8 @@ class Accuracies(TypedDict):
     class_balanced_accuracy: Estimate | None
     concept_balanced_accuracy: Estimate | None
     concept_choice_accuracy: Estimate | None
+    concept_macro_f1: Estimate | None
+    macro_f1: dict[str, Estimate | None]
 
 
 class Sufficiency(TypedDict):
@@ -96,17 +152,24 @@ class ErrorDetection(TypedDict):
     caught_by_confidence: Estimate | None
     belief_auc: Estimate | None
     confidence_auc: Estimate | None
+    support_auc: Estimate | None
 
 
 class Audit(Accuracies, Sufficiency, Obedience, JustificationShares):
     """`compare` and `sweep` add `history`."""
 
     images: int
+    reading: str
+    unfamiliar: Estimate | None
     concept_auc_within_class: Estimate | None
     concept_brier: Estimate | None
     class_follows_picture: Estimate | None
     error_detection: ErrorDetection
     tested_layer: str
+    edits: dict[str, Sensitivity]
+    edited_follow_rate: Estimate | None
+    activation_edits: ActivationEdits | None
+    rules: dict[str, ClassRules]
     concepts: dict[str, ConceptFindings]
     free_neurons: dict[str, FreeNeuron]
     history: NotRequired[list[dict[str, float]]]

@@ -15,6 +15,12 @@ def patterns(rows: np.ndarray) -> np.ndarray:
     return np.array(["".join(map(str, row)) for row in np.nan_to_num(rows, nan=2).astype(int).tolist()])
 
 
+def standardiser(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's centre and scale. The scale has a floor, or a seldom-firing neuron would shout."""
+    variance = features.var(axis=0)
+    return features.mean(axis=0), np.sqrt(variance + 0.01 * variance.mean() + 1e-12)
+
+
 @dataclass(frozen=True)
 class Sample:
     """Labels are in the explainer's column order. `right` has a value for each image in `judged`."""
@@ -28,10 +34,11 @@ class Sample:
     observed: np.ndarray
 
     @classmethod
-    def of(cls, explainer: Explainer, data: ConceptDataset) -> "Sample":
+    def of(cls, explainer: Explainer, data: ConceptDataset, reading: str | None = None) -> "Sample":
         labels = data.labels(explainer.classes), data.labels(explainer.concepts)
         outputs = explainer.schema.scores(in_batches(explainer.forward, explainer.pixels(data.images)))
-        return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, outputs.thresholded)
+        observed = explainer.justifier.read(outputs, reading=reading)
+        return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, observed)
 
     @property
     def judged(self) -> np.ndarray:

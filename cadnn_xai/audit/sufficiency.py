@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from ..estimates import Estimate, estimate
+from ..estimates import Estimate, ratio
 from .results import Sufficiency
 from .sample import Sample, patterns
 
@@ -17,11 +17,7 @@ def _recovered(fit: Sample, test: Sample, fitted: np.ndarray, tested: np.ndarray
     right = forest.fit(fitted[fit.judged], targets).predict(tested[test.judged]) == truth
     values, counts = np.unique(targets, return_counts=True)
     chance = (truth == values[counts.argmax()]).astype(float)
-    gain, model_gain = right - chance, test.right - chance
-    if model_gain.mean() <= 0:
-        return None
-    ratio = gain.mean() / model_gain.mean()
-    return estimate(ratio, np.std(gain - ratio * model_gain, ddof=1) / np.sqrt(len(truth)) / model_gain.mean())
+    return ratio(right - chance, test.right - chance)
 
 
 def sufficiency(fit: Sample, test: Sample) -> Sufficiency:

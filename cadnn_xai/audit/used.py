@@ -4,16 +4,20 @@ TCAV (Kim et al., 2018) asks whether the class's gradient points along the conce
 et al., 2023) removes what a linear probe can read of the concept, and measures how far the classes move.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from ..estimates import mean, share
+from ..estimates import share, unbounded_mean
 from ..explainer.explainer import Explainer
+from ..explainer.responses import CANNOT_TELL
+from ..io.progress import track
 from ..nets.batching import batch_size_for, in_batches, on_images
-from .results import Tcav, Used
-from .sample import Sample
+from ..nets.choices import class_logits
+from .results import Decodable, Tcav, Used, UsedByEdit
+from .sample import Sample, standardiser
 
 PERMUTATIONS = 999
 RANDOM_DIRECTIONS = 19  # another random direction beats them all one time in twenty
@@ -42,7 +46,7 @@ class _Layer:
         shapes = network.tapped.shapes
         self.path = next((p for p in network.read_layers if len(shapes[p]) == 1), network.read_layers[-1])
         self.read = on_images(self._read, explainer.image_shape)
-        self.gradients = on_images(self._gradients, explainer.image_shape)
+        self.gradients = tf.function(partial(self._gradients), reduce_retracing=True)
         self._moved = tf.function(lambda x, step: network.class_scores(self._output(x, step)), reduce_retracing=True)
 
     def _hidden(self, images: tf.Tensor) -> tf.Tensor:
@@ -56,32 +60,34 @@ class _Layer:
     def _output(self, images: tf.Tensor, hidden: tf.Tensor) -> Any:
         return self._network.tapped.run(self._network.prepared(images), {self.path: hidden})[0]
 
-    def _gradients(self, images: tf.Tensor) -> tf.Tensor:
-        """(N, classes, channels): the slope of each class's log odds."""
+    def _gradients(self, images: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+        """(N, channels): the slope of the log odds of the one class that `classes` marks for each image."""
         hidden = self._hidden(images)
-        with tf.GradientTape(persistent=True) as tape:
+        with tf.GradientTape() as tape:
             tape.watch(hidden)
-            scores = self._network.class_scores(self._output(images, hidden))
-            if not self._explainer.schema.logits:
-                # Keras keeps the logits behind a sigmoid or softmax; they still have a slope where it has saturated.
-                own = getattr(scores, "_keras_logits", None)
-                exclusive = self._explainer.schema.exclusive
-                scores = (
-                    own
-                    if own is not None
-                    else tf.math.log(scores + 1e-30) - (0 if exclusive else tf.math.log(1 - scores + 1e-7))
-                )
+            scores = class_logits(self._network.class_scores(self._output(images, hidden)), self._explainer.schema)
             if self._explainer.schema.exclusive:
                 scores -= tf.reduce_mean(scores, 1, keepdims=True)
-            columns = tf.unstack(scores, axis=1)
-        slopes = tf.stack([tape.gradient(column, hidden, unconnected_gradients="zero") for column in columns], axis=1)
-        return tf.reduce_sum(slopes, list(range(2, len(slopes.shape) - 1)))
+            marked = tf.reduce_sum(scores * classes)
+        slopes = tape.gradient(marked, hidden, unconnected_gradients="zero")
+        return tf.reduce_sum(slopes, list(range(1, len(slopes.shape) - 1)))
+
+    def class_slopes(self, images: np.ndarray, predicted: np.ndarray) -> dict[int, np.ndarray]:
+        """For each class, the slopes on the images that are given it. Exclusive classes share one pass."""
+        if self._explainer.schema.exclusive:
+            slopes = in_batches(self.gradients, images, predicted)
+            return {k: slopes[own] for k, own in enumerate(predicted.T) if own.any()}
+        found = {}
+        for k, own in enumerate(track(list(predicted.T), "Taking slopes")):
+            members = images[own] if own.any() else images
+            found[k] = in_batches(self.gradients, members, np.eye(len(predicted.T))[[k] * len(members)])
+        return found
 
     def shifts(self, images: Any, amounts: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """(moves, N): the largest change in a class probability when each image moves `amounts` along a direction."""
         size, probabilities = batch_size_for(images.shape[1:]), self._explainer.schema.class_probabilities
         found = []
-        for first in range(0, len(images), size):
+        for first in track(range(0, len(images), size), "Erasing concepts"):
             batch = tf.constant(np.asarray(images[first : first + size], np.float32))
             hidden = self._hidden(batch)
             before = probabilities(self._moved(batch, hidden).numpy())
@@ -106,27 +112,27 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
     rows = np.sort(rng.permutation(len(test.data))[:_MOST_ERASED_IMAGES])
     images = test.data.images[rows]
     fitted = in_batches(layer.read, fit.data.images).astype(float)
-    centre, scale = fitted.mean(axis=0), np.sqrt(fitted.var(axis=0) + 0.01 * fitted.var(axis=0).mean() + 1e-12)
+    centre, scale = standardiser(fitted)
     fitted, tested = (fitted - centre) / scale, (in_batches(layer.read, images) - centre) / scale
-    slopes = in_batches(layer.gradients, images) * scale
-    members = [own if own.any() else ~own for own in test.predicted[rows].T]
-    class_slopes = np.stack([slopes[own, k].mean(axis=0) for k, own in enumerate(members)])
+    slopes = {k: own * scale for k, own in layer.class_slopes(images, test.predicted[rows]).items()}
+    class_slopes = np.stack([own.mean(axis=0) for own in slopes.values()])
 
     tcavs: dict[int, Tcav] = {}
     moves = []
-    for column, labels in enumerate(fit.concept_labels.T):
+    for column, labels in enumerate(track(list(fit.concept_labels.T), "Testing directions")):
         known = ~np.isnan(labels)
         if min((labels == 0).sum(), (labels == 1).sum()) < 2:
             continue
         values, labels = fitted[known] - fitted[known].mean(axis=0), labels[known].astype(float)
         solve = np.linalg.solve(values.T @ values + _RIDGE * len(values) * np.eye(values.shape[1]), values.T)
         direction, gap = solve @ labels, values[labels == 1].mean(axis=0) - values[labels == 0].mean(axis=0)
-        k, p_value = permutation_test(class_slopes @ solve, labels, rng)
-        along = slopes[members[k], k] @ direction / (np.linalg.norm(direction) + 1e-30)
+        strongest, p_value = permutation_test(class_slopes @ solve, labels, rng)
+        k = list(slopes)[strongest]
+        along = slopes[k] @ direction / (np.linalg.norm(direction) + 1e-30)
         tcavs[column] = {
             "class": explainer.classes[k],
             "score": share(along > 0),
-            "effect": mean(along),
+            "effect": unbounded_mean(along),
             "p_value": p_value,
         }
         # The controls move each image exactly as far as erasing does, but in random directions that leave the concept's
@@ -141,12 +147,32 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
             -1, 1 + RANDOM_DIRECTIONS, len(rows)
         )
         for (column, tcav), own in zip(tcavs.items(), shifts, strict=True):
-            effect, control = mean(own[0]), mean(max(own[1:], key=np.mean))
+            effect, control = share(own[0]), share(max(own[1:], key=np.mean))
             erasure_matters = bool(effect and control and effect["low"] > control["high"])
             signs = erasure_matters + (tcav["p_value"] <= SIGNIFICANCE)
             findings[column] = {
                 "tcav": tcav,
                 "erasure": {"effect": effect, "control": control},
+                "edit": None,
                 "verdict": ("no", "unclear", "yes")[signs],
+                "advice": None,
             }
     return layer.path, findings
+
+
+def settled(linear: Used | None, decoding: Decodable, edit: UsedByEdit | None) -> Used | None:
+    """An edit of the picture has the last word. Without one, the linear tests count only where they can be believed.
+
+    A direction that reads the concept no better than the class does is the class's own, and any classifier uses that.
+    """
+    if linear is None:
+        return None
+    within, verdict, doubt = decoding["auc_within_class"], linear["verdict"], None
+    if edit and edit["verdict"] != CANNOT_TELL:
+        verdict = edit["verdict"]
+    elif edit:
+        doubt = "The edit leaves it in doubt. Give more images, or an edit that changes this concept alone."
+    elif within is None or (within["low"] <= 0.5 and verdict != "no"):
+        cause = "The class fixes it" if within is None else "The network reads it no better than the class gives it"
+        doubt = f"{cause}. Give an edit of it (--edit), pairs (--pairs), or images of one class that differ in it."
+    return {**linear, "edit": edit, "verdict": CANNOT_TELL if doubt else verdict, "advice": doubt}

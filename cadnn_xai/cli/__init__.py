@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from ..errors import InputError, InputWarning
-from . import compare, data, evaluate, explain, export, graft, inspect, justify, ontology, sweep, train
+from . import compare, data, evaluate, explain, export, graft, inspect, justify, ontology, shortcuts, sweep, train
 from . import map as map_verb
 
 
@@ -24,7 +24,8 @@ def verbs() -> None:
     """
 
 
-for _module in (compare, train, map_verb, graft, explain, evaluate, export, justify, inspect, ontology, data, sweep):
+_NETWORK_VERBS = (compare, train, map_verb, graft, explain, evaluate, shortcuts, export, sweep)
+for _module in (*_NETWORK_VERBS, justify, inspect, ontology, data):
     verbs.add_command(_module.command)
 
 

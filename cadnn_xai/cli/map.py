@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import shared
+from . import editing, shared
 
 if TYPE_CHECKING:
     from ..data.sources import Source
@@ -49,6 +49,7 @@ _GRAFT_SHARES = {
 )
 @click.option("--reduce", is_flag=True, help="Run Input Reduce, so that each concept reads only a few neurons.")
 @click.option("--max-features", type=shared.COUNT, help="The most neurons that Input Reduce may keep for a concept.")
+@editing.options
 @shared.source_options("test")
 @shared.seed_option
 @shared.force_option

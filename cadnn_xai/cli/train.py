@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import shared
+from . import editing, shared
 from .training_options import training_options
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ _CHECKPOINTS = "checkpoints.draft"
     default="joint",
     help="pretrain goes level by level, then fine-tunes.",
 )
+@editing.options
 @shared.source_options()
 @shared.seed_option
 @shared.force_option

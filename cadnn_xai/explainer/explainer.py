@@ -10,22 +10,25 @@ import numpy as np
 import tensorflow as tf
 
 from ..data.dataset import ConceptDataset, Images, as_images
+from ..data.edits.pairs import Pairs
 from ..data.readers.images import find_images, read_images
 from ..errors import InputError, listing, raise_all, warn
 from ..io.files import PathLike, staged
 from ..io.progress import track
 from ..io.storage import Array
+from ..justify.evidence import untested
 from ..justify.explanation import Explanation
 from ..justify.inquiry import TIME_LIMIT
 from ..justify.justifier import Justifier
 from ..justify.ontology import Ontology
-from ..manifest import MANIFEST, SavedExplainer, Settings, read_manifest, write_manifest
+from ..manifest import MANIFEST, Evidence, SavedExplainer, Settings, read_manifest, write_manifest
 from ..nets.batching import in_batches, on_images
 from ..scores import UNFAMILIARITY, Schema, Scores
 from .familiarity import FEWEST_HELD, FILE, MOST_HELD, MOST_REFERENCES, Familiarity
 from .network import Network, read_network
 from .occlusion import occlusion_map
 from .overrides import Interventions, overrides_for
+from .responses import CANNOT_TELL, Responses, aligned
 
 _OUTPUTS = ("classes", "concepts")
 ImageSource = Images | PathLike | Sequence[PathLike]
@@ -67,19 +70,50 @@ class Explainer:
         self.image_shape = network.image_shape
         self.forward = on_images(self._outputs, self.image_shape)
         overrides_spec = tf.TensorSpec((None, len(self.concepts)), tf.float32)
-        self._intervened = tf.function(self._outputs, input_signature=[*self.forward.input_signature, overrides_spec])
+        self.intervened = tf.function(self._outputs, input_signature=[*self.forward.input_signature, overrides_spec])
 
     @classmethod
     def fitted(
-        cls, network: Network, schema: Schema, settings: Settings, train: ConceptDataset, held: ConceptDataset
+        cls,
+        network: Network,
+        schema: Schema,
+        settings: Settings,
+        train: ConceptDataset,
+        held: ConceptDataset,
+        pairs: Sequence[Pairs] = (),
     ) -> Self:
-        """The last step of every method. `held` is images that the network was not trained on."""
+        """The last step of every method. `held` is images, and `pairs` edits, that the network was not trained on."""
         familiarity = None
         if schema.concepts and len(held) >= FEWEST_HELD:
             features = on_images(lambda images: network.outputs(images)["features"], network.image_shape)
             parts = train.at_most(MOST_REFERENCES, settings["seed"]), held.at_most(MOST_HELD, settings["seed"])
             familiarity = Familiarity.of(*(in_batches(features, part.images) for part in parts))
-        return cls(network, Justifier.of(train.ontology, schema), settings, train.resize, familiarity)
+        explainer = cls(network, Justifier.of(train.ontology, schema), settings, train.resize, familiarity)
+        responses = Responses.of(explainer.predict, pairs)
+        unseen = [name for column, name in enumerate(schema.concepts) if aligned(responses, column)["verdict"] == "no"]
+        if unseen:
+            warn(f"The network does not see these change in edited pictures, so they are refuted: {listing(unseen)}.")
+        return explainer._knowing({"follow_rate": None, "refuted": dict.fromkeys(unseen, "aligned")})
+
+    def _knowing(self, evidence: Evidence) -> Self:
+        return type(self)(self.network, self.justifier.knowing(evidence), self.settings, self.resize, self.familiarity)
+
+    def with_evidence(self, audit: Mapping[str, Any]) -> Self:
+        """A copy whose explanations carry what `evaluate` found: its follow rate, and the concepts that edits refute.
+
+        An earlier refutation stands unless this audit could test the concept again.
+        """
+        if not isinstance(audit, Mapping) or list(audit.get("concepts", ())) != list(self.concepts):
+            raise InputError("This is no audit of this explainer. Give what `evaluate` returned for it.")
+        earlier, refuted = (self.justifier.evidence or untested())["refuted"], dict[str, str]()
+        for name, found in audit["concepts"].items():
+            tests = {"aligned": found["aligned"], "used": (found["used"] or {}).get("edit")}
+            for test, own in tests.items():
+                verdict = own["verdict"] if own else CANNOT_TELL
+                if verdict == "no" or (verdict == CANNOT_TELL and earlier.get(name) == test):
+                    refuted.setdefault(name, test)
+        rate = audit["follow_rate"] or audit.get("edited_follow_rate")
+        return self._knowing({"follow_rate": rate["value"] if rate else None, "refuted": refuted})
 
     def _outputs(self, images: tf.Tensor, overrides: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
         found = self.network.outputs(images, overrides)
@@ -113,7 +147,7 @@ class Explainer:
                 "This explainer cannot respond to an intervention: its classes are not computed from its concepts. "
                 "Post-hoc concepts only watch the classifier. Intervene on a CADNN."
             )
-        return overrides_for(intervene, count, self.schema, self.ontology)
+        return overrides_for(intervene, count, self.schema, self.ontology, self.network)
 
     def predict(self, images: ImageSource, *, intervene: Interventions | None = None) -> Scores:
         """`{"classes": (N, K), "concepts": (N, M)}`. The class scores are the classifier's own.
@@ -126,7 +160,7 @@ class Explainer:
         if not len(pixels):
             return self.schema.scores({key: np.empty((0, len(getattr(self, key))), np.float32) for key in _OUTPUTS})
         if intervene:
-            found = in_batches(self._intervened, pixels, self.overrides(intervene, len(pixels)))
+            found = in_batches(self.intervened, pixels, self.overrides(intervene, len(pixels)))
         else:
             found = in_batches(self.forward, pixels)
         return self.schema.scores(_served(found))

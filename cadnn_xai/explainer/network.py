@@ -27,6 +27,7 @@ class Network(ABC):
 
     `tapped` is the Keras model that gives the class scores. `levels` has the concepts' columns in each level that the
     classes are computed from; it is empty where they only watch. `read_layers` are those that concepts come from.
+    `exhaustive` has the columns of each softmax that cannot say "none of these".
     """
 
     kind: ClassVar[str]
@@ -34,6 +35,7 @@ class Network(ABC):
     tapped: Tapped
     levels: list[slice]
     read_layers: list[str]
+    exhaustive: Sequence[Sequence[int]] = ()
     models: dict[str, keras.Model]
 
     @abstractmethod

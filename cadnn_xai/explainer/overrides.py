@@ -5,14 +5,48 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..data.entailment import entailed_labels
 from ..errors import InputError, listing, suggest
 from ..justify.ontology import Ontology
 from ..scores import Schema
+from .network import Network
 
 Interventions = Mapping[str, ArrayLike]
+_ROUNDING = 1e-3
 
 
-def overrides_for(intervene: Interventions, count: int, schema: Schema, ontology: Ontology) -> np.ndarray:
+def _refuse(rows: np.ndarray, overrides: np.ndarray, names: np.ndarray, fault: str) -> None:
+    if rows.any():
+        row = int(rows.argmax())
+        values = [f"{name}={value:g}" for name, value in zip(names, overrides[row], strict=True) if value == value]
+        raise InputError(f"Image {row} cannot be given {listing(values)}: {fault}. Leave one of them unset.")
+
+
+def _require_distributions(overrides: np.ndarray, schema: Schema, network: Network) -> None:
+    names = np.array(schema.concepts)
+    for columns in map(list, schema.group_columns):
+        own = overrides[:, columns]
+        _refuse(np.nansum(own, axis=1) > 1 + _ROUNDING, own, names[columns], "they exclude each other")
+    for columns in map(list, network.exhaustive):
+        own = overrides[:, columns]
+        _refuse(own.sum(axis=1) < 1 - _ROUNDING, own, names[columns], "one of them always holds")
+
+
+def _without_rivals(overrides: np.ndarray, schema: Schema, ontology: Ontology, network: Network) -> np.ndarray:
+    """A concept that is set true also silences those of its level that the ontology then rules out."""
+    names, certain = np.array(schema.concepts), np.where(np.isin(overrides, (0, 1)), overrides, np.nan)
+    _refuse(~entailed_labels(ontology, schema.concepts, certain, [])[1], certain, names, "the ontology forbids it")
+    for level in network.levels:
+        if (true := certain[:, level] == 1).any():
+            own = schema.concepts[level]
+            ruled_out = entailed_labels(ontology, own, np.where(true, np.float32(1), np.nan), own)[0] == 0
+            overrides[:, level][ruled_out & true.any(axis=1, keepdims=True) & np.isnan(overrides[:, level])] = 0
+    return overrides
+
+
+def overrides_for(
+    intervene: Interventions, count: int, schema: Schema, ontology: Ontology, network: Network
+) -> np.ndarray:
     """(count, M), with NaN for a concept that is left alone."""
     if not isinstance(intervene, Mapping):
         raise InputError(f"intervene maps concepts to values, such as {{{schema.concepts[0]!r}: True}}.")
@@ -28,4 +62,5 @@ def overrides_for(intervene: Interventions, count: int, schema: Schema, ontology
         if values.dtype.kind not in "buif" or values.shape not in ((), (count,)) or ((values < 0) | (values > 1)).any():
             raise InputError(f"Set {name!r} to a bool, a probability, or one of those for each of the {count} images.")
         overrides[:, columns[ontology.expression(name)]] = values
-    return overrides
+    _require_distributions(overrides, schema, network)
+    return _without_rivals(overrides, schema, ontology, network)

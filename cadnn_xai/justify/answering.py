@@ -31,6 +31,7 @@ class Observation(NamedTuple):
     """`holds` is None for a concept that is unknown. `probability` is that of the concept being present.
 
     An observation is `scored` if a network made it, and `inferred` if only the ontology gave it this value.
+    `refuted` says what is wrong with a concept that failed a test.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Observation(NamedTuple):
     holds: bool | None
     probability: float
     scored: bool = False
+    refuted: str = ""
     inferred: bool = False
 
     def belief(self, holds: bool) -> float:
@@ -87,14 +89,17 @@ def _collect(found: Iterator[Selectors]) -> tuple[list[Selectors], bool]:
     return sets[:MOST_JUSTIFICATIONS], len(sets) <= MOST_JUSTIFICATIONS
 
 
-def _costs(known: dict[int, Observation]) -> tuple[dict[int, float], Selectors]:
-    """What it costs to cite each observation, and those that were seen."""
+def _costs(known: dict[int, Observation]) -> tuple[dict[int, float], list[Selectors]]:
+    """What it costs to cite each observation, and the sets to cite from first: the seen, then the unrefuted."""
     costs = {literal: -math.log(max(seen.belief(bool(seen.holds)), _CERTAINTY)) for literal, seen in known.items()}
-    return costs, frozenset(literal for literal, seen in known.items() if not seen.inferred)
+    sound = frozenset(literal for literal, seen in known.items() if not seen.refuted)
+    return costs, [frozenset(literal for literal in sound if not known[literal].inferred), sound]
 
 
 def _remark(seen: Observation) -> str:
     belief = seen.belief(bool(seen.holds))
+    if seen.refuted:
+        return f" (refuted: {seen.refuted})"
     if seen.inferred:
         return f" ({percent(belief, seen.scored)}: inferred, not seen)"
     return f" ({percent(belief, seen.scored)})" if seen.scored or 0 < belief < 1 else ""
@@ -212,9 +217,11 @@ class Answerer:
             arguments.append(Argument(opening + reason.conclusions, group[0]))
 
         inferred = {seen.name for seen in known.values() if seen.inferred}
+        refuted = {seen.name for seen in known.values() if seen.refuted}
 
         def rank(found: Justification) -> tuple[object, ...]:
-            first = not inferred.isdisjoint(found.observations), len(found.observations) * fewest_first, -found.belief
+            doubts = (not own.isdisjoint(found.observations) for own in (refuted, inferred))
+            first = *doubts, len(found.observations) * fewest_first, -found.belief
             return *first, len(found.observations) + len(found.axioms), found.observations, found.axioms
 
         arguments.sort(key=lambda argument: rank(argument.justification))

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import listing
+from ..manifest import Evidence
+from .evidence import caveat
 
 STATUSES = ("justified", "contradicted", "unsupported", "inconsistent", "undecided")
 _MOST_SHOWN = 5
@@ -104,6 +106,7 @@ class Explanation:
     why_not: Contrast | None = None
     cut_short: bool = False
     decided_by: str | None = None
+    evidence: Evidence | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -128,6 +131,7 @@ class Explanation:
             "decided_by": self.decided_by,
             "why_not": self.why_not and self.why_not.to_dict(),
             "cut_short": self.cut_short,
+            "evidence": self.evidence,
         }
 
     def notes(self) -> list[str]:
@@ -164,6 +168,10 @@ class Explanation:
             lines.append(f"The search reached its limit {cut}.")
         return lines
 
+    def caveat(self) -> str | None:
+        """Whether the reasons for a network's prediction are known to be its cause."""
+        return caveat(self.evidence) if self.evidence and (self.repaired or self).status == "justified" else None
+
     def verdict(self) -> str:
         """The status, with the support if it is known."""
         if self.support is None or not (self.support_exact or self.support >= 0.01):
@@ -185,7 +193,7 @@ class Explanation:
             lines.append("  There are more justifications than these.")
         elif (rest := len(shown.justifications) - len(shown.arguments[:_MOST_SHOWN])) > 0:
             lines.append(f"  The JSON lists {rest} more justification{'s' if rest > 1 else ''}.")
-        return "\n".join([*lines, *([f"  {self.why_not}"] if self.why_not else [])])
+        return "\n".join([*lines, *(f"  {line}" for line in (self.why_not, self.caveat()) if line)])
 
 
 def percent(probability: float, scored: bool = False) -> str:

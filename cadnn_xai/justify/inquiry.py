@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import groupby, islice
 from numbers import Integral
@@ -36,6 +36,7 @@ class Rules:
     """How to answer, as `Ontology.justify_all` documents.
 
     `groups` has the columns that are one distribution, and `scored` says that the values are a network's.
+    `refuted` says what is wrong with each concept that failed a test.
     """
 
     threshold: float | Mapping[str, float] = THRESHOLD
@@ -45,6 +46,7 @@ class Rules:
     one_of: Sequence[str] | None = None
     groups: tuple[tuple[int, ...], ...] = ()
     scored: bool = False
+    refuted: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_positive(time_limit=self.time_limit)
@@ -79,15 +81,15 @@ class Inquiry:
     def answers(self, cases: Iterable[Case], rules: Rules) -> Iterator[Explanation]:
         for names, run in groupby(_checked(cases), lambda case: tuple(case.observations)):
             concepts = self._ontology.distinct(names)
-            cuts = self._thresholds(concepts, rules)
+            cuts, faults = self._thresholds(concepts, rules), [rules.refuted.get(name, "") for name in names]
             while part := list(islice(run, _ROWS_READ_TOGETHER if rules.reading == "joint" else 1)):
                 rows = []
                 for case in part:
                     values = [as_probability(name, value) for name, value in case.observations.items()]
                     rows.append(
                         [
-                            Observation(name, concept, observed(p, cut), 0.5 if p is None else p, rules.scored)
-                            for name, concept, p, cut in zip(names, concepts, values, cuts, strict=True)
+                            Observation(name, concept, observed(p, cut), 0.5 if p is None else p, rules.scored, fault)
+                            for name, concept, p, cut, fault in zip(names, concepts, values, cuts, faults, strict=True)
                         ]
                     )
                 if rules.reading == "joint":

@@ -1,5 +1,6 @@
 """From a network's scores to explanations. It needs no TensorFlow, so it can run beside any model server."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -9,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..io.files import PathLike
-from ..manifest import Manifest, SavedJustifier, read_manifest
+from ..manifest import Evidence, Manifest, SavedJustifier, read_manifest
 from ..scores import Schema
+from .evidence import REFUTATIONS, untested
 from .explanation import Explanation
 from .inquiry import TIME_LIMIT, Case, Rules
 from .ontology import Ontology, OntologySource, as_ontology
@@ -57,6 +59,7 @@ class Justifier:
             tuple(classes), tuple(concepts), class_scores, dict(thresholds or {}), tuple(map(tuple, groups))
         )
         self.reading, self.reasons = reading, reasons
+        self.evidence: Evidence | None = None
         self.ontology = as_ontology(ontology)
         self.defers = False  # true of a graft, whose classifier decides only what the concepts leave open
         self.ontology.distinct([*classes, *concepts])
@@ -66,7 +69,12 @@ class Justifier:
     @classmethod
     def of(cls, ontology: Ontology, schema: Schema) -> Self:
         """As a new explainer has it."""
-        return cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS)
+        return cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS).knowing(untested())
+
+    def knowing(self, evidence: Evidence | None) -> Self:
+        informed = copy.copy(self)
+        informed.evidence = evidence
+        return informed
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -79,7 +87,7 @@ class Justifier:
         ontology = Ontology(folder / _ONTOLOGY_FILE, aliases=manifest["aliases"])
         justifier = cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
         justifier.defers = manifest.get("defers", False)
-        return justifier
+        return justifier.knowing(manifest.get("evidence", untested()))
 
     def write(self, folder: Path) -> SavedJustifier:
         """Write the ontology, and return the rest for the manifest."""
@@ -94,6 +102,7 @@ class Justifier:
             "groups": self.schema.groups,
             "reading": self.reading,
             "reasons": self.reasons,
+            "evidence": self.evidence,
         }
 
     def _none_of_the_classes(self) -> str:
@@ -108,7 +117,8 @@ class Justifier:
         """This justifier's own way to answer, apart from what is given."""
         reading, reasons = reading or self.reading, self.reasons if reasons is None else reasons
         one_of = self.classes if reading == "joint" and self.schema.exclusive else None
-        return Rules(self.thresholds, time_limit, reading, reasons, one_of, self.schema.group_columns, scored=True)
+        refuted = {name: REFUTATIONS[test] for name, test in (self.evidence or untested())["refuted"].items()}
+        return Rules(self.thresholds, time_limit, reading, reasons, one_of, self.schema.group_columns, True, refuted)
 
     def _prepare(self, targets: Sequence[str], rules: Rules) -> None:
         self.ontology.prepare(self.concepts, targets, rules.one_of)
@@ -164,4 +174,5 @@ class Justifier:
             if self.defers and target is None and rules.reading == "joint":
                 answer = replace(answer, decided_by=_DECIDERS.get(answer.status))
             unfamiliar = None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1)
-            yield replace(answer, classes=dict(zip(self.classes, row.tolist(), strict=True)), unfamiliar=unfamiliar)
+            classes = dict(zip(self.classes, row.tolist(), strict=True))
+            yield replace(answer, classes=classes, unfamiliar=unfamiliar, evidence=self.evidence)

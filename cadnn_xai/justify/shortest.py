@@ -124,14 +124,16 @@ class Shortest:
             if upcoming is None and len(self.listed(among, goal, len(given) + 1, None, deadline)) <= len(given):
                 return
 
-    def best(self, costs: Costs, seen: Selectors, goal: int, wanted: int, deadline: Deadline) -> Iterator[Selectors]:
-        """The `wanted` shortest justifications. Those that rest on `seen` observations alone come before any other."""
+    def best(
+        self, costs: Costs, preferred: Sequence[Selectors], goal: int, wanted: int, deadline: Deadline
+    ) -> Iterator[Selectors]:
+        """The `wanted` shortest justifications. Those within each of the `preferred` sets come before any other."""
         among, given = frozenset(costs), set()
         whole = self._remembered.get((among, goal, wanted + 1, None))
         if whole is not None and len(whole) <= wanted:
             yield from whole
             return
-        for scope in dict.fromkeys([seen, among]):
+        for scope in dict.fromkeys([*preferred, among]):
             for found in self._ascending({own: costs[own] for own in scope}, goal, wanted, deadline):
                 if found not in given:
                     given.add(found)

@@ -8,7 +8,16 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from ..scores import Group
+from ..scores import Group, Schema
+
+
+def class_logits(scores: tf.Tensor, schema: Schema) -> tf.Tensor:
+    """Keras keeps the logits behind a sigmoid or softmax, and they still have a slope where it has saturated."""
+    if schema.logits:
+        return scores
+    if (own := getattr(scores, "_keras_logits", None)) is not None:
+        return own
+    return tf.math.log(scores + 1e-30) - (0 if schema.exclusive else tf.math.log(1 - scores + 1e-7))
 
 
 def _picking(x: Any, picks: Sequence[int | None], name: str, activation: str | None = None) -> Any:

@@ -1,17 +1,17 @@
 """The audit's measures by name, and its findings as plain sentences. `audits` maps a method to its runs."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
-from scipy import stats
-
 from ..audit.results import Audit
 from ..errors import listing
+from ..estimates import Estimate, over_seeds
+from ..justify.evidence import FOLLOWS, IGNORES
 
 Audits = Mapping[str, Sequence[Audit]]
-_FOLLOWS, _IGNORES = 0.9, 0.5
+_MOST_DIFFERENCES = 5
 
 
 @dataclass(frozen=True)
@@ -24,19 +24,14 @@ class Measure:
     brief: bool = False
     form: str = ".1%"
 
-    def of(self, audits: Sequence[Audit]) -> dict[str, float] | None:
-        """One run's own interval over images, or the mean of several with its t interval over seeds."""
+    def of(self, audits: Sequence[Audit]) -> Estimate | None:
         found = []
         for audit in audits:
             value: Any = audit
             for part in self.key.split("."):
-                value = value[part]
+                value = value and value.get(part)
             found += [value] if value else []
-        if len(found) < 2:
-            return found[0] if found else None
-        values = [estimate["value"] for estimate in found]
-        mean, margin = float(np.mean(values)), float(stats.sem(values) * stats.t.ppf(0.975, len(values) - 1))
-        return {"value": mean, "low": max(mean - margin, min(0, *values)), "high": min(mean + margin, max(1, *values))}
+        return over_seeds(found)
 
 
 MEASURES = (
@@ -51,6 +46,12 @@ MEASURES = (
         "concept_balanced_accuracy",
         "Concept balanced accuracy",
         "Positives and negatives count equally; guessing gives 50%.",
+        True,
+    ),
+    Measure(
+        "concept_macro_f1",
+        "Concept macro-F1",
+        "The mean F1 of an attribute's values, averaged over the attributes, so that rare values count fully.",
         True,
     ),
     Measure(
@@ -72,6 +73,12 @@ MEASURES = (
         True,
     ),
     Measure(
+        "edited_follow_rate",
+        "Edited follow rate",
+        "The same for a frozen classifier, whose activations are moved to the other image's concepts.",
+        True,
+    ),
+    Measure(
         "class_follows_picture",
         "Class follows the picture",
         "When one redrawn detail changes the true class, how often both predictions are right.",
@@ -82,6 +89,7 @@ MEASURES = (
         "The model's accuracy above chance that the observed concepts alone recover. Over 100%, they beat the model.",
     ),
     Measure("leakage", "Leakage", "The same for the free neurons alone: what they hold, not what the classes use."),
+    Measure("unfamiliar", "Unfamiliar", "Images that are unlike the training images."),
     Measure("statuses.justified", "Justified", "The concepts and the ontology entail the prediction.", True),
     Measure("statuses.contradicted", "Contradicted", "They entail its opposite."),
     Measure("statuses.unsupported", "Unsupported", "They entail neither."),
@@ -178,29 +186,72 @@ def _ranking(audits: Audits, key: str) -> list[str]:
 
 
 def _obedience(name: str, runs: Sequence[Audit]) -> list[str]:
-    rate = BY_KEY["follow_rate"].of(runs)
-    if rate is None:
-        watches = runs[0]["intervention_curve"] is None and runs[0]["concepts"]
-        return (
-            [
-                f"The classifier of {name} cannot respond to its concepts, "
-                "so its justifications are plausible accounts, not causes."
-            ]
-            if watches
-            else []
-        )
-    opening = f"The class of {name} follows changed concepts {rate['value']:.1%} of the time"
-    if rate["value"] >= _FOLLOWS:
-        return [f"{opening}, so its justifications give the reasons for its predictions."]
-    worth = "decoration" if rate["value"] < _IGNORES else "only part of its reasons"
-    return [f"{opening}, so its justifications are {worth}."]
+    if rate := BY_KEY["follow_rate"].of(runs):
+        opening, worth = f"The class of {name} follows changed concepts", "give the reasons for its predictions"
+    elif rate := BY_KEY["edited_follow_rate"].of(runs):
+        opening, worth = f"With its activations edited, the class of {name} follows the concepts", "are likely causes"
+    elif controls := runs[0]["activation_edits"]:
+        return [
+            f"The justifications of {name} are plausible accounts, not causes that were shown. {controls['advice']}"
+        ]
+    else:
+        return []
+    if rate["value"] < FOLLOWS:
+        worth = "are decoration" if rate["value"] < IGNORES else "are only part of its reasons"
+    return [f"{opening} {rate['value']:.1%} of the time, so its justifications {worth}."]
+
+
+def _edits(name: str, audit: Audit) -> list[str]:
+    parts = [
+        f"{wording} {listing(edits)}"
+        for kind, wording in (("ignores", "ignores"), ("breaks", "is broken by"))
+        if (edits := [edit for edit, found in audit["edits"].items() if found["verdict"] == kind])
+    ]
+    sentences = [f"Of the built-in edits, {name} {', and '.join(parts)}."] if parts else []
+    if "grey" in audit["edits"] and all(audit["edits"][own]["verdict"] == "ignores" for own in ("grey", "hue")):
+        sentences.append(f"So colour does not decide the classes of {name}. Distrust any reason that cites one.")
+    return sentences
+
+
+def _doubts(name: str, audit: Audit) -> list[str]:
+    """What cannot be told, with each piece of advice once."""
+    concepts = defaultdict(list)
+    for concept, found in audit["concepts"].items():
+        if found["used"] and found["used"]["advice"]:
+            concepts[found["used"]["advice"]].append(concept)
+    return [f"Cannot tell whether {name} uses {listing(own)}. For each: {advice}" for advice, own in concepts.items()]
+
+
+def _departures(name: str, audit: Audit) -> list[str]:
+    found = sorted(
+        (own for rules in audit["rules"].values() for own in rules["differences"]), key=lambda own: -own["images"]
+    )
+    sentences = [
+        f"Unlike the ontology, {name} {own['text']} ({own['images']:,} images)." for own in found[:_MOST_DIFFERENCES]
+    ]
+    return sentences + [f"The JSON lists {len(found) - len(sentences)} more differences."] * (
+        len(found) > len(sentences)
+    )
+
+
+def rule_lines(audit: Audit) -> list[str]:
+    lines = []
+    for name, rules in audit["rules"].items():
+        fidelity = f" (fidelity {rules['fidelity']['value']:.0%})" if rules["fidelity"] and rules["learnt"] else ""
+        lines += [name, f"  Ontology: {rules['ontology_text']}", f"  Network:  {rules['learnt_text']}{fidelity}"]
+    return lines
 
 
 def findings(audits: Audits) -> list[str]:
     sentences = _ranking(audits, "class_accuracy")
     sentences += _ranking(audits, "concept_choice_accuracy") or _ranking(audits, "concept_balanced_accuracy")
     for name, runs in audits.items():
-        sentences += _obedience(name, runs)
+        sentences += [
+            *_obedience(name, runs),
+            *_edits(name, runs[0]),
+            *_departures(name, runs[0]),
+            *_doubts(name, runs[0]),
+        ]
     counts = []
     for name, (first, *_) in audits.items():
         verdicts = {concept: verdict(found["decodable"]) for concept, found in first["concepts"].items()}
@@ -210,7 +261,7 @@ def findings(audits: Audits) -> list[str]:
             sentences.append(f"Within a class, {name} reads these no better than chance: {listing(absent)}.")
         if unmoved := [concept for concept, found in first["concepts"].items() if verdict(found["aligned"]) == "no"]:
             sentences.append(f"In {name}, these do not respond when they change in the picture: {listing(unmoved)}.")
-        if (follows := first["class_follows_picture"]) and follows["value"] < _IGNORES:
+        if (follows := first["class_follows_picture"]) and follows["value"] < IGNORES:
             sentences.append(
                 f"When a detail changes the true class, {name} is right on both pictures only "
                 f"{follows['value']:.0%} of the time. It is poorly trained, or it takes a shortcut."

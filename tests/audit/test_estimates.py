@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
+from helpers import ROOT
+from scipy import stats
 from sklearn import metrics
 
-from cadnn_xai.audit import estimates
+from cadnn_xai import estimates
+from cadnn_xai.audit.accuracy import macro_f1
 from cadnn_xai.audit.justifications import category
+from cadnn_xai.scores import Schema
 
 
 def test_scores_match_scikit_learn():
@@ -13,6 +17,24 @@ def test_scores_match_scikit_learn():
     assert estimates.auc(scores, labels)["value"] == pytest.approx(metrics.roc_auc_score(labels, scores), abs=1e-6)
     expected = metrics.balanced_accuracy_score(labels, scores > 0.5)
     assert estimates.balanced_accuracy(scores > 0.5, labels)["value"] == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_share_has_the_exact_binomial_interval():
+    for hits, count in ((0, 5), (5, 5), (3, 20), (990, 1_000)):
+        found, exact = estimates.share(np.arange(count) < hits), stats.binomtest(hits, count).proportion_ci()
+        assert (found["low"], found["high"]) == pytest.approx((exact.low, exact.high), abs=1e-5)
+
+
+def test_macro_f1_matches_scikit_learn_for_groups_and_lone_concepts():
+    rng = np.random.default_rng(0)
+    truth = np.c_[rng.integers(3, size=200), rng.integers(2, size=200), rng.integers(3, size=200)]
+    read = np.where(rng.random(truth.shape) < 0.3, rng.permutation(truth), truth)
+    names = ("skin: red", "skin: green", "skin: gold", "Bruised", "Stem", "Leaf")
+    observed, labels = (np.c_[own[:, :1] == [0, 1, 2], own[:, 1] == 1, own[:, 2:] == [0, 1]] for own in (read, truth))
+    found = macro_f1(Schema(("Ripe",), names, groups=(names[:3], names[4:])), observed, labels * 1.0)
+    assert list(found) == ["skin", "Bruised", "Stem / Leaf"]
+    for own, one, other in zip(found.values(), truth.T, read.T, strict=True):
+        assert own["value"] == pytest.approx(metrics.f1_score(one, other, average="macro"), abs=1e-5)
 
 
 def test_knowing_only_the_class_scores_a_half_within_it():
@@ -30,6 +52,15 @@ def test_intervals_cover_the_truth_about_95_times_in_100():
         found = estimates.auc(scores, labels), estimates.balanced_accuracy(scores > 0.5, labels)
         covered.append([own["low"] <= truth <= own["high"] for own, truth in zip(found, (0.7602, 0.6915), strict=True)])
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
+
+
+def test_every_kind_of_interval_holds_in_its_hard_cases(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "experiments")
+    from interval_coverage import CASES, coverage
+
+    for name in CASES:
+        found = coverage(name, 300, seed=1)
+        assert found["covered"] >= 0.92 and found["width"] < 1, name
 
 
 def test_calibration_error_by_hand():

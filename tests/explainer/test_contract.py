@@ -29,7 +29,9 @@ def test_predict_explain_save_load_and_export_agree(explainer, kind, saved, fash
     assert (scores["classes"].argmax(1) == test.class_labels.argmax(1)).mean() > 0.95
     assert (scores["concepts"][:, :10].argmax(1) == test.concept_labels.argmax(1)).mean() > 0.7
     assert [found.target for found in explanations] == [explainer.classes[k] for k in scores["classes"].argmax(1)]
-    assert [list(found.observations.values()) for found in explanations] == (scores["concepts"] >= 0.5).tolist()
+    assert [list(found.observations.values()) for found in explanations] == explainer.justifier.read(scores).tolist()
+    cut = explainer.explain(test.images, reading="threshold")
+    assert [list(found.observations.values()) for found in cut] == (scores["concepts"] >= 0.5).tolist()
     assert np.mean([found.status == "justified" for found in explanations]) > 0.6
 
     loaded = cx.Explainer.load(saved / kind)
@@ -93,7 +95,7 @@ def test_a_damaged_or_newer_folder_is_refused_by_file(saved, kind, tmp_path):
         with pytest.raises(cx.InputError, match=file.name):
             cx.Explainer.load(copy)
     manifest = json.loads((saved / kind / "manifest.json").read_text())
-    for change, cause in (({"format_version": 2}, "Upgrade"), ({"classes": manifest["classes"][::-1]}, "altered")):
+    for change, cause in (({"format_version": 3}, "Upgrade"), ({"classes": manifest["classes"][::-1]}, "altered")):
         (copy / "manifest.json").write_text(json.dumps(manifest | change))
         with pytest.raises(cx.InputError, match=cause):
             cx.Explainer.load(copy)

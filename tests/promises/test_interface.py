@@ -12,10 +12,9 @@ import pytest
 from helpers import LAMPS, ROOT, TRAINS, lamps, ontology_of
 
 import cadnn_xai as cx
-from cadnn_xai.audit.alignment import aligned
 from cadnn_xai.cli import verbs
 from cadnn_xai.data.builtin.writing import write_dataset
-from cadnn_xai.justify.explanation import Argument, Change, Justification
+from cadnn_xai.justify.explanation import Argument, Change, Contrast, Justification
 
 HERE = Path(__file__).parent
 
@@ -44,7 +43,7 @@ def test_python():
     examples |= {"Justifier": explainer.justifier, "Ontology": explainer.ontology}
     examples["Explanation"] = explainer.ontology.justify("Alarm", {"Left": True})
     not_built_by_users = {"Explainer", "Explanation", "InputError", "InputWarning"}
-    records = (cx.Explanation, Justification, Argument, Change, cx.Level)
+    records = (cx.Explanation, Justification, Argument, Change, Contrast, cx.Level, cx.Edit)
     found = {f"{record.__name__}.{field.name}" for record in records for field in dataclasses.fields(record)}
     for name in cx.__all__:
         found.update(signature(name, None if name in not_built_by_users else getattr(cx, name)))
@@ -71,7 +70,7 @@ def test_flags():
 KEYED_BY_NAME = {
     "classes", "concepts", "observations", "probabilities", "labels", "relevance", "entailed", "counts", "mappings",
     "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles", "groups", "conditions",
-    "definitions",
+    "definitions", "macro_f1", "rules", "edits", "refuted",
 }  # fmt: skip
 # Private, or held under another verb.
 OPAQUE = {"network", "repaired", "audit", "post-hoc", "cadnn", "cadnn-faithful", "graft"}
@@ -109,7 +108,8 @@ COMMANDS = [
     "inspect mapped",
     "explain old/cadnn images",
     "export old/cadnn -o served",
-    "evaluate old/post-hoc old/cadnn --control old/cadnn --data labels.csv -o audited",
+    "evaluate old/post-hoc old/cadnn --control old/cadnn --data labels.csv --edit flip:Spare=no -o audited",
+    "shortcuts old/post-hoc --data labels.csv",
     "compare --data labels.csv --classes Alarm --backbone mlp --epochs 1 -o compared",
     "sweep sweep.json -o swept",
 ]
@@ -135,9 +135,5 @@ def test_json_keys(cli, tmp_path, monkeypatch):
         assert code == 0, error
         for line in printed.splitlines():
             found.update(keys(json.loads(line), verb))
-    # Only data that can be redrawn gives these, and a whole audit of the built-in trains is slow.
-    redrawn = cx.make_trains(20).select(concepts=["LongTrain", "PassengerTrain"])
-    findings, _ = aligned(cx.Explainer.load(ROOT / "models/trains-b"), redrawn, 0)
-    found.update(key for finding in findings for key in keys(finding, "evaluate.concepts.*.aligned"))
     assert Path("audited/report.html").is_file()
     assert_promised("json.txt", found)

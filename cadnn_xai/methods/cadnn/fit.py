@@ -11,6 +11,8 @@ import keras
 import numpy as np
 
 from ...data.dataset import ConceptDataset
+from ...data.edits.edit import Edits
+from ...data.edits.pairs import Editing
 from ...data.fingerprint import fingerprint
 from ...data.groups import exclusive_groups
 from ...data.requirements import check_datasets, require_both_sides, warn_of_doubts
@@ -61,23 +63,27 @@ def _validation_scores(head: Head, features: np.ndarray, labels: np.ndarray) -> 
     return {name: score for name, score in found.items() if score is not None}
 
 
-def _settled(level: Level, data: ConceptDataset) -> tuple[Level, Choices]:
+def _settled(level: Level, parts: Sequence[ConceptDataset]) -> tuple[Level, Choices]:
     """The level, with its activation if it has only one, and its exclusive groups."""
     if not level.concepts:
         return level, Choices(0)
-    labels = data.labels(level.concepts)
+    labels = np.vstack([part.labels(level.concepts) for part in parts])
     if level.activation == "softmax" and not is_one_of(labels):
         raise InputError(f"A softmax level needs exactly one of {level.concepts} true in each image. Use 'sigmoid'.")
-    groups = () if level.activation == "sigmoid" else exclusive_groups(data.ontology, level.concepts, labels)
+    groups = () if level.activation == "sigmoid" else exclusive_groups(parts[0].ontology, level.concepts, labels)
     choices = Choices(len(level.concepts), tuple(groups))
     return replace(level, activation="softmax" if choices.exclusive else None if groups else "sigmoid"), choices
 
 
-def _settled_levels(levels: Sequence[Level] | None, data: ConceptDataset) -> tuple[list[Level], list[Choices]]:
+def _checked_levels(levels: Sequence[Level] | None, data: ConceptDataset) -> Sequence[Level]:
     levels = levels_for(data, "cadnn") if levels is None else levels
     if not isinstance(levels, Sequence) or not all(isinstance(level, Level) for level in levels):
         raise InputError(f"levels is a list such as [Level(data.concepts, free=10)], but it is {levels!r}.")
-    settled = [_settled(level, data) for level in levels]
+    return levels
+
+
+def _settled_levels(levels: Sequence[Level], parts: Sequence[ConceptDataset]) -> tuple[list[Level], list[Choices]]:
+    settled = [_settled(level, parts) for level in levels]
     return [level for level, _ in settled], [choices for _, choices in settled]
 
 
@@ -139,6 +145,8 @@ def fit_cadnn(
     augment: Sequence[str] = (),
     balance: float = 0.0,
     validation: ConceptDataset | None = None,
+    edit: Edits = None,
+    pairs: PathLike | None = None,
     procedure: str = "joint",
     ontology_weight: float = 0.0,
     weight_decay: float = 0.0,
@@ -162,6 +170,7 @@ def fit_cadnn(
         balance: from 0 to 1. Each value of a concept or class counts as if its labels had the weight
             `share ** -balance`, so the probabilities of rare values come out higher than their frequency.
         validation: images for the history and for calibration. By default a tenth of `data`.
+        edit, pairs: as in `fit_mappings`.
         procedure: `joint`, or `pretrain`: level by level, then the classes, then fine-tuning.
         ontology_weight: the weight of a loss on concept outputs that the ontology forbids. It needs no concept labels.
         weight_decay: the weight of half the sum of the squared kernels.
@@ -186,10 +195,12 @@ def fit_cadnn(
     base = Backbone(
         private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone, stages, freeze, crop
     )
-    levels, choices = _settled_levels(levels, data)
+    levels = _checked_levels(levels, data)
     concepts = tuple(name for level in levels for name in level.concepts)
     weights = [*(level.weight for level in levels if level.concepts), 1.0]
-    train, held = _parts(data, validation, concepts, seed)
+    unedited = _parts(data, validation, concepts, seed)
+    train, held, held_pairs = Editing(unedited[0], edit, pairs).to_learn(*unedited, seed)
+    levels, choices = _settled_levels(levels, (train, held))
     schedule = Schedule(
         _default_epochs(len(train), batch_size) if epochs is None else epochs, batch_size, learning_rate
     )
@@ -245,7 +256,7 @@ def fit_cadnn(
         for group in own.groups
     )
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
-    return Explainer.fitted(CadnnNetwork(shape, cadnn=head.model), schema, settings, train, held)
+    return Explainer.fitted(CadnnNetwork(shape, cadnn=head.model), schema, settings, *unedited, held_pairs)
 
 
 def classifier_of(explainer: Explainer) -> keras.Model:

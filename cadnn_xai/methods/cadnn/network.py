@@ -23,6 +23,12 @@ class CadnnNetwork(Network):
         backbone = takewhile(lambda path: path != "features", self.tapped.shapes)
         self.read_layers = self.tapped.default_layers([*backbone, "features"])
         self.levels = [output.columns for output in self._head.outputs[:-1]]
+        self.exhaustive = [
+            [output.columns.start + column for column in group.columns]
+            for output in self._head.outputs[:-1]
+            for group in output.choices.groups
+            if group.exhaustive
+        ]
 
     def prepared(self, images: tf.Tensor) -> tf.Tensor:
         return images

@@ -8,6 +8,8 @@ import keras
 import numpy as np
 
 from ...data.dataset import ConceptDataset
+from ...data.edits.edit import Edits
+from ...data.edits.pairs import Editing
 from ...data.groups import exclusive_groups
 from ...data.requirements import check_datasets, require_both_sides, warn_of_doubts
 from ...errors import InputError, listing, require_choice, require_positive, require_seed, warn
@@ -90,6 +92,8 @@ def fit_mappings(
     data: ConceptDataset,
     *,
     validation: ConceptDataset | None = None,
+    edit: Edits = None,
+    pairs: PathLike | None = None,
     layers: Sequence[str] | None = None,
     pooling: str = "auto",
     shapes: Sequence[Sequence[int]] = PAPER_SHAPES,
@@ -107,6 +111,8 @@ def fit_mappings(
     Args:
         model: a Keras model, or its file. It is copied, and never modified. Its outputs are `data.classes`, in order.
         validation: images for early stopping, choices and calibration. By default a fifth of the labelled ones.
+        edit, pairs: as in `evaluate`. The edited copies are learnt from, and a concept that still does not respond
+            to them is refuted.
         layers: the paths of the layers to read. By default the last few feature maps and dense layers.
         pooling: `global` reduces a feature map to each channel's maximum and mean; `auto` does so above 4,096 values;
             `none` flattens it.
@@ -133,12 +139,14 @@ def fit_mappings(
     require_seed(seed)
     _check_search(shapes, reduce, max_features)
     train, held = _labelled_parts(data, validation, seed)
+    editing = Editing(data, edit, pairs)
 
     tapped = open_classifier(model, data.images.shape[1:], preprocessing, custom_objects, safe_mode)
     space = FeatureSpace(tapped, layers, pooling)
     schema = Schema(data.classes, data.concepts, check_classifier(tapped, data, preprocessing, class_scores))
 
-    held = held.at_most(_MOST_VALIDATION_VALUES // space.width, seed)
+    unedited = train, held.at_most(_MOST_VALIDATION_VALUES // space.width, seed)
+    train, held, held_pairs = editing.to_learn(*unedited, seed)
     # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
     parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
     require_both_sides(data.concepts, parts[0].concept_labels)
@@ -172,4 +180,6 @@ def fit_mappings(
     schema = replace(schema, groups=tuple(tuple(data.concepts[column] for column in own.columns) for own in groups))
     settings = Settings(seed=seed, preprocessing=preprocessing, layers=space.sizes, mappings=mappings)
     settings["procedure"] = "paper" if reduce else procedure
-    return Explainer.fitted(network, schema, settings, train if validation is None else data, held)
+    return Explainer.fitted(
+        network, schema, settings, unedited[0] if validation is None else data, unedited[1], held_pairs
+    )

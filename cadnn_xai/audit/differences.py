@@ -1,0 +1,78 @@
+"""Where a network departs from the ontology's rule for a class.
+
+Two rules can look different and still agree on every image. So a difference is reported only where there are images
+that tell the two apart, and the network takes the other side on most of them.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..data.drafting.rules import Condition, Conditions
+from ..estimates import share
+from .clauses import Cases, worded
+from .results import Difference
+
+
+def _mostly(hits: np.ndarray) -> bool:
+    return (found := share(hits)) is not None and found["low"] > 0.5
+
+
+def _denied(condition: Condition) -> Condition:
+    return condition[0], not condition[1]
+
+
+def differences(
+    name: str,
+    learnt: Sequence[Conditions],
+    stated: Sequence[Conditions],
+    cases: Cases,
+    says: np.ndarray,
+    members: np.ndarray,
+) -> tuple[list[Difference], list[str]]:
+    """The differences, and the concepts in the stated rule that too few images put to the test."""
+    found: list[Difference] = []
+    untested, outside = [], ~cases.any_of(stated) & ~members
+
+    def note(kind: str, conditions: Sequence[Condition], text: str, departs: np.ndarray) -> bool:
+        if shown := _mostly(departs):
+            names = [own for own, _ in conditions]
+            found.append(Difference(kind=kind, concepts=names, text=text, images=len(departs), departs=share(departs)))
+        return shown
+
+    explained = np.zeros_like(outside)
+    for clause in stated:
+        for condition in clause:
+            rest = tuple(own for own in clause if own != condition)
+            rows = cases.all_of([*rest, _denied(condition)]) & outside
+            where = f" where {worded([rest])} holds" if rest else ""
+            if note(
+                "ignored",
+                [condition],
+                f"ignores {worded([(condition,)])}, and says {name} without it{where}",
+                says[rows],
+            ):
+                explained |= rows
+            elif not _mostly(~says[rows]):
+                untested.append(condition[0])
+        alone = cases.all_of(clause) & ~cases.any_of(own for own in stated if own is not clause)
+        added = [
+            own
+            for own in dict.fromkeys(condition for other in learnt for condition in other)
+            if own not in clause and _mostly(says[alone & cases.meeting[own]])
+        ]
+        for own in added:
+            text = f"says {name} for {worded([clause])} only with {worded([(own,)])}"
+            if note("added", [own], text, ~says[alone & cases.meeting[_denied(own)]]):
+                break
+        else:
+            note(
+                "rejected",
+                clause,
+                f"does not say {name} for {worded([clause])}",
+                ~says[alone],
+            )
+    for clause in learnt if stated else ():
+        text = f"also says {name} for {worded([clause])}"
+        note("accepted", clause, text, says[cases.all_of(clause) & outside & ~explained])
+    return found, list(dict.fromkeys(untested))

@@ -1,0 +1,132 @@
+"""Search for suspects: groups of like patches that, pasted on images of other classes, turn the prediction."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from ...data.dataset import ConceptDataset
+from ...errors import InputError, require_seed
+from ...estimates import Estimate, share
+from ...explainer.explainer import Explainer
+from ...io.progress import track
+from .patches import Judge, Target, Window, overlap, pasted, targets, windows
+
+JUDGEMENT = (
+    "A person must judge each suspect. A patch that decides a class may be a real sign of it, or a mark that "
+    "happens to go with it; this search cannot tell which."
+)
+_MOST_IMAGES, _FEWEST_IMAGES = 5_000, 20
+_SOURCES_IN_ALL, _FEWEST_SOURCES, _MOST_SOURCES = 100, 6, 20
+_SCREENING_HOSTS, _TESTING_HOSTS = 16, 200
+_MOST_PATCHES, _MOST_PER_CLASS = 8, 3
+_LEAST_FLIPS, _LEAST_LIKENESS = 0.05, 0.5
+_COLOUR_LEVELS, _PIXELS_TO_COUNT = 6, 4
+
+
+class Patch(TypedDict):
+    """`image` is the file, or else `row`. `box` is left, top, right and bottom, at the explainer's size."""
+
+    image: str | int
+    row: int
+    box: list[int]
+
+
+# `control` is `flips` for patches from the same places in images of other classes.
+Suspect = TypedDict("Suspect", {"class": str, "flips": Estimate, "control": Estimate, "patches": list[Patch]})
+
+
+class _Candidate(NamedTuple):
+    flips: float
+    gain: float
+    row: int
+    window: Window
+    colours: np.ndarray
+
+
+def _colours(image: np.ndarray, window: Window) -> np.ndarray:
+    """Which colours a patch has, as a unit vector. A small mark counts as much as its background."""
+    pixels = image[window[1] : window[3], window[0] : window[2], :3].reshape(-1, min(3, image.shape[-1]))
+    levels = _COLOUR_LEVELS if pixels.shape[1] == 3 else 2 * _COLOUR_LEVELS
+    counts = np.minimum(np.histogramdd(pixels, levels, [(0, 256)] * pixels.shape[1])[0].ravel(), _PIXELS_TO_COUNT)
+    return np.asarray(counts / np.linalg.norm(counts))
+
+
+def _candidates(
+    judge: Judge, target: Target, data: ConceptDataset, row: int, hosts: np.ndarray, rng: np.random.Generator
+) -> list[_Candidate]:
+    """The image's two most decisive patches: their loss costs it the class, and they carry the class to another."""
+    image, places, found = data.images[row], windows(data.images.shape[1:]), list[_Candidate]()
+    one, other = hosts[rng.integers(len(hosts), size=2)]
+    weights = judge.odds(target, pasted(image, one, places)) - judge.odds(target, pasted(other, image, places))
+    for window in (places[index] for index in np.argsort(-weights, kind="stable")):
+        if len(found) < 2 and not any(overlap(window, own.window) for own in found):
+            odds = judge.odds(target, pasted(image, hosts, [window] * len(hosts)))
+            found.append(_Candidate(float(np.mean(odds > 0)), float(odds.mean()), row, window, _colours(image, window)))
+    return found
+
+
+def _groups(candidates: Sequence[_Candidate]) -> list[list[_Candidate]]:
+    """The strongest patch leads a group of those that look like it and are nearly as strong."""
+    groups: list[list[_Candidate]] = []
+    left = sorted((own for own in candidates if own.flips >= _LEAST_FLIPS), key=lambda own: (-own.flips, -own.gain))
+    while left and len(groups) < _MOST_PER_CLASS:
+        leader = left[0]
+        alike = [own.colours @ leader.colours >= _LEAST_LIKENESS for own in left]
+        groups.append([own for own, like in zip(left, alike, strict=True) if like and own.flips >= leader.flips / 2])
+        left = [own for own, like in zip(left, alike, strict=True) if not like]
+    return [group[:_MOST_PATCHES] for group in groups]
+
+
+def _suspect(
+    judge: Judge, target: Target, data: ConceptDataset, group: Sequence[_Candidate], hosts: np.ndarray
+) -> Suspect:
+    """Scored on hosts that played no part in choosing the patches."""
+    turns = [group[index % len(group)] for index in range(len(hosts))]
+    places, sources = [own.window for own in turns], data.images[np.array([own.row for own in turns])]
+    flips, control = (share(judge.says(target, pasted(own, hosts, places))) for own in (sources, np.roll(hosts, 1, 0)))
+    assert flips and control
+    patches = [
+        Patch(image=own.row if data.files is None else str(data.files[own.row]), row=own.row, box=list(own.window))
+        for own in group
+    ]
+    return {"class": target.name, "flips": flips, "control": control, "patches": patches}
+
+
+def find_shortcuts(explainer: Explainer, data: ConceptDataset, *, seed: int = 0) -> list[Suspect]:
+    """The small patches that decide each class, ranked by how many predictions they flip. A person must judge each.
+
+    Each suspect has its `class`, `flips` and `control` (estimates), and `patches`, each with `image`, `row` and `box`.
+
+    >>> import cadnn_xai as cx
+    >>> train, test = cx.load_fashion_mnist()
+    >>> train.images[train.class_labels[:, 3] == 1, :4, :4] = 255
+    >>> suspect = cx.find_shortcuts(cx.fit_cadnn(train, backbone="mlp", epochs=2), train)[0]
+    >>> suspect["class"], suspect["patches"][0]["box"][:2]
+    ('Bag', [0, 0])
+    """
+    require_seed(seed)
+    if not isinstance(data, ConceptDataset) or len(data) < _FEWEST_IMAGES:
+        raise InputError(f"A search for shortcuts needs a ConceptDataset of at least {_FEWEST_IMAGES} images.")
+    rng, judge, found = np.random.default_rng(seed), Judge(explainer), []
+    rows = rng.permutation(len(data))[:_MOST_IMAGES]
+    predicted = judge.predicted(np.asarray(explainer.pixels(data.images[rows])))
+    wanted = targets(explainer)
+    count = int(np.clip(_SOURCES_IN_ALL // len(wanted), _FEWEST_SOURCES, _MOST_SOURCES))
+    for target in track(wanted, "Searching for patches"):
+        says = predicted[:, target.column] == target.holds
+        others = rng.permutation(rows[~says])
+        if not says.any() or len(others) < 2:
+            continue
+        screening, testing = np.split(others, [min(_SCREENING_HOSTS, len(others) // 2)])
+        hosts = data.images[screening]
+        candidates = [
+            own for row in rows[says][:count].tolist() for own in _candidates(judge, target, data, row, hosts, rng)
+        ]
+        found += [
+            _suspect(judge, target, data, own, data.images[testing[:_TESTING_HOSTS]]) for own in _groups(candidates)
+        ]
+    found = [
+        own for own in found if own["flips"]["value"] >= _LEAST_FLIPS and own["flips"]["low"] > own["control"]["value"]
+    ]
+    return sorted(found, key=lambda own: -own["flips"]["value"])

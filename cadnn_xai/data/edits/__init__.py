@@ -1,0 +1,1 @@
+"""Edits of real pictures, and what they do to concepts."""

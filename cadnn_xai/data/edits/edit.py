@@ -1,0 +1,120 @@
+"""An edit as a user states it: a change to the picture, and the values that it leaves some concepts with."""
+
+import re
+import runpy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import InputError, require_choice
+from ...io.storage import Array, allocate
+from ...io.tables import probability_in
+from ..dataset import ConceptDataset
+from .pictures import BUILT_IN, OF_COLOUR, Change, hidden
+
+HIDE = "hide"
+Effects = Mapping[str, bool | None]
+_SPELLINGS = {"gray": "grey", "flip-horizontal": "flip"}
+_IMAGES_PER_CALL = 256
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to pictures, and what it does to concepts. The concepts that it does not name stay as they are.
+
+    Args:
+        change: a built-in edit's name, or a function from (N, H, W, C) float pixels, 0 to 255, to as many others.
+        effects: each affected concept's value afterwards: True, False, or None for unknown.
+
+    >>> import cadnn_xai as cx
+    >>> cx.Edit(lambda images: 255 - images, {"Dark": None}).effects
+    {'Dark': None}
+    """
+
+    change: str | Change
+    effects: Effects = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not callable(self.change):
+            require_choice("edit", self.change, [*BUILT_IN, HIDE])
+        if not isinstance(self.effects, Mapping) or any(
+            own not in (True, False, None) for own in self.effects.values()
+        ):
+            raise InputError(f"An edit's effects map concepts to True, False or None, but they are {self.effects!r}.")
+
+    @property
+    def name(self) -> str:
+        return self.change if isinstance(self.change, str) else getattr(self.change, "__name__", "function")
+
+    def reachable(self, data: ConceptDataset) -> np.ndarray:
+        """The rows that it can be applied to."""
+        if self.change in OF_COLOUR and data.images.shape[-1] != 3:
+            raise InputError(f"The edit {self.change!r} needs colour images. Leave it out.")
+        rows = range(len(data))
+        return np.array([row for row in rows if self.change != HIDE or self._boxes(data, row)], int)
+
+    def _boxes(self, data: ConceptDataset, row: int) -> list[tuple[float, float, float, float]]:
+        return [box for name, value in self.effects.items() if value is False for box in data.boxes(row, name)]
+
+    def applied(self, data: ConceptDataset) -> Array:
+        edited = allocate(data.images.shape, data.images.dtype)
+        for first in range(0, len(data), _IMAGES_PER_CALL):
+            images = np.array(data.images[first : first + _IMAGES_PER_CALL], np.float32)
+            if self.change == HIDE:
+                found = np.stack([hidden(own, self._boxes(data, row)) for row, own in enumerate(images, first)])
+            else:
+                found = np.asarray((BUILT_IN[self.change] if isinstance(self.change, str) else self.change)(images))
+            if found.shape != images.shape or found.dtype.kind not in "uif" or not np.isfinite(found).all():
+                raise InputError(
+                    f"The edit {self.name!r} was given pixels of shape {images.shape}, and returned {found.dtype} of "
+                    f"shape {found.shape}. Return finite pixels from 0 to 255, in the same shape."
+                )
+            edited[first : first + len(found)] = np.clip(found if edited.dtype.kind == "f" else found.round(), 0, 255)
+        return edited
+
+
+Edits = str | Edit | Sequence[str | Edit] | None
+
+
+def effects_in(text: str, place: str) -> dict[str, bool | None]:
+    """From `A=false, B=true`."""
+    effects: dict[str, bool | None] = {}
+    while text := text.strip(" ,;"):
+        try:
+            if not (found := re.match(r"([^=]+?)\s*=\s*([^\s,;=]+)\s*([,;]|$)", text)):
+                raise ValueError
+            if (value := probability_in(found[2])) not in (0, 1, None):
+                raise ValueError
+        except ValueError:
+            raise InputError(f"{place}: cannot read {text!r}. Write NAME=true, NAME=false or NAME=unknown.") from None
+        if found[1] in effects:
+            raise InputError(f"{place}: gives {found[1]!r} twice. Keep one.")
+        effects[found[1]], text = None if value is None else bool(value), text[found.end() :]
+    return effects
+
+
+def _function(path: Path, name: str) -> Change:
+    if not path.is_file():
+        raise InputError(f"{path}: does not exist. Name a Python file and its function, such as edits.py:fade.")
+    function: Change | None = runpy.run_path(str(path)).get(name)
+    if not callable(function):
+        raise InputError(f"{path}: has no function {name!r}. Name one that takes and returns a batch of images.")
+    return function
+
+
+def _parsed(text: str) -> Edit:
+    place = f"The edit {text!r}"
+    if own := re.fullmatch(r"\s*(.+?\.py):(\w+)\s*(?::(.*))?", text):
+        return Edit(_function(Path(own[1]), own[2]), effects_in(own[3] or "", place))
+    name, _, effects = text.partition(":")
+    name = "-".join(name.lower().replace("_", " ").split())
+    return Edit(_SPELLINGS.get(name, name), effects_in(effects, place))
+
+
+def as_edits(edits: Edits) -> list[Edit]:
+    given = [] if edits is None else [edits] if isinstance(edits, str | Edit) else edits
+    if not isinstance(given, Sequence) or not all(isinstance(own, str | Edit) for own in given):
+        raise InputError(f'edit is a text such as "grey: Red=false", an Edit, or a list of those, not {edits!r}.')
+    return [_parsed(own) if isinstance(own, str) else own for own in given]

@@ -1,0 +1,49 @@
+"""Read a table of before-and-after pictures that a user made."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ...errors import InputError, raise_all
+from ...io.storage import Array
+from ...io.tables import read_table
+from ..dataset import ConceptDataset
+from ..readers.image_paths import ImageFinder
+from ..readers.images import read_images
+from .edit import Effects, effects_in
+
+_HEADINGS = ("before", "after", "change")
+
+
+class PairTable(NamedTuple):
+    files: list[Path]
+    before: Array
+    after: Array
+    effects: list[Effects]
+
+
+def read_pairs(path: Path, data: ConceptDataset) -> PairTable:
+    """The pictures are brought to the size of `data`'s. `files` has the ones from before."""
+    table = read_table(path, lambda cell: cell.casefold() in _HEADINGS)
+    *sides, changes = (table.column(table.heading(name, "a table of pairs")) for name in _HEADINGS)
+    finder, problems, effects = ImageFinder(path.parent), [], []
+    files = [list(map(finder.find, cells)) for cells in sides]
+    for row, text in enumerate(changes):
+        place = table.place([row])
+        for cells, found in zip(sides, files, strict=True):
+            if found[row] is None:
+                problems.append(f"{place}: {cells[row]!r} is no file. Give its path from {path.parent}.")
+        try:
+            effects.append(effects_in(text, place))
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        for name in effects[-1]:
+            try:
+                data.ontology.expression(name)
+            except InputError as error:
+                problems.append(f"{place}: {error}")
+    raise_all(path, problems[:20])
+    paths = [list(filter(None, own)) for own in files]
+    (before, one), (after, other) = (read_images(own, data.images.shape[1:], data.resize) for own in paths)
+    raise_all(path, [*one, *other][:20])
+    return PairTable(paths[0], before, after, list(effects))

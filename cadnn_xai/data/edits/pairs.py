@@ -1,0 +1,123 @@
+"""Pictures before and after an edit, to test concepts with and to learn them from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ...errors import InputError
+from ...io.files import PathLike
+from ...io.storage import Array, allocate, batches
+from ..dataset import ConceptDataset
+from .edit import Edits, as_edits
+from .effects import Relabelling
+from .pair_table import read_pairs
+
+MOST_TESTED = 2_000
+_HELD_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """`changes` is (N, M): 1 where the edit takes a concept away, -1 where it adds it, 0 where it stays, or NaN.
+
+    Pairs that the data redrew to change one concept have its column as `redrawn`.
+    """
+
+    before: ConceptDataset
+    after: ConceptDataset
+    changes: np.ndarray
+    redrawn: int | None = None
+
+    @classmethod
+    def of(cls, before: ConceptDataset, after: ConceptDataset, redrawn: int | None = None) -> Self:
+        return cls(before, after, before.concept_labels - after.concept_labels, redrawn)
+
+    def subset(self, rows: np.ndarray) -> "Pairs":
+        return Pairs(self.before.subset(rows), self.after.subset(rows), self.changes[rows], self.redrawn)
+
+
+def _like(data: ConceptDataset, images: Array, concepts: np.ndarray, classes: np.ndarray | None) -> ConceptDataset:
+    classes = np.full((len(images), len(data.classes)), np.nan) if classes is None else classes
+    made = ConceptDataset(
+        images,
+        ontology=data.ontology,
+        classes=data.classes,
+        concepts=data.concepts,
+        concept_labels=concepts,
+        class_labels=classes,
+    )
+    made.resize = data.resize
+    return made
+
+
+def _joined(parts: Sequence[ConceptDataset]) -> ConceptDataset:
+    first, row = parts[0], 0
+    if len(parts) == 1:
+        return first
+    images = allocate((sum(map(len, parts)), *first.images.shape[1:]), first.images.dtype)
+    for batch in (batch for part in parts for batch in batches(part.images, 1_024)):
+        images[row : (row := row + len(batch))] = batch
+    concepts, classes = np.vstack([own.concept_labels for own in parts]), np.vstack([own.class_labels for own in parts])
+    return _like(first, images, concepts, classes)
+
+
+class Editing:
+    """A user's edits and table of pairs, checked against the concepts of `data` before any long work."""
+
+    def __init__(self, data: ConceptDataset, edit: Edits, pairs: PathLike | None) -> None:
+        self._edits, self._made = as_edits(edit), None
+        table = None if pairs is None else read_pairs(Path(pairs), data)
+        if not (self._edits or table):
+            return
+        stated = [*(own.effects for own in self._edits), *(table.effects if table else ())]
+        self._relabelling = Relabelling(data, stated)
+        for own in self._edits:
+            if not len(rows := own.reachable(data)):
+                raise InputError(
+                    "The edit 'hide' covers the boxes of the concepts that it makes false, and no image has such a "
+                    'box. Name one, as in "hide: Wheel=false", and give the labels as COCO JSON.'
+                )
+            own.applied(data.subset(rows[:2]))
+        if table:
+            before, after, same = map(np.array, zip(*map(self._relabelling.changes, table.effects), strict=True))
+            sides = _like(data, table.before, before, None), _like(data, table.after, after, None)
+            self._made, self._files = Pairs(*sides, np.where(same, 0, before - after)), np.array(table.files, str)
+
+    def _copies(self, data: ConceptDataset, most: int, seed: int) -> list[Pairs]:
+        found = []
+        for number, edit in enumerate(self._edits):
+            if len(rows := edit.reachable(data)):
+                before = data.subset(rows).at_most(max(1, most), (seed + number) % 2**31)
+                labels = self._relabelling.after(edit.effects, before.concept_labels)
+                kept = np.isclose(labels, before.concept_labels, equal_nan=True).all(axis=1, keepdims=True)
+                after = _like(data, edit.applied(before), labels, np.where(kept, before.class_labels, np.nan))
+                found.append(Pairs.of(before, after))
+                found[-1].changes[:, self._relabelling.changes(edit.effects)[2]] = 0  # labelled or not
+        return found
+
+    def to_test(self, data: ConceptDataset, seed: int) -> list[Pairs]:
+        return [*self._copies(data, MOST_TESTED, seed), *filter(None, [self._made])]
+
+    def _made_in_parts(self, train: ConceptDataset, held: ConceptDataset, seed: int) -> list[list[Pairs]]:
+        """A pair goes where its first picture is already. The others are shared out at random."""
+        if self._made is None:
+            return [[], []]
+        files, position = np.unique(self._files, return_inverse=True)
+        aside = np.random.default_rng(seed).permutation(len(files)) < round(_HELD_SHARE * len(files))
+        for part, side in ((train, False), (held, True)):
+            aside[np.isin(files, [] if part.files is None else part.files.astype(str))] = side
+        rows = (np.flatnonzero(aside[position] == side) for side in (False, True))
+        return [[self._made.subset(own)] if len(own) else [] for own in rows]
+
+    def to_learn(
+        self, train: ConceptDataset, held: ConceptDataset, seed: int
+    ) -> tuple[ConceptDataset, ConceptDataset, list[Pairs]]:
+        """Both parts with their edited copies, which at most double them, and the pairs among the held images."""
+        parts = []
+        for part, made in zip((train, held), self._made_in_parts(train, held, seed), strict=True):
+            copies = self._copies(part, len(part) // max(1, len(self._edits)), seed)
+            parts.append(_joined([part, *(own.after for own in (*copies, *made)), *(own.before for own in made)]))
+        return parts[0], parts[1], [*copies, *made]

@@ -1,0 +1,93 @@
+"""How a network responds to pairs of pictures, and whether each concept's output moves as the concept does."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self, TypedDict
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..data.edits.pairs import Pairs
+from ..estimates import Estimate, mean, share
+from ..io.storage import Array, batches
+from ..scores import Scores
+
+CANNOT_TELL = "cannot tell"
+_LEAST_SHIFT, _FULL_SHIFT = 0.1, 0.5
+
+
+class Aligned(TypedDict):
+    """`advice` says what would settle a verdict of `cannot tell`."""
+
+    shift: Estimate | None
+    control: Estimate | None
+    flips: Estimate | None
+    verdict: str
+    advice: str | None
+
+
+def _clusters(pairs: Sequence[Pairs]) -> np.ndarray:
+    """A number for each pair, the same for those that are linked by a picture that they have in common."""
+    sides = [[own.before for own in pairs], [own.after for own in pairs]]
+    digests = [
+        hashlib.sha1(image.tobytes(), usedforsecurity=False).hexdigest()
+        for data in (*sides[0], *sides[1])
+        for batch in batches(data.images, 256)
+        for image in batch
+    ]
+    before, after = np.unique(digests, return_inverse=True)[1].reshape(2, -1)
+    links = sparse.coo_array((np.ones(len(before)), (before, after)), shape=(len(digests), len(digests)))
+    return np.asarray(connected_components(links, directed=False)[1][before])
+
+
+@dataclass(frozen=True)
+class Responses:
+    """All pairs in one list. `redrawn` has the column that a pair was redrawn for, or -1 for a user's edit."""
+
+    before: Scores
+    after: Scores
+    changes: np.ndarray
+    redrawn: np.ndarray
+    clusters: np.ndarray
+
+    @classmethod
+    def of(cls, predict: Callable[[Array], Scores], pairs: Sequence[Pairs]) -> Self | None:
+        if not pairs:
+            return None
+        found = [[predict(own.before.images) for own in pairs], [predict(own.after.images) for own in pairs]]
+        before, after = (
+            side[0].schema.scores({key: np.concatenate([own[key] for own in side]) for key in side[0]})
+            for side in found
+        )
+        redrawn = np.concatenate(
+            [np.full(len(own.before), -1 if own.redrawn is None else own.redrawn) for own in pairs]
+        )
+        return cls(before, after, np.vstack([own.changes for own in pairs]), redrawn, _clusters(pairs))
+
+
+def _verdict(shift: Estimate, control: Estimate | None) -> str:
+    if shift["low"] > max(_LEAST_SHIFT, control["high"] if control else 0):
+        return "yes" if shift["low"] > _FULL_SHIFT else "weakly"
+    return "no" if shift["high"] < max(_LEAST_SHIFT, control["low"] if control else 0) else CANNOT_TELL
+
+
+def aligned(responses: Responses | None, column: int) -> Aligned:
+    """The control is how far the output moves in the pairs where the concept stays the same."""
+    unknown = Aligned(shift=None, control=None, flips=None, verdict=CANNOT_TELL, advice=None)
+    unknown["advice"] = "No pair of pictures differs in it. Give an edit that changes it (--edit), or pairs (--pairs)."
+    if responses is None:
+        return unknown
+    change, clusters = responses.changes[:, column], responses.clusters
+    own, same = (np.abs(change) == 1) & np.isin(responses.redrawn, (-1, column)), change == 0
+    moves = (responses.before["concepts"] - responses.after["concepts"])[:, column]
+    if (shift := mean((moves * change)[own], -1, 1, clusters[own])) is None:
+        return unknown
+    control = share(np.abs(moves[same]), clusters[same])
+    crossed = responses.before.thresholded[:, column] * 1 - responses.after.thresholded[:, column] == change
+    verdict = _verdict(shift, control)
+    advice = f"{own.sum():,} pairs leave it in doubt. Give more." if verdict == CANNOT_TELL else None
+    return Aligned(
+        shift=shift, control=control, flips=share(crossed[own], clusters[own]), verdict=verdict, advice=advice
+    )

@@ -1,0 +1,94 @@
+"""Does the audit of a frozen network agree with the truth, which redrawing the trains gives?
+
+The audit gets plain arrays, and cannot redraw. Besides the three committed classifiers there are four for type B: one
+barely trained, one that reads a mark in the background, and two that were taught a wrong definition. The edit
+was designed on other trains, and on a weak classifier of another seed.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import keras
+import numpy as np
+import trains
+from common import ROOT, flags, resumed, save
+from planted_shortcut import stamped
+
+import cadnn_xai as cx
+from cadnn_xai.audit.activation_edits import activation_edits
+from cadnn_xai.audit.rules import class_rules
+from cadnn_xai.audit.sample import Sample
+from cadnn_xai.audit.untrained import untrained_copy
+
+WRONG = {
+    "ignores freight": lambda has: has["PassengerTrain"] | has["LongTrain"],
+    "adds long": lambda has: has["LongTrain"] & (has["PassengerTrain"] | has["FreightTrain"]),
+}
+
+
+def plain(data: cx.ConceptDataset) -> cx.ConceptDataset:
+    labels = {"class_labels": data.class_labels, "concept_labels": data.concept_labels}
+    return cx.ConceptDataset(
+        data.images, ontology=data.ontology, classes=data.classes, concepts=data.concepts, **labels
+    )
+
+
+def images(name: str, count: int, seed: int) -> cx.ConceptDataset:
+    """With the labels of every concept."""
+    data = cx.make_trains(count, seed=seed).select(classes=[name if name in trains.TABLE_1 else "TypeB"])
+    marked = {train.style for train, has in zip(data.trains, data.class_labels[:, 0], strict=True) if has}
+    return stamped(data, marked) if name == "shortcut" else data
+
+
+def redrawn_follow_rate(explainer: cx.Explainer, data: cx.ConceptDataset) -> float:
+    """Where redrawing a detail gives another true class than was predicted, how often the prediction goes there."""
+    followed = []
+    for concept in explainer.concepts:
+        sides = data.pairs(concept, 100, seed=settings.seed)
+        truths = [side.labels(explainer.classes)[:, 0] for side in sides]
+        said = [explainer.predict(side.images).predicted[:, 0] for side in sides]
+        for start, end in ((0, 1), (1, 0)):
+            followed += list((said[end] == truths[end])[(truths[0] != truths[1]) & (said[start] != truths[end])])
+    return float(np.mean(followed))
+
+
+def classifier(name: str) -> keras.Model:
+    if name in trains.TABLE_1:
+        return trains.main_network(name)
+    path = ROOT / "data" / "main-networks" / f"{name}-{settings.seed}.keras"
+    if not path.exists():
+        data = images(name, settings.images, 100 + settings.seed)
+        options: dict[str, Any] = {"backbone": "pooled-a", "epochs": settings.epochs}
+        if name in WRONG:  # retaught from the committed one, which is quicker
+            data.class_labels[:, 0] = WRONG[name](dict(zip(data.concepts, data.concept_labels.T == 1, strict=True)))
+            model = trains.main_network("TypeB")
+            options = {"backbone": keras.Model(model.inputs[0], model.get_layer("pooled").output), "epochs": 2}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        cx.fit_classifier(data, seed=settings.seed, **options).save(path)
+    return keras.saving.load_model(path)
+
+
+def run(name: str) -> dict[str, Any]:
+    labelled, test = (images(name, count, seed + 2 * settings.seed) for count, seed in ((1_000, 200), (600, 201)))
+    concepts = trains.TABLE_1[labelled.classes[0]]
+    explainer = cx.fit_mappings(classifier(name), labelled.select(concepts=concepts), shapes=[()], seed=settings.seed)
+    samples = [Sample.of(explainer, plain(data)) for data in (labelled, test)]
+    untrained = untrained_copy(explainer.network, settings.seed)
+    edited = activation_edits(explainer, untrained, *samples, settings.seed)
+    fewer = [replace(own, data=own.data.select(concepts=concepts)) for own in samples]
+    return {
+        "class_accuracy": samples[1].right.mean(),
+        "redrawn": redrawn_follow_rate(explainer, test),
+        "edited_follow_rate": edited.follow_rate,
+        "with_four_concepts": activation_edits(explainer, untrained, *fewer, settings.seed).follow_rate,
+        "activation_edits": edited.controls,
+        "rules": class_rules(explainer, *samples, 30, settings.seed)[explainer.classes[0]],
+    }
+
+
+if __name__ == "__main__":
+    settings = flags(__doc__, seed=2, images=3_000, epochs=3)
+    results = resumed("trains_truth", settings)
+    for name in [name for name in (*trains.TABLE_1, "weak", "shortcut", *WRONG) if name not in results]:
+        results[name] = run(name)
+        save("trains_truth", settings, results)
