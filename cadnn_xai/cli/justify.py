@@ -56,7 +56,7 @@ def command(
         raise click.UsageError("Give --target with --observe, --target with --table, or --cases alone.")
     gc.set_threshold(50_000)  # the default spends a tenth of a run on walking the reasoner's caches
     from ..io.progress import track
-    from ..justify.cases import read_cases, read_observations
+    from ..justify.cases import once_each, read_cases, read_observations
     from ..justify.ontology import Ontology
 
     observations = shared.truth_values([*observe, *more], "--observe")
@@ -68,5 +68,5 @@ def command(
         images, rows = read_observations(table, known, str(target), ignore, one_of or ())
     else:
         rows = iter([(str(target), observations)])
-    answers = known.justify_all(rows, one_of=one_of, **rules)
+    answers = once_each(rows, lambda distinct: known.justify_all(distinct, one_of=one_of, **rules))
     shared.print_explanations(answers if sys.stdout.isatty() else track(answers, "Justifying"), images, as_json)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..explainer.explainer import Explainer
     from ..justify.explanation import Explanation
 
+_MOST_REWRITTEN = 2_000
 PATH = click.Path(path_type=Path)
 SEED = click.IntRange(0, 2**31 - 1)
 COUNT = click.IntRange(min=1)
@@ -218,12 +219,17 @@ def emit(as_json: bool, item: Mapping[str, Any], text: str) -> None:
 
 
 def print_explanations(explanations: Iterable["Explanation"], images: Sequence[object] | None, as_json: bool) -> None:
+    written: dict[int, tuple[Explanation, str]] = {}  # equal rows share one explanation, kept so its id lasts
     for index, explanation in enumerate(explanations):
-        image = {} if images is None else {"image": str(images[index])}
+        if id(explanation) not in written:
+            if len(written) == _MOST_REWRITTEN:
+                written.clear()
+            written[id(explanation)] = explanation, json.dumps(explanation.to_dict()) if as_json else str(explanation)
+        text, image = written[id(explanation)][1], [] if images is None else [str(images[index])]
         if as_json:
-            sys.stdout.write(json.dumps(image | explanation.to_dict()) + "\n")
+            sys.stdout.write((f'{{"image": {json.dumps(image[0])}, {text[1:]}' if image else text) + "\n")
         else:
-            click.echo("\n".join([*[""] * bool(index), *image.values(), str(explanation)]))
+            click.echo("\n".join([*[""] * bool(index), *image, text]))
 
 
 def aligned_rows(rows: Sequence[Sequence[object]]) -> str:

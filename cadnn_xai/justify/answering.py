@@ -195,11 +195,7 @@ class Answerer:
         found, whole = _collect(self._shortest.best(*_costs(known), conclusion, most, deadline))
         if whole:
             with suppress(OutOfTime):
-                return (
-                    found,
-                    False,
-                    len(self._shortest.listed(observations, conclusion, most + 1, None, deadline)) > most,
-                )
+                return found, False, self._shortest.has_more(found, observations, conclusion, deadline)
         return found or [self._any_justification(observations, conclusion)], True, False
 
     def _ranked(

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,11 @@ from ..errors import InputError, raise_all, warn
 from ..io.files import decode, read_bytes
 from ..io.tables import MOST_BYTES, is_image_heading, probability_in, read_table
 from ..scores import Value, as_probability
+from .explanation import Explanation
 from .ontology import Ontology
 
 Case = tuple[str, dict[str, Value]]
+MOST_REPEATED = 4_096
 _MOST_PROBLEMS = 20
 _MOST_SHARED_TARGETS = 20
 CELL_ADVICE = "Use true or false, 1 or 0, a probability, or a blank for unknown."
@@ -52,9 +56,10 @@ def read_cases(path: Path, ontology: Ontology, one_of: Sequence[str] | None = No
     ]
     problems = [] if lines else ["has no cases. Put one on each line."]
     targets: dict[tuple[str, ...], set[str]] = {}
+    check = lru_cache(MOST_REPEATED)(lambda line: _check_case(line, ontology, targets))
     for number, line in lines:
         try:
-            _check_case(line, ontology, targets)
+            check(line)
         except InputError as error:
             problems.append(f"line {number}: {error}")
             if len(problems) == _MOST_PROBLEMS:
@@ -63,8 +68,23 @@ def read_cases(path: Path, ontology: Ontology, one_of: Sequence[str] | None = No
     concepts, first_targets = next(iter(targets.items()))
     if len(targets) == 1 and len(first_targets.difference(one_of or ())) <= _MOST_SHARED_TARGETS:
         ontology.prepare(concepts, sorted(first_targets), one_of)
+    texts = (line for _, line in lines)
     # Parsed again one by one, since parsed cases take ten times the memory of their text.
-    return ((case["target"], case["observations"]) for case in (json.loads(line) for _, line in lines))
+    return ((case["target"], case["observations"]) for case in map(lru_cache(MOST_REPEATED)(json.loads), texts))
+
+
+def once_each(
+    cases: Iterable[Case], answers: Callable[[Iterable[Case]], Iterator[Explanation]]
+) -> Iterator[Explanation]:
+    """The answers in order. Equal cases near each other are asked once, and get the same object."""
+    cases = iter(cases)
+    while part := list(islice(cases, MOST_REPEATED)):
+        keys = [(target, *observations.items()) for target, observations in part]
+        waiting, known = answers(dict(zip(keys, part, strict=True)).values()), {}
+        for key in keys:
+            if key not in known:
+                known[key] = next(waiting)
+            yield known[key]
 
 
 def read_observations(

@@ -2,16 +2,21 @@
 
 A set of observations entails the goal exactly when every counterexample disagrees with one of them. So the sets
 wanted are the smallest hitting sets of those disagreements, and counterexamples are kept for later images.
+
+What is kept only saves time: every tie is settled by a fixed order, so an answer depends on its own row alone.
 """
 
 import heapq
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import count, islice
+from math import fsum
 
 from cachetools import LRUCache
 
 from ..ontology.deadline import Deadline
+from ..ontology.engine.derivations import Unfinished
 from ..ontology.engine.encoding import Selectors
 from ..ontology.engine.theory import Theory
 
@@ -19,24 +24,27 @@ Costs = Mapping[int, float]
 _MOST_COUNTEREXAMPLES = 2_000
 _MOST_REMEMBERED = 5_000
 _LONGEST_COMPARED_PROOF, _MOST_COMPARED_PROOFS = 12, 20
+_MOST_VARIED = 10
 
 
-def _still_needed(unmet: Sequence[Selectors], costs: Costs) -> tuple[int, float]:
+def _still_needed(unmet: Sequence[Selectors], costs: Mapping[int, int]) -> tuple[int, int]:
     """A lower bound on the size of a hitting set and, at that size, on its cost."""
     used: set[int] = set()
-    size, cost = 0, 0.0
+    size, cost = 0, 0
     for own in unmet:
         if used.isdisjoint(own):
             used |= own
             size, cost = size + 1, cost + min(map(costs.__getitem__, own))
-    return (2, 0.0) if size == 1 and not frozenset.intersection(*unmet) else (size, cost)
+    return (2, 0) if size == 1 and not frozenset.intersection(*unmet) else (size, cost)
 
 
 def hitting_sets(
     sets: Sequence[Selectors], costs: Costs, skip: Sequence[Selectors], deadline: Deadline
 ) -> Iterator[Selectors]:
     """The sets that meet each of `sets` and include none of `skip`: the smallest first, and then the cheapest."""
-    waiting: list[tuple[int, float, tuple[int, ...], Sequence[Selectors]]] = [(0, 0.0, (), sorted(sets, key=len))]
+    # Whole numbers in which no two sets cost the same. Of equals, that with the earlier observations is cheaper.
+    prices = {own: (round(cost * 1e9) << len(costs)) + (1 << place) for place, (own, cost) in enumerate(costs.items())}
+    waiting: list[tuple[int, int, tuple[int, ...], Sequence[Selectors]]] = [(0, 0, (), sorted(sets, key=len))]
     seen: set[Selectors] = set()
     while waiting and all(sets):
         deadline.check()
@@ -49,9 +57,9 @@ def hitting_sets(
             if (larger := frozenset([*chosen, literal])) not in seen:
                 seen.add(larger)
                 left = [own for own in unmet if literal not in own]
-                size, cost = _still_needed(left, costs)
-                cost += sum(map(costs.__getitem__, larger))
-                heapq.heappush(waiting, (len(larger) + size, round(cost, 9), tuple(sorted(larger)), left))
+                size, cost = _still_needed(left, prices)
+                cost += sum(map(prices.__getitem__, larger))
+                heapq.heappush(waiting, (len(larger) + size, cost, tuple(sorted(larger)), left))
 
 
 class Shortest:
@@ -84,23 +92,56 @@ class Shortest:
                 return
 
     def proof(self, sufficient: Selectors, goal: int, deadline: Deadline) -> Selectors:
-        """A justification for a minimal sufficient set. A short one is the shortest of several."""
-        theory, denial = self._theory, self._theory.opposite(goal)
+        """A justification for a minimal sufficient set. Where there are only a few short ones, it is the shortest."""
+        theory = self._theory
 
         def find() -> list[Selectors]:
-            first = theory.follows_unassumed(sufficient, goal, deadline) if theory.assumed else None
-            first = first or theory.core(sufficient | {denial}, deadline) - {denial}
-            if len(first) > _LONGEST_COMPARED_PROOF:
+            first = theory.first_justification(sufficient, goal, deadline)
+            if theory.is_large or not 1 < len(first - sufficient) <= _LONGEST_COMPARED_PROOF - len(sufficient):
                 return [first]
-            found = [first, *islice(theory.justifications(sufficient, goal, deadline), _MOST_COMPARED_PROOFS)]
-            return [min(found, key=lambda own: (bool(own & theory.assumed), len(own), theory.axiom_texts(own)))]
+            others = theory.justifications(sufficient, goal, deadline, assuming=bool(first & theory.assumed))
+            if len(found := list(islice(others, _MOST_COMPARED_PROOFS + 1))) > _MOST_COMPARED_PROOFS:
+                return [first]
+            return [min(found, key=lambda own: (len(own), theory.axiom_texts(own)))]
 
         return self._kept((sufficient, goal), find)[0]
 
-    def listed(self, among: Selectors, goal: int, wanted: int, most: int | None, deadline: Deadline) -> list[Selectors]:
+    def _any(self, among: Selectors, goal: int, wanted: int, most: int | None, deadline: Deadline) -> list[Selectors]:
         """Any `wanted` justifications that have at most `most` observations, or all if there are fewer."""
         found = self._theory.justifications(among, goal, deadline, most)
         return self._kept((among, goal, wanted, most), lambda: list(islice(found, wanted)))
+
+    def _listed(
+        self, among: Selectors, goal: int, wanted: int, most: int | None, deadline: Deadline
+    ) -> list[Selectors]:
+        """As `_any`, but always the same ones. Without `most`, `among` is a minimal sufficient set."""
+        theory = self._theory
+
+        def find() -> list[Selectors]:
+            if theory.is_large:  # its justifications come in a fixed order, and may not be known to be all
+                derived = []
+                with suppress(Unfinished):
+                    for found in islice(theory.justifications(among, goal, deadline, most), wanted):
+                        derived.append(found)
+                return derived
+            varied, used = dict[Selectors, None](), Counter[int]()
+            for _ in range(2 * wanted if most is None and wanted <= _MOST_VARIED else 0):
+                varied[found := theory.first_justification(among, goal, deadline, used)] = None
+                used.update(found)
+                if len(varied) == wanted:
+                    return list(varied)
+            if len(every := self._any(among, goal, wanted + 1, most, deadline)) <= wanted:
+                return every
+            return list(islice(theory.justifications_afresh(among, goal, deadline, most), wanted))
+
+        return self._kept(("fixed", among, goal, wanted, most), find)
+
+    def has_more(self, found: Sequence[Selectors], among: Selectors, goal: int, deadline: Deadline) -> bool:
+        """Whether these observations give any other justification."""
+        cited = [own & among for own in found]
+        if all(cited) and self._theory.entails(among.difference(map(min, cited)), goal, deadline):
+            return True
+        return len(self._any(among, goal, len(found) + 1, None, deadline)) > len(found)
 
     def _ascending(self, costs: Costs, goal: int, wanted: int, deadline: Deadline) -> Iterator[Selectors]:
         """At least the first `wanted`, by their number of observations. At each number, minimal sets come first."""
@@ -117,11 +158,11 @@ class Shortest:
             # Other axioms can make other justifications, of the same observations or of more.
             scopes = [(own, None) for own in minimal] if len(minimal) == len(given) else [(among, size)]
             for scope, most in scopes:
-                others = set(self.listed(scope, goal, wanted, most, deadline)).difference(given)
-                for other in sorted(others, key=lambda own: (sum(map(costs.__getitem__, own - axioms)), sorted(own))):
+                others = set(self._listed(scope, goal, wanted, most, deadline)).difference(given)
+                for other in sorted(others, key=lambda own: (fsum(map(costs.__getitem__, own - axioms)), sorted(own))):
                     given.append(other)
                     yield other
-            if upcoming is None and len(self.listed(among, goal, len(given) + 1, None, deadline)) <= len(given):
+            if upcoming is None and not self.has_more(given, among, goal, deadline):
                 return
 
     def best(
@@ -134,7 +175,9 @@ class Shortest:
             yield from whole
             return
         for scope in dict.fromkeys([*preferred, among]):
-            for found in self._ascending({own: costs[own] for own in scope}, goal, wanted, deadline):
+            for found in self._ascending(
+                {own: cost for own, cost in costs.items() if own in scope}, goal, wanted, deadline
+            ):
                 if found not in given:
                     given.add(found)
                     yield found

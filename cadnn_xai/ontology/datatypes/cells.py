@@ -160,6 +160,17 @@ def cells(ranges: frozenset[Term]) -> tuple[Cell, ...]:
     return (*sorted(found, key=lambda cell: (sorted(cell.inside), cell.certain)), Cell(frozenset(), MANY))
 
 
+@lru_cache(maxsize=1_000)
+def _told_apart(ranges: frozenset[Term], certain: bool) -> tuple[list[Cell], bool]:
+    """One cell for all those that are in the same ranges, and whether none is missing."""
+    merged: dict[tuple[bool, ...], Cell] = {}
+    for cell in cells(ranges):
+        if cell.certain or not certain:
+            first = merged.get(key := tuple(map(cell.is_in, ranges)))
+            merged[key] = first._replace(size=first.size + cell.size) if first else cell
+    return list(merged.values()), all(cell.inside != UNKNOWN.inside for cell in cells(ranges))
+
+
 def pools(statements: Iterable[Term], most: int, certain: bool) -> dict[str, list[Slot] | None]:
     """For each data property, enough values for any model of the statements, as long as no count is above `most`.
 
@@ -177,8 +188,8 @@ def pools(statements: Iterable[Term], most: int, certain: bool) -> dict[str, lis
     for group in (linked, *({name} for name in uses if name not in linked)):
         parts = [part for name in group for part in uses.get(name, ())]
         count = max((part[1] for part in parts), default=1)
-        own = [cell for cell in cells(frozenset(part[3] for part in parts)) if cell.certain or not certain]
+        own, are_all = _told_apart(frozenset(part[3] for part in parts), certain)
         slots = [(cell, at) for cell in own for at in range(min(cell.size, min(count, most) * len(group)))]
-        is_enough = count <= most and not any(cell.inside == UNKNOWN.inside for cell in own)
+        is_enough = count <= most and are_all
         found |= dict.fromkeys(group, slots if certain or is_enough else None)
     return found

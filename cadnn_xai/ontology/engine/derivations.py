@@ -30,23 +30,26 @@ class Labelling:
     def __init__(self, chase: Chase, counted: Selectors, deadline: Deadline) -> None:
         self.covers = chase.lessons is not None
         self._deadline, self._work = deadline, 0.0
-        self._bits = {ALWAYS: _INEXACT}
+        steps: list[tuple[Fact, Step]] = []
         self._users: dict[Fact, list[tuple[Fact, int, Fact | None]]] = defaultdict(list)
         self._given: list[tuple[Fact, int]] = []
         self._settled: list[int] = []
         waiting, seen = [GOAL], {GOAL}
         while waiting:
-            for selector, premises, exact, _, _ in steps_to(chase, fact := waiting.pop()):
+            for step in steps_to(chase, fact := waiting.pop()):
                 self._spend(_MOST_WORK / _MOST_STEPS if self.covers else 1)
-                label = self._bits.setdefault(selector, 1 << len(self._bits)) if selector in counted else 0
-                label |= not exact
-                if not premises:
-                    self._given.append((fact, label))
-                for place, premise in enumerate(premises):
-                    self._users[premise].append((fact, label, premises[1 - place] if premises[1:] else None))
-                    if premise not in seen:
-                        seen.add(premise)
-                        waiting.append(premise)
+                steps.append((fact, step))
+                waiting += [premise for premise in step.premises if premise not in seen]
+                seen.update(step.premises)
+        # In the selectors' order, so that sets of one size come in the same order however the chase ran.
+        used = sorted({step.selector for _, step in steps} & counted)
+        self._bits = {selector: 1 << place for place, selector in enumerate([ALWAYS, *used])}
+        for fact, (selector, premises, exact, _, _) in steps:
+            label = (self._bits.get(selector, 0) if selector else 0) | (not exact)
+            if not premises:
+                self._given.append((fact, label))
+            for place, premise in enumerate(premises):
+                self._users[premise].append((fact, label, premises[1 - place] if premises[1:] else None))
         self._work = 0
 
     def settle(self, selectors: Selectors) -> None:

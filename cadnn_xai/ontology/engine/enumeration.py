@@ -36,6 +36,22 @@ def shrink(selectors: Selectors, core: Callable[[Selectors], Selectors | None], 
     return frozenset(needed)
 
 
+def earliest(
+    ordered: Sequence[int], core: Callable[[Selectors], Selectors | None], deadline: Deadline
+) -> Selectors | None:
+    """The minimal unsatisfiable subset that best avoids the later selectors, whichever cores `core` happens to give."""
+    places, needed = {selector: place for place, selector in enumerate(ordered)}, list[int]()
+    found = core(frozenset(ordered))
+    while found is not None and (rest := found.difference(needed)):
+        deadline.check()
+        last = max(map(places.__getitem__, rest))
+        if (without := core(frozenset([*needed, *ordered[:last]]))) is None:
+            needed.append(ordered[last])
+        else:
+            found = without
+    return found
+
+
 class Limit(NamedTuple):
     """At most `most` of `counted`, which is the same set in every call. `grown` enlarges a satisfiable set."""
 

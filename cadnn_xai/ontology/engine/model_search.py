@@ -1,7 +1,7 @@
 """Test selectors by SAT, in finite models that grow as they must. "None this small" is confirmed before it counts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from ..deadline import Deadline
 from ..locality import one_sided_module
@@ -31,6 +31,7 @@ class ModelSearch:
         self._count = len(formulas[0]) + 2 * len(formulas[1])
         self.encoded = frozenset(statements)
         self.propositional = frozenset(own for own, terms in statements.items() if all(map(is_propositional, terms)))
+        self.apart = lru_cache(2)(self._apart)
         self._without_small_model: list[Selectors] = []
 
     @cached_property
@@ -56,7 +57,7 @@ class ModelSearch:
                 if outcome.satisfiable:
                     return outcome if encoded == selectors else None
                 if outcome.selectors <= self.propositional:  # then one element is as good as many
-                    return Outcome(False, self._propositional_core(outcome.selectors, deadline))
+                    return Outcome(False, shrink(outcome.selectors, self.apart(outcome.selectors), deadline))
                 suspect = shrink(outcome.selectors, self._encoding.core, deadline)
             except TooHard:
                 if not self._can_hold(selectors, deadline):
@@ -74,10 +75,17 @@ class ModelSearch:
                 self._without_small_model = [*self._without_small_model[-_MOST_REMEMBERED:], suspect]
         return None
 
-    def _propositional_core(self, selectors: Selectors, deadline: Deadline) -> Selectors:
-        order = sorted(selectors)
-        own = Encoding({new: self._statements[old] for new, old in enumerate(order, 1)}, len(order), Shape(1, 1))
-        return frozenset(order[new - 1] for new in shrink(frozenset(range(1, len(order) + 1)), own.core, deadline))
+    def _apart(self, selectors: Selectors) -> Callable[[Selectors], Selectors | None]:
+        """Finds cores among these few selectors, which have no properties, with a solver that holds nothing else."""
+        order = [0, *sorted(selectors)]
+        places = {selector: place for place, selector in enumerate(order)}
+        own = Encoding({places[old]: self._statements[old] for old in selectors}, len(selectors), Shape(1, 1))
+
+        def core(subset: Selectors) -> Selectors | None:
+            found = own.core(map(places.__getitem__, subset))
+            return None if found is None else frozenset(map(order.__getitem__, found))
+
+        return core
 
     @cached_property
     def _witnesses(self) -> tuple[Witness, ...]:

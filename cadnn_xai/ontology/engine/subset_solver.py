@@ -11,7 +11,7 @@ from ..terms import Formula, Statement, Term, negate
 from .chase import Lessons
 from .derivations import Derivations, Unfinished
 from .encoding import Encoding, Outcome, Selectors, Shape, TooHard
-from .enumeration import shrink
+from .enumeration import earliest, shrink
 from .model_search import ModelSearch
 from .rules import is_horn
 
@@ -19,6 +19,7 @@ from .rules import is_horn
 _MOST_SEARCHED_AXIOMS, _MOST_NOT_HORN = 100, 0.1
 _MOST_CORES = 5_000
 _MOST_REFUTED = 3
+_MOST_SET_APART = 500
 _lessons: WeakKeyDictionary[OwlStore, Lessons] = WeakKeyDictionary()
 
 
@@ -107,6 +108,13 @@ class SubsetSolver:
         selectors = literals | self.axioms
         outcome = self._by_chase(selectors, deadline) or self.test(selectors, deadline)
         return Outcome(outcome.satisfiable, outcome.selectors - self.axioms)
+
+    def earliest_core(self, ordered: Sequence[int], deadline: Deadline) -> Selectors | None:
+        """Unlike the core from `test`, it does not depend on what was asked before."""
+        if self._search and len(ordered) <= _MOST_SET_APART and self._search.propositional.issuperset(ordered):
+            with suppress(TooHard):
+                return earliest(ordered, self._search.apart(frozenset(ordered)), deadline)
+        return earliest(ordered, lambda own: self.test(own, deadline).core, deadline)
 
     def _by_chase(self, selectors: Selectors, deadline: Deadline) -> Outcome | None:
         if not selectors <= self._chased or not self._chased:

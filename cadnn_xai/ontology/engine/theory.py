@@ -1,11 +1,15 @@
 """Logical questions about one image, over a fixed set of class expressions. What is learnt serves every image."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from ..deadline import Deadline
+from ..locality import Modules
 from ..owl.store import OwlStore
 from ..terms import Formula, Statement
 from .derivations import Unfinished
@@ -49,6 +53,7 @@ class Theory:
         self._solver = SubsetSolver(axioms, self.expressions, store, fast)
         self.assumed: Selectors = frozenset([self._solver.count - 1] if assumption else [])
         self.axiom_selectors = self._solver.axioms | self.assumed
+        self.is_large = self._solver.is_large
         self.opposite, self.statement = self._solver.opposite, self._solver.statement
         everything = frozenset(range(1, self._solver.count + 1 - len(self.assumed)))
         self._literals = everything - self.axiom_selectors
@@ -119,15 +124,15 @@ class Theory:
             yield from (found for found in walked if found not in given)
 
     def justifications(
-        self, observations: Selectors, goal: int, deadline: Deadline, most: int | None = None
+        self, observations: Selectors, goal: int, deadline: Deadline, most: int | None = None, assuming: bool = True
     ) -> Iterator[Selectors]:
         """The minimal sets of axioms and of these consistent observations, `most` at most, that entail the goal."""
         denial = frozenset([self.opposite(goal)])
         limit = None if most is None else Limit(self._literals, most + 1, self._solver.grown)
-        among = self.axiom_selectors | observations | denial
+        among = (self.axiom_selectors if assuming else self._solver.axioms) | observations | denial
         derived = self._solver.derived(among, among, deadline)
         walked = self._with_axioms.minimal_sets(among, deadline, denial, limit)
-        for selectors in self._either(derived, walked, walk_on=not self._solver.is_large):
+        for selectors in self._either(derived, walked, walk_on=not self.is_large):
             if most is None or len(selectors & observations) <= most:
                 yield selectors - denial
 
@@ -135,12 +140,57 @@ class Theory:
         """Consistent literals, with as many of `among` as readily hold beside them."""
         return self._solver.grown(literals | self.assumed, among | self.assumed, deadline, True) & self._literals
 
-    def follows_unassumed(self, observations: Selectors, goal: int, deadline: Deadline) -> Selectors | None:
-        """A justification that does without the assumption, if there is one."""
-        literals = observations | {self.opposite(goal)}
-        if self._solver.test_literals(literals, deadline).satisfiable:
-            return None
-        return self._solver.test(literals | self._solver.axioms, deadline).selectors - {self.opposite(goal)}
+    def first_justification(
+        self, observations: Selectors, goal: int, deadline: Deadline, avoided: Mapping[int, int] | None = None
+    ) -> Selectors:
+        """Always the same one, for observations that entail the goal.
+
+        If it can, it does without the assumption, then without the axioms that name nothing observed, and then without
+        those that are `avoided` most.
+        """
+        denial, avoided = self.opposite(goal), avoided or {}
+        if self.is_large:
+            with suppress(Unfinished):
+                return next(self.justifications(observations, goal, deadline))
+            return self.core(observations | {denial}, deadline) - {denial}
+        given = [denial, *sorted(observations)]
+        if self.assumed and self._solver.test_literals(frozenset(given), deadline).satisfiable:
+            given += self.assumed
+        symbols = {symbol for literal in observations for symbol in self.statement(literal)[0].symbols}
+        near = {selector for symbol in symbols for selector in self._naming[symbol]}
+
+        def in_order(axioms: Iterable[int]) -> list[int]:
+            return sorted(sorted(axioms), key=lambda own: avoided.get(own, 0))
+
+        found = self._solver.earliest_core([*given, *in_order(near)], deadline)
+        found = found or self._solver.earliest_core(
+            [*given, *in_order(near), *in_order(self._solver.axioms - near)], deadline
+        )
+        assert found is not None
+        return found - {denial}
+
+    @cached_property
+    def _naming(self) -> dict[str, list[int]]:
+        selectors = defaultdict(list)
+        for selector, axiom in enumerate(self.axioms, 1):
+            for symbol in axiom.symbols:
+                selectors[symbol].append(selector)
+        return selectors
+
+    def justifications_afresh(
+        self, observations: Selectors, goal: int, deadline: Deadline, most: int | None
+    ) -> Iterator[Selectors]:
+        """Always in the same order, since they come from a theory that knows only this question."""
+        statements, (target, holds) = list(map(self.statement, sorted(observations))), self.statement(goal)
+        concepts, assumed = [concept for concept, _ in statements], [self.statement(own)[0] for own in self.assumed]
+        axioms = Modules(self.axioms, ()).for_question([*concepts, target, *assumed])
+        fresh = Theory(axioms, concepts, [target], self.assumption, self._store, self._fast)
+        literals = {fresh.observation(*own): self.observation(*own) for own in statements}
+        places = {axiom: selector for selector, axiom in enumerate(self.axioms, 1)}
+        ours = literals | dict(enumerate(map(places.__getitem__, axioms), 1))
+        ours |= dict(zip(fresh.assumed, self.assumed, strict=True))
+        for found in fresh.justifications(frozenset(literals), fresh.goal(target, holds), deadline, most):
+            yield frozenset(map(ours.__getitem__, found))
 
     def sufficient_sets(self, literals: Selectors, goal: int, deadline: Deadline) -> Iterator[Selectors]:
         """The minimal consistent sets of these literals that entail the goal. Opposite literals may be among them."""
