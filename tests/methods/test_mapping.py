@@ -8,6 +8,7 @@ from cadnn_xai.io.storage import Rows
 from cadnn_xai.methods.posthoc.calibration import platt
 from cadnn_xai.methods.posthoc.input_reduce import input_reduce, perturbation_importance
 from cadnn_xai.methods.posthoc.mapping import Examples, balanced_weights, train_mappings
+from cadnn_xai.methods.posthoc.span import train_in_span
 
 
 @pytest.fixture(scope="module")
@@ -79,3 +80,14 @@ def test_the_papers_networks_have_table_1s_feature_counts(letter, count):
     model = cx.build_classifier((152, 152, 3), 1, backbone=f"paper-{letter}")
     norms = [layer for layer in model.layers if layer.name.endswith("_norm")][5:]
     assert sum(math.prod(layer.output.shape[1:]) for layer in norms) == count
+
+
+def test_networks_trained_in_the_span_of_few_images_read_new_ones():
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(400, 4))
+    features = (factors @ rng.normal(size=(4, 600)) / 4 + rng.normal(size=(400, 600))).astype(np.float32)
+    labels = (factors[:, :2] > 0).astype(np.float32)
+    train, held, test = (Examples(features[rows], labels[rows]) for rows in np.split(np.arange(400), [120, 200]))
+    for mapping, own in zip(train_in_span(train, held, (10, 5), seed=0), test.labels.T, strict=True):
+        assert ((mapping.logits(test.features) >= 0) == own).mean() > 0.85
+        assert np.linalg.matrix_rank(np.vstack([train.features, mapping.weights[0].T]), tol=1e-3) == 120

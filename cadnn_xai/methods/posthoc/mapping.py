@@ -118,13 +118,15 @@ def _validate(weights: list[tf.Tensor], features: tf.Tensor, labels: tf.Tensor, 
     return tf.reduce_sum(shares * (tf.nn.softplus(logits) - labels * logits), 1), tf.reduce_sum(shares * right, 1)
 
 
-def _initial_weights(rng: np.random.Generator, mask: np.ndarray, hidden: Sequence[int]) -> list[np.ndarray]:
+def _initial_weights(
+    rng: np.random.Generator, mask: np.ndarray, hidden: Sequence[int], gain: float
+) -> list[np.ndarray]:
     weights = []
     for inputs, outputs in pairwise((int(mask.sum()), *hidden, 1)):
         limit = np.sqrt(6 / (inputs + outputs))
         weights += [rng.uniform(-limit, limit, (outputs, inputs)), np.zeros((outputs, 1))]
     spread = np.zeros((len(weights[0]), len(mask)))
-    spread[:, mask] = weights[0]
+    spread[:, mask] = gain * weights[0]
     return [spread, *weights[1:]]
 
 
@@ -137,6 +139,7 @@ def train_mappings(
     masks: np.ndarray | None = None,
     epochs: int = 200,
     patience: int = 15,
+    first_gain: float = 1.0,
 ) -> list[MappingNetwork]:
     """A network for each column of labels, at its epoch of least validation loss. `masks` (C, F) says what it reads."""
     count, width = train.labels.shape[1], train.features.shape[1]
@@ -149,7 +152,7 @@ def train_mappings(
     resident = tf.constant(train.features) if isinstance(train.features, np.ndarray) else None
     steps_per_read = max(1, _MOST_BYTES_PER_EPOCH // (4 * width * count * _BATCH_SIZE))
 
-    initial = [_initial_weights(rng, mask, hidden) for rng, mask in zip(streams, masks, strict=True)]
+    initial = [_initial_weights(rng, mask, hidden, first_gain) for rng, mask in zip(streams, masks, strict=True)]
     weights = [tf.constant(np.stack(parts), tf.float32) for parts in zip(*initial, strict=True)]
     zeros = [tf.zeros_like(part) for part in weights]
     state = (weights, zeros, zeros, tf.constant(0.0))

@@ -13,6 +13,7 @@ from .input_reduce import input_reduce
 from .likelihood import Likelihood, as_choices
 from .linear import fit_linear
 from .mapping import Examples, MappingNetwork, balanced_weights, train_mappings
+from .span import train_in_span
 
 PROCEDURES = ("fast", "paper")
 Shapes = Sequence[Sequence[int]]
@@ -70,7 +71,7 @@ def fast(train: Examples, held: Examples, groups: Sequence[Group], shapes: Shape
     for shape in filter(None, shapes if wanting else ()):
         log.info("Training %d mapping networks with hidden layers %s", len(columns), tuple(shape))
         own_train, own_held = (Examples(part.features, part.labels[:, columns]) for part in (train, held))
-        deep = dict(zip(columns, train_mappings(own_train, own_held, shape, seed=seed), strict=True))
+        deep = dict(zip(columns, train_in_span(own_train, own_held, shape, seed=seed), strict=True))
         shifts = np.zeros(count)  # balanced batches hid how rare each concept is
         shifts[columns] = special.logit(np.nanmean(train.labels[:, columns], axis=0))
         tried, new = _calibrated([deep.get(c, own) for c, own in enumerate(chosen)], held, likelihood, shifts)
