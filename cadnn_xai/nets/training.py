@@ -49,11 +49,13 @@ def train(
     seed: int,
     title: str,
     validate: Callable[[], dict[str, float]],
+    finish: Callable[[], None],
     checkpoint: Checkpoint | None = None,
 ) -> History:
     """Minimise `objective(images, labels)`. Each group of variables has a factor on the learning rate.
 
     `batches` turns (steps, batch size) row numbers into their images and labels. `shape` is that of all the images.
+    `finish` is called after the last step, before the last validation.
     """
     batch_size = min(schedule.batch_size, shape[0])
     steps = shape[0] // batch_size
@@ -100,6 +102,8 @@ def train(
             at.seconds += time.perf_counter() - started
             if checkpoint:
                 checkpoint.keep(state, at)
+        if epoch == schedule.epochs:
+            finish()
         scores = {"loss": at.loss / steps, **validate()}
         shown = ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in scores.items())
         minutes = at.seconds * (schedule.epochs - epoch) / 60

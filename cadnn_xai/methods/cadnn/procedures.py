@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...nets.augmentation import augmented
 from ...nets.backbones import is_published_weight
 from ...nets.checkpoints import Checkpoint, History
+from ...nets.normalisation import settle_normalisation
 from ...nets.training import Schedule, train
 from .losses import Counterfactuals, counterfactual_loss, joint_loss, ontology_loss, weight_penalty
 from .model import Head
@@ -136,6 +137,7 @@ def train_cadnn(
             seed=seed + len(history),
             title=title + name,
             validate=validate,
+            finish=lambda: settle_normalisation(head.backbone, images, seed),
             checkpoint=checkpoint and checkpoint.of_stage(len(history)),
         )
     return history
