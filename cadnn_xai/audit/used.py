@@ -47,7 +47,7 @@ class _Layer:
         self.path = next((p for p in network.read_layers if len(shapes[p]) == 1), network.read_layers[-1])
         self.read = on_images(self._read, explainer.image_shape)
         self.gradients = tf.function(partial(self._gradients), reduce_retracing=True)
-        self._moved = tf.function(lambda x, step: network.class_scores(self._output(x, step)), reduce_retracing=True)
+        self._moved = tf.function(lambda *given: network.class_scores(self._output(*given)), reduce_retracing=True)
 
     def _hidden(self, images: tf.Tensor) -> tf.Tensor:
         return tf.cast(self._network.tapped.run(self._network.prepared(images))[1][self.path], tf.float32)
@@ -57,8 +57,10 @@ class _Layer:
         hidden = self._hidden(images)
         return tf.reduce_mean(hidden, list(range(1, len(hidden.shape) - 1)))
 
-    def _output(self, images: tf.Tensor, hidden: tf.Tensor) -> Any:
-        return self._network.tapped.run(self._network.prepared(images), {self.path: hidden})[0]
+    def _output(self, images: tf.Tensor, hidden: tf.Tensor, *earlier: tf.Tensor) -> Any:
+        """Given the `earlier` read layers too, a graph need not run the backbone again for classes that read them."""
+        given = dict(zip(self._network.read_layers, earlier, strict=False)) | {self.path: hidden}
+        return self._network.tapped.run(self._network.prepared(images), given)[0]
 
     def _gradients(self, images: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
         """(N, channels): the slope of the log odds of the one class that `classes` marks for each image."""
@@ -89,19 +91,16 @@ class _Layer:
         found = []
         for first in track(range(0, len(images), size), "Erasing concepts"):
             batch = tf.constant(np.asarray(images[first : first + size], np.float32))
-            hidden = self._hidden(batch)
-            before = probabilities(self._moved(batch, hidden).numpy())
+            seen, paths = self._network.tapped.run(self._network.prepared(batch))[1], self._network.read_layers
+            hidden, earlier = tf.cast(seen[self.path], tf.float32), [seen[p] for p in paths[: paths.index(self.path)]]
+            before = probabilities(self._moved(batch, hidden, *earlier).numpy())
             steps = (
                 np.outer(own[first : first + size], d).astype(np.float32)
                 for own, d in zip(amounts, directions, strict=True)
             )
             spread = (len(batch), *[1] * (len(hidden.shape) - 2), -1)
-            found.append(
-                [
-                    np.abs(probabilities(self._moved(batch, hidden + step.reshape(spread)).numpy()) - before).max(1)
-                    for step in steps
-                ]
-            )
+            moved = (self._moved(batch, hidden + step.reshape(spread), *earlier).numpy() for step in steps)
+            found.append([np.abs(probabilities(own) - before).max(1) for own in moved])
         return np.concatenate(found, axis=1)
 
 

@@ -49,7 +49,7 @@ def train(
     seed: int,
     title: str,
     validate: Callable[[], dict[str, float]],
-    finish: Callable[[], None],
+    finish: Callable[[], None] = lambda: None,
     checkpoint: Checkpoint | None = None,
 ) -> History:
     """Minimise `objective(images, labels)`. Each group of variables has a factor on the learning rate.

@@ -155,6 +155,17 @@ def test_a_committed_classifier_keeps_its_accuracy_and_follows_true_concepts():
     np.testing.assert_array_equal(graft.predict(test.images, intervene=others).predicted, test.class_labels[::-1])
 
 
+@pytest.mark.slow
+def test_the_teacher_does_not_undo_what_edited_copies_taught(data, model):
+    def dark(images):
+        return np.zeros_like(images)
+
+    edit = cx.Edit(dark, {"Left": False, "Right": False, "Spare": False})
+    graft = cx.fit_graft(model, data.with_label_budget(60), edit=edit)
+    assert graft.settings["graft"]["validation_images"] == 80 and not graft.justifier.evidence["refuted"]
+    assert graft.predict(dark(data.images[:1]))["concepts"].max() < 0.2
+
+
 def test_groups_stay_whole_and_both_parts_get_labels(data):
     grouped = data.with_label_budget(10)
     for grouped.group in (None, (np.arange(400) // 4).astype(str)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import keras
@@ -9,13 +10,14 @@ import numpy as np
 import tensorflow as tf
 
 from ...data.dataset import ConceptDataset
+from ...data.edits.pairs import Editing
 from ...data.requirements import check_datasets, require_both_sides
 from ...data.sampling import stratified, whole_groups
 from ...errors import InputError, require_seed, warn
 from ...estimates import balanced_accuracy, share
 from ...explainer.explainer import Explainer
 from ...io.files import PathLike
-from ...manifest import MappingSettings
+from ...manifest import GraftSettings, MappingSettings
 from ...nets.batching import in_batches, on_images
 from ...nets.choices import Choices
 from ...scores import THRESHOLD, Schema
@@ -26,6 +28,7 @@ from ..posthoc.likelihood import Likelihood, as_choices
 from ..posthoc.linear import fit_linear
 from ..posthoc.mapping import LOGITS, STANDARDISED, corrected
 from ..posthoc.network import PostHocNetwork
+from .head import Head
 from .network import GraftNetwork
 from .rules import compile_rules
 from .teaching import Lessons, Taught
@@ -90,6 +93,38 @@ def _reads(mappings: Mapping[str, MappingSettings], readings: Sequence[LayerFeat
     return np.array(rows) if kept else None
 
 
+def _examples(read: Any, data: ConceptDataset, edited: ConceptDataset, unedited: int) -> dict[str, np.ndarray]:
+    """What is read of `data`, then of the copies that follow the first `unedited` in `edited`. Those get no scores."""
+    parts = [data, *([edited.subset(slice(unedited, None))] if len(edited) > unedited else [])]
+    found = [
+        in_batches(read, own.images, title="Reading activations") | {"labels": own.concept_labels} for own in parts
+    ]
+    return found[0] | {key: np.vstack([own[key] for own in found]) for key in (STANDARDISED, LOGITS, "labels")}
+
+
+def _of_probabilities(schema: Schema) -> Schema:
+    return replace(schema, class_scores=schema.class_scores.removesuffix("-logits"))
+
+
+def _beside_classifier(
+    head: Head, schema: Schema, concepts: np.ndarray, scores: np.ndarray, training_images: int
+) -> GraftSettings:
+    predicted = _of_probabilities(schema).predicted(in_batches(head, concepts, scores))
+    disagreement = share((predicted != schema.predicted(scores)).any(axis=1))
+    if disagreement and disagreement["low"] > _WORRYING_DISAGREEMENT:
+        warn(
+            f"The graft and the classifier disagree on {disagreement['value']:.0%} of the validation images. Add "
+            "images, which need no labels, or read other --layers. If that fails, these concepts may not be what the "
+            "classifier goes by."
+        )
+    return {
+        "training_images": training_images,
+        "validation_images": len(scores),
+        "disagreement": disagreement,
+        "left_to_classifier": share(in_batches(head.left_open, concepts, scores)),
+    }
+
+
 def fit_graft(
     model: "keras.Model | PathLike",
     data: ConceptDataset,
@@ -121,25 +156,28 @@ def fit_graft(
     if not data.concepts:
         raise InputError("The data has no concepts to graft. Add a column of labels for each.")
     require_both_sides(data.concepts, data.concept_labels)
-    train, held = _split(data, seed) if validation is None else (data, validation)
-    few = [_labelled_first(part, max(_FEWEST_CHECKED, _labelled(part).sum()), seed) for part in (train, held)]
+    parts = _split(data, seed) if validation is None else (data, validation)
+    few = [_labelled_first(part, max(_FEWEST_CHECKED, _labelled(part).sum()), seed) for part in parts]
     start = fit_mappings(model, few[0], validation=few[1], seed=seed, **options)
     frozen, schema, settings = cast(PostHocNetwork, start.network), start.schema, start.settings
-    steps, mappings = compile_rules(data.ontology, schema), frozen.models["mappings"]
-    count = len(data.concepts)
+    steps, mappings, count = compile_rules(data.ontology, schema), frozen.models["mappings"], len(data.concepts)
     groups = Choices.read({layer.name: layer for layer in mappings.layers}, "concepts", count).groups
     choices = as_choices(count, groups)
 
     most, read = min(_MOST_IMAGES, _MOST_VALUES // mappings.input_shape[1]), _reader(frozen)
-    train, held = _labelled_first(train, most, seed), _labelled_first(held, most, seed)
-    seen, unseen = (in_batches(read, part.images, title="Reading activations") for part in (train, held))
+    train, held = (_labelled_first(part, most, seed) for part in parts)
+    labelled = [part.subset(np.flatnonzero(_labelled(part))) for part in (train, held)]
+    *edited, pairs = Editing(data, options.get("edit"), options.get("pairs")).to_learn(labelled[0], labelled[1], seed)
+    seen, unseen = map(partial(_examples, read), (train, held), edited, map(len, labelled))
+
+    # Edited copies need not obey the ontology, so the classifier teaches only on the images before them.
     lessons = Lessons(steps, _opinions(schema, seen["scores"]), choices)
-    loss = Taught(seen[LOGITS].T, Likelihood(train.concept_labels, choices), lessons, _TEACHER_WEIGHT)
+    loss = Taught(seen[LOGITS].T, Likelihood(seen["labels"], choices), lessons, _TEACHER_WEIGHT)
     reads = _reads(settings["mappings"], frozen.describe()["readings"])
     kernel, bias, _ = fit_linear(seen[STANDARDISED], loss, count, reads, "Learning from the classifier")
 
     logits = (unseen[LOGITS] + unseen[STANDARDISED] @ kernel.T + bias).T
-    likelihood = Likelihood(held.concept_labels, choices)
+    likelihood = Likelihood(unseen["labels"], choices)
     slopes, shifts = scaling(logits, likelihood, np.zeros(count))
     network = GraftNetwork(
         frozen.image_shape,
@@ -149,27 +187,12 @@ def fit_graft(
         class_scores=schema.class_scores,
         **frozen.describe(),
     )
-
     concepts = likelihood.probabilities(slopes[:, None] * logits + shifts[:, None]).T
-    for own, found, labels in zip(settings["mappings"].values(), concepts.T, held.concept_labels.T, strict=True):
+    for own, found, labels in zip(settings["mappings"].values(), concepts.T, unseen["labels"].T, strict=True):
         if score := balanced_accuracy(found >= THRESHOLD, labels):
             own["validation_balanced_accuracy"] = score["value"]
             own["validation_interval"] = score["low"], score["high"]
-    own_schema = replace(schema, class_scores=schema.class_scores.removesuffix("-logits"))
-    predicted = own_schema.predicted(in_batches(network.head, concepts, unseen["scores"]))
-    disagreement = share((predicted != schema.predicted(unseen["scores"])).any(axis=1))
-    settings["graft"] = {
-        "training_images": len(train),
-        "validation_images": len(held),
-        "disagreement": disagreement,
-        "left_to_classifier": share(in_batches(network.head.left_open, concepts, unseen["scores"])),
-    }
-    if disagreement and disagreement["low"] > _WORRYING_DISAGREEMENT:
-        warn(
-            f"The graft and the classifier disagree on {disagreement['value']:.0%} of the validation images. Add "
-            "images, which need no labels, or read other --layers. If that fails, these concepts may not be what the "
-            "classifier goes by."
-        )
-    graft = Explainer.fitted(network, own_schema, settings, train, held)
+    settings["graft"] = _beside_classifier(network.head, schema, concepts[: len(held)], unseen["scores"], len(train))
+    graft = Explainer.fitted(network, _of_probabilities(schema), settings, train, held, pairs)
     graft.justifier.defers = True
     return graft
