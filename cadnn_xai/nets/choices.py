@@ -15,7 +15,8 @@ def class_logits(scores: tf.Tensor, schema: Schema) -> tf.Tensor:
     """Keras keeps the logits behind a sigmoid or softmax, and they still have a slope where it has saturated."""
     if schema.logits:
         return scores
-    if (own := getattr(scores, "_keras_logits", None)) is not None:
+    own = getattr(scores, "_keras_logits", None)  # AutoGraph cannot read `:=`
+    if own is not None:
         return own
     return tf.math.log(scores + 1e-30) - (0 if schema.exclusive else tf.math.log(1 - scores + 1e-7))
 

@@ -130,3 +130,18 @@ print(strategy.num_replicas_in_sync, all(((found[key] > 0.5) == labels[key]).all
 def test_a_bad_level_is_refused(options):
     with pytest.raises(cx.InputError):
         cx.Level(**options)
+
+
+def test_few_concept_labels_reach_their_neurons_whole_and_the_backbone_in_proportion():
+    head = Head(cx.build_cadnn((4, 4, 1), 2, levels=[cx.Level(["A", "B"], free=2)], backbone="mlp"))
+    images, labels = tf.random.uniform((8, 4, 4, 1), 0, 255), tf.constant([[1, 0, np.nan, np.nan]] * 8)
+    kernels = [head.backbone.trainable_variables[0].value, head.outputs[0].dense.kernel.value]
+
+    def slopes(share):
+        with tf.GradientTape() as tape:
+            loss = Loss([1.0, 1.0], np.zeros(4, np.float32), labelled_share=share)(head, [], images, labels)
+        return tape.gradient(loss, kernels)
+
+    for few, every, factor in zip(slopes(0.1), slopes(1.0), (0.1, 1), strict=True):
+        assert np.abs(every).max() > 1e-3
+        np.testing.assert_allclose(few, factor * every, atol=1e-5)

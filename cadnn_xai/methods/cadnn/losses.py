@@ -21,6 +21,18 @@ def joint_loss(head: Head, logits: Sequence[tf.Tensor], labels: tf.Tensor, weigh
     return tf.add_n(terms)
 
 
+def damped(features: tf.Tensor, factor: float) -> tf.Tensor:
+    """The same values, but only this share of a gradient passes back through them."""
+    return factor * features + (1 - factor) * tf.stop_gradient(features)
+
+
+def direct_loss(head: Head, features: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+    """The class loss of a fixed random layer on the features, so that the backbone need not wait for the concepts."""
+    kernel = np.random.default_rng(0).normal(size=(features.shape[1], head.classes.choices.count))
+    kernel = (kernel - kernel.mean(axis=0) * (len(kernel) > 1)) * 2 / np.sqrt(len(kernel))
+    return head.classes.choices.loss(features @ kernel.astype(np.float32), labels[:, head.classes.columns])
+
+
 def weight_penalty(variables: Sequence[tf.Variable]) -> tf.Tensor:
     """Half the sum of the squares of the kernels."""
     return tf.add_n([tf.nn.l2_loss(tf.convert_to_tensor(v)) for v in variables if len(v.shape) > 1])

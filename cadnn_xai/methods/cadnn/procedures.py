@@ -14,7 +14,7 @@ from ...nets.backbones import is_published_weight
 from ...nets.checkpoints import Checkpoint, History
 from ...nets.normalisation import settle_normalisation
 from ...nets.training import Schedule, train
-from .losses import Counterfactuals, counterfactual_loss, joint_loss, ontology_loss, weight_penalty
+from .losses import Counterfactuals, counterfactual_loss, damped, direct_loss, joint_loss, ontology_loss, weight_penalty
 from .model import Head
 
 PROCEDURES = ("joint", "pretrain")
@@ -26,7 +26,11 @@ _LEAST_LABELLED_SHARE = 1 / 8
 
 @dataclass(frozen=True)
 class Loss:
-    """`weights` has one for each level of concepts, then that of the classes. `offsets` has one for each logit."""
+    """`weights` has one for each level of concepts, then that of the classes. `offsets` has one for each logit.
+
+    Concept losses are averaged over the images that have labels, however few. The backbone would learn those few by
+    heart at the cost of the classes, so it hears of concepts only in proportion to their `labelled_share`.
+    """
 
     weights: Sequence[float]
     offsets: np.ndarray
@@ -34,6 +38,7 @@ class Loss:
     counterfactuals: Counterfactuals | None = None
     conflicts: Sequence[Sequence[int]] = ()
     ontology_weight: float = 0.0
+    labelled_share: float = 1.0
 
     def __call__(self, head: Head, variables: Sequence[Any], images: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         """`labels` holds concepts, classes, then any drawn counterfactuals."""
@@ -44,8 +49,13 @@ class Loss:
         @tf.function(jit_compile=True)
         def after_backbone(features: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
             logits, probabilities, _ = head(features)
+            total = 0.0
+            if self.labelled_share < 1:
+                total += (1 - self.labelled_share) * direct_loss(head, features, labels)
+                features = damped(features, self.labelled_share)
+                logits = [*head(features)[0][:-1], logits[-1]]
             adjusted = [own + self.offsets[output.columns] for own, output in zip(logits, head.outputs, strict=True)]
-            total = joint_loss(head, adjusted, labels, self.weights)
+            total += joint_loss(head, adjusted, labels, self.weights)
             if self.counterfactuals is not None:
                 total += counterfactual_loss(head, features, labels[:, head.classes.columns.stop :])
             if self.conflicts:
@@ -124,6 +134,8 @@ def train_cadnn(
         drawn = [] if loss.counterfactuals is None else [loss.counterfactuals.draw(rng, rows.size)]
         return augmented(images[rows.ravel()], augment, rng), np.hstack([labels[rows.ravel()], *drawn])
 
+    if any(loss.weights[:-1]) and len(labelled):
+        loss = replace(loss, labelled_share=len(labelled) / float((~np.isnan(labels)).any(axis=1).sum()))
     stages = _stages(head, loss, procedure)
     history: History = []
     for (name, own, groups), epochs in zip(stages, np.array_split(range(schedule.epochs), len(stages)), strict=True):
