@@ -3,7 +3,7 @@
 import json
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from ..data.sources import BUILT_IN, Source
 from ..errors import InputError, require_choice, require_positive, require_seed
 from ..io.files import PathLike, decode, read_bytes
 from ..io.tables import read_names
+from .recipe import Recipe
 
 METHODS = ("post-hoc", "cadnn", "cadnn-faithful", "graft")
 _ON_A_CLASSIFIER = ("post-hoc", "graft")
@@ -20,6 +21,8 @@ _KINDS: dict[str, Any] = {
     "data": str, "ontology": str, "images": str, "resize": str, "aliases": dict, "backbone": str, "epochs": int,
     "class_column": str, "validation": str, "test": str, "group": str, "minus_one": str, "means_none": [str],
     "classes": [str], "concepts": [str], "ignore": [str], "image_shape": [int],
+    "stages": int, "freeze": int, "crop": float | int, "augment": [str], "balance": float | int, "batch_size": int,
+    "learning_rate": float | int,
     "methods": [str], "architectures": [str], "label_budgets": [int | str], "seeds": [int],
 }  # fmt: skip
 
@@ -46,8 +49,7 @@ class Trial:
 @dataclass(frozen=True)
 class Grid:
     source: Source
-    backbone: str | None
-    epochs: int | None
+    recipe: Recipe
     trials: list[Trial]
 
 
@@ -86,8 +88,8 @@ def _grid(config: Mapping[str, Any], folder: Path) -> Grid:
     for key in ("classes", "concepts", "ignore"):
         if len(values.get(key, ())) == 1 and values[key][0].startswith("@"):
             values[key] = read_names(folder / values[key][0][1:])
-    backbone, epochs = values.pop("backbone", None), values.pop("epochs", None)
-    return Grid(Source(**values), backbone, epochs, list(dict.fromkeys(trials)))
+    recipe = Recipe(**{own.name: values.pop(own.name) for own in fields(Recipe) if own.name in values})
+    return Grid(Source(**values), recipe, list(dict.fromkeys(trials)))
 
 
 def read_grid(config: PathLike | Mapping[str, Any]) -> Grid:

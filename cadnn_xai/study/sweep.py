@@ -15,7 +15,6 @@ from ..report.figures import budget_figure
 from ..report.summary import MEASURES, shown
 from .cluster import on_ray
 from .grid import Trial, read_grid
-from .recipe import Recipe
 from .resuming import Study
 from .trials import Bench
 
@@ -80,7 +79,7 @@ def sweep(
     grid = read_grid(config)
     for trial in grid.trials:
         require_choice("architecture", trial.architecture or "cadnn", ARCHITECTURES)
-    bench = Bench(*grid.source.parts_with_test(), Recipe(grid.backbone, grid.epochs))
+    bench = Bench(*grid.source.parts_with_test(), grid.recipe)
     study = bench.study(output, {}, force)
     waiting = [trial for trial in grid.trials if "audit" not in (study.finished(trial.name) or {})]
     log.info("%d of %d trials to run", len(waiting), len(grid.trials))

@@ -10,6 +10,8 @@ from helpers import LAMPS, lamps, ontology_of
 import cadnn_xai as cx
 from cadnn_xai.data.builtin.writing import write_dataset
 from cadnn_xai.study.cluster import private_ray
+from cadnn_xai.study.grid import read_grid
+from cadnn_xai.study.recipe import Recipe
 from cadnn_xai.study.trials import Bench
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
@@ -89,3 +91,9 @@ def test_only_its_owner_can_read_the_token_of_a_local_ray():
         token = Path.home() / ".ray" / "auth_token"
         assert token.read_text()
         assert [path.stat().st_mode & 0o077 for path in (token.parent, token)] == [0, 0]
+
+
+def test_a_config_says_how_to_train_and_a_graft_takes_no_architecture():
+    grid = read_grid({"architectures": ["cadnn", "deep"], "freeze": 4, "augment": "mirror", "balance": 1, "crop": 0.5})
+    assert grid.recipe == Recipe(freeze=4, augment=["mirror"], balance=1, crop=0.5)
+    assert [trial.architecture for trial in grid.trials if trial.method == "graft"] == [None]
