@@ -1,9 +1,14 @@
 """Ctrl-C is prompt, and neither it, a kill nor an error loses a result."""
 
+import errno
 import shutil
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, count
+from pathlib import Path
 
 import pytest
 from helpers import ROOT, functional
@@ -59,6 +64,40 @@ def test_a_failed_rename_puts_the_old_files_back(tmp_path):
         for name in ("a", "b", "z"):
             (draft / name).write_text("new")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "z"] and (tmp_path / "a").read_text() == "old"
+
+
+@pytest.mark.parametrize(("exists", "force"), [(False, False), (True, False), (False, True), (True, True)])
+def test_of_two_saves_at_once_one_wins_whole(tmp_path, monkeypatch, exists, force):
+    folder, both_drafted, replace = tmp_path / "out", threading.Barrier(2), Path.replace
+    if exists:
+        folder.mkdir()
+    monkeypatch.setattr(Path, "replace", lambda *paths: (time.sleep(0.003), replace(*paths))[1])
+
+    def save(text):
+        try:
+            with staged(folder, force) as draft:
+                for name in "abcdef":
+                    (draft / name).write_text(text)
+                both_drafted.wait(30)
+        except cx.InputError:
+            return None
+        return text
+
+    with ThreadPoolExecutor(2) as executor:
+        saved = list(filter(None, executor.map(save, ["one", "two"])))
+    contents = [path.read_text() for path in folder.iterdir()]
+    assert len(saved) == 1 + force and contents in [[text] * 6 for text in saved]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_an_export_to_a_full_disk_says_so(tmp_path, monkeypatch):
+    import tensorflow as tf
+
+    explainer = cx.Explainer.load(ROOT / "tests/promises/format-1/cadnn")
+    monkeypatch.setattr(tf.saved_model, "save", lambda *_, **__: tf.io.write_file("/dev/full", "x" * 100_000))
+    with pytest.raises(OSError, match="out: the disk is full") as error:
+        explainer.export(tmp_path / "out")
+    assert error.value.errno == errno.ENOSPC and not list(tmp_path.iterdir())
 
 
 INTERRUPTED_INSIDE = """

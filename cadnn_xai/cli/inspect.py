@@ -53,10 +53,11 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
 def _model(path: Path, source: "Source", unsafe: bool) -> Described:
     model, source = shared.model_for(path, source, unsafe)
     from ..nets.activations import feature_count, is_pooled
+    from ..nets.adapting import with_own_inputs
     from ..nets.classifiers import tap
 
     shape = [own or usual for own, usual in zip(source.image_shape or (), (224, 224, 3), strict=True)]
-    tapped = tap(model, shape, "none")
+    tapped = tap(with_own_inputs(model, shape, "none"), shape, "none")
     chosen = tapped.default_layers()
     layers = [
         {"path": path, "shape": own, "features": feature_count(own, is_pooled(own, "auto")), "default": path in chosen}

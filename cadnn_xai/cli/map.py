@@ -41,6 +41,7 @@ _GRAFT_SHARES = {
     type=click.Choice(["softmax", "sigmoid", "softmax-logits", "sigmoid-logits"]),
     help="What the model outputs. By default told from the outputs.",
 )
+@click.option("--model-output", metavar="NAME", help="Which of a model's several outputs holds the classes.")
 @click.option(
     "--procedure",
     type=click.Choice(["fast", "paper"]),

@@ -1,8 +1,10 @@
 """Read a user's text, and write results so that an interruption never damages what was there."""
 
+import errno
 import json
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -43,7 +45,8 @@ def write_text(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
     try:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        with naming_a_full_disk(path):
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -103,20 +106,61 @@ def _swap_files(new: Path, folder: Path) -> None:
 
 
 @contextmanager
+def locked(folder: Path, wait: bool = True) -> Iterator[None]:
+    """Keep out other threads and processes. The lock ends with its process, and leaves no file behind."""
+    if sys.platform == "win32":  # it cannot lock a folder
+        yield
+        return
+    import fcntl
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise InputError(f"{folder}: another run is writing there. Wait for it, or name another folder.") from None
+        except OSError:
+            pass  # some network file systems cannot either
+        yield
+    finally:
+        os.close(handle)
+
+
+@contextmanager
+def naming_a_full_disk(path: PathLike) -> Iterator[None]:
+    """TensorFlow and HDF5 each raise errors of their own, which only quote the system's."""
+    try:
+        yield
+    except Exception as error:
+        if any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):
+            message = f"{path}: the disk is full. What was there is unchanged. Free some space, or write elsewhere."
+            raise OSError(errno.ENOSPC, message) from error
+        raise
+
+
+@contextmanager
 def staged(path: PathLike, force: bool) -> Iterator[Path]:
-    """Yield a draft folder, and put it in place once it is whole. Files of other names in the destination stay."""
+    """Yield a draft folder, and put it in place once it is whole. Files of other names in the destination stay.
+
+    Of two writers at once, the later replaces the earlier whole or, without `force`, is refused.
+    """
     folder = check_destination(path, force)
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Inside an existing folder, which may be a mount point, so that each rename stays on one file system.
     draft = (folder if folder.exists() else folder.parent) / f".{folder.name}.{uuid.uuid4().hex[:8]}.draft"
-    draft.mkdir()
     try:
-        yield draft
+        with naming_a_full_disk(path):
+            draft.mkdir()
+            yield draft
         if not folder.exists():
-            draft.rename(folder)
-            return
+            try:
+                draft.rename(folder)
+                return
+            except OSError:
+                if not folder.exists():  # if it does, another writer got there first
+                    raise
         # In another thread, which Ctrl-C does not reach, so that old and new files are never left mixed.
-        with ThreadPoolExecutor(1) as executor:
-            executor.submit(_swap_files, draft, folder).result()
+        with locked(folder), ThreadPoolExecutor(1) as executor:
+            executor.submit(_swap_files, draft, check_destination(path, force)).result()
     finally:
         shutil.rmtree(draft, ignore_errors=True)

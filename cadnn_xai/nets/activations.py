@@ -19,6 +19,7 @@ from ..errors import InputError, listing, suggest
 from .model_files import sublayers
 
 POOLINGS = ("auto", "global", "none")
+TO_CHANNELS_FIRST = "cadnn_xai_to_channels_first"
 _LARGEST_UNPOOLED = 4_096
 _ACTIVATION_LAYERS = (keras.layers.ReLU, keras.layers.LeakyReLU, keras.layers.PReLU, keras.layers.ELU)
 _listener: ContextVar[Callable[[str, Any], Any] | None] = ContextVar("listener", default=None)
@@ -37,7 +38,9 @@ def _paths(layer: keras.Layer, prefix: str = "", rebuilt: bool = False) -> Itera
 
 
 def _wrap(layer: keras.Layer, path: str) -> None:
-    call = layer.call
+    # Keras runs a quantized layer by another method.
+    method = "call" if getattr(layer, "quantization_mode", None) is None else "quantized_call"
+    call = getattr(layer, method)
 
     @wraps(call)
     def reported(*args: Any, **kwargs: Any) -> Any:
@@ -45,7 +48,7 @@ def _wrap(layer: keras.Layer, path: str) -> None:
         listener = _listener.get()
         return listener(path, output) if listener is not None and tf.is_tensor(output) else output
 
-    layer.call = reported
+    setattr(layer, method, reported)
 
 
 def _is_activation(layer: keras.Layer) -> bool:
@@ -57,6 +60,7 @@ class Tapped:
     """A model whose layers report their outputs. It takes over the model, so give it one that nobody else holds.
 
     `shapes` has the path of each readable layer, in running order. A shared layer's uses end in #1, #2 and so on.
+    The feature maps of a model that was adapted from channels-first are given, and replaced, with channels last.
     """
 
     def __init__(self, model: keras.Model, image_shape: Sequence[int]) -> None:
@@ -73,11 +77,25 @@ class Tapped:
         uses: list[str] = []
         self._listen(blank, lambda path, output: (uses.append(path), output)[1])  # type: ignore[func-returns-value]
         self._shared = {path for path, count in Counter(uses).items() if count > 1}
+        self._channels_first = set(self._channels_first_among(uses))
         self.shapes: dict[str, tuple[int, ...]] = {
             path: tuple(output.shape[1:])
             for path, output in self.run(blank)[1].items()
             if len(output.shape) > 1 and output.shape[0] == 2 and output.dtype.is_floating
         }
+
+    def _channels_first_among(self, paths: Sequence[str]) -> Iterator[str]:
+        """Most layers do not say how their output is laid out, and keep the layout of those before them."""
+        first = adapted = False
+        for path in paths:
+            layer = self.layers[path]
+            adapted |= layer.name == TO_CHANNELS_FIRST
+            if isinstance(layer, keras.layers.Permute):
+                first = layer.dims[0] == (1 if first else 3)
+            elif hasattr(layer, "data_format"):
+                first = layer.data_format == "channels_first"
+            if adapted and first:
+                yield path
 
     def _listen(self, images: tf.Tensor, listener: Callable[[str, Any], Any]) -> Any:
         token = _listener.set(listener)
@@ -97,8 +115,10 @@ class Tapped:
         def listener(path: str, output: tf.Tensor) -> tf.Tensor:
             uses[path] += 1
             name = f"{path}#{uses[path]}" if path in self._shared else path
+            turned = path in self._channels_first and len(output.shape) == 4
+            output = tf.transpose(output, (0, 2, 3, 1)) if turned else output
             seen[name] = tf.cast(replace[name], output.dtype) if replace and name in replace else output
-            return seen[name]
+            return tf.transpose(seen[name], (0, 3, 1, 2)) if turned else seen[name]
 
         return self._listen(images, listener), seen
 

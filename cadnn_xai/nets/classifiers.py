@@ -47,9 +47,22 @@ def declared_shape(model: keras.Model) -> tuple[int | None, ...] | None:
     return tuple(inputs[0].shape[1:])
 
 
+def fits(declared: Sequence[int | None], shape: Sequence[int]) -> bool:
+    return len(declared) == len(shape) and all(own in (None, size) for own, size in zip(declared, shape, strict=True))
+
+
+def own_converter(model: keras.Model) -> keras.Layer | None:
+    """The layer with which a keras-hub task resizes and scales its images."""
+    return getattr(getattr(model, "preprocessor", None), "image_converter", None)
+
+
 def image_shape_of(model: keras.Model) -> tuple[int | None, ...]:
     """(H, W, C), with None where the model leaves it open."""
     shape = declared_shape(model) or ()
+    if len(shape) == 3 and shape[0] in (1, 3) and shape[2] not in (1, 3):  # channels first
+        shape = (*shape[1:], shape[0])
+    if len(shape) == 3 and (size := getattr(own_converter(model), "image_size", None)):
+        return (*size, shape[2])
     return shape if len(shape) == 3 else (*shape, 1) if len(shape) == 2 else (None,) * 3
 
 

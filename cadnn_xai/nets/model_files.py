@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -74,8 +73,9 @@ def _newer_keras(path: Path) -> str | None:
 def load_model(path: Path, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> keras.Model:
     _check_kind(path)
     try:
+        # Not resolved: Keras goes by the suffix, and a hub's cache links each name to a file that has none.
         return keras.saving.load_model(
-            path.resolve(), custom_objects=custom_objects, compile=False, safe_mode=safe_mode
+            path.absolute(), custom_objects=custom_objects, compile=False, safe_mode=safe_mode
         )
     except Exception as error:  # Keras raises many types
         text = " ".join(str(error).split())
@@ -118,7 +118,7 @@ def private_copy(model: keras.Model, custom_objects: Mapping[str, Any] | None) -
         raise InputError("The model has no weights yet. Train it, or load its weights, first.")
     objects = {**own_objects(model), **(custom_objects or {})}
     try:
-        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        with tempfile.TemporaryDirectory() as folder:
             model.save(path := Path(folder) / "model.keras")
             # The file is our own, made from objects that are already running.
             return keras.saving.load_model(path, custom_objects=objects, compile=False, safe_mode=False)

@@ -15,8 +15,9 @@ from ...errors import InputError, listing, warn
 from ...io.files import PathLike
 from ...io.progress import log
 from ...nets.activations import Tapped
+from ...nets.adapting import with_one_output, with_own_inputs
 from ...nets.batching import in_batches, on_images
-from ...nets.classifiers import PREPROCESSINGS, declared_shape, model_input, single_output, tap
+from ...nets.classifiers import PREPROCESSINGS, declared_shape, fits, model_input, single_output, tap
 from ...nets.model_files import load_model, private_copy
 from ...scores import Schema, kind_of_scores
 from .mapping import balanced_weights
@@ -31,10 +32,7 @@ def _check_input(model: keras.Model, image_shape: tuple[int, ...], preprocessing
         raise InputError(f"The preprocessing {preprocessing!r} is for RGB, but the images have shape {image_shape}.")
     shape = declared_shape(model)
     accepted = [image_shape, (int(np.prod(image_shape)),), *([image_shape[:2]] if image_shape[2] == 1 else [])]
-    if shape and not any(
-        len(shape) == len(option) and all(size in (None, other) for size, other in zip(shape, option, strict=True))
-        for option in accepted
-    ):
+    if shape and not any(fits(shape, option) for option in accepted):
         raise InputError(f"The model takes inputs of shape {shape}, but the images are {image_shape}. Resize them.")
 
 
@@ -44,14 +42,16 @@ def open_classifier(
     preprocessing: str,
     custom_objects: Mapping[str, Any] | None,
     safe_mode: bool,
+    model_output: str | None,
 ) -> Tapped:
     """A copy of the user's model, whose layers can be read."""
     if isinstance(model, str | os.PathLike):
         classifier = load_model(Path(model), custom_objects, safe_mode)
     else:
         classifier = private_copy(model, custom_objects)
+    classifier = with_own_inputs(classifier, image_shape, preprocessing)
     _check_input(classifier, image_shape, preprocessing)
-    return tap(classifier, image_shape, preprocessing)
+    return tap(with_one_output(classifier, image_shape, model_output), image_shape, preprocessing)
 
 
 def _check_deterministic(tapped: Tapped, batch: tf.Tensor) -> None:

@@ -102,6 +102,7 @@ def fit_mappings(
     max_features: int | None = None,
     preprocessing: str = "none",
     class_scores: str | None = None,
+    model_output: str | None = None,
     custom_objects: Mapping[str, Any] | None = None,
     safe_mode: bool = True,
     seed: int = 0,
@@ -124,6 +125,7 @@ def fit_mappings(
         preprocessing: what the model needs done to 0..255 pixels: `none`, `unit` (0..1), `symmetric` (-1..1),
             `imagenet` (PyTorch's mean and deviation) or `caffe` (BGR, mean removed).
         class_scores: as in `Justifier`. By default it is told from the outputs.
+        model_output: for a model with several outputs, the key, layer name or position of the one with the classes.
         custom_objects, safe_mode: as in `keras.saving.load_model`.
 
     >>> import cadnn_xai as cx
@@ -141,7 +143,7 @@ def fit_mappings(
     train, held = _labelled_parts(data, validation, seed)
     editing = Editing(data, edit, pairs)
 
-    tapped = open_classifier(model, data.images.shape[1:], preprocessing, custom_objects, safe_mode)
+    tapped = open_classifier(model, data.images.shape[1:], preprocessing, custom_objects, safe_mode, model_output)
     space = FeatureSpace(tapped, layers, pooling)
     schema = Schema(data.classes, data.concepts, check_classifier(tapped, data, preprocessing, class_scores))
 
