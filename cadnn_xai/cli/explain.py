@@ -1,8 +1,16 @@
+import json
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import answering, shared
+
+if TYPE_CHECKING:
+    from ..explainer.explainer import Explainer
+    from ..justify.explanation import Explanation
 
 _MOST_CARDS = 500
 
@@ -21,6 +29,12 @@ _MOST_CARDS = 500
     "--occlusion", type=shared.PATH, metavar="DIR", help="Write a picture of each image's occlusion maps there."
 )
 @click.option("--html", type=shared.PATH, metavar="FILE", help="Write a page with a card for each image.")
+@click.option("--keep-going", is_flag=True, help="Record a file that cannot be read, and go on.")
+@click.option(
+    "-o", "--output", type=shared.PATH, metavar="DIR", help="Write the answers to a folder. Run again, it resumes."
+)
+@click.option("--format", type=click.Choice(["jsonl", "parquet"]), help="For -o. By default jsonl.")
+@shared.ray_option
 @answering.options(None, None)
 @shared.time_limit_option
 @shared.force_option
@@ -29,31 +43,62 @@ _MOST_CARDS = 500
 def command(
     explainer: Path,
     images: tuple[Path, ...],
-    target: str | None,
     intervene: tuple[str, ...],
     occlusion: Path | None,
     html: Path | None,
-    reading: str | None,
-    reasons: int | str | None,
-    why_not: str | None,
-    time_limit: float,
+    output: Path | None,
+    format: str | None,
     force: bool,
     unsafe: bool,
     as_json: bool,
+    **options: Any,
 ) -> None:
-    """Predict each image's class, and justify it from the concepts."""
-    from ..data.readers.images import find_images
-    from ..errors import InputError
-    from ..io.files import check_destination, staged, write_text
-    from ..io.progress import log, track
+    """Predict each image's class, and justify it from the concepts. Each answer is printed as it is ready."""
+    from ..data.readers.images import as_places
+    from ..errors import warn
+    from ..explainer.answer_files import check_answers_folder
+    from ..io.progress import track
 
-    paths = find_images(images)
-    overrides = {
-        name: value for name, value in shared.truth_values(intervene, "--intervene").items() if value is not None
-    }
-    if (occlusion or html) and len(paths) > _MOST_CARDS:
+    as_places(images, must_exist=not options["keep_going"])
+    if format and not output:
+        raise click.UsageError("--format is for answers that are written to a folder. Add -o DIR.")
+    if output and (occlusion or html):
+        raise click.UsageError("-o does not go with --occlusion or --html. Draw a few of the images in another run.")
+    if output:
+        check_answers_folder(output, format or "jsonl", force)
+    if occlusion or html:
+        _check_pictures(images, occlusion, html, force)
+    values = shared.truth_values(intervene, "--intervene")
+    options["intervene"] = {name: value for name, value in values.items() if value is not None}
+    loaded = shared.load_explainer(explainer, unsafe)
+    if output:
+        with shared.results_only():
+            written = loaded.write_answers(images, output, format=format or "jsonl", force=force, **options)
+        text = "Wrote to {output}: {explained:,} images explained, {unreadable:,} unreadable, {earlier:,} done earlier."
+        shared.emit(as_json, written, text.format(**written))
+        return
+    drawn, unreadable = [], 0
+    with shared.results_only() as results, closing(loaded.stream(images, **options)) as answers:
+        shown = answers if results.isatty() or options["ray"] else track(answers, "Explaining")
+        for index, answer in enumerate(shown):
+            click.echo(json.dumps(answer.to_dict()) if as_json else "\n" * bool(index) + str(answer), results)
+            unreadable += bool(answer.error)
+            if answer.explanation and (occlusion or html):
+                drawn.append((Path(str(answer.image)), answer.explanation))
+    if unreadable:
+        warn(f"{unreadable:,} of {index + 1:,} files could not be read. Each has an error in place of its answer.")
+    if drawn:
+        _draw(loaded, drawn, options["intervene"], occlusion, html, force)
+
+
+def _check_pictures(images: Sequence[Path], occlusion: Path | None, html: Path | None, force: bool) -> None:
+    from ..data.readers.images import walk_images
+    from ..errors import InputError
+    from ..io.files import check_destination
+
+    if (count := sum(1 for _ in walk_images(images))) > _MOST_CARDS:
         raise InputError(
-            f"--occlusion and --html take up to {_MOST_CARDS} images, but there are {len(paths):,}. Give fewer."
+            f"--occlusion and --html take up to {_MOST_CARDS} images, but there are {count:,}. Give fewer."
         )
     if occlusion:
         check_destination(occlusion, force)
@@ -61,24 +106,24 @@ def command(
         check_destination(html.parent, force=True)
         if html.is_dir() or (html.exists() and not force):
             raise InputError(f"{html}: exists. Name another file, or replace it with --force.")
-    loaded = shared.load_explainer(explainer, unsafe)
-    rules = loaded.justifier.rules(reading, reasons, time_limit)
-    for name in (target, why_not):
-        if name is not None:
-            loaded.ontology.expression(name)
-    if overrides:
-        loaded.overrides(overrides, 0)
-    pixels = loaded.pixels(paths)
-    answers = loaded.justifier.stream(loaded.predict(pixels, intervene=overrides), rules, target, why_not)
-    if not (occlusion or html):
-        shared.print_explanations(answers, paths, as_json)
-        return
+
+
+def _draw(
+    loaded: "Explainer",
+    drawn: Sequence[tuple[Path, "Explanation"]],
+    overrides: dict[str, float],
+    occlusion: Path | None,
+    html: Path | None,
+    force: bool,
+) -> None:
+    from ..io.files import staged, write_text
+    from ..io.progress import log, track
     from ..report.cards import card
     from ..report.figures import occlusion_figure
     from ..report.page import gallery_page
 
-    explanations = list(answers)
-    shared.print_explanations(explanations, paths, as_json)
+    paths, explanations = zip(*drawn, strict=True)
+    pixels = loaded.pixels(paths)
     if html:
         cards = [
             card(loaded, pixels[n], explanations[n], str(paths[n]), overrides=overrides)

@@ -52,6 +52,7 @@ _GRAFT_SHARES = {
 @click.option("--max-features", type=shared.COUNT, help="The most neurons that Input Reduce may keep for a concept.")
 @editing.options
 @shared.source_options("test")
+@shared.ray_option
 @shared.seed_option
 @shared.force_option
 @shared.unsafe_option
@@ -81,7 +82,8 @@ def command(
     from ..methods.posthoc.fit import fit_mappings
 
     data, validation, _ = source.parts()
-    explainer = (fit_graft if graft else fit_mappings)(classifier, data, validation=validation, **options)
+    with shared.results_only():
+        explainer = (fit_graft if graft else fit_mappings)(classifier, data, validation=validation, **options)
     explainer.save(output, force=force)
     mappings = explainer.settings["mappings"]
     rows: list[list[object]] = [["Concept", "Validation balanced accuracy", "95% interval", "Reads"]]

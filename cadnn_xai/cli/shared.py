@@ -6,9 +6,10 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
@@ -91,6 +92,13 @@ output_option = click.option("-o", "--output", type=PATH, required=True, metavar
 epochs_option = click.option("--epochs", type=COUNT, help="By default 8, or more for a small data set.")
 backbone_option = click.option(
     "--backbone", help="mlp, cnn, deep-cnn or pooled-a, -b or -c. By default chosen by image size."
+)
+ray_option = click.option(
+    "--ray",
+    is_flag=False,
+    flag_value="local",
+    metavar="[ADDRESS]",
+    help="Run the network on Ray: on this machine's cores, or on the cluster at ADDRESS.",
 )
 unsafe_option = click.option("--unsafe", is_flag=True, help="Allow Python code in the model, such as a Lambda layer.")
 alias_option = click.option(
@@ -212,6 +220,14 @@ def load_explainer(path: Path, unsafe: bool) -> "Explainer":
     from ..explainer.explainer import Explainer
 
     return Explainer.load(path, safe_mode=not unsafe)
+
+
+@contextmanager
+def results_only() -> Iterator[TextIO]:
+    """Yield stdout, and send what else is printed meanwhile to stderr. Ray prints there when it loses a node."""
+    results = sys.stdout
+    with redirect_stdout(sys.stderr):
+        yield results
 
 
 def emit(as_json: bool, item: Mapping[str, Any], text: str) -> None:

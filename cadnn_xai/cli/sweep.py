@@ -31,7 +31,8 @@ def command(config: Path, output: Path, ray_address: str | None, force: bool, as
     shared.start_tensorflow()
     from ..study.sweep import sweep, sweep_rows
 
-    trials = sweep(config, output, ray_address=ray_address, force=force)
+    with shared.results_only():
+        trials = sweep(config, output, ray_address=ray_address, force=force)
     if as_json:
         for trial in trials:
             shared.emit(True, trial, "")

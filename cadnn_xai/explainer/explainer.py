@@ -24,6 +24,7 @@ from ..justify.ontology import Ontology
 from ..manifest import MANIFEST, Evidence, SavedExplainer, Settings, read_manifest, write_manifest
 from ..nets.batching import in_batches, on_images
 from ..scores import UNFAMILIARITY, Schema, Scores
+from . import answer_files, streaming
 from .familiarity import FEWEST_HELD, FILE, MOST_HELD, MOST_REFERENCES, Familiarity
 from .network import Network, read_network
 from .occlusion import occlusion_map
@@ -187,6 +188,9 @@ class Explainer:
                 self.ontology.expression(name)
         scores = self.predict(images, intervene=intervene)
         return list(track(self.justifier.stream(scores, rules, target, why_not), "Justifying", len(scores["classes"])))
+
+    stream = streaming.stream
+    write_answers = answer_files.write_answers
 
     def occlude(
         self, images: ImageSource, *, patch: int | None = None, stride: int | None = None

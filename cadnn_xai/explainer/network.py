@@ -1,7 +1,6 @@
 """What an explainer needs of its network, whichever way the concepts got there."""
 
 import pkgutil
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ import tensorflow as tf
 
 from ..manifest import SavedNetwork
 from ..nets.activations import Tapped
-from ..nets.model_files import load_model, own_objects
+from ..nets.model_files import load_model, packed, unpacked
 
 # By name, since the methods build on this package.
 _KINDS = {
@@ -65,11 +64,8 @@ class Network(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travels as its Keras files, since graphs and wrapped layers cannot."""
-        with tempfile.TemporaryDirectory() as folder:
-            saved = self.write(Path(folder))
-            files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-        objects = {name: own for model in self.models.values() for name, own in own_objects(model).items()}
-        return _unpickled, (files, saved, self.image_shape, objects)
+        models = {name: packed(model) for name, model in self.models.items()}
+        return _unpickled, (type(self), self.image_shape, models, self.describe())
 
 
 def read_network(
@@ -84,11 +80,5 @@ def read_network(
     return network
 
 
-def _unpickled(
-    files: Mapping[str, bytes], saved: SavedNetwork, image_shape: Sequence[int], objects: Mapping[str, Any]
-) -> Network:
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in files.items():
-            (Path(folder) / name).write_bytes(content)
-        # Whoever unpickles has already agreed to run the sender's code.
-        return read_network(Path(folder), saved, image_shape, objects, safe_mode=False)
+def _unpickled(kind: Any, image_shape: Sequence[int], models: Mapping[str, Any], arguments: Mapping[str, Any]) -> Any:
+    return kind(image_shape, **{name: unpacked(*model) for name, model in models.items()}, **arguments)

@@ -40,16 +40,22 @@ def decode(data: bytes, path: object) -> str:
     return str(match).lstrip("\ufeff")
 
 
-def write_text(path: Path, text: str) -> None:
-    """Write beside the file, then rename."""
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Yield a name beside the file to write to, then rename."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
     try:
         with naming_a_full_disk(path):
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+            yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with drafted(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def write_json(path: Path, content: Any) -> None:

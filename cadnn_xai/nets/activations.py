@@ -16,7 +16,7 @@ import keras
 import tensorflow as tf
 
 from ..errors import InputError, listing, suggest
-from .model_files import sublayers
+from .model_files import packed, sublayers, unpacked
 
 POOLINGS = ("auto", "global", "none")
 TO_CHANNELS_FIRST = "cadnn_xai_to_channels_first"
@@ -64,7 +64,7 @@ class Tapped:
     """
 
     def __init__(self, model: keras.Model, image_shape: Sequence[int]) -> None:
-        self.model = model
+        self.model, self._image_shape = model, tuple(image_shape)
         self.layers: dict[str, keras.Layer] = {}
         wrapped = set()
         for path, layer in _paths(model):
@@ -83,6 +83,9 @@ class Tapped:
             for path, output in self.run(blank)[1].items()
             if len(output.shape) > 1 and output.shape[0] == 2 and output.dtype.is_floating
         }
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (packed(self.model), self._image_shape)
 
     def _channels_first_among(self, paths: Sequence[str]) -> Iterator[str]:
         """Most layers do not say how their output is laid out, and keep the layout of those before them."""
@@ -152,6 +155,10 @@ class Tapped:
         # A backbone's own output often follows its last activation: a normalisation, or a residual sum.
         chosen = {*maps, *(vectors or paths[-1:])}
         return [path for path in paths if path in chosen]
+
+
+def _unpickled(model: tuple[bytes, dict[str, Any]], image_shape: Sequence[int]) -> Tapped:
+    return Tapped(unpacked(*model), image_shape)
 
 
 def is_pooled(shape: Sequence[int], pooling: str) -> bool:

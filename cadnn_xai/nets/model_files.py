@@ -110,6 +110,20 @@ def own_objects(model: keras.Model) -> dict[str, Any]:
     return found
 
 
+def packed(model: keras.Model) -> tuple[bytes, dict[str, Any]]:
+    """What `unpacked` needs, in a form that pickles."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder) / "model.keras")
+        return path.read_bytes(), own_objects(model)
+
+
+def unpacked(content: bytes, objects: Mapping[str, Any]) -> keras.Model:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "model.keras").write_bytes(content)
+        # Whoever unpickles has already agreed to run the sender's code.
+        return load_model(path, objects, safe_mode=False)
+
+
 def private_copy(model: keras.Model, custom_objects: Mapping[str, Any] | None) -> keras.Model:
     """An uncompiled copy that shares nothing. It goes through a file, which also shows that it can be saved."""
     if not isinstance(model, keras.Model):

@@ -107,6 +107,8 @@ COMMANDS = [
     "inspect trained",
     "inspect mapped",
     "explain old/cadnn images",
+    "explain old/cadnn labels.csv --keep-going",
+    "explain old/cadnn images -o answers",
     "export old/cadnn -o served",
     "evaluate old/post-hoc old/cadnn --control old/cadnn --data labels.csv --edit flip:Spare=no -o audited",
     "shortcuts old/post-hoc --data labels.csv",

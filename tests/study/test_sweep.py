@@ -8,8 +8,8 @@ import pytest
 from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
+from cadnn_xai.cluster import private_ray
 from cadnn_xai.data.builtin.writing import write_dataset
-from cadnn_xai.study.cluster import private_ray
 from cadnn_xai.study.grid import read_grid
 from cadnn_xai.study.recipe import Recipe
 from cadnn_xai.study.trials import Bench

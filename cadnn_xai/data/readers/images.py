@@ -1,8 +1,11 @@
 """Decode image files to the size and channels that a network takes."""
 
+import io
+import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -10,7 +13,7 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from ...errors import InputError, listing, require_choice
+from ...errors import InputError, listing, require_choice, warn
 from ...io.files import IMAGE_SUFFIXES, PathLike
 from ...io.progress import log, track
 from ...io.storage import allocate
@@ -39,22 +42,79 @@ def is_image_file(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and path.is_file()
 
 
-def natural_order(path: Path) -> list[Any]:
-    """Sorts 2.png before 10.png."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", str(path)))]
+def _natural_order(name: str) -> str:
+    """Sorts 2.png before 10.png. It is one string, since a folder may hold millions of names."""
+    return re.sub(r"\d+", lambda digits: f"\0{chr(len(number := str(int(digits[0]))))}{number}", name)
 
 
-def find_images(places: Iterable[PathLike]) -> list[Path]:
-    """The files given, and the images in or below each folder given."""
-    found = []
+def _images_below(folder: str) -> Iterator[str]:
+    names = []
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    names.append(entry.name + os.sep)
+                elif entry.name.lower().endswith(IMAGE_SUFFIXES) and entry.name[0] != "." and entry.is_file():
+                    names.append(entry.name)
+    except PermissionError:
+        warn(f"{folder}: cannot be opened, so any images in it are skipped. Check its permissions.")
+    names.sort(key=_natural_order)
+    for name in names:
+        yield from _images_below(folder + name) if name.endswith(os.sep) else [folder + name]
+
+
+def walk_images(places: Iterable[PathLike]) -> Iterator[str]:
+    """The files given, which need not exist, and the images in or below each folder, listed a folder at a time."""
     for place in map(Path, places):
-        if not place.exists():
-            raise InputError(f"{place}: does not exist. Give an image or a folder of images.")
-        inside = sorted(filter(is_image_file, place.rglob("*")), key=natural_order) if place.is_dir() else [place]
-        if not inside:
+        inside = _images_below(os.path.join(place, "")) if place.is_dir() else iter([str(place)])
+        if (first := next(inside, None)) is None:
             raise InputError(f"{place}: holds no images. Files must end in {listing(IMAGE_SUFFIXES)}.")
-        found += inside
-    return found
+        yield from (path.removeprefix(os.curdir + os.sep) for path in chain([first], inside))
+
+
+def as_places(images: Any, must_exist: bool = True) -> Any:
+    """One path as a list, and other images as they are. A list is checked for wrong paths and empty folders."""
+    places = [images] if isinstance(images, str | os.PathLike) else images
+    if not isinstance(places, Iterable) and not hasattr(places, "shape"):
+        raise InputError(f"Give image files, folders or arrays, but this is of type {type(places).__name__}.")
+    for place in places if isinstance(places, Sequence) else ():
+        if isinstance(place, str | os.PathLike):
+            if must_exist and not os.path.exists(place):
+                raise InputError(f"{place}: does not exist. Give an image or a folder of images.")
+            next(walk_images([place]))
+    return places
+
+
+def find_images(places: Sequence[PathLike]) -> list[Path]:
+    return list(map(Path, walk_images(as_places(places))))
+
+
+class Fetched(io.BytesIO):
+    """A file's bytes under its name, for a machine that cannot see the file."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._error: OSError | None = None
+        try:
+            super().__init__(Path(path).read_bytes())
+        except OSError as error:
+            self._error = error
+
+    def __str__(self) -> str:
+        return self._path
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if self._error:
+            raise self._error
+        return super().read(size)
+
+
+ImageFile = PathLike | Fetched
+
+
+def with_contents(named: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+    """Pairs of a name and an image, with each path replaced by its file's bytes."""
+    return [(name, Fetched(image) if isinstance(image, str) else image) for name, image in named]
 
 
 def describe_reading(resize: str) -> str:
@@ -64,7 +124,7 @@ def describe_reading(resize: str) -> str:
     return f"upright, with transparent pixels white, and resized by the method {resize!r}"
 
 
-def _opened(path: Path, resize: str) -> tuple[Image.Image, bool]:
+def _opened(path: ImageFile, resize: str) -> tuple[Image.Image, bool]:
     """With whether its EXIF tag turned it."""
     try:
         with Image.open(path, formats=_FORMATS) as image:
@@ -75,11 +135,13 @@ def _opened(path: Path, resize: str) -> tuple[Image.Image, bool]:
             return ImageOps.exif_transpose(image) if turned else image, turned
     except Image.DecompressionBombError:
         raise InputError(f"{path}: has more pixels than the limit of {MOST_PIXELS:,}. Scale it down.") from None
-    except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"{path}: cannot be read as an image ({error}). Replace or remove it.") from error
+    except Exception as error:  # Pillow's decoders raise many types on a damaged file
+        unknown = isinstance(error, Image.UnidentifiedImageError)
+        cause = f"it is none of {listing(_FORMATS)}" if unknown else getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot be read as an image ({cause}). Replace or remove it.") from error
 
 
-def _decoded(path: Path, resize: str) -> tuple[Image.Image, bool]:
+def _decoded(path: ImageFile, resize: str) -> tuple[Image.Image, bool]:
     """In 8-bit grey or RGB, and whether Keras's loaders would see another picture."""
     image, differs = _opened(path, resize)
     if image.mode == "F":
@@ -109,7 +171,7 @@ def _resized(image: Image.Image, size: tuple[int, int], method: str) -> np.ndarr
     return np.asarray(image.resize(size, Image.Resampling[name.upper()]))
 
 
-def _read(path: Path, shape: Sequence[int], resize: str) -> tuple[np.ndarray, bool]:
+def _read(path: ImageFile, shape: Sequence[int], resize: str) -> tuple[np.ndarray, bool]:
     height, width, channels = shape
     if channels not in (1, 3):
         raise InputError(f"Image files give 1 or 3 channels, but the model takes {channels}. Give arrays from Python.")
@@ -117,7 +179,7 @@ def _read(path: Path, shape: Sequence[int], resize: str) -> tuple[np.ndarray, bo
     return _resized(image.convert("L" if channels == 1 else "RGB"), (width, height), resize).reshape(shape), differs
 
 
-def read_image(path: Path, shape: Sequence[int], resize: str) -> np.ndarray:
+def read_image(path: ImageFile, shape: Sequence[int], resize: str) -> np.ndarray:
     return _read(path, shape, resize)[0]
 
 

@@ -1,8 +1,7 @@
 """The graft: fit mapping networks to a few labels, then let the classifier teach them through the ontology."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, cast
 
 import keras
@@ -18,7 +17,7 @@ from ...estimates import balanced_accuracy, share
 from ...explainer.explainer import Explainer
 from ...io.files import PathLike
 from ...manifest import GraftSettings, MappingSettings
-from ...nets.batching import in_batches, on_images
+from ...nets.batching import in_batches, in_shards, joined
 from ...nets.choices import Choices
 from ...scores import THRESHOLD, Schema
 from ..posthoc.calibration import scaling
@@ -75,7 +74,7 @@ def _reader(network: PostHocNetwork) -> Any:
         output, seen = network.tapped.run(network.prepared(images))
         return {**inside(read_features(seen, network.describe()["readings"])), "scores": network.class_scores(output)}
 
-    return on_images(read, network.image_shape)
+    return read
 
 
 def _opinions(schema: Schema, scores: np.ndarray) -> np.ndarray:
@@ -93,13 +92,13 @@ def _reads(mappings: Mapping[str, MappingSettings], readings: Sequence[LayerFeat
     return np.array(rows) if kept else None
 
 
-def _examples(read: Any, data: ConceptDataset, edited: ConceptDataset, unedited: int) -> dict[str, np.ndarray]:
-    """What is read of `data`, then of the copies that follow the first `unedited` in `edited`. Those get no scores."""
-    parts = [data, *([edited.subset(slice(unedited, None))] if len(edited) > unedited else [])]
-    found = [
-        in_batches(read, own.images, title="Reading activations") | {"labels": own.concept_labels} for own in parts
-    ]
-    return found[0] | {key: np.vstack([own[key] for own in found]) for key in (STANDARDISED, LOGITS, "labels")}
+def _examples(read: Any, parts: Sequence[ConceptDataset], ray: str | None) -> Iterator[dict[str, np.ndarray]]:
+    """What is read of each two parts: some images, then edited copies. The copies get no scores."""
+    shards = list(in_shards(read, [own.images for own in parts], ray, "Reading activations"))
+    for first in range(0, len(parts), 2):
+        scores = joined([found["scores"] for part, found in shards if part == first])
+        labels = np.vstack([own.concept_labels for own in parts[first : first + 2]])
+        yield joined([found for part, found in shards if part - first in (0, 1)]) | {"scores": scores, "labels": labels}
 
 
 def _of_probabilities(schema: Schema) -> Schema:
@@ -168,7 +167,8 @@ def fit_graft(
     train, held = (_labelled_first(part, most, seed) for part in parts)
     labelled = [part.subset(np.flatnonzero(_labelled(part))) for part in (train, held)]
     *edited, pairs = Editing(data, options.get("edit"), options.get("pairs")).to_learn(labelled[0], labelled[1], seed)
-    seen, unseen = map(partial(_examples, read), (train, held), edited, map(len, labelled))
+    copies = [own.subset(slice(len(unedited), None)) for own, unedited in zip(edited, labelled, strict=True)]
+    seen, unseen = _examples(read, [train, copies[0], held, copies[1]], options.get("ray"))
 
     # Edited copies need not obey the ontology, so the classifier teaches only on the images before them.
     lessons = Lessons(steps, _opinions(schema, seen["scores"]), choices)

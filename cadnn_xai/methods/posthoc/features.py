@@ -1,16 +1,16 @@
 """The features that mapping networks read: which layers they come from, and how they are standardised."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
 import tensorflow as tf
 
 from ...errors import InputError
-from ...io.progress import log, track
+from ...io.progress import log
 from ...io.storage import Array, allocate, batches
 from ...nets.activations import Tapped, as_features, feature_count, is_pooled
-from ...nets.batching import batch_size_for, on_images
+from ...nets.batching import in_shards
 from ...nets.classifiers import model_input
 
 MOST_FEATURES = 200_000
@@ -31,15 +31,6 @@ def read_features(seen: dict[str, tf.Tensor], layers: Sequence[LayerFeatures]) -
         features = as_features(seen[own["layer"]], own["pooled"])
         parts.append(features if own["features"] is None else tf.gather(features, own["features"], axis=1))
     return tf.concat(parts, axis=1)
-
-
-def _activations(read: Any, images: Array, width: int) -> Array:
-    features = allocate((len(images), width), np.float32)
-    size = batch_size_for(images.shape[1:])
-    for first in track(range(0, len(images), size), "Reading activations"):
-        batch = np.asarray(images[first : first + size], np.float32)
-        features[first : first + len(batch)] = read(batch).numpy()
-    return features
 
 
 def _statistics(features: Array, sizes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +69,9 @@ class FeatureSpace:
                 f"The layers give {self.width:,} features, and 1 to {MOST_FEATURES:,} are needed. Name others, or pool."
             )
 
-    def read(self, parts: Sequence[Array], preprocessing: str) -> tuple[list[Array], np.ndarray, np.ndarray]:
+    def read(
+        self, parts: Sequence[Array], preprocessing: str, ray: str | None = None
+    ) -> tuple[list[Array], np.ndarray, np.ndarray]:
         """The standardised features of each set of images, and the mean and scale, which are those of the first."""
         for own in self.layers:
             size = self.sizes[own["layer"]]
@@ -88,8 +81,10 @@ class FeatureSpace:
             seen = self._tapped.run(model_input(self._tapped.model, images, preprocessing))[1]
             return read_features(seen, self.layers)
 
-        read = on_images(features, parts[0].shape[1:])
-        raw = [_activations(read, images, self.width) for images in parts]
+        raw, filled = [allocate((len(images), self.width), np.float32) for images in parts], [0] * len(parts)
+        for part, found in in_shards(features, parts, ray, "Reading activations"):
+            raw[part][filled[part] : filled[part] + len(found)] = found
+            filled[part] += len(found)
         mean, scale = _statistics(raw[0], list(self.sizes.values()))
         return [_standardise(own, mean, scale) for own in raw], mean, scale
 

@@ -105,6 +105,7 @@ def fit_mappings(
     model_output: str | None = None,
     custom_objects: Mapping[str, Any] | None = None,
     safe_mode: bool = True,
+    ray: str | None = None,
     seed: int = 0,
 ) -> Explainer:
     """Explain a trained classifier by mapping its activations to concepts (de Sousa Ribeiro and Leite, 2021).
@@ -127,6 +128,7 @@ def fit_mappings(
         class_scores: as in `Justifier`. By default it is told from the outputs.
         model_output: for a model with several outputs, the key, layer name or position of the one with the classes.
         custom_objects, safe_mode: as in `keras.saving.load_model`.
+        ray: `local` or a cluster's address, to read the activations on Ray.
 
     >>> import cadnn_xai as cx
     >>> train, test = cx.load_fashion_mnist()
@@ -152,7 +154,7 @@ def fit_mappings(
     # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
     parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
     require_both_sides(data.concepts, parts[0].concept_labels)
-    features, mean, scale = space.read([part.images for part in parts], preprocessing)
+    features, mean, scale = space.read([part.images for part in parts], preprocessing, ray)
     fitting, *choosing, scoring = (
         Examples(own, part.concept_labels) for own, part in zip(features, parts, strict=True)
     )

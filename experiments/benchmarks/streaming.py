@@ -1,0 +1,157 @@
+"""What explaining many images costs: against the bare network, as a folder grows, by stage, and on Ray.
+
+`overhead` needs an idle machine. The other parts record CPU time, and are run with TF_NUM_INTRAOP_THREADS=1.
+For the stages, --photographs and --photograph-explainer add an explainer of your own and a folder of its images.
+"""
+
+import json
+import os
+import pickle
+import tempfile
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from measuring import cadnn_xai, flags, save
+from PIL import Image
+
+import cadnn_xai as cx
+from cadnn_xai.cli import configure_tensorflow
+from cadnn_xai.data.readers.images import read_image, walk_images, with_contents
+
+JOINT = {"reading": "joint", "reasons": 3}  # as a new explainer answers
+JOINT_FLAGS = ("--reading", "joint", "--reasons", 3)
+
+
+def timed(job: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.process_time()
+    result = job()
+    return time.process_time() - started, result
+
+
+def against_bare(folder: str, trains: np.ndarray) -> dict[str, Any]:
+    """The three take turns on 2,000 trains at a time, so that a noisy machine slows them alike."""
+    import keras
+    import tensorflow as tf
+
+    from cadnn_xai.nets.batching import batch_size_for, on_images
+
+    model, size = keras.saving.load_model(f"{folder}/classifier.keras"), batch_size_for(trains.shape[1:])
+    bare, explainer = on_images(lambda x: model(x, training=False), trains.shape[1:]), cx.Explainer.load(folder)
+    bare(tf.zeros((size, *trains.shape[1:]))), explainer.predict(trains[:size])  # the reasoner stays cold
+    wall: Counter[str] = Counter()
+    cpu: Counter[str] = Counter()
+    for part in np.array_split(trains, max(1, len(trains) // 2_000)):
+        batches = [tf.constant(part[n : n + size], tf.float32) for n in range(0, len(part), size)]
+        jobs = {
+            "bare": (bare(batch).numpy() for batch in batches),
+            "threshold": explainer.stream(part, reading="threshold", reasons="all"),
+            "joint": explainer.stream(part, **JOINT),
+        }
+        for name, job in jobs.items():
+            started = time.perf_counter()
+            cpu[name] += timed(partial(deque, job, 0))[0]
+            wall[name] += time.perf_counter() - started
+    return {"wall": wall, "cpu": cpu}
+
+
+def write_pngs(images: Any, folder: Path) -> Path:
+    folder.mkdir()
+    for number, pixels in enumerate(images):
+        Image.fromarray(pixels.squeeze()).save(folder / f"{number}.png", compress_level=1)
+    return folder
+
+
+def garments(count: int, seed: int) -> Any:
+    """The bundled sample, each shifted by up to two pixels, so that few images repeat."""
+    rng, images = np.random.default_rng(seed), cx.load_fashion_mnist()[0].images
+    return (np.roll(images[n % len(images)], rng.integers(-2, 3, 2), (0, 1)) for n in range(count))
+
+
+def by_stage(folder: str, images: Path, count: int) -> dict[str, float]:
+    """Milliseconds an image. `sending` and `receiving` are what the caller's machine does for Ray."""
+    explainer = cx.Explainer.load(folder)
+    paths = list(walk_images([images]))
+    paths = paths[:: max(1, len(paths) // count)][:count]
+    list(explainer.stream(paths[:1], **JOINT))
+    seconds = {}
+    seconds["decoding"], pixels = timed(lambda: [read_image(p, explainer.image_shape, explainer.resize) for p in paths])
+    seconds["network"], scores = timed(lambda: explainer.predict(np.stack(pixels)))
+    seconds["reasoning"], answers = timed(lambda: explainer.justifier.explain(scores, **JOINT))
+    seconds["sending"], _ = timed(lambda: pickle.dumps(with_contents(zip(paths, paths, strict=True))))
+    sent = pickle.dumps(answers)
+    seconds["receiving"], lines = timed(lambda: [json.dumps(answer.to_dict()) for answer in pickle.loads(sent)])
+    sizes = {"file_bytes": sum(map(os.path.getsize, paths)), "answer_bytes": sum(map(len, lines))}
+    return {name: 1_000 * own / len(paths) for name, own in seconds.items()} | {
+        name: own / len(paths) for name, own in sizes.items()
+    }
+
+
+def lines_in(folder: Path) -> Any:
+    return (json.loads(line) for part in sorted(folder.glob("*.jsonl")) for line in part.read_text().splitlines())
+
+
+def on_ray(folder: str, images: Path, work: Path) -> dict[str, float]:
+    """Half of the images, and then all, so that the second run resumes."""
+    explainer, paths = cx.Explainer.load(folder), list(walk_images([images]))
+    explainer.write_answers(images, work / "here", **JOINT)
+    explainer.write_answers(islice(paths, len(paths) // 2), work / "ray", **JOINT)
+    seconds, counts = timed(lambda: explainer.write_answers(images, work / "ray", ray="local", **JOINT))
+    pairs = list(zip(lines_in(work / "here"), lines_in(work / "ray"), strict=True))
+
+    def without_numbers(answer: dict) -> Any:
+        return json.loads(json.dumps(answer), parse_float=lambda _: None)
+
+    return {
+        "images": counts["explained"],
+        "caller_cpu_seconds": seconds,
+        "differing": sum(without_numbers(ours) != without_numbers(theirs) for ours, theirs in pairs),
+        "largest_score_difference": max(
+            abs(score - theirs["probabilities"][name])
+            for ours, theirs in pairs
+            for name, score in ours["probabilities"].items()
+        ),
+    }
+
+
+if __name__ == "__main__":
+    settings = flags(
+        __doc__,
+        part="overhead",
+        trains="models/trains-b",
+        garments="models/fashion-cadnn-faithful",
+        counts=[20_000, 200_000],
+        photographs="",
+        photograph_explainer="",
+        seed=0,
+    )
+    configure_tensorflow()
+    results: dict[Any, Any] = {}
+    with tempfile.TemporaryDirectory() as name:
+        work = Path(name)
+        if settings.part == "overhead":
+            results = against_bare(settings.trains, cx.make_trains(10_000, seed=settings.seed).images)
+        elif settings.part == "growth":
+            for count in settings.counts:
+                images = write_pngs(garments(count, settings.seed), work / str(count))
+                results[count] = cadnn_xai("explain", settings.garments, images, *JOINT_FLAGS, "--json")
+        elif settings.part == "stages":
+            trains = cx.make_trains(1_000, seed=settings.seed).images
+            results["garments"] = by_stage(
+                settings.garments, write_pngs(garments(1_000, settings.seed), work / "g"), 1_000
+            )
+            results["trains"] = by_stage(settings.trains, write_pngs(trains, work / "t"), 1_000)
+            if settings.photographs:
+                results["photographs"] = by_stage(settings.photograph_explainer, Path(settings.photographs), 1_000)
+        elif settings.part == "ray":
+            results = on_ray(
+                settings.garments, write_pngs(garments(settings.counts[0], settings.seed), work / "g"), work
+            )
+        else:
+            raise SystemExit("--part is overhead, growth, stages or ray")
+    save(f"benchmark_streaming_{settings.part}", settings, results)
