@@ -10,8 +10,8 @@ import trains
 from common import FIGURES, flags, over_seeds, save
 
 import cadnn_xai as cx
-from cadnn_xai.report.cards import heat_picture
 from cadnn_xai.report.figures import panels
+from cadnn_xai.report.pictures import heat_picture
 
 PATCH, STRIDE = 24, 8
 SHOWN = {"TypeA": "has some ReinforcedCar", "TypeB": "FreightTrain", "TypeC": "has some LongWagon"}

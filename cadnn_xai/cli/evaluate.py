@@ -107,5 +107,6 @@ def command(
     if output:
         with staged(output, force) as draft:
             results: Comparison = {"title": Path(source.data).name, "seeds": [seed], "methods": audits}
-            write_report(draft, results, loaded, audit_parts(test, train, seed)[1])
+            scored, edits = audit_parts(test, train, seed)[1], {key: options[key] for key in ("edit", "pairs")}
+            write_report(draft, results, loaded, scored, reviewed=test, **edits)
         click.echo(f"Wrote {output / 'report.html'}", err=True)

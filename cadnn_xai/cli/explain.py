@@ -118,18 +118,13 @@ def _draw(
 ) -> None:
     from ..io.files import staged, write_text
     from ..io.progress import log, track
-    from ..report.cards import card
     from ..report.figures import occlusion_figure
     from ..report.page import gallery_page
 
     paths, explanations = zip(*drawn, strict=True)
     pixels = loaded.pixels(paths)
     if html:
-        cards = [
-            card(loaded, pixels[n], explanations[n], str(paths[n]), overrides=overrides)
-            for n in track(range(len(paths)), "Drawing")
-        ]
-        write_text(html, gallery_page(cards))
+        write_text(html, gallery_page(loaded, pixels, explanations, paths, overrides))
         log.info("Wrote %s", html)
     if occlusion:
         with staged(occlusion, force) as draft:

@@ -165,6 +165,13 @@ _SOURCE_OPTIONS = {
     "ignore": ignore_option,
     "minus_one": minus_one_option,
     "means_none": means_none_option,
+    "corrections": click.option(
+        "--corrections",
+        type=PATH,
+        multiple=True,
+        metavar="TABLE",
+        help="Labels corrected in a report, to read over the table's own.",
+    ),
 }
 data_option = click.option(
     "--data",

@@ -12,6 +12,7 @@ from .builtin.fashion import load_fashion_mnist
 from .builtin.trains.generator import make_trains
 from .builtin.trains.scene import HEIGHT, WIDTH
 from .dataset import ConceptDataset
+from .readers.corrections import Corrections
 from .readers.images import RESIZE_METHODS, wanted_shape
 from .readers.label_table import load_dataset
 
@@ -19,7 +20,7 @@ from .readers.label_table import load_dataset
 BUILT_IN = {"fashion-mnist-sample": (28, 28, 1), "fashion-mnist": (28, 28, 1), "trains": (HEIGHT, WIDTH, 3)}
 TRAINS_COUNTS = (8_000, 2_000)
 TEST_SHARE = 0.2
-_TABLE_OPTIONS = ("ignore", "class_column", "group", "minus_one", "means_none")
+_TABLE_OPTIONS = ("ignore", "class_column", "group", "minus_one", "means_none", "corrections")
 
 
 class Parts(NamedTuple):
@@ -57,6 +58,7 @@ class Source:
     group: str | None = None
     minus_one: str | None = None
     means_none: Sequence[str] = ()
+    corrections: Sequence[str | Path] = ()
 
     def parts(self) -> Parts:
         """The training images, and the validation and test images where there are any. All have the same columns."""
@@ -123,10 +125,12 @@ class Source:
             )
         options: dict[str, Any] = {name: getattr(self, name) for name in ("images", "resize", *_TABLE_OPTIONS)}
         options["ontology"] = ontology if isinstance(ontology, Ontology) else Ontology(ontology, aliases=self.aliases)
+        options["corrections"] = Corrections(self.corrections, options["ontology"])
         train = load_dataset(
             path, classes=self.classes, concepts=self.concepts, image_shape=self.image_shape, **options
         )
         options |= {"classes": train.classes, "concepts": train.concepts, "image_shape": train.images.shape[1:]}
         loaded = {path: train} | {own: load_dataset(own, **options) for own in paths[1:]}
+        options["corrections"].require_used(paths)
         _require_apart(loaded)
         return Parts(train, *(None if own is None else loaded[own] for own in others))

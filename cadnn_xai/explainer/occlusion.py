@@ -4,7 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..scores import LEAST_REMAINDER, Scores
+
 GREY = 128
+_LEAST_SCORE = 1e-38
+_FULL_CHANGE = 0.25
 
 
 def _coverage(length: int, patch: int, stride: int) -> tuple[list[int], np.ndarray]:
@@ -16,13 +20,58 @@ def _coverage(length: int, patch: int, stride: int) -> tuple[list[int], np.ndarr
 
 
 def occlusion_map(
-    predict: Callable[[np.ndarray], np.ndarray], image: np.ndarray, patch: int, stride: int
+    predict: Callable[[np.ndarray], np.ndarray],
+    image: np.ndarray,
+    patch: int,
+    stride: int,
+    fill: np.ndarray | float = GREY,
 ) -> np.ndarray:
-    """(outputs, H, W): how far each output falls, on average, under the grey patches that cover a pixel."""
+    """(outputs, H, W): how far each output falls, on average, under the patches of `fill` that cover a pixel."""
     (tops, down), (lefts, across) = (_coverage(length, patch, stride) for length in image.shape[:2])
-    sweep = np.repeat(image[None], len(tops) * len(lefts) + 1, axis=0)
+    sweep, cover = np.repeat(image[None], len(tops) * len(lefts) + 1, axis=0), np.broadcast_to(fill, image.shape)
     for copy, (top, left) in zip(sweep[1:], ((top, left) for top in tops for left in lefts), strict=True):
-        copy[top : top + patch, left : left + patch] = GREY
+        copy[top : top + patch, left : left + patch] = cover[top : top + patch, left : left + patch]
     scores = predict(sweep)
     drops = (scores[0] - scores[1:]).T.reshape(-1, len(tops), len(lefts))
     return down @ drops @ across.T
+
+
+def background(image: np.ndarray) -> np.ndarray:
+    """The median colour of the image's edge, which is what the picture would show there without its object."""
+    return np.median(np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]]), axis=0)
+
+
+def all_log_odds(scores: Scores) -> np.ndarray:
+    """(N, K + M): the classes and then the concepts, on a scale that still moves where a probability has saturated."""
+    present = scores["concepts"].astype(float)
+    absent = np.maximum(1 - present, LEAST_REMAINDER)
+    for columns in map(list, scores.schema.group_columns):
+        # Rivals keep their precision when they are tiny, and what is left of 1 does not.
+        none = 1 - present[:, columns].sum(axis=1, keepdims=True)
+        rivals = present[:, columns] @ (1 - np.eye(len(columns)))
+        absent[:, columns] = rivals + np.where(none > 100 * LEAST_REMAINDER, none, 0)
+    concepts = np.log(np.maximum(present, _LEAST_SCORE)) - np.log(np.maximum(absent, _LEAST_SCORE))
+    return np.hstack([scores.schema.class_log_odds(scores["classes"]), concepts])
+
+
+def changed_by(fill: np.ndarray | float, image: np.ndarray) -> np.ndarray:
+    """(H, W), from 0 to 1: how much hiding a pixel changes it. One that looks like the fill was never hidden."""
+    change = np.abs(image.astype(np.float32) - fill).max(axis=2)
+    return np.asarray(np.minimum(1, change / max(_FULL_CHANGE * change.max(), 1)))
+
+
+def sharpened(maps: np.ndarray) -> np.ndarray:
+    """Squared, with the same signs and peaks. Log odds stir a little under any patch, which would tint everything."""
+    return np.asarray(maps * np.abs(maps) / np.maximum(np.abs(maps).max(axis=(1, 2), keepdims=True), _LEAST_SCORE))
+
+
+def log_odds_maps(predict: Callable[[np.ndarray], Scores], image: np.ndarray, fill: np.ndarray | float) -> np.ndarray:
+    """(K + M, H, W), for the classes and then the concepts."""
+    patch = max(1, round(np.sqrt(image.shape[0] * image.shape[1]) / 4))
+    return occlusion_map(lambda sweep: all_log_odds(predict(sweep)), image, patch, max(1, patch // 3), fill)
+
+
+def object_maps(predict: Callable[[np.ndarray], Scores], image: np.ndarray) -> np.ndarray:
+    """The report's maps: the fall in log odds when a region becomes background, on the pixels that this changes."""
+    fill = background(image)
+    return np.asarray(sharpened(log_odds_maps(predict, image, fill)) * changed_by(fill, image))

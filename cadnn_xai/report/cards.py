@@ -1,106 +1,95 @@
-"""A card shows one image, its explanation, and where the network looks for the concepts that the explanation uses."""
+"""A card has one image's explanation, and maps of where the network looks for the concepts that it cites."""
 
 import base64
-import io
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from ..data.dataset import ConceptDataset
 from ..explainer.explainer import Explainer
-from ..justify.explanation import STATUSES, Explanation
+from ..explainer.occlusion import object_maps
+from ..justify.explanation import Argument, Explanation
+from .pictures import Album
 
-_LOWERS, _RAISES = (230, 120, 0), (0, 114, 178)
-_FAINTEST_FULL_COLOUR = 0.1
-_LARGEST_SIDE = 224
-_MOST_MAPS = 3
-_CARDS_OF_A_KIND = 3
-_MOST_SEARCHED = 2_000
+Card = dict[str, Any]
+_MOST_MAPS, _MOST_REASONS, _MOST_AXIOMS = 3, 3, 12
 
 
-def picture(image: np.ndarray) -> Image.Image:
-    pixels = np.asarray(image).round().astype(np.uint8)
-    return Image.fromarray(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]).convert("RGB")
+def _steps(argument: Argument) -> list[str]:
+    """What the argument concludes on its way, and last its target."""
+    return re.findall(r" So it (.*?)\.(?= So it |$)", argument.text)
 
 
-def heat_picture(image: np.ndarray, heat: np.ndarray) -> Image.Image:
-    """A grey copy, orange where hiding lowers the score and blue where it raises it. Tiny effects stay faint."""
-    grey = 60 + 0.7 * np.asarray(picture(image).convert("L"), float)[..., None]
-    strength = 0.8 * np.abs(heat)[..., None] / max(np.abs(heat).max(), _FAINTEST_FULL_COLOUR)
-    return picture((1 - strength) * grey + strength * np.where(heat[..., None] > 0, _LOWERS, _RAISES))
+def _doubt(found: Explanation, exclusive: bool) -> float:
+    """From 0 to 1. Trust is the class's probability times its support, and halves for each sign of trouble."""
+    scores = np.array(list(found.classes.values()))
+    trust = float(scores.max() if exclusive else np.maximum(scores, 1 - scores).min())
+    trust *= found.support if found.support is not None and found.support_exact else 1
+    return round(1 - trust / 2 ** ((found.status != "justified") + bool(found.unfamiliar)), 5)
 
 
-def data_uri(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()
+class Deck:
+    """Makes one explainer's cards. A class or concept goes by its position in `names`, and an axiom by its number."""
 
+    def __init__(self, explainer: Explainer, names: Sequence[str], album: Album) -> None:
+        self._explainer, self._album = explainer, album
+        self._positions = {name: position for position, name in enumerate(names)}
+        self._outputs = (*explainer.classes, *explainer.concepts)
+        self._axioms: dict[str, int] = {}
+        self.cards: dict[int, Card] = {}
 
-def _embedded(image: Image.Image) -> str:
-    image.thumbnail((_LARGEST_SIDE, _LARGEST_SIDE))
-    image.save(buffer := io.BytesIO(), "PNG")
-    return data_uri(buffer.getvalue())
+    def _reason(self, argument: Argument, found: Explanation) -> dict[str, Any]:
+        axioms = argument.justification.axioms
+        return {
+            "text": argument.text,
+            "seen": [[self._positions[own], found.observations[own]] for own in argument.justification.observations],
+            "steps": _steps(argument),
+            "axioms": [self._axioms.setdefault(axiom, len(self._axioms)) for axiom in axioms[:_MOST_AXIOMS]],
+            "moreAxioms": len(axioms[_MOST_AXIOMS:]),
+        }
 
+    def add(self, row: int, found: Explanation, predicted: np.ndarray) -> None:
+        shown, scores = found.repaired or found, found.classes | found.probabilities
+        percents = np.round([100 * scores.get(name, 0) for name in self._outputs]).astype(np.uint8)
+        self.cards[row] = {
+            "target": found.target,
+            "predicted": [self._positions[self._explainer.classes[k]] for k in np.flatnonzero(predicted)],
+            "status": found.status,
+            "verdict": found.verdict(),
+            "scores": base64.b64encode(percents.tobytes()).decode(),
+            "notes": found.notes(),
+            "reasons": [self._reason(argument, shown) for argument in shown.arguments[:_MOST_REASONS]],
+            "repaired": found.repaired is not None,
+            "whyNot": str(found.why_not or ""),
+            "caveat": found.caveat(),
+            "overruled": [self._positions[name] for name in found.overruled],
+            "unfamiliar": bool(found.unfamiliar),
+            "doubt": _doubt(found, self._explainer.schema.exclusive),
+            "maps": [],
+        }
 
-@dataclass(frozen=True)
-class Card:
-    """`truth` is the true classes, and `wrong` whether the prediction differs, where labels are known."""
+    def add_maps(
+        self, row: int, image: np.ndarray, found: Explanation, also: Sequence[str] = (), fixed: Collection[str] = ()
+    ) -> None:
+        """For the target, `also`, and the concepts that are cited. Those in `fixed` were set, and look nowhere."""
+        shown = found.repaired or found
+        cited = [name for argument in shown.arguments for name in argument.justification.observations]
+        cited += [name for conflict in found.conflicts for name in conflict]
+        present = [name for name in cited if found.observations[name]]
+        likeliest = sorted(found.probabilities, key=lambda name: -found.probabilities[name])[:2]
+        concepts = dict.fromkeys([*also, *(present or (cited if len(cited) <= _MOST_MAPS else []) or likeliest)])
+        names = [name for name in concepts if name not in fixed and name in self._explainer.concepts][:_MOST_MAPS]
+        if found.target in self._explainer.classes and not fixed:
+            names.insert(0, found.target)
+        heats = object_maps(self._explainer.predict, image)
+        self.cards[row]["maps"] = [
+            [self._positions[name], self._album.add_map(heats[self._outputs.index(name)])] for name in names
+        ]
 
-    title: str
-    method: str
-    explanation: Explanation
-    image: str
-    wide: bool
-    maps: dict[str, str]
-    overrides: Mapping[str, float]
-    truth: str | None
-    wrong: bool
-
-
-def card(
-    explainer: Explainer,
-    image: np.ndarray,
-    explanation: Explanation,
-    title: str,
-    *,
-    method: str = "",
-    overrides: Mapping[str, float] | None = None,
-    truth: str | None = None,
-    wrong: bool = False,
-) -> Card:
-    cited = [name for argument in explanation.arguments for name in argument.justification.observations]
-    cited += [name for conflict in explanation.conflicts for name in conflict]
-    present = [name for name in cited if explanation.observations[name]]
-    likeliest = sorted(explanation.probabilities, key=lambda name: -explanation.probabilities[name])[:2]
-    names = [
-        name
-        for name in dict.fromkeys(present or (cited if len(cited) <= _MOST_MAPS else likeliest) or likeliest)
-        if name not in (overrides or {})
-    ]
-    heats = explainer.occlude(image[None])["concepts"][0]
-    maps = {name: _embedded(heat_picture(image, heats[explainer.concepts.index(name)])) for name in names[:_MOST_MAPS]}
-    wide = image.shape[1] > 2 * image.shape[0]
-    return Card(title, method, explanation, _embedded(picture(image)), wide, maps, overrides or {}, truth, wrong)
-
-
-def example_cards(method: str, explainer: Explainer, test: ConceptDataset) -> list[Card]:
-    """The first few test images of each status, among right predictions and among wrong ones."""
-    data = test.subset(slice(_MOST_SEARCHED))
-    scores, labels = explainer.predict(data.images), data.labels(explainer.classes)
-    wrong = (labels == ~scores.predicted).any(axis=1)
-    explanations = explainer.justifier.explain(scores)
-    cards = []
-    for status in STATUSES:
-        for is_wrong in (False, True):
-            rows = [row for row, found in enumerate(explanations) if found.status == status and wrong[row] == is_wrong]
-            for row in rows[:_CARDS_OF_A_KIND]:
-                true = [
-                    n
-                    for n, own in zip(
-                        (*explainer.classes, *data.concepts), [*labels[row], *data.concept_labels[row]], strict=True
-                    )
-                    if own == 1
-                ]
-                options = {"method": method, "truth": ", ".join(true) or "none true", "wrong": is_wrong}
-                cards.append(card(explainer, data.images[row], explanations[row], f"Test image {row}", **options))  # type: ignore[arg-type]
-    return cards
+    def content(self) -> dict[str, Any]:
+        return {
+            "outputs": [self._positions[name] for name in self._outputs],
+            "axioms": list(self._axioms),
+            "cards": self.cards,
+        }

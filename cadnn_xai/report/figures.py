@@ -10,7 +10,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..audit.results import Audit, FreeNeuron
 from ..explainer.explainer import Explainer
-from .cards import heat_picture, picture
+from ..explainer.occlusion import object_maps
+from .fonts import LegibleFigure
+from .pictures import FAINTEST_LOG_ODDS, heat_picture, picture
 from .summary import Audits, Measure
 
 STYLES = [
@@ -29,7 +31,7 @@ def _text(name: str) -> str:
 def panels(count: int, width: float = 4.4, height: float = 3.2, columns: int = 3) -> tuple[Figure, list[Any]]:
     columns = min(count, columns)
     rows = -(-count // columns)
-    figure = Figure((width * columns, height * rows), dpi=130, layout="constrained")
+    figure = LegibleFigure((width * columns, height * rows), dpi=130, layout="constrained")
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
     for axis in axes:
         axis.spines[["top", "right"]].set_visible(False)
@@ -114,7 +116,7 @@ def audit_figures(
 
 def free_neuron_figure(concept: str, finding: FreeNeuron, images: Any) -> Figure:
     """A free neuron's activation by concept, above the images that it favours most."""
-    figure = Figure((7, 4.4), dpi=130, layout="constrained")
+    figure = LegibleFigure((7, 4.4), dpi=130, layout="constrained")
     grid = figure.add_gridspec(2, len(finding["top_images"]), height_ratios=(4, 1))
     axis = figure.add_subplot(grid[0, :])
     keys = ("whislo", "q1", "med", "q3", "whishi")
@@ -135,15 +137,14 @@ def free_neuron_figure(concept: str, finding: FreeNeuron, images: Any) -> Figure
 
 def occlusion_figure(explainer: Explainer, image: np.ndarray) -> Figure:
     """The image under each class's and each concept's occlusion map."""
-    maps, scores = explainer.occlude(image[None]), explainer.predict(image[None])
-    scores["classes"] = scores.class_probabilities
+    heats, scores = object_maps(explainer.predict, image), explainer.predict(image[None])
     names = (*explainer.classes, *explainer.concepts)
     aspect = image.shape[0] / image.shape[1]
     width = 2.0 if aspect > 0.5 else 4.0
     figure, axes = panels(len(names), width, width * aspect + 0.4, columns=5 if aspect > 0.5 else 3)
-    heats, values = (np.concatenate([found["classes"][0], found["concepts"][0]]) for found in (maps, scores))
+    values = np.concatenate([scores.class_probabilities[0], scores["concepts"][0]])
     for axis, name, heat, value in zip(axes, names, heats, values, strict=True):
-        axis.imshow(heat_picture(image, heat))
+        axis.imshow(heat_picture(image, heat, FAINTEST_LOG_ODDS))
         axis.set_title(f"{_text(name)} {value:.0%}", fontsize=9)
         axis.set_axis_off()
     figure.supxlabel("Hiding orange regions lowers the score, and hiding blue ones raises it.", fontsize=9)

@@ -1,40 +1,38 @@
 """The report: one page that needs no network, with its numbers and figures beside it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
-from itertools import zip_longest
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import jinja2
 from matplotlib.figure import Figure
 
 from ..audit.results import Comparison
 from ..data.dataset import ConceptDataset
+from ..data.edits.edit import Edits
+from ..data.edits.pairs import Editing, Pairs
 from ..explainer.explainer import Explainer
-from ..io.files import write_json, write_text
-from ..justify.explanation import STATUSES, percent
-from .cards import Card, data_uri, example_cards
+from ..io.files import PathLike, write_json, write_text
+from ..justify.explanation import Explanation
+from .exhibits import PAIRS_SHOWN
 from .figures import audit_figures, free_neuron_figure
-from .summary import MEASURES, findings, shown, verdict
+from .pictures import data_uri
+from .rendering import gallery_html, report_html
+from .review import gallery, review
 
 _MOST_FREE_NEURON_FIGURES = 4
+_MOST_EDITED = 300
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("cadnn_xai.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(shown=shown, verdict=verdict, percent=percent, statuses=STATUSES)
-    return environment
-
-
-def gallery_page(cards: Sequence[Card]) -> str:
-    return _templates().get_template("gallery.html").render(title="Explanations", cards=cards)
+def gallery_page(
+    explainer: Explainer,
+    images: Any,
+    explanations: Sequence[Explanation],
+    files: Sequence[Path],
+    overrides: Mapping[str, float],
+) -> str:
+    texts = [f"{file}\n{found}" for file, found in zip(files, explanations, strict=True)]
+    return gallery_html(gallery(explainer, images, explanations, files, overrides), texts)
 
 
 def _saved(folder: Path, name: str, figure: Figure, caption: str) -> dict[str, str]:
@@ -44,16 +42,10 @@ def _saved(folder: Path, name: str, figure: Figure, caption: str) -> dict[str, s
     return {"image": data_uri(png.read_bytes()), "caption": caption}
 
 
-def write_report(
-    folder: Path,
-    results: Comparison,
-    explainers: Mapping[str, Explainer],
-    test: ConceptDataset,
-    seconds: Mapping[str, float] | None = None,
-) -> None:
-    """Write `results.json`, `report.html` and `figures/`. Times go on the page only, so that results repeat exactly."""
+def _figures(
+    folder: Path, results: Comparison, explainers: Mapping[str, Explainer], test: ConceptDataset
+) -> list[dict[str, str]]:
     audits = results["methods"]
-    write_json(folder / "results.json", results)
     histories = {
         name: runs[0].get("history") or explainers[name].settings.get("history", ()) for name, runs in audits.items()
     }
@@ -62,20 +54,42 @@ def write_report(
     for number, (name, concept, finding) in enumerate(neurons[:_MOST_FREE_NEURON_FIGURES], 1):
         figure = free_neuron_figure(concept, finding, test.images)
         figures.append(_saved(folder, f"free-neuron-{number}", figure, f"{name} was never told about {concept}."))
-    by_method = [example_cards(name, explainer, test) for name, explainer in explainers.items()]
-    page = (
-        _templates()
-        .get_template("report.html")
-        .render(
-            title=f"Can these concepts be trusted? An audit on {results['title']}",
-            results=results,
-            audits=audits,
-            findings=findings(audits),
-            measures=[measure for measure in MEASURES if any(measure.of(runs) for runs in audits.values())],
-            seconds=seconds,
-            figures=figures,
-            neurons=neurons,
-            cards=[found for row in zip_longest(*by_method) for found in row if found],
-        )
+    return figures
+
+
+def _pairs(
+    explainer: Explainer, test: ConceptDataset, edit: Edits, table: PathLike | None, seed: int
+) -> Sequence[Pairs]:
+    """A few of the pairs that the audit tested with: those that the data redraws, and the user's."""
+    as_explained = partial(ConceptDataset.select, classes=explainer.classes, concepts=explainer.concepts)
+    data = as_explained(test)
+    redrawn = [
+        Pairs.of(as_explained(pair[0]), as_explained(pair[1]), column)
+        for column, name in enumerate(data.concepts)
+        if (pair := test.pairs(name, PAIRS_SHOWN, seed=seed))
+    ]
+    return [*redrawn, *Editing(data, edit, table).to_test(data.at_most(_MOST_EDITED, seed), seed)]
+
+
+def write_report(
+    folder: Path,
+    results: Comparison,
+    explainers: Mapping[str, Explainer],
+    test: ConceptDataset,
+    seconds: Mapping[str, float] | None = None,
+    *,
+    reviewed: ConceptDataset | None = None,
+    edit: Edits = None,
+    pairs: PathLike | None = None,
+) -> None:
+    """Write `results.json`, `report.html` and `figures/`. Times go on the page only, so that results repeat exactly.
+
+    `test` is the images that the audit scored, and `reviewed` those to show, if there are more.
+    """
+    write_json(folder / "results.json", results)
+    seed, audits = results["seeds"][0], {name: runs[0] for name, runs in results["methods"].items()}
+    paired = {name: _pairs(own, test, edit, pairs, seed) for name, own in explainers.items()}
+    content = review(audits, explainers, test if reviewed is None else reviewed, paired, seed)
+    write_text(
+        folder / "report.html", report_html(results, content, _figures(folder, results, explainers, test), seconds)
     )
-    write_text(folder / "report.html", page)

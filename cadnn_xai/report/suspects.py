@@ -9,6 +9,7 @@ from matplotlib.patches import Rectangle
 
 from ..audit.shortcuts.search import JUDGEMENT, Suspect
 from ..data.dataset import ConceptDataset
+from .fonts import LegibleFigure
 
 MOST_SHOWN = 12
 _COLUMNS, _WIDTH, _TITLE = 6, 10.0, 0.4
@@ -21,7 +22,9 @@ def flips_of(suspect: Suspect) -> str:
 def suspect_sheet(suspects: Sequence[Suspect], data: ConceptDataset) -> Figure:
     shown, (height, width) = suspects[:MOST_SHOWN], data.images.shape[1:3]
     columns = _COLUMNS if width < 2 * height else _COLUMNS // 2
-    figure = Figure((_WIDTH, 0.7 + len(shown) * (_TITLE + _WIDTH / columns * height / width)), layout="constrained")
+    figure = LegibleFigure(
+        (_WIDTH, 0.7 + len(shown) * (_TITLE + _WIDTH / columns * height / width)), layout="constrained"
+    )
     figure.suptitle(fill(JUDGEMENT, 110), fontsize=10)
     for number, (suspect, row) in enumerate(
         zip(shown, figure.subfigures(len(shown), squeeze=False)[:, 0], strict=True), 1

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from ...data.dataset import ConceptDataset
-from ...errors import InputError, require_seed
+from ...errors import InputError, require_choice, require_positive, require_seed
 from ...estimates import Estimate, share
 from ...explainer.explainer import Explainer
 from ...io.progress import track
@@ -93,10 +93,18 @@ def _suspect(
     return {"class": target.name, "flips": flips, "control": control, "patches": patches}
 
 
-def find_shortcuts(explainer: Explainer, data: ConceptDataset, *, seed: int = 0) -> list[Suspect]:
+def find_shortcuts(
+    explainer: Explainer,
+    data: ConceptDataset,
+    *,
+    classes: Sequence[str] | None = None,
+    sources: int | None = None,
+    seed: int = 0,
+) -> list[Suspect]:
     """The small patches that decide each class, ranked by how many predictions they flip. A person must judge each.
 
     Each suspect has its `class`, `flips` and `control` (estimates), and `patches`, each with `image`, `row` and `box`.
+    For a shorter search, name some `classes`, or take patches from fewer `sources`: by default 6 to 20 images a class.
 
     >>> import cadnn_xai as cx
     >>> train, test = cx.load_fashion_mnist()
@@ -106,13 +114,16 @@ def find_shortcuts(explainer: Explainer, data: ConceptDataset, *, seed: int = 0)
     ('Bag', [0, 0])
     """
     require_seed(seed)
+    require_positive(sources=sources)
+    for name in classes or ():
+        require_choice("class", name, explainer.classes)
     if not isinstance(data, ConceptDataset) or len(data) < _FEWEST_IMAGES:
         raise InputError(f"A search for shortcuts needs a ConceptDataset of at least {_FEWEST_IMAGES} images.")
     rng, judge, found = np.random.default_rng(seed), Judge(explainer), []
     rows = rng.permutation(len(data))[:_MOST_IMAGES]
     predicted = judge.predicted(np.asarray(explainer.pixels(data.images[rows])))
-    wanted = targets(explainer)
-    count = int(np.clip(_SOURCES_IN_ALL // len(wanted), _FEWEST_SOURCES, _MOST_SOURCES))
+    wanted = [own for own in targets(explainer) if not classes or explainer.classes[own.column] in classes]
+    count = sources or int(np.clip(_SOURCES_IN_ALL // len(wanted), _FEWEST_SOURCES, _MOST_SOURCES))
     for target in track(wanted, "Searching for patches"):
         says = predicted[:, target.column] == target.holds
         others = rng.permutation(rows[~says])

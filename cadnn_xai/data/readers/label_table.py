@@ -18,6 +18,7 @@ from ..requirements import doubts
 from .cells import file_columns, folded, is_blank, plain_code, value_name, without_minus_ones
 from .class_folders import joined, numbers_as_names
 from .coco import Boxes
+from .corrections import Corrections
 from .image_paths import ImageFinder, image_column
 from .images import RESIZE_METHODS, read_images, scaled_boxes, typical_shape, wanted_shape
 from .label_columns import Labels, attribute_name, read_labels, shown_name
@@ -143,6 +144,7 @@ def load_dataset(
     group: str | None = None,
     minus_one: str | None = None,
     means_none: Sequence[str] = (),
+    corrections: PathLike | Sequence[PathLike] | Corrections = (),
 ) -> ConceptDataset:
     """Read a label table, a COCO file, or a folder with a folder for each class. `docs/tables.md` has the rules.
 
@@ -163,6 +165,7 @@ def load_dataset(
         group: the heading of a column, such as the patient, whose rows stay on one side of any split.
         minus_one: `unknown`, `true` or `false`, for a table that has -1 beside 0 and 1.
         means_none: cells that mean none of a column's names, such as `No Finding`.
+        corrections: one or more tables downloaded from a report, whose cells replace those of this table.
 
     >>> import cadnn_xai as cx
     >>> from pathlib import Path
@@ -206,9 +209,13 @@ def load_dataset(
         if classes is not None or not problems:  # a column that could not be read may be why no class is found
             problems.append(str(error))
         classes, concepts = [], []
+    paths = _paths(table, cells, finder, problems)
+    review = corrections if isinstance(corrections, Corrections) else Corrections(corrections, known)
+    labels = review.applied(labels, paths, class_column if listed else None)
+    if review is not corrections and not problems:
+        review.require_used([source])
     completed, consistent = _completed(known, labels, [*classes, *concepts])
     report_violations(known, labels.names, labels.values, consistent, table, problems)
-    paths = _paths(table, cells, finder, problems)
     groups = _groups(table, group, problems) if group else None
     rows = _without_repeats(table, paths, labels.values, problems)
     pixels = _images([paths[row] for row in rows], image_shape, resize, problems)

@@ -1,0 +1,229 @@
+"""All that the page's scripts show, as plain data: images with their labels, and each method's cards and views."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..audit.results import Audit
+from ..audit.shortcuts.search import JUDGEMENT
+from ..data.dataset import ConceptDataset
+from ..data.edits.pairs import Pairs
+from ..data.readers.corrections import checksum, short_names
+from ..data.readers.images import read_image, typical_shape
+from ..errors import InputError
+from ..explainer.explainer import Explainer
+from ..explainer.occlusion import all_log_odds
+from ..io.progress import track
+from ..justify.explanation import Explanation
+from ..scores import Scores
+from . import exhibits
+from .cards import Deck
+from .pictures import MOST_PIXELS, Album
+from .suspect_labels import SuspectLabel, suspect_labels
+from .views import Reading, class_views, commonest_reasons, concept_views
+
+Content = dict[str, Any]
+MOST_REVIEWED, MOST_SHOWN, MOST_SUSPECT_LABELS = 20_000, 4_000, 500
+_PICTURE_CHARACTERS, _ORIGINAL_CHARACTERS = 9_000_000, 2_000_000
+# Cards times names, over all methods, and pixels under the maps of one method. They bound the time taken.
+_CARD_BUDGET, _FEWEST_SHOWN = 1_200_000, 300
+_MAP_BUDGET, _FEWEST_MAPPED, _MOST_MAPPED = 250_000, 8, 60
+_SECONDS_A_CARD = 5
+
+
+def frame(explainers: Sequence[Explainer]) -> Content:
+    """The names that any explainer has, classes first, and those that are one choice."""
+    classes = dict.fromkeys(name for own in explainers for name in own.classes)
+    names = list(dict.fromkeys([*classes, *(name for own in explainers for name in own.concepts)]))
+    groups: list[list[int]] = []
+    for own in explainers:
+        for group in ([own.classes] if own.schema.exclusive else []) + list(own.schema.groups):
+            if not {*(members := list(map(names.index, group)))} & {member for other in groups for member in other}:
+                groups.append(members)
+    height, width = explainers[0].image_shape[:2]
+    return {"names": names, "classCount": len(classes), "groups": groups, "size": [width, height]}
+
+
+def gallery(
+    explainer: Explainer,
+    images: Any,
+    explanations: Sequence[Explanation],
+    files: Sequence[Path],
+    overrides: Mapping[str, float],
+) -> Content:
+    """Cards alone, for images that have no labels."""
+    content, album = frame([explainer]), Album()
+    deck, predicted = Deck(explainer, content["names"], album), explainer.predict(images, intervene=overrides).predicted
+    meanings = set(map(explainer.ontology.expression, overrides))
+    fixed = [name for name in explainer.concepts if explainer.ontology.expression(name) in meanings]
+    for row, found in enumerate(track(explanations, "Drawing")):
+        deck.add(row, found, predicted[row])
+        deck.add_maps(row, images[row], found, fixed=fixed)
+        deck.cards[row]["notes"] += [f"{name} was set to {value:.0%}." for name, value in overrides.items()]
+    shown = {row: {"name": str(file), "picture": album.add(images[row])} for row, file in enumerate(files)}
+    return content | {"images": shown, "methods": [{"name": "", **deck.content()}], "pictures": album.uris}
+
+
+def _in_turns(*rankings: Sequence[int]) -> list[int]:
+    """The first of each ranking, then the second of each, and so on, with no row twice."""
+    return list(dict.fromkeys(row for turn in zip_longest(*rankings) for row in turn if row is not None))
+
+
+class _Method:
+    def __init__(self, explainer: Explainer, audit: Audit, data: ConceptDataset, names: list[str]) -> None:
+        self.explainer, self.audit, self.data = explainer, audit, data
+        self.scores: Scores = explainer.predict(data.images)
+        own = (*explainer.classes, *explainer.concepts)
+        read = explainer.justifier.read(self.scores, reading=audit["reading"])
+        self.reading = Reading(
+            own,
+            list(map(names.index, own)),
+            len(explainer.classes),
+            explainer.schema.exclusive,
+            all_log_odds(self.scores),
+            np.hstack([self.scores.predicted, read]),
+            data.labels(own),
+        )
+        self.classes, self.concepts = class_views(self.reading, audit), concept_views(self.reading, audit)
+
+    def least_sure(self) -> list[int]:
+        return list(np.argsort(np.abs(self.reading.odds[:, : self.reading.class_count]).min(axis=1)).tolist())
+
+    def examples(self) -> list[int]:
+        views = [*self.classes, *(own for view in self.classes for own in view["confusions"]), *self.concepts]
+        return _in_turns(*(strip["rows"] for view in views for strip in view["strips"]))
+
+    def _explained(self, rows: Sequence[int]) -> Iterator[Explanation]:
+        justifier, scores = self.explainer.justifier, {key: own[rows] for key, own in self.scores.items()}
+        if self.scores.unfamiliarity is not None:
+            scores["unfamiliarity"] = self.scores.unfamiliarity[rows]
+        return justifier.stream(scores, justifier.rules(self.audit["reading"], 3, _SECONDS_A_CARD))
+
+    def cards(self, rows: list[int], suspects: Sequence[SuspectLabel], names: list[str], album: Album) -> Content:
+        deck, predicted = Deck(self.explainer, names, album), self.scores.predicted
+        found = dict(zip(rows, track(self._explained(rows), "Writing cards", len(rows)), strict=True))
+        for row in rows:
+            deck.add(row, found[row], predicted[row])
+        accused = {own.row: [names[column] for column in own.suggested] for own in reversed(suspects)}
+        doubtful = sorted(rows, key=lambda row: -deck.cards[row]["doubt"])
+        first = _in_turns(doubtful, [own.row for own in suspects], self.examples())
+        count = int(np.clip(_MAP_BUDGET // np.prod(self.explainer.image_shape[:2]), _FEWEST_MAPPED, _MOST_MAPPED))
+        for row in track([row for row in first if row in found][:count], "Mapping"):
+            deck.add_maps(row, self.data.images[row], found[row], accused.get(row, ()))
+        for view in self.classes:
+            view |= commonest_reasons(deck.cards, names[view["name"]])
+        return deck.content() | {"classes": self.classes, "concepts": self.concepts}
+
+    def exhibits(self, pairs: Sequence[Pairs], album: Album, seed: int) -> Content:
+        explainer, edits = self.explainer, list(self.audit["edits"])
+        for number, (name, view) in enumerate(zip(explainer.concepts, self.concepts, strict=True)):
+            view["pairs"], view["edits"] = exhibits.concept_pairs(explainer, pairs, name, album), []
+            if number < exhibits.MOST_EDITED_CONCEPTS and album.size < _PICTURE_CHARACTERS / 4:
+                strongest = self.data.subset(view["strips"][0]["rows"][:1])
+                view["edits"] = exhibits.concept_edits(explainer, edits, strongest, name, album)
+        return {
+            "edits": exhibits.edit_exhibits(explainer, self.audit, self.data, album),
+            "patches": exhibits.patch_exhibits(explainer, self.data, album, seed),
+        }
+
+
+def _suspects(methods: Sequence[_Method], labels: np.ndarray, groups: list[list[int]]) -> list[SuspectLabel]:
+    """The methods vote, by their mean log odds."""
+    total, votes = np.zeros(labels.shape), np.zeros(labels.shape[1])
+    for own in methods:
+        total[:, own.reading.positions] += own.reading.odds
+        votes[own.reading.positions] += 1
+    return suspect_labels(total / votes, labels, groups, MOST_SUSPECT_LABELS)
+
+
+def _add_originals(images: Mapping[int, Content], data: ConceptDataset, album: Album) -> None:
+    """A label is hard to judge from the network's small copy, so the first images also come from their files."""
+    files, limit = [Path(str(data.files[row])) for row in images], album.size + _ORIGINAL_CHARACTERS  # type: ignore[index]
+    height, width, channels = data.images.shape[1:]
+    try:
+        scale = min(typical_shape(files, data.resize)[0] / height, (MOST_PIXELS / height / width) ** 0.5)
+        for own, file in zip(images.values(), files, strict=True):
+            if scale < 1.5 or album.size > limit:
+                break
+            shape = round(scale * height), round(scale * width), channels
+            own["original"] = album.add(read_image(file, shape, data.resize))
+    except (InputError, OSError):  # the files have gone since they were read
+        pass
+
+
+def _images(data: ConceptDataset, labels: np.ndarray, wanted: Sequence[int], rows: np.ndarray, album: Album) -> Content:
+    """As many of `wanted` as there is room for. `rows` has each image's row in the user's data."""
+    names = [f"image {row}" for row in rows] if data.files is None else short_names(list(data.files))
+    texts, images = np.array(list("01?"))[np.nan_to_num(labels, nan=2).astype(int)], {}
+    for row in track(wanted, "Packing images"):
+        if album.size > _PICTURE_CHARACTERS:
+            break
+        images[row] = {"name": names[row], "picture": album.add(data.images[row]), "labels": "".join(texts[row])}
+        if data.files is not None and Path(data.files[row]).is_file():
+            images[row]["checksum"] = checksum(data.files[row])
+    if data.files is not None:
+        _add_originals(images, data, album)
+    return {"images": images, "hasFiles": data.files is not None}
+
+
+def _left_out(content: Content, total: int, reviewed: int) -> list[str]:
+    shown, first, notes = len(content["images"]), content["methods"][0], []
+    if reviewed < total:
+        notes.append(f"Classes, concepts and the queue draw on a random {reviewed:,} of the {total:,} images.")
+    if shown < reviewed:
+        notes.append(
+            f"The page holds {shown:,} of {reviewed:,} images: the most doubtful, those with suspect labels, and the "
+            "first examples of each class and concept. Search finds only these. Counts of reasons are among them too."
+        )
+    if (mapped := sum(bool(card["maps"]) for card in first["cards"].values())) < shown:
+        notes.append(f"Maps are drawn for {mapped:,} images. `cadnn-xai explain --html` draws them for any other.")
+    if len(content["suspects"]) == MOST_SUSPECT_LABELS:
+        notes.append(f"The queue stops at {MOST_SUSPECT_LABELS} suspect labels.")
+    if (edited := sum(bool(view["edits"]) for view in first["concepts"])) < len(first["concepts"]):
+        notes.append(f"The built-in edits are pictured for the first {edited} of {len(first['concepts'])} concepts.")
+    count, searched = len(first["classes"]), exhibits.MOST_SEARCHED_CLASSES
+    scope = f"a few images of each of the first {searched} of {count} classes" if count > searched else "a few images"
+    notes.append(
+        f"The search for patches tried {scope}. `cadnn-xai shortcuts` searches further."
+        if reviewed >= exhibits.FEWEST_TO_SEARCH
+        else "There are too few images to search for patches."
+    )
+    return notes
+
+
+def review(
+    audits: Mapping[str, Audit],
+    explainers: Mapping[str, Explainer],
+    data: ConceptDataset,
+    pairs: Mapping[str, Sequence[Pairs]],
+    seed: int,
+) -> Content:
+    content, album, total = frame(list(explainers.values())), Album(), len(data)
+    names, rows = content["names"], np.sort(np.random.default_rng(seed).permutation(total)[:MOST_REVIEWED])
+    data = data if len(rows) == total else data.subset(rows)
+    labels, methods = data.labels(names), [_Method(explainers[name], audits[name], data, names) for name in audits]
+    suspects = _suspects(methods, labels, content["groups"])
+    shown = [own.exhibits(pairs[name], album, seed) for name, own in zip(audits, methods, strict=True)]
+    rankings = [ranking for own in methods for ranking in (own.least_sure(), own.examples())]
+    most = int(np.clip(_CARD_BUDGET // len(names) // len(methods), _FEWEST_SHOWN, MOST_SHOWN))
+    content |= _images(data, labels, _in_turns([own.row for own in suspects], *rankings)[:most], rows, album)
+    suspects = [own for own in suspects if own.row in content["images"]]
+    content["suspects"] = [{"row": own.row, "suggested": list(own.suggested.items())} for own in suspects]
+    content["methods"] = [
+        {"name": name, **exhibited, **own.cards(sorted(content["images"]), suspects, names, album)}
+        for name, own, exhibited in zip(audits, methods, shown, strict=True)
+    ]
+    # A new report on the same images finds the corrections that the browser kept for an earlier one.
+    identity = hashlib.sha256(json.dumps([names, total]).encode() + np.asarray(data.images[:8]).tobytes())
+    return content | {
+        "key": identity.hexdigest()[:16],
+        "reviewed": len(data),
+        "judgement": JUDGEMENT,
+        "leftOut": _left_out(content, total, len(data)),
+        "pictures": album.uris,
+    }

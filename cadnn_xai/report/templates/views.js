@@ -1,0 +1,165 @@
+// The views of classes, concepts, edits and patches.
+
+const stated = ([name, holds]) => [!holds && "not ", nameLink(name)];
+const joined = (parts, word) => parts.map((part, index) => [index > 0 && word, part]);
+const verdictTag = verdict => tag(verdict, { yes: "justified", no: "alert", ignores: "alert", breaks: "alert" }[verdict]);
+
+function table(headings, rows) {
+  const line = (cells, kind) => h("tr", {}, cells.map(cell => h(kind, {}, cell)));
+  return h("div.scroll", {}, h("table.plain", {}, h("thead", {}, line(headings, "th")), rows.map(row => line(row, "td"))));
+}
+
+/** Images that open their cards. Those that the page had no room for are left out. */
+function thumbnails(rows, caption = () => "") {
+  const entries = rows.filter(row => row in content.images).map(row => ({ row }));
+  if (!entries.length) return note("The page had no room for these images.");
+  return h("div.strip", {}, entries.map(({ row }, index) => {
+    const { picture, name } = content.images[row];
+    return h("button.thumbnail", { title: name, onclick: () => showImage(entries, index) }, framed(picture, name), h("small", {}, caption(row)));
+  }));
+}
+
+const strips = (all, name, heading = "h2") => all.filter(own => own.rows.length).map(({ title, rows }) =>
+  [h(heading, {}, title), thumbnails(rows, row => percent(scoresOf(method().cards[row]).get(name)))]);
+
+const shownAll = shown => shown.map(([picture, caption]) => captioned(framed(picture, caption), caption));
+const pairs = all => h("div.strip", {}, all.map(pair => h("div.pair", {}, joined(shownAll(pair), "→"))));
+
+function firstExample(view) {
+  const row = view.strips[0].rows.find(own => own in content.images);
+  return row !== undefined && framed(content.images[row].picture, "");
+}
+
+/** A table of all the items, or the one that the address names. */
+function listOrItem(view, title, introduction, headings, cells, detail) {
+  const items = method()[view], item = +place().item;
+  if (!items[item]) {
+    const rows = items.map((own, index) => [link({ view, item: index }, firstExample(own), names[own.name]), ...cells(own)]);
+    return [h("h1", {}, title), note(introduction), table(headings, rows)];
+  }
+  const neighbour = (step, text) => items[item + step] && link({ view, item: item + step }, text);
+  return [
+    h("p.buttons", {}, link({ view }, `All ${view}`), neighbour(-1, "Previous"), neighbour(1, "Next")),
+    h("h1", {}, names[items[item].name]),
+    detail(items[item], item),
+  ];
+}
+
+function rule(title, clauses, otherwise, others, fidelity) {
+  const elsewhere = new Set(others.flatMap(clause => Object.entries(clause.conditions).map(String)));
+  const condition = own => h(elsewhere.has(String(own)) ? "span.node" : "span.node.differs", {}, stated([names.indexOf(own[0]), own[1]]));
+  const lines = clauses.map((clause, index) => {
+    const conditions = Object.entries(clause.conditions).map(condition);
+    return h("p", {}, index > 0 && "or ", conditions.length ? joined(conditions, " and ") : "always", h("small", {}, `${count(clause.images, "audited image")} meet${clause.images === 1 ? "s" : ""} this`));
+  });
+  return h("section", {}, h("h3", {}, title), lines.length ? lines : h("p", {}, otherwise),
+    lines.length > 0 && fidelity && note(`It matches the network's output with a balanced accuracy of ${estimate(fidelity)}.`));
+}
+
+function ruleParts(rules) {
+  if (!rules) return note("Too few images have concept labels to learn a rule.");
+  return [
+    h("div.columns", {},
+      rule("The ontology's rule", rules.ontology, rules.ontology_text, rules.learnt, rules.ontology_fidelity),
+      rule("The rule that the network learnt", rules.learnt, rules.learnt_text, rules.ontology, rules.fidelity)),
+    rules.differences.map(own => h("p.warning", {}, `Unlike the ontology, the network ${own.text} (${count(own.images, "image")}).`)),
+    note("A shaded condition is in one rule only. ",
+      !rules.differences.length && "No images show the network departing from the ontology's rule. ",
+      rules.untested.length > 0 && `Too few images put these to the test: ${rules.untested.join(", ")}.`),
+  ];
+}
+
+function confusionParts(own, { other, count: total, separators, strips: examples }) {
+  const rows = separators.map(({ name, shares, misread }) => [nameLink(name), ...shares.map(value => `${value}%`), `${misread} of ${total}`]);
+  return [
+    h("h3", {}, `With ${other} (${count(total, "image")})`),
+    rows.length
+      ? table(["Concept that separates them", `In ${names[own.name]}`, `In ${other}`, "Misread where confused"], rows)
+      : note("No concept's labels separate these two. The ontology may need another concept."),
+    strips(examples, own.name, "h4"),
+  ];
+}
+
+function boxed({ picture, box: [left, top, right, bottom] }) {
+  const [width, height] = content.size, box = h("span.box");
+  box.style.inset = [top / height, 1 - right / width, 1 - bottom / height, left / width].map(own => `${100 * own}%`).join(" ");
+  return framed(picture, "A suspect patch in its image", box);
+}
+
+const patchParts = suspect => [
+  h("h3", {}, `These turn ${estimate(suspect.flips)} of other images into ${suspect.class}`),
+  note(`Patches from the same places in other images turn ${share(suspect.control.value)}.`),
+  h("div.strip.large", {}, suspect.patches.map(boxed)),
+  suspect.pairs.length > 0 && [h("h4", {}, "Before and after the first is pasted"), pairs(suspect.pairs)],
+];
+const patchesOf = own => method().patches.filter(suspect => method().classes[suspect.column] === own);
+
+function classDetail(own) {
+  const patches = patchesOf(own);
+  return [
+    h("p", {}, `Of ${count(own.labelled, "image")} with this label, the network finds ${own.found.toLocaleString("en")}. `,
+      `It also gives the class to ${count(own.falseAlarms, "image")} labelled otherwise. `,
+      link({ view: "queue", class: own.name }, "Review them")),
+    strips(own.strips, own.name, "h4"),
+    h("h2", {}, "Its rule"), ruleParts(own.rules),
+    h("h2", {}, "Its commonest reasons"),
+    own.reasons.map(({ seen, count: total, rows }) =>
+      [h("h4", {}, seen.length ? joined(seen.map(stated), " and ") : "The ontology alone", ` (${total} of ${own.predicted})`), thumbnails(rows)]),
+    note(`${own.unjustified} of the ${count(own.predicted, "prediction")} of it on this page ${own.unjustified === 1 ? "is" : "are"} not justified.`),
+    h("h2", {}, "What it is confused with"),
+    own.confusions.length ? own.confusions.map(confusion => confusionParts(own, confusion)) : note("It is never confused in these images."),
+    h("h2", {}, "Its suspect patches"),
+    patches.length ? [note(content.judgement), patches.map(patchParts)] : note("The short search found none."),
+  ];
+}
+
+function classCells(own) {
+  const flips = patchesOf(own)[0]?.flips.value;
+  return [
+    `${own.found} of ${own.labelled}`,
+    own.confusions[0] ? `${own.confusions[0].other} (${own.confusions[0].count})` : "",
+    [own.rules?.differences.length > 0 && tag("rule differs", "alert"), flips && tag(`a patch turns ${share(flips)}`)],
+  ];
+}
+
+function conceptDetail(own) {
+  const verdicts = own.verdicts.map(({ question, term, verdict, meaning, figures }) =>
+    h("section", {}, h("h3", {}, question), h("p", {}, `${term[0].toUpperCase()}${term.slice(1)}: `, verdictTag(verdict)),
+      h("p", {}, meaning), h("ul.note", {}, figures.map(text => h("li", {}, text)))));
+  const changed = own.pairs.length > 0 && [h("h2", {}, "Before and after it is changed"), note("The score should follow the change."), pairs(own.pairs)];
+  return [
+    h("p", {}, `It is labelled present in ${count(own.labelled, "image")}. The reading differs from the label in ${own.misread.toLocaleString("en")}.`),
+    h("div.columns", {}, verdicts),
+    changed,
+    strips(own.strips, own.name),
+    own.edits.length > 0 && [h("h2", {}, "Under the built-in edits"),
+      note("The score should fall where an edit takes the concept away, and stay where it does not."), h("div.strip", {}, shownAll(own.edits))],
+  ];
+}
+
+const EDIT_TITLES = { grey: "Made grey", hue: "Colours reversed", brightness: "Darkened", contrast: "Contrast halved", blur: "Blurred",
+  flip: "Mirrored", "flip-vertical": "Upside down" };
+const EDIT_VERDICTS = { ignores: "the network ignores it", breaks: "it breaks the network", sways: "it sways the network" };
+
+const VIEWS = {
+  queue: queueView,
+  classes: () => listOrItem("classes", "Classes", "Open a class for its rule, its reasons, its confusions and its suspect patches.",
+    ["Class", "Found", "Most confused with", "To look at"], classCells, classDetail),
+  concepts: () => listOrItem("concepts", "Concepts",
+    "Decodable: it can be read from the network. Aligned: its score moves when it changes in the picture. Used: the class depends on it.",
+    ["Concept", "Misread", "Decodable", "Aligned", "Used"], own => [own.misread, ...own.verdicts.map(({ verdict }) => verdictTag(verdict))], conceptDetail),
+  edits: () => [
+    h("h1", {}, "What edits do to the class"),
+    note("A network that ignores an edit cannot be using what the edit takes away. One that it breaks will fail on pictures that differ in that way."),
+    method().edits.map(own => [
+      h("h2", {}, EDIT_TITLES[own.name] ?? own.name, " ", tag(EDIT_VERDICTS[own.verdict] ?? own.verdict, own.verdict in EDIT_VERDICTS && own.verdict !== "sways" ? "alert" : "")),
+      own.changed && h("p", {}, `The class changes for ${estimate(own.changed)} of images.`),
+      pairs(own.pairs)]),
+  ],
+  patches: () => [
+    h("h1", {}, "Suspect patches"),
+    method().patches.length
+      ? [note(content.judgement), method().patches.map(patchParts)]
+      : h("p", {}, "The short search found no small patch that decides a class. A shortcut in colour, texture or the whole background would not show here."),
+  ],
+};
