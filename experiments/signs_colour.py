@@ -1,0 +1,50 @@
+"""Is colour credited to a network that cannot see it? Two sign classifiers, mapped with and without a grey edit.
+
+--signs holds gtsrb.npz, signs.csv, signs.ttl, colour.keras and colour-blind.keras.
+"""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from common import flags, save
+from signs import load_signs
+
+import cadnn_xai as cx
+
+COLOURS = ("RedBorder", "Blue", "RedFace", "YellowCentre")
+GREY = cx.Edit("grey", dict.fromkeys(COLOURS, False))
+
+
+def cites_colour_unmarked(explainer: cx.Explainer) -> float:
+    """The share of explanations in which some reason does so."""
+
+    def unmarked(argument: Any) -> bool:
+        return len(set(COLOURS) & set(argument.justification.observations)) > argument.text.count("refuted")
+
+    found = explainer.explain(test.at_most(300, settings.seed).images)
+    return float(np.mean([any(map(unmarked, own.arguments)) for own in found]))
+
+
+def run(model: str, edit: cx.Edit | None) -> dict[str, Any]:
+    explainer = cx.fit_mappings(signs / f"{model}.keras", train, edit=edit, seed=settings.seed)
+    audit = cx.evaluate(explainer, test, train=train.at_most(1_000, settings.seed), edit=edit, seed=settings.seed)
+    found = {name: audit["concepts"][name] for name in COLOURS}
+    return {
+        "colours": {name: {kind: own[kind] for kind in ("aligned", "used")} for name, own in found.items()},
+        "used": Counter(own["used"]["verdict"] for own in audit["concepts"].values() if own["used"]),
+        "edits": audit["edits"],
+        "edited_follow_rate": audit["edited_follow_rate"],
+        "cites_colour_unmarked": cites_colour_unmarked(explainer),
+    }
+
+
+if __name__ == "__main__":
+    settings = flags(__doc__, signs="data/signs", seed=0)
+    signs = Path(vars(settings).pop("signs"))
+    (train, test), results = load_signs(signs), {}
+    for model in ("colour-blind", "colour"):
+        for name, edit in (("grey", GREY), ("none", None)):
+            results[f"{model}, {name}"] = run(model, edit)
+            save("signs_colour", settings, results)
