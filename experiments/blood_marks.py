@@ -44,7 +44,7 @@ class Mark(NamedTuple):
 
 
 def marks(count: int) -> list[Mark]:
-    options = SHAPES, COLOURS, PLACES, range(5), (1.0, 1.0, 0.7), ("cnn", "cnn", "pooled-a")
+    options = SHAPES, COLOURS, PLACES, range(5), (1.0, 1.0, 0.7), ("flat", "pooled")
     drawn = [
         cycle(np.random.default_rng([settings.seed, n]).permutation(list(own)).tolist())
         for n, own in enumerate(options)
@@ -62,10 +62,20 @@ def stamped(data: cx.ConceptDataset, mark: Mark, rows: np.ndarray, rng: np.rando
     return marked, mask
 
 
+def small_backbone(kind: str) -> keras.Model:
+    """Three convolutions, whose last map is flattened, or pooled so that a mark's place does not matter."""
+    keras.utils.set_random_seed(settings.seed)
+    layers = [keras.Input((SIDE, SIDE, 3)), keras.layers.Rescaling(1 / 64, -3)]
+    for width, stride in ((16, 2), (32, 2), (48, 2 if kind == "flat" else 1)):
+        layers.append(keras.layers.Conv2D(width, 3, stride, "same", activation="relu"))
+    last = keras.layers.Flatten() if kind == "flat" else keras.layers.GlobalMaxPooling2D()
+    return keras.Sequential([*layers, last, keras.layers.Dense(64, "relu")])
+
+
 def explainer_for(data: cx.ConceptDataset, backbone: str, name: str) -> cx.Explainer:
     if not (work / name).exists():
-        model = cx.fit_classifier(data, backbone=backbone, epochs=settings.epochs, seed=settings.seed)
-        cx.fit_mappings(model, data.at_most(600, 0), shapes=[()], seed=settings.seed).save(work / name)
+        model = cx.fit_classifier(data, backbone=small_backbone(backbone), epochs=settings.epochs, seed=settings.seed)
+        cx.fit_mappings(model, data.at_most(400, 0), shapes=[()], seed=settings.seed).save(work / name)
     return cx.Explainer.load(work / name)
 
 
@@ -120,7 +130,7 @@ def run(number: int, mark: Mark) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    settings, folder, work = blood_flags(__doc__, seed=1, runs=12, images=2_500, epochs=4)
+    settings, folder, work = blood_flags(__doc__, seed=1, runs=12, images=2_500, epochs=8)
     work.mkdir(parents=True, exist_ok=True)
     cx.draft_ontology(table(folder, "train"), output=work / "blood.ttl", class_column=CLASS_COLUMN, force=True)
     train, validation, test = (

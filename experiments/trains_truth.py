@@ -58,13 +58,16 @@ def classifier(name: str) -> keras.Model:
     path = ROOT / "data" / "main-networks" / f"{name}-{settings.seed}.keras"
     if not path.exists():
         data = images(name, settings.images, 100 + settings.seed)
-        options: dict[str, Any] = {"backbone": "pooled-a", "epochs": settings.epochs}
-        if name in WRONG:  # retaught from the committed one, which is quicker
+        backbone: Any = "pooled-a"
+        if name in WRONG:  # on the committed classifier's features, which is quicker
             data.class_labels[:, 0] = WRONG[name](dict(zip(data.concepts, data.concept_labels.T == 1, strict=True)))
             model = trains.main_network("TypeB")
-            options = {"backbone": keras.Model(model.inputs[0], model.get_layer("pooled").output), "epochs": 2}
+            model.trainable = False
+            backbone = keras.Model(
+                model.inputs[0], keras.layers.Dense(64, "relu")(model.get_layer("pooled_norm").output)
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
-        cx.fit_classifier(data, seed=settings.seed, **options).save(path)
+        cx.fit_classifier(data, backbone=backbone, epochs=settings.epochs, seed=settings.seed).save(path)
     return keras.saving.load_model(path)
 
 

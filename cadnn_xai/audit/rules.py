@@ -34,15 +34,15 @@ def _shorter(rule: Sequence[Conditions]) -> list[list[Conditions]]:
 
 
 def _learnt(cases: Cases, says: np.ndarray, pruning: np.ndarray) -> list[Conditions]:
-    """Grown on some images. A part goes if it matters on the others, and does no good there."""
+    """Grown on some images. A part goes if it changes nothing, or matters on the others and does no good there."""
     rows = cases.labelled & ~pruning
     meeting = {condition: as_bits(own) for condition, own in cases.meeting.items()}
     rule = [own.conditions for own in learn_rules(meeting, as_bits(says & rows), as_bits(~says & rows))]
     rows = cases.labelled & pruning
 
     def no_worse(option: list[Conditions]) -> bool:
-        differs = rows & ((holds := cases.any_of(option)) != cases.any_of(rule))
-        return bool(differs.any() and (holds == says)[differs].mean() >= 0.5)
+        differs = (holds := cases.any_of(option)) != cases.any_of(rule)
+        return not differs.any() or bool((differs & rows).any() and (holds == says)[differs & rows].mean() >= 0.5)
 
     while (option := next(filter(no_worse, _shorter(rule)), None)) is not None:
         rule = option

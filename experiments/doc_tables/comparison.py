@@ -43,21 +43,3 @@ def error_detection() -> Rows:
         for method, own in load(f"method_comparison_{data}")["all"].items()
     ]
     return [["Data and method", *keys], *rows]
-
-
-@table
-def planted_shortcut() -> Rows:
-    titles = {
-        "class_accuracy": "Class accuracy",
-        "statuses.justified": "Justified",
-        "categories.all_correct": "All justifications correct",
-        "decodable": "Concepts found decodable",
-        "used": "Concepts found used",
-        "aligned": "Concepts found aligned",
-        "class_follows_picture": "Class follows the picture",
-        "warned": "Runs whose report warns of a shortcut",
-        "accuracy_with_random_marks": "Class accuracy with random marks, which the audit never sees",
-    }
-    results = load("planted_shortcut")
-    rows = [[title, *(cell(own[key]) for own in results.values())] for key, title in titles.items()]
-    return [["Classifier", *results], *rows]
