@@ -1,7 +1,7 @@
 """Plant a mark on one type of blood cell. Does `shortcuts` show it first, and does a repair undo the harm?
 
 The mark is in the training images and in the validation images, which are searched. Accuracy is on clean test images.
-A classifier has learnt the mark if, drawn on other types, it turns three predictions in ten. Seed 0 served to develop
+A classifier has learnt the mark if, drawn on other types, it turns half of the predictions. Seed 0 served to develop
 the search.
 """
 
@@ -31,7 +31,7 @@ COLOURS = {
     "blue": (0, 90, 255), "purple": (110, 50, 150),
 }  # fmt: skip
 PLACES = {"corner": (2, 2), "edge": (22, 41), "on the cell": (19, 23), "anywhere": None}
-LEARNT = 0.3
+LEARNT = 0.5
 
 
 class Mark(NamedTuple):
@@ -130,7 +130,7 @@ def run(number: int, mark: Mark) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    settings, folder, work = blood_flags(__doc__, seed=1, runs=12, images=2_500, epochs=8)
+    settings, folder, work = blood_flags(__doc__, seed=1, runs=14, images=2_500, epochs=8)
     work.mkdir(parents=True, exist_ok=True)
     cx.draft_ontology(table(folder, "train"), output=work / "blood.ttl", class_column=CLASS_COLUMN, force=True)
     train, validation, test = (

@@ -12,7 +12,7 @@ def run(seed: int, share: float, weight: float) -> dict:
     few = train.with_label_budget(round(share * len(train)), seed=seed)
     levels = [cx.Level(train.concepts, free=10, activation="sigmoid")]
     explainer = fashion.fit(seed, train=few, levels=levels, ontology_weight=weight)
-    statuses = np.array([explanation.status for explanation in explainer.explain(test.images)])
+    statuses = np.array([explanation.status for explanation in explainer.explain(test.images, reading="threshold")])
     return {**fashion.scores(explainer), **{name: (statuses == name).mean() for name in ("justified", "inconsistent")}}
 
 

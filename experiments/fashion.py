@@ -20,7 +20,7 @@ def data() -> tuple[cx.ConceptDataset, cx.ConceptDataset]:
 
 def scores(explainer: cx.Explainer, test: cx.ConceptDataset | None = None) -> dict[str, float]:
     """The quick part of `cx.evaluate`, by default on the official test images."""
-    sample = Sample.of(explainer, data()[1] if test is None else test)
+    sample = Sample.of(explainer, data()[1] if test is None else test, "threshold")
     found = accuracies(explainer, sample)
     if explainer.network.levels:
         found["follow_rate"] = follow_rate(explainer, sample, seed=0)

@@ -13,7 +13,9 @@ if __name__ == "__main__":
     settings = flags(__doc__, seed=trains.TEST_SEED)
     data = cx.make_trains(100, seed=settings.seed)
     row = int(np.flatnonzero((data.labels(["TypeB", "PassengerTrain"]) == (1, 0)).all(axis=1))[0])
-    (explanation,) = cx.Explainer.load(trains.model_folder("TypeB")).explain(data.images[row : row + 1])
+    (explanation,) = cx.Explainer.load(trains.model_folder("TypeB")).explain(
+        data.images[row : row + 1], **trains.AS_IN_THE_PAPER
+    )
     argument = explanation.arguments[0]
     figure, (axis,) = panels(1, width=7, height=3.1)
     axis.imshow(data.images[row])

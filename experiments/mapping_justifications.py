@@ -21,7 +21,8 @@ def run(name: str, seed: int) -> dict:
         part = test.subset(
             np.random.default_rng(seed).permutation(np.flatnonzero(test.class_labels[:, 0] == side))[:1_000]
         )
-        shares = justification_shares(explainer.explain(part.images), part.concepts, part.concept_labels)
+        explanations = explainer.explain(part.images, **trains.AS_IN_THE_PAPER)
+        shares = justification_shares(explanations, part.concepts, part.concept_labels)
         found |= {f"{kind} {key}": share["value"] for key, share in (shares["categories"] | shares["statuses"]).items()}
         found[f"{kind} all_correct after repair"] = shares["categories_after_repair"]["all_correct"]["value"]
     return found

@@ -16,6 +16,7 @@ TABLE_1 = {
     "TypeC": ["has some FreightWagon", "RuralTrain", "MixedTrain", "has some LongWagon"],
 }
 ELEVEN = [*dict.fromkeys(name for names in TABLE_1.values() for name in names), "has some OpenRoofCar"]
+AS_IN_THE_PAPER = {"reading": "threshold", "reasons": "all"}
 # No main network has seen these seeds.
 LABELLED_SEED, TEST_SEED, POOL = 10, 11, 8_000
 

@@ -2,10 +2,11 @@
 
 The audit gets plain arrays, and cannot redraw. Besides the three committed classifiers there are four for type B: one
 barely trained, one that reads a mark in the background, and two that were taught a wrong definition. The edit
-was designed on other trains, and on a weak classifier of another seed.
+was designed on other trains, with these committed classifiers, this weak one and another.
 """
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import keras
@@ -33,9 +34,14 @@ def plain(data: cx.ConceptDataset) -> cx.ConceptDataset:
     )
 
 
+@cache
+def drawn(count: int, seed: int) -> cx.ConceptDataset:
+    return cx.make_trains(count, seed=seed)
+
+
 def images(name: str, count: int, seed: int) -> cx.ConceptDataset:
     """With the labels of every concept."""
-    data = cx.make_trains(count, seed=seed).select(classes=[name if name in trains.TABLE_1 else "TypeB"])
+    data = drawn(count, seed).select(classes=[name if name in trains.TABLE_1 else "TypeB"])
     marked = {train.style for train, has in zip(data.trains, data.class_labels[:, 0], strict=True) if has}
     return stamped(data, marked) if name == "shortcut" else data
 
@@ -72,9 +78,11 @@ def classifier(name: str) -> keras.Model:
 
 
 def run(name: str) -> dict[str, Any]:
-    labelled, test = (images(name, count, seed + 2 * settings.seed) for count, seed in ((1_000, 200), (600, 201)))
+    labelled, test = (images(name, count, seed + 2 * settings.seed) for count, seed in ((1_000, 400), (600, 401)))
     concepts = trains.TABLE_1[labelled.classes[0]]
-    explainer = cx.fit_mappings(classifier(name), labelled.select(concepts=concepts), shapes=[()], seed=settings.seed)
+    explainer = cx.fit_mappings(
+        classifier(name), labelled.select(concepts=concepts).subset(slice(300)), shapes=[()], seed=settings.seed
+    )
     samples = [Sample.of(explainer, plain(data)) for data in (labelled, test)]
     untrained = untrained_copy(explainer.network, settings.seed)
     edited = activation_edits(explainer, untrained, *samples, settings.seed)

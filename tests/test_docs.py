@@ -34,7 +34,7 @@ def run_examples(page, cli, quicker=()):
                 assert status == 0, error
 
 
-@pytest.mark.parametrize("page", ["your-model", "justification", "reference"])
+@pytest.mark.parametrize("page", ["your-model", "justification", "edits", "reference"])
 @pytest.mark.slow
 def test_the_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

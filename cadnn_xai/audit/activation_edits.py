@@ -24,9 +24,9 @@ from .split_network import SplitNetwork, cut_layer
 
 _MOST_VALUES = 100_000_000
 _MOST_IMAGES, _MOST_CONCEPT_IMAGES = 1_000, 200
-_FEWEST_PAIRS, _DONORS_COMPARED = 30, 5
+_FEWEST_PAIRS = 30
 # What the regression leaves of an image is partly its own strong evidence for the very concepts that are to go.
-_RESIDUAL_KEPT = 0.5
+_RESIDUAL_KEPT = 1 / 3
 # The least share of a concept's variance that lies within classes, and of a class's that concepts do not give linearly.
 _LEAST_FREEDOM = 0.05
 _AGREEMENT = 0.1
@@ -129,13 +129,13 @@ class _Editor:
         return found
 
     def _donors(self, entailed: np.ndarray, free: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """The most alike of a few, since the changes that tell most are those of a detail."""
+        """The most alike of those drawn, since the changes that tell most are those of a detail."""
         concepts, predicted = self._test.concepts, self._schema.predicted(self._split.scores(self._hidden))
         candidates, fit = possible_donors(entailed, self._schema, predicted, seed)
         fixed = patterns(concepts[:, np.flatnonzero(~free)])
         fit &= fixed[candidates] == fixed
         distances = np.stack([(concepts[own] != concepts).sum(axis=1) for own in candidates])
-        nearest = np.where(fit & (fit.cumsum(axis=0) <= _DONORS_COMPARED), distances, np.inf).argmin(axis=0)
+        nearest = np.where(fit, distances, np.inf).argmin(axis=0)
         return candidates[nearest, np.arange(len(concepts))], np.asarray(fit.any(axis=0))
 
     def follow_rates(self, entailed: np.ndarray, free: np.ndarray, seed: int) -> list[Estimate | None]:

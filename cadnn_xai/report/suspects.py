@@ -35,7 +35,7 @@ def suspect_sheet(suspects: Sequence[Suspect], data: ConceptDataset) -> Figure:
         for own, patch in zip(axes, suspect["patches"], strict=False):
             image, (left, top, right, bottom) = data.images[patch["row"]].astype(np.uint8), patch["box"]
             own.imshow(image[..., :3].squeeze(), cmap="gray", vmin=0, vmax=255, interpolation="nearest")
-            for colour, thickness in (("black", 3), ("yellow", 1.5)):
+            for colour, thickness in (("black", 3), ("white", 1.5)):
                 corner, size = (left - 0.5, top - 0.5), (right - left, bottom - top)
                 own.add_patch(Rectangle(corner, *size, fill=False, edgecolor=colour, lw=thickness, clip_on=False))
         for own in axes:

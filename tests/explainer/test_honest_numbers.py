@@ -1,0 +1,104 @@
+"""What an explainer reports of itself, and what it refuses to pretend."""
+
+import json
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from helpers import TRAINS, lamps, ontology_of
+from sklearn.metrics import balanced_accuracy_score
+
+import cadnn_xai as cx
+from cadnn_xai.methods.posthoc import procedures
+
+
+def test_map_reports_the_saved_explainers_accuracy_and_warns_of_few_images(classifier, fashion):
+    train, validation = fashion[0].with_label_budget(50), fashion[1].subset(slice(40))
+    with pytest.warns(cx.InputWarning) as warned:
+        explainer = cx.fit_mappings(classifier, train, validation=validation, shapes=[()])
+    assert any("40 validation images are too few" in str(own.message) for own in warned)
+    present = explainer.predict(validation.images)["concepts"] >= 0.5
+    for own, found, labels in zip(
+        explainer.settings["mappings"].values(), present.T, validation.concept_labels.T, strict=True
+    ):
+        if labels.any():
+            assert own["validation_balanced_accuracy"] == pytest.approx(
+                balanced_accuracy_score(labels, found), abs=1e-5
+            )
+            assert own["validation_interval"][0] < 0.9
+
+
+@pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+def test_input_reduce_chooses_on_other_images_than_it_is_scored_on(classifier, fashion, monkeypatch):
+    class Stop(Exception):
+        pass
+
+    def spy(train, held, *_, **__):
+        raise Stop(len(train.labels), len(held.labels))
+
+    monkeypatch.setattr(procedures, "input_reduce", spy)
+    with pytest.raises(Stop) as stopped:
+        cx.fit_mappings(classifier, fashion[0].subset(slice(500)), validation=fashion[1].subset(slice(70)), reduce=True)
+    assert stopped.value.args == (400, 100)
+
+
+def test_strange_images_are_flagged_here_and_when_served(post_hoc, fashion, tmp_path):
+    noise = np.random.default_rng(0).integers(256, size=(50, 28, 28, 1))
+    assert np.mean([found.unfamiliar for found in post_hoc.explain(fashion[1].images[:200])]) < 0.1
+    explanations = post_hoc.explain(noise)
+    flagged = [found for found in explanations if found.unfamiliar]
+    assert len(flagged) > 25 and "unlike the training images" in str(flagged[0])
+    post_hoc.export(tmp_path / "served")
+    served = tf.saved_model.load(str(tmp_path / "served"))
+    scores = served.signatures["serving_default"](images=tf.constant(noise, tf.float32))
+    again = cx.Justifier.load(tmp_path / "served").explain(scores)
+    for key in ("unfamiliar", "observations", "overruled"):
+        assert [getattr(found, key) for found in again] == [getattr(found, key) for found in explanations]
+
+
+@pytest.mark.parametrize(
+    ("intervene", "cause"),
+    [
+        ({"Coat": True, "Sandal": True}, "exclude each other"),
+        ({"Coat": 0.7, "Sandal": 0.6}, "exclude each other"),
+        ({"Coat": True, "WarmTop": False}, "ontology forbids"),
+    ],
+)
+def test_interventions_that_contradict_each_other_are_refused(faithful, fashion, intervene, cause):
+    with pytest.raises(cx.InputError, match=cause):
+        faithful.predict(fashion[1].images[:2], intervene=intervene)
+
+
+def test_a_softmax_cannot_be_set_to_nothing(cadnn, fashion):
+    with pytest.raises(cx.InputError, match="one of them always holds"):
+        cadnn.predict(fashion[1].images[:2], intervene=dict.fromkeys(cadnn.concepts, False))
+
+
+@pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+def test_a_concept_set_true_silences_its_rival_in_a_sigmoid_level(tmp_path):
+    data = lamps(
+        ontology_of(
+            tmp_path, "EquivalentClasses(:Alarm :Left) DisjointClasses(:Left :Right) Declaration(Class(:Spare))"
+        )
+    )
+    data = data.subset(data.concept_labels[:, :2].sum(axis=1) < 2)
+    explainer = cx.fit_cadnn(data, levels=[cx.Level(data.concepts, activation="sigmoid")], backbone="mlp", epochs=1)
+    before, after = (explainer.predict(data.images, intervene=own)["concepts"] for own in (None, {"Left": True}))
+    assert (before[:, 1] > 0).all() and (after[:, :2] == (1, 0)).all()
+    np.testing.assert_allclose(after[:, 2], before[:, 2], atol=1e-6)
+
+
+def test_justify_reads_jointly_and_briefly_only_when_asked(cli):
+    command = ("justify", TRAINS, "--target", "TypeA", "--observe", "WarTrain=0.9", "EmptyTrain=0.6", "--json")
+    plain = json.loads(cli(*command)[1])
+    assert (plain["status"], plain["support"], plain["overruled"]) == ("inconsistent", None, [])
+    joint = json.loads(cli(*command, "--reading", "joint", "--reasons", 1, "--why-not", "EmptyTrain")[1])
+    assert (joint["status"], joint["overruled"], joint["probabilities"]["EmptyTrain"]) == (
+        "justified",
+        ["EmptyTrain"],
+        0.6,
+    )
+    assert joint["support"] == pytest.approx((0.9 * 0.4 + 0.1 * 0.6) / (1 - 0.9 * 0.6))
+    assert (
+        [own["observations"] for own in joint["justifications"]] == [joint["why_not"]["observations"]] == [["WarTrain"]]
+    )
