@@ -78,7 +78,7 @@ def classifier(name: str) -> keras.Model:
 
 
 def run(name: str) -> dict[str, Any]:
-    labelled, test = (images(name, count, seed + 2 * settings.seed) for count, seed in ((1_000, 400), (600, 401)))
+    labelled, test = (images(name, count, seed + 2 * settings.seed) for count, seed in ((1_000, 500), (600, 501)))
     concepts = trains.TABLE_1[labelled.classes[0]]
     explainer = cx.fit_mappings(
         classifier(name), labelled.select(concepts=concepts).subset(slice(300)), shapes=[()], seed=settings.seed

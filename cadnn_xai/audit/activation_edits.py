@@ -5,6 +5,7 @@ class, and moved along the concepts' coefficients alone. Without the class, a sh
 The edit is linear, since freer ones succeed even on untrained networks (Sutter et al., 2025).
 """
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -111,6 +112,13 @@ class _Editor:
         )
         self._steps = _coefficients(fit.causes, self._fitted)
 
+    def with_first(self, count: int) -> "_Editor":
+        """Regressed on the first concepts alone."""
+        fewer = copy.copy(self)
+        fewer._fit, fewer._test = (own._replace(concepts=own.concepts[:, :count]) for own in (self._fit, self._test))
+        fewer._steps = _coefficients(fewer._fit.causes, self._fitted)
+        return fewer
+
     def effects(self, free: np.ndarray, rng: np.random.Generator) -> list[Erasure | None]:
         """How far the classes move when each concept alone is flipped."""
         rows = rng.permutation(len(self._hidden))[:_MOST_CONCEPT_IMAGES]
@@ -178,14 +186,18 @@ def activation_edits(explainer: Explainer, untrained: Tapped, fit: Sample, test:
         return _Editor(SplitNetwork(network, tapped, path), explainer.schema, (fit, test), fitting, moved)
 
     own = editor(network.tapped)
-    effects, (found, at_random, generous) = own.effects(free, rng), own.follow_rates(entailed, free, seed)
+    # Either regression can give the class some of the concepts' work, and neither moves a shortcut. The better counts.
+    rates = {width: own.with_first(width).follow_rates(entailed, free, seed) for width in (count, count + len(others))}
+    width = max(rates, key=lambda width: (rates[width][0] or {"value": 0})["value"])
+    effects, (found, at_random, generous) = own.effects(free, rng), rates[width]
     controls.update({"layer": path, "random_directions": at_random, "without_class": generous})
     if found is None or generous is None:
         return Edited(None, controls | {"advice": _UNPAIRED}, effects)
-    controls["untrained"] = editor(untrained).follow_rates(entailed, free, seed)[0]
+    controls["untrained"] = editor(untrained).with_first(width).follow_rates(entailed, free, seed)[0]
     # Where a class is a sum of concepts, the regression can only guess which moves the activations. A shortcut then
     # gets a third of the move at most, so a high rate still counts. A low one might be the guess's fault.
-    tangled = (_freedom(fitting.classes, fitting.concepts) < _LEAST_FREEDOM)[fitting.classes.var(axis=0) > 0].any()
+    classes = fitting.classes[:, fitting.classes.var(axis=0) > 0]
+    tangled = (_freedom(classes, fitting.concepts[:, :width]) < _LEAST_FREEDOM).any()
     if tangled and generous["value"] - found["value"] > _AGREEMENT:
         return Edited(None, controls | {"advice": _TANGLED}, [None] * count)
     return Edited(found, controls, effects)

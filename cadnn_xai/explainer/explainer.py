@@ -86,9 +86,10 @@ class Explainer:
         """The last step of every method. `held` is images, and `pairs` edits, that the network was not trained on."""
         familiarity = None
         if schema.concepts and len(held) >= FEWEST_HELD:
-            features = on_images(lambda images: network.outputs(images)["features"], network.image_shape)
             parts = train.at_most(MOST_REFERENCES, settings["seed"]), held.at_most(MOST_HELD, settings["seed"])
-            familiarity = Familiarity.of(*(in_batches(features, part.images) for part in parts))
+            familiarity = Familiarity.of(
+                lambda images: network.outputs(images)["features"], *(own.images for own in parts)
+            )
         explainer = cls(network, Justifier.of(train.ontology, schema), settings, train.resize, familiarity)
         responses = Responses.of(explainer.predict, pairs)
         unseen = [name for column, name in enumerate(schema.concepts) if aligned(responses, column)["verdict"] == "no"]
@@ -119,7 +120,7 @@ class Explainer:
     def _outputs(self, images: tf.Tensor, overrides: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
         found = self.network.outputs(images, overrides)
         features = found.pop("features")
-        return found | ({UNFAMILIARITY: self.familiarity.distances(features)} if self.familiarity else {})
+        return found | ({UNFAMILIARITY: self.familiarity.distances(images, features)} if self.familiarity else {})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.network, self.justifier, self.settings, self.resize, self.familiarity)

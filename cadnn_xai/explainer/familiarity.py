@@ -1,43 +1,70 @@
 """Is an image unlike the training images? A joint reading can make something of anything, so this must be said."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import tensorflow as tf
 
+from ..io.storage import Array
+from ..nets.batching import in_batches, on_images
+
 FILE = "familiar.npz"
 # A user's classifier has often been trained on the held images too, and new ones lie further out than those do.
 _FLAGGED_SHARE = 0.02
 _NEIGHBOUR = 3
+_MARGIN = 0.25
 MOST_REFERENCES, MOST_HELD, FEWEST_HELD = 2_000, 2_000, 20
+
+
+def looks(images: tf.Tensor) -> tf.Tensor:
+    """Each channel's mean, deviation and roughness. A network can have learnt to ignore these, as it does noise."""
+    down = images[:, 1:] - images[:, :-1]
+    steps = down[:, :, 1:] - down[:, :, :-1]  # stripes are not rough
+    mean, variance = tf.nn.moments(images, (1, 2))
+    return tf.concat([mean, tf.sqrt(variance), tf.reduce_sum(tf.abs(steps), (1, 2)) / math.prod(images.shape[1:3])], 1)
 
 
 @dataclass(frozen=True)
 class Familiarity:
-    """`references` are training images' features, as unit vectors from `centre`. Few held images lie past `reach`."""
+    """`references` are training images' features, as unit vectors from `centre`. Few held images lie past `reach`.
+
+    `bounds` has the least and the greatest of the images' `looks`.
+    """
 
     centre: np.ndarray
     references: np.ndarray
-    reach: float
+    reach: np.ndarray
+    bounds: np.ndarray
 
     @classmethod
-    def of(cls, training: np.ndarray, held: np.ndarray) -> Self:
-        centre = training.mean(axis=0)
-        references = tf.math.l2_normalize(training - centre, axis=1).numpy().astype(np.float16)
-        distances = cls(centre, references, 1.0).distances(tf.constant(held))
-        return cls(centre, references, max(float(np.quantile(distances, 1 - _FLAGGED_SHARE, method="higher")), 1e-3))
+    def of(cls, describe: Callable[[tf.Tensor], tf.Tensor], training: Array, held: Array) -> Self:
+        read = on_images(lambda images: (describe(images), looks(images)), training.shape[1:])
+        (features, own), (held_features, other) = in_batches(read, training), in_batches(read, held)
+        centre, bounds = features.mean(axis=0), np.quantile(np.vstack([own, other]), (0, 1), axis=0).astype(np.float32)
+        references = tf.math.l2_normalize(features - centre, axis=1).numpy().astype(np.float16)
+        unscaled = cls(centre, references, np.ones((), np.float32), bounds)
+        reach = np.quantile(unscaled._in_features(tf.constant(held_features)), 1 - _FLAGGED_SHARE, method="higher")
+        return replace(unscaled, reach=np.array(max(reach, 1e-3), np.float32))
 
-    def distances(self, features: tf.Tensor) -> tf.Tensor:
+    def _in_features(self, features: tf.Tensor) -> tf.Tensor:
         """The cosine distance to the third nearest reference, in units of `reach` (Sun et al., 2022)."""
         cosines = tf.math.l2_normalize(features - self.centre, axis=1) @ self.references.T.astype(np.float32)
         return (1 - tf.math.top_k(cosines, min(_NEIGHBOUR, len(self.references))).values[:, -1]) / self.reach
 
+    def distances(self, images: tf.Tensor, features: tf.Tensor) -> tf.Tensor:
+        """Above 1 for an image that is strange in either way."""
+        room = (0.5 + _MARGIN) * np.ptp(self.bounds, axis=0) + 1
+        in_looks = tf.reduce_max(tf.abs(looks(images) - self.bounds.mean(axis=0)) / room, axis=1)
+        return tf.maximum(self._in_features(features), in_looks)
+
     def write(self, folder: Path) -> None:
-        np.savez(folder / FILE, centre=self.centre, references=self.references, reach=self.reach)
+        np.savez(folder / FILE, **vars(self))
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         with np.load(folder / FILE, allow_pickle=False) as saved:
-            return cls(saved["centre"], saved["references"], float(saved["reach"]))
+            return cls(**saved)

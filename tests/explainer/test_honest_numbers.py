@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import TRAINS, lamps, ontology_of
+from helpers import lamps, ontology_of
 from sklearn.metrics import balanced_accuracy_score
 
 import cadnn_xai as cx
@@ -88,8 +88,19 @@ def test_a_concept_set_true_silences_its_rival_in_a_sigmoid_level(tmp_path):
     np.testing.assert_allclose(after[:, 2], before[:, 2], atol=1e-6)
 
 
-def test_justify_reads_jointly_and_briefly_only_when_asked(cli):
-    command = ("justify", TRAINS, "--target", "TypeA", "--observe", "WarTrain=0.9", "EmptyTrain=0.6", "--json")
+def test_justify_reads_jointly_and_briefly_only_when_asked(cli, tmp_path):
+    kinds = ":WarTrain :EmptyTrain"
+    ontology_of(tmp_path, f"EquivalentClasses(:TypeA ObjectUnionOf({kinds})) DisjointClasses({kinds})")
+    command = (
+        "justify",
+        tmp_path / "t.ofn",
+        "--target",
+        "TypeA",
+        "--observe",
+        "WarTrain=0.9",
+        "EmptyTrain=0.6",
+        "--json",
+    )
     plain = json.loads(cli(*command)[1])
     assert (plain["status"], plain["support"], plain["overruled"]) == ("inconsistent", None, [])
     joint = json.loads(cli(*command, "--reading", "joint", "--reasons", 1, "--why-not", "EmptyTrain")[1])
