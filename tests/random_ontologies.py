@@ -194,13 +194,26 @@ def our_verdicts(axioms, seconds=10):
     return verdicts
 
 
-def konclude_verdict(axioms, folder, seconds=5):
-    """None if it crashed or hung."""
-    (path := folder / "konclude.ofn").write_text(text_of([*axioms, "ClassAssertion(:Q :image)"]), encoding="utf-8")
+def konclude_verdicts(ontologies, folder, seconds=5):
+    """None where it crashed or hung. It is slow to start, so several go in one OWLlink request."""
+    requests, (asked, answered) = [], (folder / name for name in ("request.xml", "response.xml"))
+    for number, axioms in enumerate(ontologies):
+        (path := folder / f"{number}.ofn").write_text(text_of([*axioms, "ClassAssertion(:Q :image)"]), encoding="utf-8")
+        name = f'kb="urn:kb{number}"'
+        requests.append(f'<CreateKB {name}/><LoadOntologies {name}><OntologyIRI IRI="file:{path}"/></LoadOntologies>')
+        requests.append(f"<IsKBSatisfiable {name}/>")
+    asked.write_text(f'<RequestMessage xmlns="http://www.owllink.org/owllink#">{"".join(requests)}</RequestMessage>')
+    answered.write_text("")
     try:
-        command = ["Konclude", "consistency", "-w", "2", "-i", path]
-        printed = subprocess.run(command, capture_output=True, text=True, timeout=seconds, check=False).stdout
-    except subprocess.TimeoutExpired:
-        return None
-    found = re.search(r"' is (in)?consistent", printed)
-    return None if not found or "{error}" in printed else not found[1]
+        command = ["Konclude", "owllinkfile", "-w", "2", "-i", asked, "-o", answered]
+        printed = subprocess.run(command, capture_output=True, timeout=seconds, check=False).stdout
+    except subprocess.TimeoutExpired as error:
+        printed = error.stdout or b""
+    assert b"{error}" not in printed, printed
+    if len(found := re.findall(r'<BooleanResponse result="(true|false)"', answered.read_text())) == len(ontologies):
+        return [own == "true" for own in found]
+    failed = min(max(printed.count(b"Preprocessing ontology") - 1, 0), len(ontologies) - 1)
+    before, after = (
+        konclude_verdicts(own, folder) if own else [] for own in (ontologies[:failed], ontologies[failed + 1 :])
+    )
+    return [*before, None, *after]

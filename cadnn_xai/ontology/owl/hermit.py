@@ -10,16 +10,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
+from math import comb
 from pathlib import Path
 
 from ..datatypes.cells import MANY, UNKNOWN, Cell, cells
 from ..deadline import Deadline
 from ..names import OWL, RDFS, XSD
-from ..terms import Term
+from ..terms import TOP, Term
 from .structure import ENTITIES, NOTHING, THING, Node, side_of, sort_of
 from .syntaxes.functional import written
 from .translation import Translator
 
+_MOST_WAYS = 2_000
 # By the process that started them, since a forked copy must start its own.
 _idle: dict[int, list["subprocess.Popen[bytes]"]] = defaultdict(list)
 
@@ -94,23 +96,35 @@ def _without_repeats(axiom: Node) -> list[Node]:
     return axioms
 
 
-def _integers(data_range: Term, own: Sequence[Cell]) -> str:
-    """Cell k is some integers from k times MANY up. The last cell is every other value."""
-    if own[-1].is_in(data_range):
-        inside = _integers(("not", data_range), own)
-        return f"DataComplementOf({inside})" if inside != _NO_VALUE else f"<{RDFS}Literal>"
+def _pieces(data_range: Term, own: Sequence[Cell]) -> list[str]:
+    """Plain ranges that do not overlap. Cell k is some integers from k times MANY up."""
     spans: list[list[int]] = []
     for index, cell in enumerate(own):
         if cell.is_in(data_range):
-            spans.append([index * MANY, index * MANY + cell.size - 1])
+            low = spans.pop()[0] if spans and spans[-1][1] == index * MANY - 1 else index * MANY
+            spans.append([low, index * MANY + cell.size - 1])
     single = " ".join(_integer(low) for low, high in spans if low == high)
-    parts = [f"DataOneOf({single})"] if single else []
-    parts += [
+    return [f"DataOneOf({single})"] * bool(single) + [
         f"DatatypeRestriction(<{XSD}integer> <{XSD}minInclusive> {_integer(low)} <{XSD}maxInclusive> {_integer(high)})"
         for low, high in spans
         if low < high
     ]
-    return f"DataUnionOf({' '.join(parts)})" if parts[1:] else parts[0] if parts else _NO_VALUE
+
+
+def _union(pieces: Sequence[str]) -> str:
+    return f"DataUnionOf({' '.join(pieces)})" if pieces[1:] else pieces[0] if pieces else _NO_VALUE
+
+
+def _at_least(count: int, link: str, pieces: Sequence[str]) -> str:
+    """HermiT miscounts the values in a union, so each way to share them among its pieces is spelt out."""
+    if not count or not pieces:
+        return written(NOTHING if count else THING)
+    if not pieces[1:]:
+        return f"DataMinCardinality({count} {link} {pieces[0]})"
+    if comb(count + len(pieces) - 1, count) > _MOST_WAYS:
+        raise Unsettled("HermiT cannot count so many values of several kinds")
+    ways = (f"{_at_least(n, link, pieces[:1])} {_at_least(count - n, link, pieces[1:])}" for n in range(count + 1))
+    return f"ObjectUnionOf({' '.join(f'ObjectIntersectionOf({way})' for way in ways)})"
 
 
 def _integer(number: int) -> str:
@@ -125,11 +139,20 @@ def _document(axioms: Sequence[Node], ranges: dict[Node, Term], own: Sequence[Ce
     names: dict[Node, str] = {}
     keeps_anonymous = any(axiom[0] in ("HasKey", "DLSafeRule") for axiom in axioms)  # only these can tell
 
+    def pieces(node: Node) -> list[str]:
+        is_everything = all(cell.is_in(ranges[node]) for cell in own)
+        return [f"<{RDFS}Literal>"] if is_everything else _pieces(ranges[node], own)
+
     def replace(node: Node) -> str | None:
         if node[0] == "Literal":
             return _integer(MANY * next(index for index, cell in enumerate(own) if cell.is_in(ranges[node])))
         if node in ranges:
-            return _integers(ranges[node], own)
+            return _union(pieces(node))
+        if node[0].startswith("Data") and node[0].endswith("Cardinality"):
+            kind, count, link = node[0][4:-11], node[1], written(node[2], replace)
+            least = _at_least(count * (kind != "Max"), link, pieces(node[3]))
+            more = _at_least(count + 1, link, pieces(node[3])) if kind != "Min" else written(NOTHING)
+            return f"ObjectIntersectionOf({least} ObjectComplementOf({more}))"
         if node[0] == "AnonymousIndividual" and keeps_anonymous:
             return names.setdefault(node, f"_:n{len(names)}")
         if node[0] in (*ENTITIES, "AnonymousIndividual", "Variable"):
@@ -139,9 +162,10 @@ def _document(axioms: Sequence[Node], ranges: dict[Node, Term], own: Sequence[Ce
             return f"Variable({name})" if node[0] == "Variable" else name
         return None
 
-    return "\n".join(
-        ["Ontology(", *(written(own, replace) for axiom in axioms for own in _without_repeats(axiom)), ")"]
-    )
+    lines = [written(part, replace) for axiom in axioms for part in _without_repeats(axiom)]
+    values = _union(_pieces(TOP, own))  # no other integer stands for anything
+    lines += [f"DataPropertyRange({name} {values})" for node, name in names.items() if node[0] == "DataProperty"]
+    return "\n".join(["Ontology(", *lines, ")"])
 
 
 def consistent(axioms: Sequence[Node], translator: Translator, deadline: Deadline) -> bool:

@@ -35,7 +35,7 @@ def _blaming(document: Document) -> Iterator[None]:
         raise InputError(f"{document.name}: {fault} ({error}). {remedy}") from None
 
 
-class _Loader:
+class Loader:
     """RDF and Manchester syntax depend on declarations, so they are interpreted once every file has been read."""
 
     def __init__(self, folder: Path | None, in_memory: dict[str, Document], skip_missing_imports: bool) -> None:
@@ -119,7 +119,7 @@ def load(source: Any, skip_missing_imports: bool = False) -> tuple[str, Content]
         imported = [_owlready_document(other) for other in source.indirectly_imported_ontologies()]
     else:
         raise InputError(f"An ontology is a path or an owlready2 ontology, but a {type(source).__name__} was given.")
-    content = _Loader(folder, {other.base: other for other in imported}, skip_missing_imports).load(document)
+    content = Loader(folder, {other.base: other for other in imported}, skip_missing_imports).load(document)
     if not any(kind == "Class" for kind, _ in content.entities):
         raise InputError(f"{document.name}: has no OWL classes. Check that it is the ontology, and was saved whole.")
     if (count := len(content.axioms)) > MOST_AXIOMS:
