@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Described = tuple[dict[str, Any], list[str]]
 _MOST_CAUSES_SOUGHT = 200
+_CHECKED, _UNCHECKED = "It is consistent.", "Only the part that a question needs is checked for consistency."
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 _MODELS = (".keras", ".h5", ".hdf5", ".pt", ".pth", ".onnx", ".tflite", ".pkl", ".safetensors", ".pb")
 
@@ -26,12 +27,14 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
     from ..errors import InputError
     from ..justify.ontology import Ontology
 
-    ontology = Ontology(path, aliases=source.aliases)
+    ontology = Ontology(path, aliases=source.aliases, skip_missing_imports=source.skip_missing_imports)
+    classes, concepts = (own and ontology.expanded(own) for own in (source.classes, source.concepts))
+    source = dataclasses.replace(source, classes=classes, concepts=concepts)
     contents = ontology.contents()
     item: dict[str, Any] = {"kind": "ontology", **contents}
     labels = contents["labels"]
     lines = [
-        f"An ontology of {contents['axioms']:,} logical axioms. It is consistent.",
+        f"An ontology of {contents['axioms']:,} logical axioms. {_CHECKED if contents['checked'] else _UNCHECKED}",
         "Classes: " + ", ".join(n if labels[n] in (None, n) else f"{n} ({labels[n]})" for n in ontology.classes),
         f"Properties: {', '.join(contents['properties']) or 'none'}",
     ]

@@ -20,6 +20,7 @@ from . import answering, shared
     "--table", type=shared.PATH, metavar="FILE.csv", help="A column for each concept, and a row for each image."
 )
 @shared.alias_option
+@shared.imports_option
 @shared.ignore_option
 @click.option("--threshold", type=float, default=0.5, help="The probability from which a concept is observed to hold.")
 @answering.options("threshold", "all")
@@ -42,6 +43,7 @@ def command(
     cases: Path | None,
     table: Path | None,
     aliases: dict[str, str],
+    skip_missing_imports: bool,
     ignore: tuple[str, ...],
     one_of: list[str] | None,
     engine: str,
@@ -60,7 +62,8 @@ def command(
     from ..justify.ontology import Ontology
 
     observations = shared.truth_values([*observe, *more], "--observe")
-    known = Ontology(ontology, aliases=aliases, engine=engine)
+    known = Ontology(ontology, aliases=aliases, engine=engine, skip_missing_imports=skip_missing_imports)
+    one_of = one_of and known.expanded(one_of)
     images = None
     if cases:
         rows = read_cases(cases, known, one_of)

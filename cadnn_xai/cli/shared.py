@@ -109,6 +109,9 @@ alias_option = click.option(
     metavar="NAME=EXPR",
     help="A name of your own for a class expression.",
 )
+imports_option = click.option(
+    "--skip-missing-imports", is_flag=True, help="Go on, with a warning, without an import that is not found."
+)
 ignore_option = click.option(
     "--ignore", multiple=True, callback=_columns, metavar="COLUMN", help="A column of the table to skip, or @FILE."
 )
@@ -162,6 +165,7 @@ _SOURCE_OPTIONS = {
         help="bilinear, antialiased, bicubic, nearest or crop; or keras or load_img, as Keras's loaders read.",
     ),
     "aliases": alias_option,
+    "skip_missing_imports": imports_option,
     "ignore": ignore_option,
     "minus_one": minus_one_option,
     "means_none": means_none_option,

@@ -59,6 +59,7 @@ class Source:
     minus_one: str | None = None
     means_none: Sequence[str] = ()
     corrections: Sequence[str | Path] = ()
+    skip_missing_imports: bool = False
 
     def parts(self) -> Parts:
         """The training images, and the validation and test images where there are any. All have the same columns."""
@@ -124,11 +125,11 @@ class Source:
                 "`cadnn-xai ontology TABLE --class-column NAME -o FILE.ttl`."
             )
         options: dict[str, Any] = {name: getattr(self, name) for name in ("images", "resize", *_TABLE_OPTIONS)}
-        options["ontology"] = ontology if isinstance(ontology, Ontology) else Ontology(ontology, aliases=self.aliases)
-        options["corrections"] = Corrections(self.corrections, options["ontology"])
-        train = load_dataset(
-            path, classes=self.classes, concepts=self.concepts, image_shape=self.image_shape, **options
-        )
+        if not isinstance(ontology, Ontology):
+            ontology = Ontology(ontology, aliases=self.aliases, skip_missing_imports=self.skip_missing_imports)
+        options |= {"ontology": ontology, "corrections": Corrections(self.corrections, ontology)}
+        classes, concepts = (own and ontology.expanded(own) for own in (self.classes, self.concepts))
+        train = load_dataset(path, classes=classes, concepts=concepts, image_shape=self.image_shape, **options)
         options |= {"classes": train.classes, "concepts": train.concepts, "image_shape": train.images.shape[1:]}
         loaded = {path: train} | {own: load_dataset(own, **options) for own in paths[1:]}
         options["corrections"].require_used(paths)

@@ -16,7 +16,7 @@ from ..ontology.engine.encoding import Selectors
 from ..ontology.engine.theory import Theory
 from ..ontology.locality import out_of_reach
 from ..ontology.terms import Formula
-from .english import English, joined
+from .english import English, sentence
 from .explanation import Argument, Change, Contrast, Explanation, Justification, percent
 from .repair import cheapest_repair, smallest_changes
 from .shortest import Shortest
@@ -59,6 +59,7 @@ class _Reason:
     literals: Selectors
     axioms: list[tuple[str, ...]]
     conclusions: str
+    excerpts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class _Finding:
     conflicts: Sequence[Selectors] = ()
     changes: Sequence[Selectors] = ()
     changes_complete: bool = True
+    cause: str | None = None
 
     @property
     def size(self) -> int:
@@ -110,15 +112,16 @@ class Answerer:
 
     def __init__(self, theory: Theory, english: English) -> None:
         self._theory = theory
-        self._predicate = cache(lambda literal: english.predicate(*theory.statement(literal)))
+        self._clause = cache(lambda literal: english.clause(*theory.statement(literal)))
         self._english = english
         self._out_of_reach = cache(lambda target: out_of_reach(theory.axioms, list(theory.concepts), target, True))
         self._shortest = Shortest(theory)
         self._findings: LRUCache[object, _Finding] = LRUCache(_MOST_REMEMBERED, lambda finding: finding.size)
-        self._conclusions: LRUCache[object, str] = LRUCache(_MOST_REMEMBERED // 10)
+        self._conclusions: LRUCache[object, tuple[str, tuple[str, ...]]] = LRUCache(_MOST_REMEMBERED // 10)
 
     def _known(self, row: Sequence[Observation]) -> dict[int, Observation]:
-        return {self._theory.observation(seen.concept, seen.holds): seen for seen in row if seen.holds is not None}
+        literals = self._theory.literals_of
+        return {literals[seen.concept][bool(seen.holds)]: seen for seen in row if seen.holds is not None}
 
     def explain(
         self, name: str, target: Formula, row: Sequence[Observation], most: int | None, deadline: Deadline
@@ -144,7 +147,8 @@ class Answerer:
             reasons = self._reasons(found, finding.conclusion, deadline)
         if finding.conflicts and not cut_short:
             try:
-                costs = {literal: seen.cost_of_flip for literal, seen in known.items()}
+                clashing = frozenset().union(*finding.conflicts)
+                costs = {literal: seen.cost_of_flip for literal, seen in known.items() if literal in clashing}
                 repair = change([theory.opposite(flip) for flip in cheapest_repair(finding.conflicts, costs, deadline)])
                 mended = [s._replace(holds=not s.holds) if s.name in repair.observations else s for s in row]
                 repaired = self.explain(name, target, mended, most, deadline)
@@ -168,6 +172,7 @@ class Answerer:
             changes_complete=finding.changes_complete,
             assumed=theory.assumption.text if theory.assumption else None,
             cut_short=cut_short,
+            cause=finding.cause,
         )
 
     def contrast(self, name: str, rival: Formula, row: Sequence[Observation], deadline: Deadline) -> Contrast:
@@ -207,10 +212,10 @@ class Answerer:
             beliefs = [seen.belief(bool(seen.holds)) for _, seen in used]
             names = tuple(sorted(seen.name for _, seen in used))
             group = [Justification(names, axioms, math.prod(beliefs)) for axioms in reason.axioms]
-            premises = [self._predicate(literal) + _remark(seen) for literal, seen in used]
-            opening = f"It {joined(premises)}." if premises else "The ontology alone settles it."
+            premises = [self._clause(literal) + _remark(seen) for literal, seen in used]
+            opening = sentence(premises) if premises else "The ontology alone settles it."
             justifications += group
-            arguments.append(Argument(opening + reason.conclusions, group[0]))
+            arguments.append(Argument(opening + reason.conclusions, group[0], reason.excerpts))
 
         inferred = {seen.name for seen in known.values() if seen.inferred}
         refuted = {seen.name for seen in known.values() if seen.refuted}
@@ -231,8 +236,8 @@ class Answerer:
             return finding
         try:
             finding = self._search(observations, goal, unknown, listing, deadline)
-        except OutOfTime:
-            return _Finding("undecided", complete=False)
+        except OutOfTime as stop:
+            return _Finding("undecided", complete=False, cause=str(stop) or None)
         try:
             deadline.check()
         except OutOfTime:  # cut short somewhere, so a later call with more time must search again
@@ -270,20 +275,20 @@ class Answerer:
         reasons = []
         for literals, group in groups.items():
             group.sort(key=lambda entry: (bool(entry[1] & self._theory.assumed), len(entry[0]), entry[0]))
-            reasons.append(
-                _Reason(literals, [texts for texts, _ in group], self._word(group[0][1], conclusion, deadline))
-            )
+            wording = self._word(group[0][1], conclusion, deadline)
+            reasons.append(_Reason(literals, [texts for texts, _ in group], *wording))
         return reasons
 
-    def _word(self, justification: Selectors, conclusion: int, deadline: Deadline) -> str:
-        if (text := self._conclusions.get((justification, conclusion))) is None:
-            last = f" So it {self._predicate(conclusion)}."
-            if (assumption := self._theory.assumption) and self._theory.assumed <= justification:
-                return f" It is assumed to be in exactly one of {len(assumption.options)} classes.{last}"
+    def _word(self, justification: Selectors, conclusion: int, deadline: Deadline) -> tuple[str, tuple[str, ...]]:
+        """The conclusions in English, and the axioms as they are shown."""
+        if (wording := self._conclusions.get(key := (justification, conclusion))) is None:
+            theory, last = self._theory, f" So {self._clause(conclusion)}."
+            if theory.assumption and theory.assumed <= justification:
+                assumed = f" It is assumed to be in exactly one of {len(theory.assumption.options)} classes."
+                return assumed + last, theory.axiom_texts(justification)
             try:
-                steps = self._theory.steps(justification, conclusion, deadline)
+                steps = "".join(f" So {self._english.clause(*step)}." for step in theory.steps(*key, deadline))
+                wording = self._conclusions[key] = steps + last, theory.excerpts(*key, deadline)
             except OutOfTime:
-                return last
-            text = "".join(f" So it {self._english.predicate(*step)}." for step in steps) + last
-            self._conclusions[justification, conclusion] = text
-        return text
+                return last, theory.axiom_texts(justification)
+        return wording

@@ -29,10 +29,14 @@ class Justification:
 
 @dataclass(frozen=True)
 class Argument:
-    """One line of English, for the shortest of the justifications that rest on the same observations."""
+    """One line of English, for the shortest of the justifications that rest on the same observations.
+
+    `excerpts` are its axioms, with each long one cut down to the part that is used.
+    """
 
     text: str
     justification: Justification
+    excerpts: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {"text": self.text, **self.justification.to_dict()}
@@ -105,6 +109,7 @@ class Explanation:
     assumed: str | None = None
     why_not: Contrast | None = None
     cut_short: bool = False
+    cause: str | None = None
     decided_by: str | None = None
     evidence: Evidence | None = None
 
@@ -131,6 +136,7 @@ class Explanation:
             "decided_by": self.decided_by,
             "why_not": self.why_not and self.why_not.to_dict(),
             "cut_short": self.cut_short,
+            "cause": self.cause,
             "evidence": self.evidence,
         }
 
@@ -163,7 +169,9 @@ class Explanation:
                 lines.append(f"No {'' if self.changes_complete else 'small '}change to them would justify it.")
         if self.decided_by == "classifier":
             lines.append("The concepts leave the class open, so the classifier decided it.")
-        if self.cut_short:
+        if self.cause:
+            lines.append(self.cause)
+        elif self.cut_short:
             cut = "before any answer" if self.status == "undecided" else "before the list was complete"
             lines.append(f"The search reached its limit {cut}.")
         return lines
@@ -186,7 +194,7 @@ class Explanation:
         mark, shown = ("(repaired) ", self.repaired) if self.repaired else ("", self)
         for argument in shown.arguments[:_MOST_SHOWN]:
             lines.append(f"  {mark}{argument.text}")
-            axioms = argument.justification.axioms
+            axioms = argument.excerpts or argument.justification.axioms
             long = self.assumed and len(axioms) > _MOST_SHOWN  # ruling out the other classes takes one or more each
             lines += [f"      {axiom}" for axiom in ([f"{len(axioms)} axioms, listed in the JSON"] if long else axioms)]
         if shown.arguments and not (shown.complete or self.cut_short):

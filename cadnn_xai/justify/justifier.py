@@ -91,7 +91,7 @@ class Justifier:
 
     def write(self, folder: Path) -> SavedJustifier:
         """Write the ontology, and return the rest for the manifest."""
-        self.ontology.write(folder / _ONTOLOGY_FILE)
+        self.ontology.write(folder / _ONTOLOGY_FILE, [*self.classes, *self.concepts])
         return {
             "classes": self.classes,
             "concepts": self.concepts,

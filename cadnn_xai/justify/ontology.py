@@ -22,12 +22,15 @@ class OwlreadyOntology(Protocol):
 class Ontology(KnowledgeBase):
     """An OWL 2 DL ontology with its imports, loaded without the network. One can be shared between threads.
 
-    Wherever a method takes a class, it may be a short name, a label, an IRI, an alias or a Manchester expression.
+    Wherever a method takes a class, it may be a short name, a label, an exact synonym, an OBO identifier, an IRI, an
+    alias or a Manchester expression.
 
     Args:
-        source: a file in RDF/XML, OWL/XML, Turtle, functional or Manchester syntax, or an owlready2 ontology.
+        source: an owlready2 ontology, or a file in RDF/XML, OWL/XML, Turtle, JSON-LD, OBO, functional or Manchester
+            syntax. It may be OWL, RDFS or SKOS.
         aliases: names of your own for class expressions, such as `{"PassengerCar": "has some PassengerCar"}`.
-        engine: `fast` searches by SAT and has HermiT confirm; `hermit` asks HermiT everything. Their answers agree.
+        engine: `fast` asks HermiT only what it cannot settle itself, and `hermit` asks it everything.
+        skip_missing_imports: go on, with a warning, without an import that is not found.
 
     Attributes:
         classes: the names of the ontology's classes.
@@ -45,9 +48,14 @@ class Ontology(KnowledgeBase):
     """
 
     def __init__(
-        self, source: PathLike | OwlreadyOntology, *, aliases: Mapping[str, str] | None = None, engine: str = "fast"
+        self,
+        source: PathLike | OwlreadyOntology,
+        *,
+        aliases: Mapping[str, str] | None = None,
+        engine: str = "fast",
+        skip_missing_imports: bool = False,
     ) -> None:
-        super().__init__(source, aliases=aliases, engine=engine)
+        super().__init__(source, aliases=aliases, engine=engine, skip_missing_imports=skip_missing_imports)
         self.inquiry = Inquiry(self)
 
     def justify(
@@ -89,6 +97,15 @@ class Ontology(KnowledgeBase):
         """`justify` for each (target, observations), lazily and in order. `threshold` may be given by concept."""
         rules = Rules(threshold, time_limit, reading, reasons, one_of)
         return self.inquiry.answers((Case(target, observations, why_not) for target, observations in cases), rules)
+
+    def children(self, name: str) -> list[str]:
+        """The classes that the ontology states to be directly below this one. Inferred ones are left out.
+
+        >>> import cadnn_xai as cx
+        >>> cx.make_trains(1).ontology.children("TypeA")
+        ['EmptyTrain', 'WarTrain']
+        """
+        return super().children(name)
 
     def complete_labels(self, labels: Mapping[str, Value], *, names: Sequence[str] | None = None) -> dict[str, bool]:
         """The labels that follow from the given ones, among `names` (by default, every class) and the given ones.

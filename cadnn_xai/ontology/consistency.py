@@ -12,7 +12,7 @@ from .owl.store import OwlStore
 from .terms import Formula
 
 MOST_CHECKED_AXIOMS = 500
-_SECONDS = 5
+_SECONDS = 15
 _MOST_FLAWS_SHOWN = 5
 
 

@@ -1,6 +1,7 @@
 """A loaded ontology: its names, and what follows from labels. `Ontology` adds the questions that need justifying."""
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -12,13 +13,14 @@ from ..errors import InputError, listing, require_choice
 from .consistency import check_whole, refusal
 from .deadline import Deadline, OutOfTime, Untrusted
 from .engine.theory import Assumption, Theory
-from .foundations import foundations
+from .foundations import foundations, stated_children
 from .locality import Modules
 from .names import loosely
 from .owl.store import OwlStore
 from .terms import Formula
 
 MOST_CONCEPTS = 5_000
+_MOST_AXIOMS_SAVED_WHOLE = 2_000
 _MOST_THEORIES = 8
 _SECONDS_FOR_LABELS = 300
 _SECONDS_FOR_A_MODULE = 5
@@ -157,10 +159,30 @@ class KnowledgeBase:
                 "checked": self._is_checked,
             }
 
-    def write(self, path: Path) -> None:
-        """In functional syntax, with its imports merged."""
+    def write(self, path: Path, needed: Sequence[str] | None = None) -> None:
+        """In functional syntax, with its imports merged. Of a large one, only the module for the `needed` names."""
         with self._lock:
-            path.write_text(self._store.document().text, encoding="utf-8", newline="\n")
+            if needed is None or len(self._store.axioms) <= _MOST_AXIOMS_SAVED_WHOLE:
+                document = self._store.document()
+            else:
+                expressions = list(map(self.expression, [*needed, *self.aliases]))
+                document = self._store.document(self._modules.self_contained(expressions), expressions)
+            path.write_text(document.text, encoding="utf-8", newline="\n")
+
+    def children(self, name: str) -> list[str]:
+        if (parent := self.expression(name).iri) is None:
+            raise InputError(f"{name!r} is an expression, so it has no stated children. Name one class.")
+        if not (found := stated_children(self._store.general, parent)):
+            raise InputError(f"{self.source} states no class to be below {name!r}. Name a more general class.")
+        return sorted(map(self.display, found))
+
+    def expanded(self, names: Sequence[str]) -> list[str]:
+        """With each `children of NAME` replaced by those classes."""
+        found = []
+        for name in names:
+            parent = re.fullmatch(r"(?i)children of (.+)", name)
+            found += self.children(parent[1]) if parent and not self.knows(name) else [name]
+        return found
 
     @cached_property
     def _foundations(self) -> dict[str, set[str]]:

@@ -67,6 +67,20 @@ def subterms(term: Term) -> Iterator[Term]:
             waiting.append(part[-1])
 
 
+def restrictions(term: Term, positive: bool = True, nested: bool = False) -> Iterator[tuple[Term, bool]]:
+    """Those in a statement or an expression, each with whether it helps for it to be true, and not false."""
+    waiting = [(term, positive)]
+    while waiting:
+        part, positive = waiting.pop()
+        if (kind := part[0]) in ("and", "or", "disjoint"):
+            waiting += [(inner, positive and kind != "disjoint") for inner in part[1]]
+        elif kind in ("not", "always", "here"):
+            waiting.append((part[1], positive != (kind == "not")))
+        elif kind in ("min", "values"):
+            yield part, positive
+            waiting += [(part[3], positive)] * (nested and kind == "min")
+
+
 def symbols_of(terms: Iterable[Term]) -> frozenset[str]:
     """The IRIs of the classes and properties used."""
     found: set[str] = set()

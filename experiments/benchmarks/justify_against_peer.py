@@ -3,7 +3,7 @@
 --ontology is XTRAINS.owl, from https://github.com/cais-lab/revelionn. --jar is onto_justify.jar, from
 `pip download --no-deps revelionn`. Rows are simulated: the 11 concepts of a generated train, each flipped with
 probability 3%, with one of the train's types as the target. --peer-rows N times the peer on a random N of the distinct
-rows and scales up; 0 runs them all.
+rows and scales up; 0 runs them all. Both sides are compared by CPU time.
 """
 
 import json
@@ -60,6 +60,6 @@ if __name__ == "__main__":
         "all_complete": all(answer["complete"] for answer in ours.values()),
         "peer": {"rows_timed": len(peer), "seconds": round(seconds, 1)},
         "rows_where_counts_differ": sum(own != row["justifications"] for own, row in zip(counts, peer, strict=True)),
-        "times_faster": round(seconds / results["ours"][count]["seconds"], 1),
+        "times_faster": round(seconds / results["ours"][count]["cpu_seconds"], 1),
     }
     save("benchmark_justify_against_peer", settings, results)

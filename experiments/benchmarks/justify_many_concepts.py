@@ -1,4 +1,4 @@
-"""The cost of justifying as concepts grow, on generated ontologies in the style of bird attributes.
+"""The CPU time of justifying as concepts grow, on generated ontologies in the style of bird attributes.
 
 Attributes come in groups of five values, and an image has one value of each group, observed as `has some Value` with
 1% noise. Each of concepts / 10 classes is defined by three values. In the `exclusive` form, a thing has at most one
@@ -52,10 +52,10 @@ def run(concepts: int, disjoint: bool) -> dict:
         scores["concepts"].append(
             [abs(true - (rng.uniform(0.5, 0.8) if rng.random() < 0.01 else rng.uniform(0, 0.1))) for true in truth]
         )
-    started = time.perf_counter()
+    started = time.process_time()
     answers = cx.Justifier(ontology, classes=[f"Class{n}" for n in range(len(classes))], concepts=names).explain(scores)
     return {
-        "milliseconds_per_image": round(1000 * (time.perf_counter() - started) / len(answers), 1),
+        "milliseconds_per_image": round(1000 * (time.process_time() - started) / len(answers), 1),
         "statuses": Counter(answer.status for answer in answers),
         "complete": sum(answer.complete for answer in answers),
     }

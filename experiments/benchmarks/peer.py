@@ -1,6 +1,7 @@
 """Run owlexplanation with HermiT on cases, warm, in a process of its own: peer.py JAR ONTOLOGY CASES
 
-It prints each case's seconds and number of justifications. A case whose observations clash is only detected.
+It prints each case's number of justifications, and the CPU seconds of the thread that found them, which leaves out
+Java's compiler and collector. A case whose observations clash is only detected.
 """
 
 import json
@@ -32,7 +33,7 @@ if __name__ == "__main__":
     with open(cases_path) as file:
         cases = [json.loads(line) for line in file]
     for number, case in enumerate(cases[:WARM_UP] + cases):
-        started, count = time.perf_counter(), 0
+        started, count = time.thread_time(), 0
         facts = jpype.JClass("java.util.HashSet")([assertion(*item) for item in case["observations"].items()])
         manager.addAxioms(ontology, facts)
         reasoner, goal = reasoners.createReasoner(ontology), assertion(case["target"], True)
@@ -41,4 +42,4 @@ if __name__ == "__main__":
         reasoner.dispose()
         manager.removeAxioms(ontology, facts)
         if number >= len(cases[:WARM_UP]):
-            print(json.dumps({"seconds": time.perf_counter() - started, "justifications": count}), flush=True)
+            print(json.dumps({"seconds": time.thread_time() - started, "justifications": count}), flush=True)

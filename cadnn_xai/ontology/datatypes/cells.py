@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from ..terms import Term, subterms
+from ..terms import Term, restrictions, subterms
 from . import patterns, values
 from .values import LANGUAGE_RANGE, PATTERN, TAGGED, Value
 
@@ -172,23 +172,23 @@ def _told_apart(ranges: frozenset[Term], certain: bool) -> tuple[list[Cell], boo
 
 
 def pools(statements: Iterable[Term], most: int, certain: bool) -> dict[str, list[Slot] | None]:
-    """For each data property, enough values for any model of the statements, as long as no count is above `most`.
+    """For each data property, enough values for any model of the statements, as long as none demands above `most`.
 
     With `certain`, only values that are known to exist. Without, None where the values might not be enough.
     """
-    uses: dict[str, list[Term]] = defaultdict(list)
+    uses: dict[str, list[tuple[int, Term]]] = defaultdict(list)
     linked: set[str] = set()
     for statement in statements:
         if statement[0] in ("data sub", "data apart"):
             linked.update(statement[1:])
-        for part in subterms(statement[1] if statement[0] == "here" else statement):
+        for part, positive in restrictions(statement, nested=True):
             if part[0] == "values":
-                uses[part[2]].append(part)
+                uses[part[2]].append((part[1] * positive, part[3]))
     found: dict[str, list[Slot] | None] = {}
     for group in (linked, *({name} for name in uses if name not in linked)):
         parts = [part for name in group for part in uses.get(name, ())]
-        count = max((part[1] for part in parts), default=1)
-        own, are_all = _told_apart(frozenset(part[3] for part in parts), certain)
+        count = max((demanded for demanded, _ in parts), default=0)
+        own, are_all = _told_apart(frozenset(data_range for _, data_range in parts), certain)
         slots = [(cell, at) for cell in own for at in range(min(cell.size, min(count, most) * len(group)))]
         is_enough = count <= most and are_all
         found |= dict.fromkeys(group, slots if certain or is_enough else None)

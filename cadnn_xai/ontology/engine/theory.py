@@ -15,6 +15,7 @@ from ..terms import Formula, Statement
 from .derivations import Unfinished
 from .encoding import Outcome, Selectors
 from .enumeration import Limit, MusEnumerator, shrink
+from .excerpts import excerpts
 from .steps import steps_between
 from .subset_solver import SubsetSolver
 
@@ -53,6 +54,11 @@ class Theory:
         self._solver = SubsetSolver(axioms, self.expressions, store, fast)
         self.assumed: Selectors = frozenset([self._solver.count - 1] if assumption else [])
         self.axiom_selectors = self._solver.axioms | self.assumed
+        # By concept, the literal for its absence and then that for its presence.
+        self.literals_of = {
+            concept: [self._solver.literal(index, holds) for holds in (False, True)]
+            for concept, index in self.concepts.items()
+        }
         self.is_large = self._solver.is_large
         self.opposite, self.statement = self._solver.opposite, self._solver.statement
         everything = frozenset(range(1, self._solver.count + 1 - len(self.assumed)))
@@ -69,7 +75,7 @@ class Theory:
         return known and assumption == self.assumption
 
     def observation(self, concept: Formula, holds: bool) -> int:
-        return self._solver.literal(self.concepts[concept], holds)
+        return self.literals_of[concept][bool(holds)]
 
     def goal(self, target: Formula, holds: bool = True) -> int:
         return self._solver.literal(self.targets[target], holds)
@@ -89,11 +95,17 @@ class Theory:
         texts = sorted(self._store.render(self.axioms[own - 1]) for own in selectors & self._solver.axioms)
         return (self.assumption.text, *texts) if self.assumption and self.assumed <= selectors else tuple(texts)
 
+    def _parted(self, justification: Selectors) -> tuple[list[Statement], list[Formula]]:
+        premises = [self.statement(literal) for literal in sorted(justification - self._solver.axioms)]
+        return premises, [self.axioms[selector - 1] for selector in sorted(justification & self._solver.axioms)]
+
     def steps(self, justification: Selectors, goal: int, deadline: Deadline) -> list[Statement]:
         """What a reader can conclude on the way from a justification's observations to the goal."""
-        premises = [self.statement(literal) for literal in sorted(justification - self._solver.axioms)]
-        axioms = [self.axioms[selector - 1] for selector in sorted(justification & self._solver.axioms)]
-        return steps_between(premises, axioms, self.statement(goal), self._store, self._fast, deadline)
+        return steps_between(*self._parted(justification), self.statement(goal), self._store, self._fast, deadline)
+
+    def excerpts(self, justification: Selectors, goal: int, deadline: Deadline) -> tuple[str, ...]:
+        """As `axiom_texts`, for one without the assumption, with only the part of each long axiom that is needed."""
+        return tuple(excerpts(*self._parted(justification | {self.opposite(goal)}), self._store, self._fast, deadline))
 
     def entails(self, observations: Selectors, goal: int, deadline: Deadline) -> bool:
         return not self.test(observations | {self.opposite(goal)}, deadline).satisfiable

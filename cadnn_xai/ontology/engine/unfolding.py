@@ -6,37 +6,33 @@ the last of these are left open, and so is all that a tree cannot show. If no su
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from ..datatypes.cells import Slot, pools
-from ..terms import Term
+from ..terms import Term, restrictions
 from .encoding import MOST_VALUES, Encoding, Shape, TooHard
 
-_MOST_DEPTH, _MOST_ELEMENTS = 3, 60
+_MOST_ELEMENTS = 60
+# The trees to try: their depth, and whether they follow only the roles that are likely to matter.
+_TREES = ((2, True), (1, False), (2, False), (3, False))
+# By role. A role that is missing is left open.
+Children = dict[str, range]
 
 
 def _demands(term: Term, positive: bool = True) -> Iterator[tuple[Term, bool]]:
-    """The outermost restrictions on forward roles, each with whether it may have to be true."""
-    match term:
-        case ("not", inner):
-            yield from _demands(inner, not positive)
-        case ("always" | "here", inner):
-            yield from _demands(inner, positive)
-        case ("and" | "or" | "disjoint" as kind, parts):
-            for part in parts:
-                yield from _demands(part, positive and kind != "disjoint")
-        case ("min", _, (_, False), _):
-            yield term, positive
+    """The outermost restrictions on forward roles."""
+    return (own for own in restrictions(term, positive) if own[0][0] == "min" and not own[0][2][1])
 
 
-def _widths(restrictions: Iterable[tuple[Term, bool]]) -> Counter[str]:
+def _widths(demands: Iterable[tuple[Term, bool]]) -> Counter[str]:
     widths: Counter[str] = Counter()
-    for (_, count, (role, _), _), positive in restrictions:
+    for (_, count, (role, _), _), positive in demands:
         widths[role] += count * positive
     return widths
 
 
 class _Unfolding(Encoding):
-    def __init__(self, selectors: Mapping[int, Sequence[Term]], children: list[dict[str, range] | None]) -> None:
+    def __init__(self, selectors: Mapping[int, Sequence[Term]], children: list[Children]) -> None:
         self._children = children
         super().__init__(selectors, len(selectors), Shape(len(children), 0))
 
@@ -45,8 +41,7 @@ class _Unfolding(Encoding):
 
     def _define(self, term: Term, element: int) -> int:
         match term:
-            case ("min", count, (role, False), filler) if (children := self._children[element]) is not None:
-                own = children.get(role, ())
+            case ("min", count, (role, False), filler) if (own := self._children[element].get(role)) is not None:
                 return self._at_least(count, [self._all([self._exists[at], self._member(filler, at)]) for at in own])
             case ("min" | "one" | "self", *_):
                 return self._fresh()
@@ -55,35 +50,35 @@ class _Unfolding(Encoding):
         return super()._define(term, element)
 
 
-def _tree(statements: Sequence[Term], depth: int) -> list[dict[str, range] | None] | None:
-    """Each element's children by role, or None for one at the last level. None if they would be too many."""
+def _tree(statements: Sequence[Term], depth: int, is_lean: bool) -> list[Children] | None:
+    """Each element's children, or None if they would be too many.
+
+    A lean tree leaves the image only by the roles that are stated of it, and takes no role twice in a row.
+    """
     everywhere = {own for statement in statements if statement[0] != "here" for own in _demands(statement)}
     first = {own for statement in statements if statement[0] == "here" for own in _demands(statement)}
-    pending, children = [(everywhere | first, 0)], list[dict[str, range] | None]()
-    for restrictions, level in pending:
-        own: dict[str, range] = {}
-        children.append(own if level < depth else None)
-        for role, width in sorted(_widths(restrictions).items()) if level < depth else ():
+    pending, children = [(everywhere | first, 0, "")], list[Children]()
+    for demands, level, last in pending:
+        children.append({})
+        for role, width in sorted(_widths(demands).items()) if level < depth else ():
+            if is_lean and (role == last or not (level or role in _widths(first))):
+                continue
             if len(pending) + width > _MOST_ELEMENTS:
                 return None
-            fillers = [(term[3], positive) for term, positive in restrictions if term[2][0] == role]
-            inner = everywhere.union(*(_demands(*filler) for filler in fillers))
-            own[role] = range(len(pending), len(pending) + width)
-            pending += [(inner, level + 1)] * width
+            fillers = [(term[3], positive) for term, positive in demands if term[2][0] == role]
+            children[-1][role] = range(len(pending), len(pending) + width)
+            pending += [(everywhere.union(*(_demands(*filler) for filler in fillers)), level + 1, role)] * width
     return children
 
 
 def refutes(statements: Iterable[Sequence[Term]]) -> bool:
     """True only if these cannot hold together. False says nothing."""
     kept = [statement for own in statements for statement in own if statement[0] not in ("chain", "apart")]
-    size = 0
-    for depth in range(1, _MOST_DEPTH + 1):
-        if (children := _tree(kept, depth)) is None or (len(children) == size and None not in children):
-            break
-        size = len(children)
-        try:
-            if _Unfolding({1: kept}, children).core([1]) is not None:
-                return True
-        except TooHard:
-            break
+    tried = []
+    for depth, is_lean in _TREES:
+        if (children := _tree(kept, depth, is_lean)) is not None and children not in tried:
+            tried.append(children)
+            with suppress(TooHard):
+                if _Unfolding({1: kept}, children).core([1]) is not None:
+                    return True
     return False

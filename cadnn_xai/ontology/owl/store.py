@@ -45,6 +45,7 @@ class OwlStore:
         self.axioms = list(map(self._translator.axiom, self._content.axioms))
         self.general = [axiom for axiom in self.axioms if not _is_assertion(axiom)]
         self.assertions = list(filter(_is_assertion, self.axioms))
+        self.axiom_of = self._translator.axiom
         self.formula_of: Callable[[Node], Formula] = cache(self._translator.expression)
         self.render: Callable[[Formula], str] = cache(lambda formula: self.names.render(formula.source))
 
