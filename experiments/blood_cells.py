@@ -9,6 +9,9 @@ import numpy as np
 from common import flags
 from sklearn.metrics import f1_score
 
+import cadnn_xai as cx
+from cadnn_xai.data.sources import Parts, Source
+
 CLASS_COLUMN = "label"
 
 
@@ -24,6 +27,15 @@ def blood_flags(description: str | None, **defaults: Any) -> tuple[argparse.Name
 
 def table(data: Path, split: str) -> Path:
     return data / f"pbc_attr_v1_{split}.csv"
+
+
+def blood_parts(data: Path, work: Path, side: int, resize: str = "bilinear") -> Parts:
+    """The official splits, with an ontology drafted from the training table."""
+    train, validation, test = (table(data, split) for split in ("train", "val", "test"))
+    if not (ontology := work / "blood.ttl").is_file():
+        cx.draft_ontology(train, class_column=CLASS_COLUMN, output=ontology)
+    options: dict[str, Any] = {"class_column": CLASS_COLUMN, "image_shape": (side, side), "resize": resize}
+    return Source(str(train), ontology, validation=validation, test=test, **options).parts()
 
 
 def macro_f1(concepts: Sequence[str], labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:

@@ -1,19 +1,20 @@
 """Fine-tune a pretrained ResNet on the blood cells: a faithful CADNN for each seed, and one post-hoc explainer.
 
-Explainers are kept in --work, and a run that is cut off goes on. While choosing settings, give --parts validation.
+Explainers are kept in --work, and a run that is cut off goes on; the result then records the last part's minutes
+alone. While choosing settings, give --parts validation. The post-hoc explainer's classifier has the same recipe, but
+for --classifier-epochs.
 """
 
-import time
+import csv
 
 import numpy as np
-from blood_cells import CLASS_COLUMN, blood_flags, macro_f1, table
+from blood_cells import blood_flags, blood_parts, macro_f1, table
 from common import save
+from scoring import main_figures
+from sklearn.metrics import f1_score
 
 import cadnn_xai as cx
-from cadnn_xai.audit.interventions import follow_rate
 from cadnn_xai.audit.sample import Sample
-from cadnn_xai.data.drafting.draft import draft_ontology
-from cadnn_xai.data.sources import Source
 
 RECIPE = {
     "backbone": "hf://timm/resnet18.a1_in1k",
@@ -32,27 +33,43 @@ def fitted(method: str, seed: int) -> cx.Explainer:
     if not folder.is_dir():
         options = {name: getattr(settings, name) for name in RECIPE}
         options |= {"validation": validation, "seed": seed, "checkpoints": work / "checkpoints"}
-        started = time.process_time()
         if method == "post-hoc":
-            explainer = cx.fit_mappings(cx.fit_classifier(train, **options), train, validation=validation, seed=seed)
+            classifier = cx.fit_classifier(train, **options | {"epochs": settings.classifier_epochs})
+            explainer = cx.fit_mappings(classifier, train, validation=validation, seed=seed)
         else:
             explainer = cx.fit_cadnn(train, faithful=True, **options)
-        folder.with_suffix(".seconds").write_text(f"{time.process_time() - started:.0f}")
         explainer.save(folder)
     return cx.Explainer.load(folder)
 
 
 def scored(explainer: cx.Explainer, part: cx.ConceptDataset, seed: int) -> dict:
+    """The audit's macro-F1 is of the joint reading. Published figures take each attribute's best value apart."""
     sample = Sample.of(explainer, part)
-    attributes = macro_f1(explainer.concepts, sample.concept_labels, sample.outputs["concepts"])
-    follows = follow_rate(explainer, sample, seed) if explainer.network.levels else None
-    return {
-        "macro_f1": np.mean(list(attributes.values())),
-        "class_accuracy": sample.right.mean(),
-        "follow_rate": follows and follows["value"],
-        "justified": np.mean([found.status == "justified" for found in explainer.justifier.explain(sample.outputs)]),
-        "attributes": attributes,
+    found = main_figures(explainer, sample, seed)
+    read, apart = (
+        macro_f1(explainer.concepts, sample.concept_labels, own)
+        for own in (sample.observed, sample.outputs["concepts"])
+    )
+    if not all(np.isclose(found["macro_f1"][name], value, atol=1e-5) for name, value in read.items()):
+        raise SystemExit(f"The audit's macro-F1 is {found['macro_f1']}, but scikit-learn's is {read}.")
+    return found | {"macro_f1_apart": np.mean(list(apart.values()))}
+
+
+def agreement() -> dict:
+    """The macro-F1 of the second published labelling, scored against the first."""
+
+    def rows(path: object) -> dict[str, dict[str, str]]:
+        with open(str(path), encoding="utf-8") as file:
+            return {row["img_name"]: row for row in csv.DictReader(file)}
+
+    first = {name: row for split in ("train", "val", "test") for name, row in rows(table(data, split)).items()}
+    second = rows(data / "pbc_attr_reannotations.csv")
+    headings = dict.fromkeys(name.partition(": ")[0] for name in train.concepts)
+    scores = {
+        heading: f1_score(*([own[name][heading] for name in second] for own in (first, second)), average="macro")
+        for heading in headings
     }
+    return {"cells": len(second), "macro_f1": scores}
 
 
 settings, data, work = blood_flags(
@@ -61,25 +78,16 @@ settings, data, work = blood_flags(
     seeds=[0, 1, 2],
     methods=["cadnn-faithful", "post-hoc"],
     parts=["validation", "test"],
+    classifier_epochs=6,
     **RECIPE,
 )
-if not (ontology := work / "blood.ttl").is_file():
-    draft_ontology(table(data, "train"), class_column=CLASS_COLUMN, output=ontology)
-train, validation, test = Source(
-    str(table(data, "train")),
-    validation=table(data, "val"),
-    test=table(data, "test"),
-    ontology=ontology,
-    class_column=CLASS_COLUMN,
-    image_shape=(settings.image_size, settings.image_size),
-).parts()
+train, validation, test = blood_parts(data, work, settings.image_size)
 parts = {"validation": validation, "test": test}
-results: dict[str, list[dict]] = {}
+results: dict = {"second_labelling": agreement()}
 for method in settings.methods:
     for seed in settings.seeds[: 1 if method == "post-hoc" else None]:
         explainer = fitted(method, seed)
-        run = {"seed": seed, "cpu_seconds": int((work / f"{method}-{seed}.seconds").read_text())}
-        run |= {name: scored(explainer, parts[name], seed) for name in settings.parts}
+        run = {"seed": seed, **{name: scored(explainer, parts[name], seed) for name in settings.parts}}
         print(method, run, flush=True)
         results.setdefault(method, []).append(run)
         save("blood_pretrained", settings, results)

@@ -1,43 +1,56 @@
-"""The three methods on equal terms, over seeds and budgets of concept labels.
+"""The methods on equal terms, as `compare` trains them, with few concept labels and with all.
 
-It resumes if interrupted, and then records the minutes and hardware of the last part alone.
+Explainers and their scores are kept in --work, and a run that is cut off goes on. --blood holds WBCAtt's tables and,
+unzipped, the images. A CADNN is trained anew for each budget, so it gets only those in --cadnn-budgets.
 """
 
-import numpy as np
-from common import FIGURES, ROOT, flags, save, spread
+import json
+from itertools import product
+from pathlib import Path
+
+from blood_cells import blood_parts
+from common import flags, save
+from scoring import main_figures
 
 import cadnn_xai as cx
-from cadnn_xai.report.summary import MEASURES
+from cadnn_xai.audit.sample import Sample
+from cadnn_xai.data.sources import Source
+from cadnn_xai.study.grid import Trial
+from cadnn_xai.study.recipe import Recipe
+from cadnn_xai.study.trials import Bench
 
-SETUPS = {"fashion-mnist": {"backbone": "mlp", "epochs": 8}, "trains": {"backbone": "pooled-a", "epochs": 5}}
-
-
-def figures(audit: dict) -> dict[str, float]:
-    found = {measure.title: measure.of([audit]) for measure in MEASURES}
-    numbers = {title: estimate["value"] for title, estimate in found.items() if estimate}
-    for question in ("decodable", "aligned"):
-        if verdicts := [own[question]["verdict"] for own in audit["concepts"].values() if own[question]]:
-            numbers[question] = np.mean([verdict == "yes" for verdict in verdicts])
-    return numbers
-
+RECIPES = {
+    "fashion-mnist": Recipe("mlp", epochs=8),
+    "trains": Recipe("pooled-b", epochs=6, batch_size=32),
+    "blood-cells": Recipe(),
+}
 
 if __name__ == "__main__":
-    settings = flags(__doc__, data="fashion-mnist", seeds=[0, 1, 2, 3, 4], label_budgets=[50, 200, 1_000])
-    vars(settings).update(SETUPS[settings.data])
-    folder = ROOT / "data" / "sweeps" / settings.data
-    runs: dict = {}
-    for trial in cx.sweep({**vars(settings), "label_budgets": [*settings.label_budgets, "all"]}, folder):
-        if trial["error"]:
-            raise SystemExit(trial["error"])
-        runs.setdefault(trial["label_budget"] or "all", {}).setdefault(trial["method"], []).append(
-            figures(trial["audit"])
-        )
-    results = {
-        budget: {
-            method: {key: spread([run[key] for run in own]) for key in own[0] if all(key in run for run in own)}
-            for method, own in methods.items()
-        }
-        for budget, methods in runs.items()
-    }
-    save(f"method_comparison_{settings.data.replace('-', '_')}", settings, results)
-    (FIGURES / f"methods-{settings.data}.png").write_bytes((folder / "figure.png").read_bytes())
+    settings = flags(
+        __doc__,
+        data="fashion-mnist",
+        methods=["post-hoc", "graft", "cadnn", "cadnn-faithful"],
+        label_budgets=["200", "all"],
+        cadnn_budgets=["200", "all"],
+        seeds=[0],
+        blood="data/blood-cells",
+        work="out/method-comparison",
+    )
+    blood, work = Path(vars(settings).pop("blood")), Path(vars(settings).pop("work")) / settings.data
+    parts = blood_parts(blood, work, 64, "antialiased") if "blood" in settings.data else Source(settings.data).parts()
+    bench = Bench(*parts, RECIPES[settings.data])
+    vars(settings).update(bench.recipe.record())
+    results: dict = {budget: {} for budget in settings.label_budgets}
+    for seed, method, budget in product(settings.seeds, settings.methods, settings.label_budgets):
+        trial = Trial.of(method, None if budget == "all" else int(budget), seed)
+        if trial.architecture and budget not in settings.cadnn_budgets:
+            continue
+        if not (folder := work / trial.name).is_dir():
+            bench.fit(trial, work / "checkpoints")[0].save(folder)
+        if not (scores := folder.with_suffix(".json")).is_file():
+            explainer = cx.Explainer.load(folder)
+            run = main_figures(explainer, Sample.of(explainer, bench.test), seed)
+            scores.write_text(json.dumps(run | {key: explainer.settings.get(key) for key in ("history", "graft")}))
+        run = json.loads(scores.read_text())
+        results[budget].setdefault(method, []).append(run)
+        save(f"method_comparison_{settings.data.replace('-', '_')}", settings, results)

@@ -1,45 +1,83 @@
-"""The tables of docs/which-method.md."""
+"""The tables of docs/which-method.md and docs/photographs.md."""
 
-from common import load
+import numpy as np
+from common import load, spread
 
 from .rows import Rows, cell, table
 
 COMPARED = {
-    "Class accuracy": "Classes",
-    "Concept balanced accuracy": "Concepts, balanced",
-    "Follow rate": "Follow rate",
-    "All justifications correct": "All justifications correct",
+    "class_accuracy": "Classes",
+    "concept_macro_f1": "Macro-F1",
+    "follow_rate": "Follow rate",
+    "justified": "Justified",
+    "all_correct": "All justifications correct",
 }
 
 
-def methods(data: str, measures: dict[str, str]) -> Rows:
-    def shown(method: str, own: dict, key: str) -> str:
-        return "cannot respond" if (method, key) == ("post-hoc", "Follow rate") else cell(own[key])
+def over_runs(runs: list[dict], key: str) -> str:
+    if key == "follow_rate" and runs[0][key] is None:
+        return "cannot respond"
+    return cell(spread([run[key] for run in runs]))
 
+
+@table
+def methods_blood() -> Rows:
     rows = [
-        [budget, method, *(shown(method, own, key) for key in measures)]
-        for budget, found in load(f"method_comparison_{data}").items()
-        for method, own in found.items()
+        [budget, method, *(over_runs(runs, key) for key in COMPARED)]
+        for budget, found in load("method_comparison_blood_cells").items()
+        for method, runs in found.items()
     ]
-    return [["Labelled images", "Method", *measures.values()], *rows]
-
-
-@table
-def methods_fashion() -> Rows:
-    return methods("fashion_mnist", COMPARED | {"Concept choice accuracy": "Ten-way concepts"})
-
-
-@table
-def methods_trains() -> Rows:
-    return methods("trains", COMPARED | {"aligned": "Aligned"})
+    return [["Labelled images", "Method", *COMPARED.values()], *rows]
 
 
 @table
 def error_detection() -> Rows:
-    keys = ("Errors not justified", "Errors of low confidence")
     rows = [
-        [f"{title}, {method}", *(cell(own[key]) for key in keys)]
-        for data, title in (("fashion_mnist", "Fashion-MNIST"), ("trains", "Trains"))
-        for method, own in load(f"method_comparison_{data}")["all"].items()
+        [method, *(over_runs(runs, key) for key in ("errors_not_justified", "errors_of_low_confidence"))]
+        for method, runs in load("method_comparison_blood_cells")["all"].items()
     ]
-    return [["Data and method", *keys], *rows]
+    return [["Method", "Errors not justified", "Errors of low confidence"], *rows]
+
+
+@table
+def graft_trains() -> Rows:
+    rows = [
+        [name, *(cell(own[key]) for key in ("classifier", "graft", "given_others")), f"{own['cpu_seconds']:.0f}"]
+        for name, own in load("graft_trains").items()
+        if name != "shortcut"
+    ]
+    return [["Type", "Classifier", "Graft", "Given another image's true concepts", "Processor seconds"], *rows]
+
+
+@table
+def graft_shortcut() -> Rows:
+    titles = {
+        "class_accuracy": "The graft's accuracy, where the mark gives the type away",
+        "follow_rate": "Its follow rate",
+        "class_follows_picture": "Its class follows the picture",
+        "graft_with_random_marks": "Its accuracy with random marks",
+        "classifier_with_random_marks": "The classifier's accuracy with random marks",
+    }
+    found = load("graft_trains")["shortcut"]
+    return [["Measure", "Percent"], *([title, cell(found[key])] for key, title in titles.items())]
+
+
+@table
+def blood_pretrained() -> Rows:
+    rows = [
+        [method, split, *(over_runs([run[split] for run in runs], key) for key in COMPARED)]
+        for method, runs in load("blood_pretrained").items()
+        if method != "second_labelling"
+        for split in ("validation", "test")
+    ]
+    return [["Method", "Split", *COMPARED.values()], *rows]
+
+
+@table
+def blood_attributes() -> Rows:
+    results = load("blood_pretrained")
+    second = results["second_labelling"]["macro_f1"]
+    ours = {name: np.mean([run["test"]["macro_f1"][name] for run in results["cadnn-faithful"]]) for name in second}
+    rows: Rows = [[f"`{name}`", cell(ours[name]), cell(second[name])] for name in second]
+    rows.append(["Mean", *(cell(np.mean(list(own.values()))) for own in (ours, second))])
+    return [["Attribute", "Faithful CADNN, on the test split", "The second labelling, against the first"], *rows]
