@@ -4,6 +4,7 @@ import doctest
 import re
 import subprocess
 import sys
+from operator import attrgetter
 
 import pytest
 from helpers import ROOT
@@ -11,13 +12,16 @@ from helpers import ROOT
 import cadnn_xai as cx
 
 TRAINING = {"Explainer", "compare", "evaluate", "fit_cadnn", "fit_classifier", "fit_mappings", "sweep"}
+METHODS = ("Explainer.stream", "Explainer.write_answers")
 
 
 @pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
-@pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * (n in TRAINING)) for n in cx.__all__])
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n in {*TRAINING, *METHODS})) for n in (*cx.__all__, *METHODS)]
+)
 def test_its_docstring_has_an_example_that_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    example = doctest.DocTestParser().get_doctest(getattr(cx, name).__doc__, {}, name, None, None)
+    example = doctest.DocTestParser().get_doctest(attrgetter(name)(cx).__doc__, {}, name, None, None)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted and not failed
 

@@ -1,4 +1,4 @@
-"""Time and peak memory of whole `map` and `explain` processes as a folder of PNG trains grows."""
+"""Time and peak memory of whole `map` processes as a folder of PNG trains grows."""
 
 import tempfile
 from pathlib import Path
@@ -22,6 +22,5 @@ if __name__ == "__main__":
             )
             results[count] = {
                 "map": cadnn_xai("map", settings.model, *labels, "-o", explainer),
-                "explain": cadnn_xai("explain", explainer, data / "images", "--json"),
             }
         save("benchmark_many_images", settings, results)

@@ -1,4 +1,4 @@
-"""What our code adds to the bare work: drawing trains, occlusion, faithful training and explaining. Medians of 3."""
+"""What our code adds to the bare work: drawing trains, occlusion and faithful training. Medians of 3."""
 
 import statistics
 import time
@@ -36,12 +36,10 @@ def against_bare(ours: Callable[[], object], model: keras.Model, images: np.ndar
 
 
 if __name__ == "__main__":
-    settings = flags(
-        __doc__, explainer="models/trains-b", parts=["drawing", "occlusion", "explaining", "faithful"], seed=0
-    )
+    settings = flags(__doc__, explainer="models/trains-b", parts=["drawing", "occlusion", "faithful"], seed=0)
     explainer, results = cx.Explainer.load(settings.explainer), {}
     classifier = keras.saving.load_model(f"{settings.explainer}/classifier.keras")
-    trains = cx.make_trains(10_000, seed=settings.seed).images
+    trains = cx.make_trains(40, seed=settings.seed).images
     if "drawing" in settings.parts:
         results["trains_per_second"] = round(3_000 / seconds(lambda: cx.make_trains(3_000))[0])
     if "occlusion" in settings.parts:
@@ -50,8 +48,6 @@ if __name__ == "__main__":
         results["occlusion"] = against_bare(
             lambda: explainer.occlude(trains[:40], patch=24, stride=8), classifier, sweeps[0], 40
         )
-    if "explaining" in settings.parts:
-        results["explaining_10000"] = against_bare(lambda: explainer.explain(trains), classifier, trains)
     if "faithful" in settings.parts:
         data, epochs = cx.load_fashion_mnist()[0], {"plain": [], "faithful": []}
         for _ in range(2):

@@ -1,6 +1,6 @@
 """What explaining many images costs: against the bare network, as a folder grows, by stage, and on Ray.
 
-`overhead` needs an idle machine. The other parts record CPU time, and are run with TF_NUM_INTRAOP_THREADS=1.
+`overhead` records wall time only on an idle machine. The other parts record CPU time, on one thread.
 For the stages, --photographs and --photograph-explainer add an explainer of your own and a folder of its images.
 """
 
@@ -135,10 +135,15 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         if settings.part == "overhead":
+            idle = os.getloadavg()[0] < 1.5
             results = against_bare(settings.trains, cx.make_trains(10_000, seed=settings.seed).images)
+            results = results if idle else {"cpu": results["cpu"]}  # among other work, wall time says nothing
         elif settings.part == "growth":
+            originals = list(write_pngs(garments(5_000, settings.seed), work / "originals").iterdir())
             for count in settings.counts:
-                images = write_pngs(garments(count, settings.seed), work / str(count))
+                (images := work / str(count)).mkdir()
+                for number in range(count):
+                    os.link(originals[number % len(originals)], images / f"{number}.png")
                 results[count] = cadnn_xai("explain", settings.garments, images, *JOINT_FLAGS, "--json")
         elif settings.part == "stages":
             trains = cx.make_trains(1_000, seed=settings.seed).images
@@ -147,7 +152,7 @@ if __name__ == "__main__":
             )
             results["trains"] = by_stage(settings.trains, write_pngs(trains, work / "t"), 1_000)
             if settings.photographs:
-                results["photographs"] = by_stage(settings.photograph_explainer, Path(settings.photographs), 1_000)
+                results["photographs"] = by_stage(settings.photograph_explainer, Path(settings.photographs), 400)
         elif settings.part == "ray":
             results = on_ray(
                 settings.garments, write_pngs(garments(settings.counts[0], settings.seed), work / "g"), work

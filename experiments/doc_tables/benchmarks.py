@@ -73,7 +73,6 @@ def overheads() -> Rows:
         ["What", "Result"],
         ["Drawing trains", f"{found['trains_per_second']:,} a second"],
         ["Occlusion for all concepts, against its bare forward passes", f"{found['occlusion']['ratio']:.2f}×"],
-        ["Explaining 10,000 trains, against the bare forward pass", f"{found['explaining_10000']['ratio']:.2f}×"],
         ["A faithful CADNN's epoch, against the plain network's", f"{found['epoch']['ratio']:.2f}×"],
     ]
 
@@ -81,7 +80,7 @@ def overheads() -> Rows:
 @table
 def many_images() -> Rows:
     rows = [
-        [f"{int(count):,}", *(f"{run['seconds']:.0f} s, {run['megabytes']:,} MB" for run in own.values())]
+        [f"{int(count):,}", "{seconds:.0f} s, {megabytes:,} MB".format(**own["map"])]
         for count, own in load("benchmark_many_images").items()
     ]
-    return [["Images", "`map`", "`explain`"], *rows]
+    return [["Images", "`map`"], *rows]
