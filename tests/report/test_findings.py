@@ -10,7 +10,8 @@ def run(accuracy):
         "class_accuracy": {"value": accuracy, "low": accuracy - 0.02, "high": accuracy + 0.02},
         "class_follows_picture": None,
         "categories": {"all_correct": None},
-        "concepts": {},
+        **{key: {} for key in ("concepts", "edits", "rules")},
+        **dict.fromkeys(("edited_follow_rate", "activation_edits")),
     }
 
 

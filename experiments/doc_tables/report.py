@@ -1,0 +1,60 @@
+"""The tables of docs/report.md."""
+
+from common import load
+
+from .rows import Rows, table
+
+_HELD = {
+    "even": "Control: an even map",
+    "changed": "Control: the pixels that differ from the background",
+    "probability, grey": "`Explainer.occlude`: probabilities, under grey",
+    "probability, grey, squared": "The same, squared",
+    "log odds, background": "Log odds, under the background",
+    "log odds, background, changed": "**The report's:** the same, squared, on the pixels that change",
+}
+_SCORES = [(data, score) for data in ("trains", "garments") for score in ("hit", "weight")]
+_HEADINGS = [f"{data.title()}: {'peak' if score == 'hit' else score}" for data, score in _SCORES]
+
+
+def _map_rows(part: str, titles: dict[str, str], form: str) -> Rows:
+    found = load("report_maps")[part]
+    return [
+        [title, *(form.format(**found[data][key][score]) for data, score in _SCORES)] for key, title in titles.items()
+    ]
+
+
+@table
+def report_maps() -> Rows:
+    return [["Map", *_HEADINGS], *_map_rows("held", _HELD, "{value:.0%} ({low:.0%} to {high:.0%})")]
+
+
+@table
+def report_fills() -> Rows:
+    keys = [key for key in load("report_maps")["choosing"]["trains"] if key.endswith(", changed")]
+    titles = {key: key.split(", ")[1].capitalize() for key in keys}
+    return [["Fill", *_HEADINGS], *_map_rows("choosing", titles, "{value:.0%}")]
+
+
+@table
+def report_queue() -> Rows:
+    rows: Rows = [
+        [data, noise.capitalize(), f"{own['images']:,}", f"{own['base']:.1%}", f"{own['wrong']} of {own['suspects']}"]
+        for data, runs in load("report_queue").items()
+        for noise, own in runs.items()
+    ]
+    return [["Data", "Labels", "Images", "Wrong among all labels", "Wrong among the first suspects"], *rows]
+
+
+@table
+def report_size() -> Rows:
+    rows: Rows = [
+        [
+            name.capitalize(),
+            *(f"{own[key]:,}" for key in ("classes", "concepts", "images")),
+            f"{own['megabytes']:.1f}",
+            f"{own['seconds_to_write']:.0f}",
+            f"{own['seconds_to_open']:.1f}",
+        ]
+        for name, own in load("report_size").items()
+    ]
+    return [["Data", "Classes", "Concepts", "Images", "MB", "CPU seconds to write", "CPU seconds to open"], *rows]
