@@ -6,8 +6,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import TypeVar
 
-from tqdm import tqdm
-
 log = logging.getLogger("cadnn_xai")
 _Item = TypeVar("_Item")
 _SECONDS_BETWEEN_LINES = 20
@@ -27,11 +25,11 @@ def track(items: Iterable[_Item], title: str, total: int | None = None) -> Itera
     if not log.isEnabledFor(logging.INFO):
         return items
     total = len(items) if isinstance(items, Sized) else total
-    return (
-        tqdm(items, desc=title, total=total, leave=False, delay=1)
-        if sys.stderr.isatty()
-        else _logged(items, title, total)
-    )
+    if not sys.stderr.isatty():
+        return _logged(items, title, total)
+    from tqdm import tqdm  # slow to import
+
+    return tqdm(items, desc=title, total=total, leave=False, delay=1)
 
 
 def ticker(title: str, most: int) -> Callable[[], object]:

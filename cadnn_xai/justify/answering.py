@@ -206,6 +206,8 @@ class Answerer:
     def _ranked(
         self, reasons: Sequence[_Reason], known: dict[int, Observation], fewest_first: bool
     ) -> tuple[tuple[Justification, ...], tuple[Argument, ...]]:
+        if not reasons:
+            return (), ()
         justifications, arguments = [], []
         for reason in reasons:
             used = [(literal, seen) for literal, seen in known.items() if literal in reason.literals]

@@ -40,7 +40,7 @@ class Deck:
         self.cards: dict[int, Card] = {}
 
     def _reason(self, argument: Argument, found: Explanation) -> dict[str, Any]:
-        axioms = argument.justification.axioms
+        axioms = argument.excerpts or argument.justification.axioms
         return {
             "text": argument.text,
             "seen": [[self._positions[own], found.observations[own]] for own in argument.justification.observations],

@@ -19,11 +19,13 @@ from measuring import flags, save
 from cadnn_xai.errors import InputError
 from cadnn_xai.ontology.deadline import Deadline, OutOfTime
 from cadnn_xai.ontology.engine.subset_solver import SubsetSolver
+from cadnn_xai.ontology.owl import hermit
 from cadnn_xai.ontology.owl.documents import document_of
 from cadnn_xai.ontology.owl.loading import Loader
 from cadnn_xai.ontology.owl.store import OwlStore
 from cadnn_xai.ontology.owl.structure import ANY_LITERAL, THING, Content, Node, parts_of
 from cadnn_xai.ontology.owl.syntaxes.functional import write_functional
+from cadnn_xai.ontology.owl.translation import Translator
 
 TEST = rdflib.Namespace("http://www.w3.org/2007/OWL/testOntology#")
 X, Y, Z, *OTHERS = (("NamedIndividual", f"urn:fresh#n{n}") for n in range(20))
@@ -133,6 +135,7 @@ if __name__ == "__main__":
     counts, others, cases, longest = defaultdict(Counter), defaultdict(list), set(), 0.0
     with tempfile.TemporaryDirectory() as scratch:
         for name, case, kind in (test for test in tests_of(graph) if settings.only in test[0]):
+            hermit.consistent([], Translator([]), Deadline(600))  # Java starts again after each time limit
             started = time.monotonic()
             found = outcome(graph, case, kind, settings.time_limit, Path(scratch))
             longest = max(longest, seconds := time.monotonic() - started)

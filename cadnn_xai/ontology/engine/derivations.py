@@ -72,6 +72,9 @@ class Labelling:
             known.append(label)
             if fact == GOAL:
                 yield frozenset(names[place] for place in members(label & ~_INEXACT)), not label & _INEXACT
+                if settled[-1:] == [label]:  # it need not be compared twice, and nothing follows from the goal
+                    known.pop()
+                    continue
             for head, own, other in self._users.get(fact, ()):
                 for beside in labels[other] if other else (0,):
                     self._work += 0.5

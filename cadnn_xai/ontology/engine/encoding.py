@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pysat.solvers import MinisatGH
 
 from ..datatypes.cells import Slot, pools
+from ..deadline import Deadline
 from ..terms import Term
 
 Selectors = frozenset[int]
@@ -65,7 +66,12 @@ class Encoding:
     """
 
     def __init__(
-        self, selectors: Mapping[int, Sequence[Term]], count: int, shape: Shape, given: Sequence[Term] = ()
+        self,
+        selectors: Mapping[int, Sequence[Term]],
+        count: int,
+        shape: Shape,
+        given: Sequence[Term] = (),
+        deadline: Deadline | None = None,
     ) -> None:
         self.shape = shape
         self._count = count
@@ -81,6 +87,8 @@ class Encoding:
         for statement in given:
             self._state(statement, self._true)
         for selector in range(1, count + 1):
+            if deadline:
+                deadline.check()
             if selector not in selectors:
                 self._add([-selector])
             for statement in selectors.get(selector, ()):
@@ -130,13 +138,15 @@ class Encoding:
         return -self._all([-literal for literal in literals])
 
     def _at_least(self, count: int, literals: Sequence[int]) -> int:
+        literals = [literal for literal in literals if literal != -self._true]
         if count > len(literals):
             return -self._true
         if count == 1:
             return self._any(literals)
         reached = [self._true] + [-self._true] * count
-        for literal in literals:
-            for number in range(count, 0, -1):
+        for place, literal in enumerate(literals):
+            too_few = max(count - len(literals) + place, 0)  # the rest could not make up the count
+            for number in range(count, too_few, -1):
                 reached[number] = self._any([reached[number], self._all([reached[number - 1], literal])])
         return reached[count]
 

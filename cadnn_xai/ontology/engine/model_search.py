@@ -108,7 +108,10 @@ class ModelSearch:
         def fits(shape: Shape) -> bool:
             deadline.check()
             try:
-                return shape != current and Encoding(statements, len(statements), shape).core(statements) is None
+                return (
+                    shape != current
+                    and Encoding(statements, len(statements), shape, (), deadline).core(statements) is None
+                )
             except TooHard:
                 return False
 
@@ -118,6 +121,6 @@ class ModelSearch:
             shapes = [shape for shape in shapes if size + len(shape.witnesses) <= 24 or shape.hubs <= 4]
             shapes = [shape for shape in shapes if largest > _SMALL or shape.hubs <= max(4, current.hubs)]
             if shapes and fits(shapes[-1]):
-                self._encoding = Encoding(self._statements, self._count, next(filter(fits, shapes)))
+                self._encoding = Encoding(self._statements, self._count, next(filter(fits, shapes)), (), deadline)
                 return True
         return False

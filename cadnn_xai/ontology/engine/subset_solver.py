@@ -21,7 +21,7 @@ _MOST_CORES = 5_000
 _MOST_REFUTED = 3
 _MOST_SET_APART = 500
 # Rows this wide seldom repeat. After a few, it pays to try listing the cores of all rows at once.
-_MANY_LITERALS, _ROWS_BEFORE_LISTING = 30, 8
+_MANY_LITERALS, _ROWS_BEFORE_LISTING = 30, 4
 _lessons: WeakKeyDictionary[OwlStore, Lessons] = WeakKeyDictionary()
 
 
@@ -47,7 +47,7 @@ class SubsetSolver:
         self._chased, self.is_large = self._for_the_chase()
         self._cores: dict[Selectors, list[Selectors]] = {}  # by their literals
         self._rows = 0
-        self._every_core: dict[int, list[tuple[int, Selectors]]] | None = None  # by their last selector, with a rank
+        self._every_core: dict[int, list[tuple[int, Selectors]]] | None = None  # by their rarest selector, with a rank
 
     def _for_the_chase(self) -> tuple[Selectors, bool]:
         """The selectors that go to the chase first, and whether the module is too large for anything else."""
@@ -125,11 +125,15 @@ class SubsetSolver:
             if cores is not None:
                 self._every_core = {}
                 for rank, core in enumerate(cores):
-                    self._every_core.setdefault(max(core), []).append((rank, core))
+                    self._every_core.setdefault(max(core, key=self._rarity), []).append((rank, core))
+
+    def _rarity(self, selector: int) -> int:
+        """Every row has all the axioms, and in a wide row most concepts are absent."""
+        return 0 if selector in self.axioms else 1 + self.statement(selector)[1]
 
     def _listed_cores(self, selectors: Selectors) -> list[Selectors]:
         assert self._every_core is not None
-        candidates = map(self._every_core.__getitem__, self._every_core.keys() & selectors)
+        candidates = filter(None, map(self._every_core.get, selectors))
         return [core for _, core in sorted(own for group in candidates for own in group if own[1] <= selectors)]
 
     def earliest_core(self, ordered: Sequence[int], deadline: Deadline) -> Selectors | None:

@@ -9,11 +9,11 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import comb
 from pathlib import Path
 
-from ..datatypes.cells import MANY, UNKNOWN, Cell, cells
+from ..datatypes.cells import UNKNOWN, Cell, cells
 from ..deadline import Deadline
 from ..names import OWL, RDFS, XSD
 from ..terms import TOP, Term
@@ -96,13 +96,17 @@ def _without_repeats(axiom: Node) -> list[Node]:
     return axioms
 
 
+def _starts(own: Sequence[Cell]) -> list[int]:
+    """The cells are runs of integers, end to end. After the start of each comes the end of the last."""
+    return [0, *accumulate(cell.size for cell in own)]
+
+
 def _pieces(data_range: Term, own: Sequence[Cell]) -> list[str]:
-    """Plain ranges that do not overlap. Cell k is some integers from k times MANY up."""
+    """Plain ranges that do not overlap."""
     spans: list[list[int]] = []
-    for index, cell in enumerate(own):
+    for cell, start in zip(own, _starts(own), strict=False):
         if cell.is_in(data_range):
-            low = spans.pop()[0] if spans and spans[-1][1] == index * MANY - 1 else index * MANY
-            spans.append([low, index * MANY + cell.size - 1])
+            spans.append([spans.pop()[0] if spans and spans[-1][1] == start - 1 else start, start + cell.size - 1])
     single = " ".join(_integer(low) for low, high in spans if low == high)
     return [f"DataOneOf({single})"] * bool(single) + [
         f"DatatypeRestriction(<{XSD}integer> <{XSD}minInclusive> {_integer(low)} <{XSD}maxInclusive> {_integer(high)})"
@@ -145,7 +149,7 @@ def _document(axioms: Sequence[Node], ranges: dict[Node, Term], own: Sequence[Ce
 
     def replace(node: Node) -> str | None:
         if node[0] == "Literal":
-            return _integer(MANY * next(index for index, cell in enumerate(own) if cell.is_in(ranges[node])))
+            return _integer(next(at for cell, at in zip(own, _starts(own), strict=False) if cell.is_in(ranges[node])))
         if node in ranges:
             return _union(pieces(node))
         if node[0].startswith("Data") and node[0].endswith("Cardinality"):
