@@ -69,6 +69,8 @@ def connected(address: str, module: str = "ray") -> Iterator[Any]:
                 ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR, **local)
             except (ConnectionError, ValueError) as error:
                 raise InputError(f"No Ray cluster answers at {address!r} ({error}). Check the address.") from error
+            except Exception as error:  # a node that is slow to start raises this very class
+                raise OSError(f"Ray did not start ({error}) If the machine is very busy, try again later.") from error
             cleanup.callback(ray.shutdown)
         if address == "local":
             os.environ["HOME"] = home  # Ray's processes have theirs by now, and the caller's code may run next

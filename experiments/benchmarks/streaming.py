@@ -1,4 +1,4 @@
-"""What explaining many images costs: against the bare network, as a folder grows, by stage, and on Ray.
+"""What explaining many images costs: against the bare network, as a folder grows, and by stage.
 
 `overhead` records wall time only on an idle machine. The other parts record CPU time, on one thread.
 For the stages, --photographs and --photograph-explainer add an explainer of your own and a folder of its images.
@@ -12,7 +12,6 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -92,33 +91,6 @@ def by_stage(folder: str, images: Path, count: int) -> dict[str, float]:
     }
 
 
-def lines_in(folder: Path) -> Any:
-    return (json.loads(line) for part in sorted(folder.glob("*.jsonl")) for line in part.read_text().splitlines())
-
-
-def on_ray(folder: str, images: Path, work: Path) -> dict[str, float]:
-    """Half of the images, and then all, so that the second run resumes."""
-    explainer, paths = cx.Explainer.load(folder), list(walk_images([images]))
-    explainer.write_answers(images, work / "here", **JOINT)
-    explainer.write_answers(islice(paths, len(paths) // 2), work / "ray", **JOINT)
-    seconds, counts = timed(lambda: explainer.write_answers(images, work / "ray", ray="local", **JOINT))
-    pairs = list(zip(lines_in(work / "here"), lines_in(work / "ray"), strict=True))
-
-    def without_numbers(answer: dict) -> Any:
-        return json.loads(json.dumps(answer), parse_float=lambda _: None)
-
-    return {
-        "images": counts["explained"],
-        "caller_cpu_seconds": seconds,
-        "differing": sum(without_numbers(ours) != without_numbers(theirs) for ours, theirs in pairs),
-        "largest_score_difference": max(
-            abs(score - theirs["probabilities"][name])
-            for ours, theirs in pairs
-            for name, score in ours["probabilities"].items()
-        ),
-    }
-
-
 if __name__ == "__main__":
     settings = flags(
         __doc__,
@@ -153,10 +125,6 @@ if __name__ == "__main__":
             results["trains"] = by_stage(settings.trains, write_pngs(trains, work / "t"), 1_000)
             if settings.photographs:
                 results["photographs"] = by_stage(settings.photograph_explainer, Path(settings.photographs), 400)
-        elif settings.part == "ray":
-            results = on_ray(
-                settings.garments, write_pngs(garments(settings.counts[0], settings.seed), work / "g"), work
-            )
         else:
-            raise SystemExit("--part is overhead, growth, stages or ray")
+            raise SystemExit("--part is overhead, growth or stages")
     save(f"benchmark_streaming_{settings.part}", settings, results)

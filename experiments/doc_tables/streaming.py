@@ -29,23 +29,6 @@ def streaming_growth() -> Rows:
 
 
 @table
-def streaming_on_ray() -> Rows:
-    found = load("benchmark_streaming_ray")
-    return [
-        ["On Ray, after a resume", "Result"],
-        [
-            "Answers that differ from one process's, in anything but numbers",
-            f"{found['differing']} of {found['images']:,}",
-        ],
-        ["The largest difference in a concept's score", f"{found['largest_score_difference']:.1g}"],
-        [
-            "The caller's CPU time an image, with Ray's start",
-            f"{1e3 * found['caller_cpu_seconds'] / found['images']:.1f} ms",
-        ],
-    ]
-
-
-@table
 def ten_million_images() -> Rows:
     found = load("benchmark_streaming_stages")
     columns = [
