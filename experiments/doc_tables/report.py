@@ -43,18 +43,3 @@ def report_queue() -> Rows:
         for noise, own in runs.items()
     ]
     return [["Data", "Labels", "Images", "Wrong among all labels", "Wrong among the first suspects"], *rows]
-
-
-@table
-def report_size() -> Rows:
-    rows: Rows = [
-        [
-            name.capitalize(),
-            *(f"{own[key]:,}" for key in ("classes", "concepts", "images")),
-            f"{own['megabytes']:.1f}",
-            f"{own['seconds_to_write']:.0f}",
-            f"{own['seconds_to_open']:.1f}",
-        ]
-        for name, own in load("report_size").items()
-    ]
-    return [["Data", "Classes", "Concepts", "Images", "MB", "CPU seconds to write", "CPU seconds to open"], *rows]
