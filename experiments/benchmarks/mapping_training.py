@@ -2,11 +2,14 @@
 
 Eleven concepts, 800 x 10,480 features, hidden layers of 10 and 5, batches of 32, equal epochs. The features are
 rectified random mixtures of 64 factors, and each concept is the sign of one factor. Our time includes compiling, and
-validating after every epoch.
+validating after every epoch. "span" is what `map` does by default, and "stacked" is the paper's procedure. Times are
+processor seconds.
 """
 
 import time
 import warnings
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from measuring import flags, save
@@ -14,9 +17,10 @@ from sklearn.neural_network import MLPClassifier
 
 import cadnn_xai as cx
 from cadnn_xai.methods.posthoc.mapping import Examples, train_mappings
+from cadnn_xai.methods.posthoc.span import train_in_span
 
 if __name__ == "__main__":
-    settings = flags(__doc__, epochs=50, seed=0)
+    settings = flags(__doc__, epochs=50, seed=0, trainers=["span", "scikit_learn", "stacked", "keras_fit"])
     rng = np.random.default_rng(settings.seed)
     factors = rng.normal(size=(2_000, 64))
     features = np.maximum(factors @ rng.normal(size=(64, 10_480)) + rng.normal(size=(2_000, 10_480)) * 4, 0)
@@ -26,10 +30,8 @@ if __name__ == "__main__":
         Examples(features[rows], labels[rows]) for rows in (slice(800), slice(800, 1_000), slice(1_000, None))
     )
 
-    def stacked() -> list:
-        mappings = train_mappings(
-            train, held, (10, 5), seed=settings.seed, epochs=settings.epochs, patience=settings.epochs
-        )
+    def ours(trainer: Callable[..., list]) -> list:
+        mappings = trainer(train, held, (10, 5), seed=settings.seed, epochs=settings.epochs, patience=settings.epochs)
         return [lambda x, m=mapping: m.logits(x) >= 0 for mapping in mappings]
 
     def scikit_learn() -> list:
@@ -48,13 +50,14 @@ if __name__ == "__main__":
         return [lambda x, m=model: m.predict_on_batch(x)[:, 0] >= 0.5 for model in models]
 
     results = {}
-    for method in (stacked, scikit_learn, keras_fit):
-        started = time.perf_counter()
-        predictors = method()
-        seconds = time.perf_counter() - started
+    trainers = {"span": partial(ours, train_in_span), "stacked": partial(ours, train_mappings)}
+    trainers |= {"scikit_learn": partial(scikit_learn), "keras_fit": partial(keras_fit)}
+    for name in settings.trainers:
+        started = time.process_time()
+        predictors = trainers[name]()
+        seconds = time.process_time() - started
         accuracy = np.mean(
             [predict(test.features) == own for predict, own in zip(predictors, test.labels.T, strict=True)]
         )
-        results[method.__name__] = {"seconds": round(seconds, 2), "accuracy": round(accuracy, 4)}
-        results[method.__name__]["times_stacked"] = round(seconds / results["stacked"]["seconds"], 1)
+        results[name] = {"seconds": round(seconds, 2), "accuracy": round(accuracy, 4)}
         save("benchmark_mapping_training", settings, results)

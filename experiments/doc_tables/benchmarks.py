@@ -59,11 +59,21 @@ def many_concepts() -> Rows:
 
 @table
 def mapping_training() -> Rows:
+    return _against_first(load("benchmark_mapping_training"), "accuracy", "Accuracy")
+
+
+@table
+def mapping_signs() -> Rows:
+    return _against_first(load("benchmark_mapping_signs"), "all_right", "All concepts right")
+
+
+def _against_first(results: dict, key: str, title: str) -> Rows:
+    ours = next(iter(results.values()))["seconds"]
     rows = [
-        [name.replace("_", " "), own["seconds"], f"{own['times_stacked']}×", cell(own["accuracy"])]
-        for name, own in load("benchmark_mapping_training").items()
+        [name.replace("_", "-"), own["seconds"], f"{own['seconds'] / ours:.1f}×", cell(own[key])]
+        for name, own in results.items()
     ]
-    return [["Trainer", "Seconds", "Against ours", "Accuracy"], *rows]
+    return [["Trainer", "Processor seconds", "Against ours", title], *rows]
 
 
 @table
