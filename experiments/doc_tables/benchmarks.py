@@ -32,7 +32,7 @@ def against_peer() -> Rows:
     found = load("benchmark_justify_against_peer")
     ours = sorted((int(count), own) for count, own in found["ours"].items())
     rows: Rows = [
-        ["Our whole process", f"{count:,}", own["distinct_rows"], own["seconds"], own["megabytes"]]
+        ["Our whole process", f"{count:,}", own["distinct_rows"], own["cpu_seconds"], own["megabytes"]]
         for count, own in ours
     ]
     peer = f"owlexplanation, warm ({found['peer']['rows_timed']} distinct rows timed)"
@@ -45,7 +45,7 @@ def against_peer() -> Rows:
             "",
         ]
     )
-    return [["Engine", "Rows", "Distinct", "Seconds", "Peak MB"], *rows]
+    return [["Engine", "Rows", "Distinct", "CPU seconds", "Peak MB"], *rows]
 
 
 @table
@@ -55,6 +55,53 @@ def many_concepts() -> Rows:
         ["Concepts", *results["exclusive"]],
         *([form, *(f["milliseconds_per_image"] for f in own.values())] for form, own in results.items()),
     ]
+
+
+@table
+def short_reasons() -> Rows:
+    shares = ("justified", "justified_by_at_most_four", "wrong_targets_justified")
+    rows = [
+        [*name.split(", "), *(f"{own[key]:.1%}" for key in shares), f"{own['cpu_ms_a_row']:.1f}"]
+        for name, own in load("benchmark_animals").items()
+    ]
+    return [["Scores", "Reasons", "Justified", "By at most four", "Wrong targets justified", "CPU ms a row"], *rows]
+
+
+@table
+def published_ontologies() -> Rows:
+    rows = [
+        [
+            f"`{name}`",
+            *(f"{own[key]['cpu_seconds']:.1f}" for key in ("first", "all")),
+            own["ancestors"].get("justified", 0),
+            own["descendants"].get("unsupported", 0),
+            own["complete"],
+        ]
+        for name, own in load("benchmark_published_ontologies").items()
+    ]
+    return [["File", "First answer", "All 40", "Ancestors justified", "Descendants unsupported", "Complete"], *rows]
+
+
+@table
+def w3c_conformance() -> Rows:
+    outcomes = ("right", "wrong", "undecided", "refused", "not posed")
+    counts = load("benchmark_w3c_conformance")["counts"]
+    rows = [[kind.replace("Entail", " entail"), *(own.get(key, 0) for key in outcomes)] for kind, own in counts.items()]
+    return [["Test", "Agrees", "Disagrees", "Undecided", "Refused", "Not posed"], *sorted(rows)]
+
+
+@table
+def against_konclude() -> Rows:
+    counts = load("benchmark_against_konclude")["counts"]
+    rows = {
+        "Tried": counts["tried"],
+        "Satisfiable, by our engines": counts["satisfiable"],
+        "Answered by Konclude": counts["compared"],
+        "Left undecided by one of our engines": sum(own for key, own in counts.items() if key.endswith("undecided")),
+        "Our engines disagree with each other": counts.get("our engines differ", 0),
+        "Konclude disagrees with ours": counts.get("Konclude differs", 0),
+    }
+    return [["Ontologies", "Count"], *([name, f"{count:,}"] for name, count in rows.items())]
 
 
 @table
