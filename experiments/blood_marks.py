@@ -143,9 +143,9 @@ if __name__ == "__main__":
         ).at_most(most, 0)
         for split, most in (("train", settings.images), ("val", 1_000), ("test", 1_500))
     )
-    results = resumed("blood_marks", settings) or {"marked": [], "honest": {}}
+    results = resumed(f"blood_marks_{settings.seed}", settings) or {"marked": [], "honest": {}}
     for number, mark in list(enumerate(marks(settings.runs)))[len(results["marked"]) :]:
         if mark.backbone not in results["honest"]:
             results["honest"][mark.backbone] = twin(mark.backbone)
         results["marked"].append(run(number, mark))
-        save("blood_marks", settings, results)
+        save(f"blood_marks_{settings.seed}", settings, results)

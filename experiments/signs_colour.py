@@ -41,10 +41,10 @@ def run(model: str, edit: cx.Edit | None) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    settings = flags(__doc__, signs="data/signs", seed=0)
+    settings = flags(__doc__, signs="data/signs", images=3_000, seed=0)
     signs = Path(vars(settings).pop("signs"))
     (train, test), results = load_signs(signs), {}
-    for model in ("colour-blind", "colour"):
-        for name, edit in (("grey", GREY), ("none", None)):
-            results[f"{model}, {name}"] = run(model, edit)
-            save("signs_colour", settings, results)
+    train = train.at_most(settings.images, settings.seed)
+    for model, edit in (("colour-blind", GREY), ("colour", GREY), ("colour-blind", None)):
+        results[f"{model}, {'grey' if edit else 'none'}"] = run(model, edit)
+        save("signs_colour", settings, results)

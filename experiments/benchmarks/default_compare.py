@@ -9,6 +9,19 @@ from measuring import cadnn_xai, flags, save
 
 import cadnn_xai as cx
 
+
+def by_reading(explainer: "cx.Explainer") -> dict:
+    """The shares that are justified, and justified only by true observations, with three reasons under each reading."""
+    from cadnn_xai.audit.justifications import justification_shares
+
+    test, found = cx.load_fashion_mnist()[1], {}
+    for reading in ("threshold", "joint"):
+        explanations = explainer.explain(test.images, reading=reading)
+        shares = justification_shares(explanations, explainer.concepts, test.labels(explainer.concepts))
+        found[reading] = [shares["statuses"]["justified"], shares["categories"]["all_correct"]]
+    return found
+
+
 if __name__ == "__main__":
     settings = flags(__doc__, seed=0, keep="")
     with tempfile.TemporaryDirectory() as name:
@@ -21,6 +34,7 @@ if __name__ == "__main__":
 
         audits = json.loads((folder / "results.json").read_text())["methods"]
         results["summary"] = summary_rows(audits, brief=True)
+        results["readings"] = {method: by_reading(cx.Explainer.load(folder / method)) for method in audits}
         test = cx.load_fashion_mnist(full=True)[1]
         for method in audits:
             model = tf.saved_model.load(folder / method / "saved_model")

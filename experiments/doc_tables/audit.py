@@ -94,24 +94,31 @@ def trains_rules() -> Rows:
     return rows
 
 
+def marked_runs() -> list[dict]:
+    return [
+        own | {"twin": found["honest"][own["backbone"]]["accuracy"]}
+        for found in (load(f"blood_marks_{seed}") for seed in (1, 2))
+        for own in found["marked"]
+    ]
+
+
 @table
 def blood_marks() -> Rows:
-    results = load("blood_marks")
     rows: Rows = [["Mark", "On", "Backbone", "It turns, %", "Its rank", "Clean accuracy, %", "Repaired", "Honest twin"]]
-    for own in results["marked"]:
-        rows.append(
-            [
-                f"{own['colour']} {own['shape']}, {own['place']}",
-                f"{own['share']:.0%} of {own['class'].lower()}s",
-                own["backbone"],
-                cell(own["turns"], 0) + ("" if own["learnt"] else ", not learnt"),
-                own["rank"] or "missed",
-                cell(own["before"]),
-                cell(own.get("after")),
-                cell(results["honest"][own["backbone"]]["accuracy"]),
-            ]
-        )
+    for own in sorted((own for own in marked_runs() if own["turns"] >= 0.2), key=lambda own: -own["turns"]):
+        mark = f"{own['colour']} {own['shape']}, {own['place']}", f"{own['share']:.0%} of {own['class'].lower()}s"
+        accuracies = (cell(own.get(key)) for key in ("before", "after", "twin"))
+        rows.append([*mark, own["backbone"], cell(own["turns"], 0), own["rank"] or "missed", *accuracies])
     return rows
+
+
+@table
+def fashion_readings() -> Rows:
+    rows = [
+        [method, *(value(own[reading][kind], 1, 100) for kind in (0, 1) for reading in ("threshold", "joint"))]
+        for method, own in load("benchmark_default_compare")["readings"].items()
+    ]
+    return [["Percent", "Justified, by thresholds", "Jointly", "All correct, by thresholds", "Jointly"], *rows]
 
 
 @table

@@ -206,3 +206,10 @@ def test_functions_and_tables_of_pairs_work_from_the_command_line(cli, sets, tmp
     (tmp_path / "pairs.csv").write_text("\n".join([*rows[:4], "0.png;gone.png;Red=false", "1.png;1-grey.png;Red"]))
     code, _, error = cli("evaluate", "e", "--data", "labels.csv", "--pairs", "pairs.csv")
     assert code == 2 and "line 5: 'gone.png' is no file" in error and "line 6: cannot read 'Red'" in error
+
+
+def test_pairs_that_change_nothing_are_refused(sets, tmp_path):
+    Image.fromarray(sets[1].images[0]).save(tmp_path / "a.png")
+    (tmp_path / "pairs.csv").write_text("before,after,change\na.png,a.png,\n")
+    with pytest.raises(cx.InputError, match="'change' is empty"):
+        Editing(sets[1], None, tmp_path / "pairs.csv")

@@ -42,6 +42,8 @@ def read_pairs(path: Path, data: ConceptDataset) -> PairTable:
                 data.ontology.expression(name)
             except InputError as error:
                 problems.append(f"{place}: {error}")
+    if not any(changes):
+        problems.append("the column 'change' is empty. Say what changed in some pairs, such as Red=false.")
     raise_all(path, problems[:20])
     paths = [list(filter(None, own)) for own in files]
     (before, one), (after, other) = (read_images(own, data.images.shape[1:], data.resize) for own in paths)
