@@ -134,7 +134,8 @@ def test_ctrl_c_stops_hermit(tmp_path):
     axioms = [f"SubClassOf(owl:Thing ObjectUnionOf({' '.join(f':P{p}H{h}' for h in holes)}))" for p in pigeons]
     axioms += [f"DisjointClasses(:P{a}H{h} :P{b}H{h})" for h in holes for a, b in combinations(pigeons, 2)]
     (tmp_path / "hard.ofn").write_text(functional("\n".join(axioms)))
-    assert interrupted("ask", "inspect", tmp_path / "hard.ofn") == (1, "Interrupted.")
+    question = ("--target", "P0H0", "--observe", "P1H1", "--engine", "hermit", "--time-limit", 600)
+    assert interrupted("_ask", "justify", tmp_path / "hard.ofn", *question) == (1, "Interrupted.")
 
 
 @pytest.mark.slow

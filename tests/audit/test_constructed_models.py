@@ -107,6 +107,7 @@ def test_coin_flip_concepts_are_seldom_called_used(sets):
     assert np.mean([finding["verdict"] == "yes" for finding in findings]) < 0.09
 
 
+@pytest.mark.slow
 def test_the_follow_rate_tells_a_faithful_cadnn_from_a_decorated_one(cadnn, faithful, fashion):
     decorated, obedient = (
         cx.evaluate(explainer, fashion[1], train=fashion[0].subset(slice(500))) for explainer in (cadnn, faithful)

@@ -142,6 +142,7 @@ def test_a_rejected_suspect_is_trained_away_in_a_copy(cli, ontology, tmp_path, m
     assert (tmp_path / "explainer/classifier.keras").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_cadnn_is_not_repaired(cadnn, fashion):
     with pytest.raises(cx.InputError, match="Only a post-hoc"):
         cx.repair_classifier(cadnn, fashion[0], [{"class": "Bag"}])

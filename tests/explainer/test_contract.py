@@ -44,9 +44,10 @@ np.savez("scores.npz", **serve(images=tf.constant(np.load("images.npy"))))
 assert "cadnn_xai" not in sys.modules"""
     python(serve, cwd=tmp_path)
     with np.load(tmp_path / "scores.npz") as served:
-        assert sorted(served) == ["classes", "concepts"]
-        for key in served:
+        assert sorted(served) == ["classes", "concepts", "unfamiliarity"]
+        for key in scores:
             np.testing.assert_allclose(served[key], scores[key], atol=1e-5)
+        np.testing.assert_allclose(served["unfamiliarity"], scores.unfamiliarity, atol=1e-3)
     justify = """import sys, numpy as np, cadnn_xai as cx
 print(*(found.status for found in cx.Justifier.load("serving").explain(np.load("scores.npz"))))
 assert "tensorflow" not in sys.modules"""

@@ -60,6 +60,7 @@ def test_koala_has_its_three_empty_classes(shared):
         cx.Ontology(shared / "ontologies/koala.owl")
 
 
+@pytest.mark.slow
 def test_relevance(shared):
     expected = json.loads((shared / "justifications/xtrains-relevance.json").read_text())
     ontology = cx.Ontology(shared / "ontologies/XTRAINS.owl")

@@ -16,6 +16,8 @@ LEVELS = [
 ]
 LABELS = np.array([[1, 0, 0, 1, NAN, 0, 1], [NAN, NAN, NAN, 0, 0, 1, 0], [0, NAN, NAN, NAN, NAN, NAN, NAN]], np.float32)
 
+NO_OFFSETS = np.zeros(100, np.float32)
+
 
 @pytest.fixture(scope="module")
 def model():
@@ -55,7 +57,7 @@ def test_the_joint_loss_and_its_gradients_match_numpy(model):
     names = [v.path if v.path.startswith(("level", "class")) else f"backbone/{v.name}" for v in variables]
     weights = {name: np.array(v.numpy(), float) for name, v in zip(names, variables, strict=True)}
     with tf.GradientTape() as tape:
-        loss = Loss([0.7, 0.3, 1], weight_decay=0.01)(
+        loss = Loss([0.7, 0.3, 1], NO_OFFSETS, weight_decay=0.01)(
             Head(model), variables, tf.constant(images, tf.float32), tf.constant(LABELS)
         )
     assert float(loss) == pytest.approx(by_hand(weights, images), rel=1e-5)
@@ -87,7 +89,7 @@ def test_pretraining_slows_what_is_already_aligned(model):
         }
 
     first, second, classes, tuning = (
-        rates(groups) for _, _, groups in _stages(model, Head(model), Loss([1, 1, 1]), "pretrain")
+        rates(groups) for _, _, groups in _stages(Head(model), Loss([1, 1, 1], NO_OFFSETS), "pretrain")
     )
     assert first == {"level_1_logits": 1}
     assert second == {"level_1_logits": 0.1, "level_1_free": 1, "level_2_logits": 1}

@@ -102,6 +102,7 @@ def test_faithful_training_follows_an_exclusive_or(tmp_path):
         assert ((scores >= 0.5) == (left != right)).mean() > 0.97
 
 
+@pytest.mark.slow
 def test_the_ontology_loss_needs_no_concept_labels(tmp_path):
     data = lamps(ontology_of(tmp_path, LAMPS), 400)
     data.concept_labels[:] = np.nan

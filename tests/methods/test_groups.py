@@ -74,6 +74,7 @@ def test_groups_come_from_categorical_names_unless_the_labels_disagree(tmp_path)
 
 
 @pytest.mark.parametrize("method", ["cadnn", "post-hoc"])
+@pytest.mark.slow
 def test_every_method_learns_a_group_as_one_choice(tmp_path, method):
     data = signs(ontology_of(tmp_path, AXIOMS))
     if method == "cadnn":

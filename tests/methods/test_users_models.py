@@ -113,7 +113,9 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize(
+    "kind", [pytest.param(own, marks=[pytest.mark.slow] * ("applications" in own)) for own in MODELS]
+)
 def test_class_scores_are_the_models_own_everywhere(kind, data, tmp_path):
     keras.utils.set_random_seed(0)
     model, images = MODELS[kind](), data.images[:32].astype(np.float32)
@@ -256,6 +258,7 @@ def test_a_lambda_layer_needs_an_explicit_opt_in(data, tmp_path):
     assert cx.Explainer.load(tmp_path / "e", safe_mode=False).classes == ("Alarm",)
 
 
+@pytest.mark.slow
 def test_so_does_a_backbone_with_one(data, cli, tmp_path):
     write_dataset(data, tmp_path)
     lambda_layer = layers.Lambda(lambda x: x / 255, output_shape=SHAPE)

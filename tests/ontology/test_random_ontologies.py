@@ -115,6 +115,7 @@ def test_engines_agree_and_are_exact(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 13])
+@pytest.mark.slow
 def test_engines_agree_on_many_existentials(seed, tmp_path):
     """Ten or more switch the encoding to one witness each."""
     rng, fast, slow = problem(1_000 + seed, tmp_path)

@@ -8,7 +8,7 @@ import cadnn_xai as cx
 from cadnn_xai.study.resuming import Study
 from cadnn_xai.study.trials import Bench
 
-pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")]
 OPTIONS = {"backbone": "mlp", "epochs": 2, "label_budget": 200}
 
 
@@ -33,7 +33,6 @@ def test_it_writes_every_method_with_its_export(finished):
     assert "cannot respond" in (finished / "report.html").read_text() and list(finished.glob("figures/*.pdf"))
 
 
-@pytest.mark.slow
 def test_it_resumes_and_a_seed_gives_the_same_results(finished, data, tmp_path, monkeypatch):
     folder, ran, run = shutil.copytree(finished, tmp_path / "out"), [], Bench.run
     shutil.rmtree(folder / "post-hoc")

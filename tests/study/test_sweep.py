@@ -14,7 +14,7 @@ from cadnn_xai.study.grid import read_grid
 from cadnn_xai.study.recipe import Recipe
 from cadnn_xai.study.trials import Bench
 
-pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")]
 # This ontology has no middle classes, so the deep trials fail.
 CONFIG = """data = "labels.csv"
 classes = ["Alarm"]
@@ -57,7 +57,6 @@ def test_only_unfinished_trials_run_again(folder, cli, monkeypatch):
 
 
 @private_ray()
-@pytest.mark.slow
 def test_a_two_node_cluster_that_loses_a_worker_gives_the_same_results(folder):
     ray = pytest.importorskip("ray")
     from ray.cluster_utils import Cluster
