@@ -110,7 +110,7 @@ COMMANDS = [
     "explain old/cadnn labels.csv --keep-going",
     "explain old/cadnn images -o answers",
     "export old/cadnn -o served",
-    "evaluate old/post-hoc old/cadnn --control old/cadnn --data labels.csv --edit flip:Spare=no -o audited",
+    "evaluate old/post-hoc old/cadnn --control old/cadnn --data labels.csv --edit flip:Left=no -o audited",
     "shortcuts old/post-hoc --data labels.csv",
     "compare --data labels.csv --classes Alarm --backbone mlp --epochs 1 -o compared",
     "sweep sweep.json -o swept",
