@@ -23,7 +23,7 @@ RECIPE = {
     "crop": 0.75,
     "augment": ["mirror", "turn", "shift"],
     "balance": 0.5,
-    "epochs": 6,
+    "epochs": 10,
     "batch_size": 32,
 }
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import trains
 from common import flags, resumed, save
-from planted_shortcut import world
+from marked_trains import world
 
 import cadnn_xai as cx
 from cadnn_xai.report.summary import findings

@@ -13,7 +13,7 @@ import keras
 import numpy as np
 import trains
 from common import ROOT, flags, resumed, save
-from planted_shortcut import stamped
+from marked_trains import stamped
 
 import cadnn_xai as cx
 from cadnn_xai.audit.activation_edits import activation_edits

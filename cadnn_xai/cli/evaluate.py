@@ -1,4 +1,3 @@
-import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,21 +7,6 @@ from . import editing, shared
 
 if TYPE_CHECKING:
     from ..data.sources import Source
-    from ..explainer.explainer import Explainer
-
-
-def source_for(explainer: "Explainer", source: "Source") -> "Source":
-    """Read data as the explainer's own was read."""
-    from ..data.sources import BUILT_IN
-
-    source = dataclasses.replace(source, image_shape=explainer.image_shape)
-    if source.data in BUILT_IN:
-        return source
-    ontology = source.ontology or (None if source.aliases else explainer.ontology)
-    aliases = explainer.ontology.aliases | dict(source.aliases)
-    return dataclasses.replace(
-        source, ontology=ontology, aliases=aliases, resize=explainer.resize, classes=explainer.classes
-    )
 
 
 @click.command("evaluate")
@@ -91,7 +75,7 @@ def command(
         raise click.UsageError("The explainers take images of different sizes. Evaluate them one by one.")
     if source.data not in BUILT_IN and any(explainer.resize != first.resize for explainer in together):
         raise click.UsageError("The explainers resize images in different ways. Evaluate them one by one.")
-    data, _, test = source_for(first, source).parts()
+    data, _, test = shared.source_for(first, source).parts()
     train, test = (None, data) if test is None else (data, test)
     audits = {
         name: [evaluate(e, test, train=train, control=baseline, seed=seed, **options)] for name, e in loaded.items()

@@ -276,3 +276,17 @@ def model_for(path: Path, source: "Source", unsafe: bool) -> tuple[Any, "Source"
     given = source.image_shape or (None,) * 3
     shape = tuple(asked or own for asked, own in zip(given, image_shape_of(model), strict=True))
     return model, dataclasses.replace(source, image_shape=shape)
+
+
+def source_for(explainer: "Explainer", source: "Source") -> "Source":
+    """Read data as the explainer's own was read."""
+    from ..data.sources import BUILT_IN
+
+    source = dataclasses.replace(source, image_shape=explainer.image_shape)
+    if source.data in BUILT_IN:
+        return source
+    ontology = source.ontology or (None if source.aliases else explainer.ontology)
+    aliases = explainer.ontology.aliases | dict(source.aliases)
+    return dataclasses.replace(
+        source, ontology=ontology, aliases=aliases, resize=explainer.resize, classes=explainer.classes
+    )

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import shared
-from .evaluate import source_for
 
 if TYPE_CHECKING:
     from ..data.sources import Source
@@ -66,7 +65,7 @@ def command(
 
     if reject:
         require_repairable(loaded)
-    data, _, test = source_for(loaded, source).parts()
+    data, _, test = shared.source_for(loaded, source).parts()
     suspects = find_shortcuts(loaded, data, seed=seed)
     if reject and max(reject) > len(suspects):
         raise click.UsageError(
