@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from scipy import optimize
+from scipy.special import expit, logit
 
 _FEWEST_OF_A_SIDE = 5
 _MOST_LOG_ODDS = 30
+_USUAL_FLIPPED = 0.02
 
 
 class SuspectLabel(NamedTuple):
@@ -19,15 +20,28 @@ class SuspectLabel(NamedTuple):
     chance: float
 
 
-def _calibrated(odds: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """How often an image with such a score is labelled true. A network that misreads a concept then accuses nobody."""
-    known = ~np.isnan(labels)
-    if min((labels == 0).sum(), (labels == 1).sum()) < _FEWEST_OF_A_SIDE:
-        return np.asarray(expit(odds / 2))  # too few to check it by, so it is trusted less
-    # The root keeps a few extreme scores, which are the wrong labels themselves, from flattening the fit.
-    feature = (np.sign(odds) * np.sqrt(np.abs(odds)))[:, None]
-    fitted = LogisticRegression().fit(feature[known], labels[known])
-    return fitted.predict_proba(feature)[:, 1] if fitted.coef_[0, 0] > 0 else np.where(known, labels, 0.5)
+def _ways(point: np.ndarray, odds: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The probability of each label as a right one, and as a wrong one. `point` is a slope, a shift and a log odds."""
+    as_labelled, flipped = expit((2 * labels - 1) * (point[0] * odds + point[1])), expit(point[2])
+    return as_labelled * (1 - flipped), (1 - as_labelled) * flipped
+
+
+def _chances(odds: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The probability that each known label of one name is wrong, or 0 where the score, calibrated, agrees with it.
+
+    The truth is taken to be logistic in the score, and some share of the labels to be flipped at random. So a network
+    that misreads a concept accuses few, and where labels are seldom wrong, a disagreement is more likely its own fault.
+    """
+    point = np.array([0.5, 0.0, logit(_USUAL_FLIPPED)])  # where too few labels can check it, a score is trusted less
+
+    def loss(own: np.ndarray) -> float:
+        prior = (own[0] ** 2 + own[1] ** 2) / 20 + (own[2] - logit(_USUAL_FLIPPED)) ** 2 / 2
+        return float(prior - np.log(np.add(*_ways(own, odds, labels))).sum())
+
+    if min((labels == 0).sum(), (labels == 1).sum()) >= _FEWEST_OF_A_SIDE:
+        point = optimize.minimize(loss, point, method="L-BFGS-B", bounds=[(0, 20), (-20, 20), (-9, -1)]).x
+    right, wrong = _ways(point, odds, labels)
+    return np.where((point[0] * odds + point[1] > 0) == (labels == 0), wrong / (right + wrong), 0)
 
 
 def suspect_labels(
@@ -35,14 +49,16 @@ def suspect_labels(
 ) -> list[SuspectLabel]:
     """Likeliest first, from (N, L) log odds and labels. An exclusive group of columns gives one suspect an image."""
     odds = np.clip(odds, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)
-    true = np.column_stack([_calibrated(*own) for own in zip(odds.T, labels.T, strict=True)])
+    wrong = np.zeros(labels.shape)
+    for column, known in enumerate(~np.isnan(labels.T)):
+        wrong[known, column] = _chances(odds[known, column].astype(float), labels[known, column].astype(float))
     # The network must itself deny the label: that a value is rare is no evidence against it.
-    wrong = np.where((odds > 0) == (labels == 0), np.nan_to_num(np.abs(true - labels)), 0)
+    wrong *= (odds > 0) == (labels == 0)
     rivals = {column: list(group) for group in groups for column in group}
     found: dict[tuple[int, int], SuspectLabel] = {}
     for index in np.argsort(-wrong, axis=None, kind="stable").tolist():
         row, column = divmod(index, labels.shape[1])
-        if len(found) == most or wrong[row, column] <= 0.5:
+        if len(found) == most or not wrong[row, column]:
             break
         group, suggested = rivals.get(column, [column]), {column: not labels[row, column]}
         if group[1:] and odds[row, best := group[int(odds[row, group].argmax())]] > 0:

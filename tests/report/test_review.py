@@ -36,6 +36,16 @@ def test_a_network_that_guesses_confidently_accuses_fewer_labels_than_one_that_r
     assert {(own.row, *own.suggested) for own in first} == {(row, 1) for row in range(5)}
 
 
+def test_flipped_labels_come_before_a_networks_own_mistakes_on_labels_that_are_clean():
+    rng = np.random.default_rng(0)
+    odds = rng.normal(0, 8, (3_000, 2))
+    truth = (odds + rng.logistic(0, 1.5, odds.shape) > 0).astype(float)
+    flips = rng.random(odds.shape) < (0, 0.05)
+    first = suspect_labels(odds, np.abs(truth - flips), [], 50)
+    assert sum(flips[own.row, list(own.suggested)].all() for own in first) >= 45
+    assert first[0].chance > 0.9 > 0.5 > suspect_labels(odds[:, :1], truth[:, :1], [], 10)[-1].chance
+
+
 def test_a_swapped_value_is_one_suspect_that_names_the_right_value():
     labels = np.eye(3)[np.arange(60) % 3]
     odds, labels[0] = 10 * labels - 5, (0, 0, 1)
