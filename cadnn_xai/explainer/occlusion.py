@@ -66,9 +66,9 @@ def sharpened(maps: np.ndarray) -> np.ndarray:
 
 
 def log_odds_maps(predict: Callable[[np.ndarray], Scores], image: np.ndarray, fill: np.ndarray | float) -> np.ndarray:
-    """(K + M, H, W), for the classes and then the concepts."""
-    patch = max(1, round(np.sqrt(image.shape[0] * image.shape[1]) / 4))
-    return occlusion_map(lambda sweep: all_log_odds(predict(sweep)), image, patch, max(1, patch // 3), fill)
+    """(K + M, H, W), for the classes and then the concepts. A larger patch would smear a part onto its neighbours."""
+    patch = max(1, round(np.sqrt(image.shape[0] * image.shape[1]) / 6))
+    return occlusion_map(lambda sweep: all_log_odds(predict(sweep)), image, patch, max(1, patch // 2), fill)
 
 
 def object_maps(predict: Callable[[np.ndarray], Scores], image: np.ndarray) -> np.ndarray:
