@@ -1,12 +1,11 @@
 """Whether a CADNN's classes obey its conceptual neurons when those are set."""
 
 import numpy as np
-import tensorflow as tf
 
 from ..data.entailment import entailed_labels
 from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
-from ..nets.batching import in_batches
+from ..nets.batching import as_graph, in_batches
 from ..scores import Schema
 from .results import CurvePoint, Obedience
 from .sample import Sample
@@ -48,9 +47,7 @@ def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[Cu
     ranks = np.random.default_rng(seed).random(test.concept_labels.shape).argsort(axis=1)
     steps = np.unique(np.linspace(0, count, _MOST_CURVE_POINTS).round().astype(int)).tolist()
     overrides = np.stack([np.where(ranks < step, test.concept_labels, np.nan) for step in steps], axis=1)
-    scores = in_batches(
-        tf.function(explainer.network.outputs), test.data.images, overrides, title="Correcting concepts"
-    )
+    scores = in_batches(as_graph(explainer.network.outputs), test.data.images, overrides, title="Correcting concepts")
     predicted = explainer.schema.predicted(scores["classes"]).reshape(len(overrides), len(steps), -1)
     right = (predicted == test.class_labels[:, None]).all(axis=2)[test.judged]
     return [{"corrected": step, "accuracy": share(own)} for step, own in zip(steps, right.T, strict=True)]

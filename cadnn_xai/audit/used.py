@@ -4,7 +4,6 @@ TCAV (Kim et al., 2018) asks whether the class's gradient points along the conce
 et al., 2023) removes what a linear probe can read of the concept, and measures how far the classes move.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from ..estimates import share, unbounded_mean
 from ..explainer.explainer import Explainer
 from ..explainer.responses import CANNOT_TELL
 from ..io.progress import track
-from ..nets.batching import batch_size_for, in_batches, on_images
+from ..nets.batching import as_graph, batch_size_for, in_batches, on_images
 from ..nets.choices import class_logits
 from .results import Decodable, Tcav, Used, UsedByEdit
 from .sample import Sample, standardiser
@@ -26,14 +25,19 @@ _RIDGE = 0.1
 _MOST_ERASED_IMAGES = 500
 
 
-def permutation_test(influence: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> tuple[int, float]:
+def shuffles(count: int, rng: np.random.Generator) -> np.ndarray:
+    """(1 + PERMUTATIONS, count) row numbers: their own order, then random ones."""
+    orders = np.tile(np.arange(count), (1 + PERMUTATIONS, 1))
+    rng.permuted(orders[1:], axis=1, out=orders[1:])
+    return orders
+
+
+def permutation_test(influence: np.ndarray, labels: np.ndarray, orders: np.ndarray) -> tuple[int, float]:
     """The class with the strongest effect, and its p-value, corrected for choosing among the classes.
 
     `influence` is (classes, N). A ridge direction is linear in the labels, so each refit is one product.
     """
-    centred = labels - labels.mean()
-    shuffled = rng.permuted(np.tile(centred, (PERMUTATIONS, 1)), axis=1)
-    effects = np.abs(np.vstack([centred, shuffled]) @ influence.T) / (np.linalg.norm(influence, axis=1) + 1e-30)
+    effects = np.abs((labels - labels.mean())[orders] @ influence.T) / (np.linalg.norm(influence, axis=1) + 1e-30)
     return int(effects[0].argmax()), float(np.mean(effects.max(axis=1) >= effects[0].max()))
 
 
@@ -46,8 +50,8 @@ class _Layer:
         shapes = network.tapped.shapes
         self.path = next((p for p in network.read_layers if len(shapes[p]) == 1), network.read_layers[-1])
         self.read = on_images(self._read, explainer.image_shape)
-        self.gradients = tf.function(partial(self._gradients), reduce_retracing=True)
-        self._moved = tf.function(lambda *given: network.class_scores(self._output(*given)), reduce_retracing=True)
+        self.gradients = as_graph(self._gradients, reduce_retracing=True)
+        self._moved = as_graph(lambda *given: network.class_scores(self._output(*given)), reduce_retracing=True)
 
     def _hidden(self, images: tf.Tensor) -> tf.Tensor:
         return tf.cast(self._network.tapped.run(self._network.prepared(images))[1][self.path], tf.float32)
@@ -117,15 +121,17 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
     class_slopes = np.stack([own.mean(axis=0) for own in slopes.values()])
 
     tcavs: dict[int, Tcav] = {}
-    moves = []
+    moves, known = [], np.zeros(0, bool)
     for column, labels in enumerate(track(list(fit.concept_labels.T), "Testing directions")):
-        known = ~np.isnan(labels)
         if min((labels == 0).sum(), (labels == 1).sum()) < 2:
             continue
-        values, labels = fitted[known] - fitted[known].mean(axis=0), labels[known].astype(float)
-        solve = np.linalg.solve(values.T @ values + _RIDGE * len(values) * np.eye(values.shape[1]), values.T)
+        if not np.array_equal(known, known := ~np.isnan(labels)):  # concepts are mostly labelled on the same images
+            values = fitted[known] - fitted[known].mean(axis=0)
+            solve = np.linalg.solve(values.T @ values + _RIDGE * len(values) * np.eye(values.shape[1]), values.T)
+            orders = shuffles(len(values), rng)
+        labels = labels[known].astype(float)
         direction, gap = solve @ labels, values[labels == 1].mean(axis=0) - values[labels == 0].mean(axis=0)
-        strongest, p_value = permutation_test(class_slopes @ solve, labels, rng)
+        strongest, p_value = permutation_test(class_slopes @ solve, labels, orders)
         k = list(slopes)[strongest]
         along = slopes[k] @ direction / (np.linalg.norm(direction) + 1e-30)
         tcavs[column] = {

@@ -150,7 +150,10 @@ class ConceptDataset:
         return self.subset(np.flatnonzero(~held)), self.subset(np.flatnonzero(held))
 
     def at_most(self, count: int, seed: int) -> Self:
-        return self if len(self) <= count else self.subset(np.flatnonzero(self._stratified(count, seed)))
+        return self if len(self) <= count else self.subset(self.rows_at_most(count, seed))
+
+    def rows_at_most(self, count: int, seed: int) -> np.ndarray:
+        return np.arange(len(self)) if len(self) <= count else np.flatnonzero(self._stratified(count, seed))
 
     def _stratified(self, count: int, seed: int, rows: Any = slice(None)) -> np.ndarray:
         return stratified(np.hstack([self.class_labels, self.concept_labels])[rows], count, seed)

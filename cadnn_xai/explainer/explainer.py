@@ -15,14 +15,14 @@ from ..data.readers.images import find_images, read_images
 from ..errors import InputError, listing, raise_all, warn
 from ..io.files import PathLike, staged
 from ..io.progress import track
-from ..io.storage import Array
+from ..io.storage import Array, take
 from ..justify.evidence import untested
 from ..justify.explanation import Explanation
 from ..justify.inquiry import TIME_LIMIT
 from ..justify.justifier import Justifier
 from ..justify.ontology import Ontology
 from ..manifest import MANIFEST, Evidence, SavedExplainer, Settings, read_manifest, write_manifest
-from ..nets.batching import in_batches, on_images
+from ..nets.batching import as_graph, in_batches, on_images
 from ..scores import UNFAMILIARITY, Schema, Scores
 from . import answer_files, streaming
 from .familiarity import FEWEST_HELD, FILE, MOST_HELD, MOST_REFERENCES, Familiarity
@@ -71,7 +71,7 @@ class Explainer:
         self.image_shape = network.image_shape
         self.forward = on_images(self._outputs, self.image_shape)
         overrides_spec = tf.TensorSpec((None, len(self.concepts)), tf.float32)
-        self.intervened = tf.function(self._outputs, input_signature=[*self.forward.input_signature, overrides_spec])
+        self.intervened = as_graph(self._outputs, input_signature=[*self.forward.input_signature, overrides_spec])
 
     @classmethod
     def fitted(
@@ -82,14 +82,19 @@ class Explainer:
         train: ConceptDataset,
         held: ConceptDataset,
         pairs: Sequence[Pairs] = (),
+        features: Sequence[np.ndarray] = (),
     ) -> Self:
-        """The last step of every method. `held` is images, and `pairs` edits, that the network was not trained on."""
+        """The last step of every method. `held` is images, and `pairs` edits, that the network was not trained on.
+
+        `features` is the network's output of that name for `train` and for `held`, if the method has them already.
+        """
         familiarity = None
         if schema.concepts and len(held) >= FEWEST_HELD:
-            parts = train.at_most(MOST_REFERENCES, settings["seed"]), held.at_most(MOST_HELD, settings["seed"])
-            familiarity = Familiarity.of(
-                lambda images: network.outputs(images)["features"], *(own.images for own in parts)
-            )
+            rows = train.rows_at_most(MOST_REFERENCES, settings["seed"]), held.rows_at_most(MOST_HELD, settings["seed"])
+            images = take(train.images, rows[0]), take(held.images, rows[1])
+            read = on_images(lambda images: network.outputs(images)["features"], network.image_shape)
+            chosen = map(take, features, rows) if features else (in_batches(read, own) for own in images)
+            familiarity = Familiarity.of(images, *map(np.asarray, chosen))
         explainer = cls(network, Justifier.of(train.ontology, schema), settings, train.resize, familiarity)
         responses = Responses.of(explainer.predict, pairs)
         unseen = [name for column, name in enumerate(schema.concepts) if aligned(responses, column)["verdict"] == "no"]

@@ -1,7 +1,7 @@
 """Is an image unlike the training images? A joint reading can make something of anything, so this must be said."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -41,10 +41,11 @@ class Familiarity:
     bounds: np.ndarray
 
     @classmethod
-    def of(cls, describe: Callable[[tf.Tensor], tf.Tensor], training: Array, held: Array) -> Self:
-        read = on_images(lambda images: (describe(images), looks(images)), training.shape[1:])
-        (features, own), (held_features, other) = in_batches(read, training), in_batches(read, held)
-        centre, bounds = features.mean(axis=0), np.quantile(np.vstack([own, other]), (0, 1), axis=0).astype(np.float32)
+    def of(cls, images: Sequence[Array], features: np.ndarray, held_features: np.ndarray) -> Self:
+        """`images` is the training images and the held ones, whose features these are."""
+        graph = on_images(looks, images[0].shape[1:])
+        seen = np.vstack([in_batches(graph, own) for own in images])
+        centre, bounds = features.mean(axis=0), np.quantile(seen, (0, 1), axis=0).astype(np.float32)
         references = tf.math.l2_normalize(features - centre, axis=1).numpy().astype(np.float16)
         unscaled = cls(centre, references, np.ones((), np.float32), bounds)
         reach = np.quantile(unscaled._in_features(tf.constant(held_features)), 1 - _FLAGGED_SHARE, method="higher")

@@ -20,11 +20,15 @@ def batch_size_for(image_shape: Sequence[int]) -> int:
     return int(np.clip(_VALUES_PER_BATCH // math.prod(image_shape), 8, 512))
 
 
+def as_graph(function: Callable[..., Any], **options: Any) -> Any:
+    """Without AutoGraph, as in Keras. It takes most of the time of tracing, and nothing here branches on a tensor."""
+    # TensorFlow counts traces by code object, so without `partial` a fifth explainer gets a false retracing warning.
+    return tf.function(partial(function), autograph=False, **options)
+
+
 def on_images(function: Callable[[tf.Tensor], Any], image_shape: Sequence[int]) -> Any:
     """`function` as a graph, for any number of images."""
-    images = tf.TensorSpec((None, *image_shape), tf.float32, name="images")
-    # TensorFlow counts traces by code object, so without `partial` a fifth explainer gets a false retracing warning.
-    return tf.function(partial(function), input_signature=[images])
+    return as_graph(function, input_signature=[tf.TensorSpec((None, *image_shape), tf.float32, name="images")])
 
 
 def _as_floats(array: np.ndarray) -> tf.Tensor:

@@ -64,22 +64,26 @@ def train(
         _optimizer(group, schedule.learning_rate * factor, steps * schedule.epochs) for group, factor in groups
     ]
 
-    @tf.function(jit_compile=True)
+    @tf.function(jit_compile=True, autograph=False)
     def update(gradients: list[list[tf.Tensor]]) -> None:
         # Compiled apart from the forward pass: XLA fuses Adam's many small steps, but slows convolutions on a CPU.
         for optimizer, (variables, _), slopes in zip(optimizers, groups, gradients, strict=True):
             optimizer.apply(slopes, variables)
+
+    @tf.autograph.experimental.do_not_convert
+    def learn(images: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+        with tf.GradientTape() as tape:
+            loss = objective(tf.cast(images, tf.float32), labels)
+        sources = [[variable.value for variable in variables] for variables, _ in groups]
+        update(tape.gradient(loss, sources, unconnected_gradients=tf.UnconnectedGradients.ZERO))
+        return loss
 
     @tf.function(reduce_retracing=True)
     def run(images: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         total = tf.constant(0.0)
         for step in tf.range(tf.shape(images)[0]):
             tf.autograph.experimental.set_loop_options(parallel_iterations=1)
-            with tf.GradientTape() as tape:
-                loss = objective(tf.cast(images[step], tf.float32), labels[step])
-            sources = [[variable.value for variable in variables] for variables, _ in groups]
-            update(tape.gradient(loss, sources, unconnected_gradients=tf.UnconnectedGradients.ZERO))
-            total += loss
+            total += learn(images[step], labels[step])
         return total
 
     # A few steps a call keep Python out of the way, and still let Ctrl-C through within seconds.

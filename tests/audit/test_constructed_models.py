@@ -9,7 +9,7 @@ from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
 from cadnn_xai.audit.sample import Sample
-from cadnn_xai.audit.used import permutation_test, used
+from cadnn_xai.audit.used import permutation_test, shuffles, used
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 
@@ -93,9 +93,10 @@ def test_a_classifier_that_watches_the_wrong_lamp_is_exposed(audit):
 def test_a_coin_flip_concept_is_significant_at_the_nominal_rate():
     rng = np.random.default_rng(0)
     influence = rng.normal(size=(4, 120)) + rng.normal(size=120)
-    p_values = np.array([permutation_test(influence, rng.integers(2, size=120) * 1.0, rng)[1] for _ in range(400)])
+    orders = shuffles(120, rng)
+    p_values = np.array([permutation_test(influence, rng.integers(2, size=120) * 1.0, orders)[1] for _ in range(400)])
     assert 0.025 < (p_values <= 0.05).mean() < 0.08
-    assert permutation_test(influence, (influence[2] > 0) * 1.0, rng) == (2, 0.001)
+    assert permutation_test(influence, (influence[2] > 0) * 1.0, orders) == (2, 0.001)
 
 
 @pytest.mark.slow

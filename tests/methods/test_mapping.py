@@ -2,11 +2,15 @@ import math
 
 import numpy as np
 import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 import cadnn_xai as cx
 from cadnn_xai.io.storage import Rows
 from cadnn_xai.methods.posthoc.calibration import platt
 from cadnn_xai.methods.posthoc.input_reduce import input_reduce, perturbation_importance
+from cadnn_xai.methods.posthoc.likelihood import Likelihood, as_choices
+from cadnn_xai.methods.posthoc.linear import fit_linear
 from cadnn_xai.methods.posthoc.mapping import Examples, balanced_weights, train_mappings
 from cadnn_xai.methods.posthoc.span import train_in_span
 
@@ -91,3 +95,24 @@ def test_networks_trained_in_the_span_of_few_images_read_new_ones():
     for mapping, own in zip(train_in_span(train, held, (10, 5), seed=0), test.labels.T, strict=True):
         assert ((mapping.logits(test.features) >= 0) == own).mean() > 0.85
         assert np.linalg.matrix_rank(np.vstack([train.features, mapping.weights[0].T]), tol=1e-3) == 120
+
+
+@pytest.mark.parametrize("images", [30, 600])
+def test_the_linear_fit_ends_where_scikit_learns_does_on_features_that_move_together(images):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(images, 5)) @ rng.normal(size=(5, 200)) + rng.normal(size=(images, 200))
+    features = ((features - features.mean(0)) / features.std(0)).astype(np.float32)
+    labels = (features[:, :1] - features[:, 1:2] + rng.normal(0, 0.5, (images, 1)) > 0).astype(np.float32)
+    kernel, bias, _ = fit_linear(features, Likelihood(labels, as_choices(1, [])), 1)
+    theirs = LogisticRegression(C=0.5, tol=1e-8, max_iter=5_000).fit(features, labels[:, 0])
+    assert np.abs(expit(features @ kernel[0] + bias) - theirs.predict_proba(features)[:, 1]).mean() < 0.01
+
+
+def test_familiarity_from_the_features_that_were_mapped_is_that_of_running_the_classifier_again(classifier, fashion):
+    train, held = fashion[0].subset(slice(300)), fashion[1]
+    reused, rerun = (
+        cx.fit_mappings(classifier, train, validation=held, layers=[layer], shapes=[()]).familiarity
+        for layer in ("dense_1", "flat")
+    )
+    for name, own in vars(reused).items():
+        np.testing.assert_allclose(own, vars(rerun)[name], atol=2e-3)

@@ -46,7 +46,7 @@ class Loss:
         penalties = head.backbone.losses  # a user's own regularisers
 
         # Compiled apart from the backbone: these are many tiny operations, which XLA fuses into a few.
-        @tf.function(jit_compile=True)
+        @tf.function(jit_compile=True, autograph=False)
         def after_backbone(features: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
             logits, probabilities, _ = head(features)
             total = 0.0

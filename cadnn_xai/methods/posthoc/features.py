@@ -88,6 +88,14 @@ class FeatureSpace:
         mean, scale = _statistics(raw[0], list(self.sizes.values()))
         return [_standardise(own, mean, scale) for own in raw], mean, scale
 
+    def of_layer(self, layer: LayerFeatures, features: Array, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:
+        """One layer's part of what `read` gave, as it was before standardising."""
+        start = sum(list(self.sizes.values())[: self.layers.index(layer)])
+        columns = slice(start, start + self.sizes[layer["layer"]])
+        return np.vstack(
+            [own[:, columns] * scale[columns] + mean[columns] for own in batches(features, _ROWS_PER_PASS)]
+        )
+
     def by_layer(self, columns: np.ndarray) -> dict[str, list[int]]:
         """These columns as positions within their layers."""
         found, start = {}, 0

@@ -184,6 +184,8 @@ def fit_mappings(
     schema = replace(schema, groups=tuple(tuple(data.concepts[column] for column in own.columns) for own in groups))
     settings = Settings(seed=seed, preprocessing=preprocessing, layers=space.sizes, mappings=mappings)
     settings["procedure"] = "paper" if reduce else procedure
-    return Explainer.fitted(
-        network, schema, settings, unedited[0] if validation is None else data, unedited[1], held_pairs
-    )
+    references, last = unedited[0] if validation is None else data, network.last_layer
+    # Where the images and the layer that familiarity needs were read above, the classifier need not run again.
+    known = features if last in space.layers and len(references) == len(unedited[0]) and not reduce else []
+    described = [space.of_layer(last, own, mean, scale) for own in known]
+    return Explainer.fitted(network, schema, settings, references, unedited[1], held_pairs, described)

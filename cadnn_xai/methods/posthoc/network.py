@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from ...explainer.network import Network
-from ...nets.activations import Tapped, as_features
+from ...nets.activations import Tapped
 from ...nets.classifiers import model_input, single_output, tap
 from .features import LayerFeatures, read_features
 
@@ -29,7 +29,8 @@ class PostHocNetwork(Network):
         self.models = {"classifier": self.tapped.model, "mappings": mappings}
         self.levels = []
         self.read_layers = [own["layer"] for own in readings]
-        self._last = self.tapped.default_layers()[-1]
+        last = self.tapped.default_layers()[-1]
+        self.last_layer = LayerFeatures(layer=last, pooled=len(self.tapped.shapes[last]) > 1, features=None)
         self._preprocessing, self._layers = preprocessing, readings
 
     def prepared(self, images: tf.Tensor) -> tf.Tensor:
@@ -41,7 +42,7 @@ class PostHocNetwork(Network):
     def outputs(self, images: tf.Tensor, overrides: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
         output, seen = self.tapped.run(self.prepared(images))
         concepts = self.models["mappings"](read_features(seen, self._layers), training=False)
-        features = as_features(seen[self._last], len(self.tapped.shapes[self._last]) > 1)
+        features = read_features(seen, [self.last_layer])
         return {"classes": single_output(output), "concepts": concepts, "features": features}
 
     def describe(self) -> dict[str, Any]:
