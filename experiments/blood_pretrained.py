@@ -78,7 +78,7 @@ settings, data, work = blood_flags(
     seeds=[0, 1, 2],
     methods=["cadnn-faithful", "post-hoc"],
     parts=["validation", "test"],
-    classifier_epochs=6,
+    classifier_epochs=3,
     **RECIPE,
 )
 train, validation, test = blood_parts(data, work, settings.image_size)

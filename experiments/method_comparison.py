@@ -14,7 +14,7 @@ from scoring import main_figures
 
 import cadnn_xai as cx
 from cadnn_xai.audit.sample import Sample
-from cadnn_xai.data.sources import Source
+from cadnn_xai.data.sources import Parts, Source
 from cadnn_xai.study.grid import Trial
 from cadnn_xai.study.recipe import Recipe
 from cadnn_xai.study.trials import Bench
@@ -24,6 +24,16 @@ RECIPES = {
     "trains": Recipe("pooled-b", epochs=6, batch_size=32),
     "blood-cells": Recipe(),
 }
+# A classifier that sees only the types needs this many to converge. Seeds 1 and 3 are those of the built-in trains.
+TRAINS = {1: 20_000, 3: 2_000}
+
+
+def parts_of(data: str, blood: Path, work: Path) -> Parts:
+    if data == "trains":
+        train, test = (cx.make_trains(count, seed=seed) for seed, count in TRAINS.items())
+        return Parts(train, None, test)
+    return blood_parts(blood, work, 64, "antialiased") if data == "blood-cells" else Source(data).parts()
+
 
 if __name__ == "__main__":
     settings = flags(
@@ -37,8 +47,7 @@ if __name__ == "__main__":
         work="out/method-comparison",
     )
     blood, work = Path(vars(settings).pop("blood")), Path(vars(settings).pop("work")) / settings.data
-    parts = blood_parts(blood, work, 64, "antialiased") if "blood" in settings.data else Source(settings.data).parts()
-    bench = Bench(*parts, RECIPES[settings.data])
+    bench = Bench(*parts_of(settings.data, blood, work), RECIPES[settings.data])
     vars(settings).update(bench.recipe.record())
     results: dict = {budget: {} for budget in settings.label_budgets}
     for seed, method, budget in product(settings.seeds, settings.methods, settings.label_budgets):

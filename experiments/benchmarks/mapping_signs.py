@@ -1,12 +1,13 @@
 """`fit_mappings` on the road signs, against reading the activations and running scikit-learn on each concept.
 
 --data holds gtsrb.npz, signs.csv, signs.ttl and colour.keras. Ours is the whole call, with its checks, calibration
-and references for unfamiliar images, and it trains on four fifths of the images. Times are processor seconds.
+and references for unfamiliar images, and it trains on four fifths of the images. Times are median processor seconds.
 """
 
 import time
 import warnings
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
@@ -19,22 +20,28 @@ import cadnn_xai as cx
 from cadnn_xai.methods.posthoc.features import read_features
 from cadnn_xai.nets.batching import in_batches, on_images
 
+
+def reader(network: Any) -> Any:
+    layers = network.describe()["readings"]
+    return on_images(lambda images: read_features(network.tapped.run(images)[1], layers), network.image_shape)
+
+
 if __name__ == "__main__":
-    settings = flags(__doc__, data="data/signs", seed=0)
+    settings = flags(__doc__, data="data/signs", repeats=3, seed=0)
     folder = Path(vars(settings).pop("data"))
     (train, test), model = load_signs(folder), keras.saving.load_model(folder / "colour.keras")
-    started = time.process_time()
-    explainer = cx.fit_mappings(model, train, seed=settings.seed)
-    seconds, network = {"ours": time.process_time() - started}, explainer.network
+    seconds: dict[str, list[float]] = {"ours": [], "scikit-learn": []}
+    for _ in range(settings.repeats):
+        started = time.process_time()
+        explainer = cx.fit_mappings(model, train, seed=settings.seed)
+        seconds["ours"].append(time.process_time() - started)
 
-    started = time.process_time()
-    read = on_images(
-        lambda images: read_features(network.tapped.run(images)[1], network.describe()["readings"]), network.image_shape
-    )
-    features = (scaler := StandardScaler()).fit_transform(in_batches(read, train.images))
-    with warnings.catch_warnings(action="ignore"):
-        probes = [LogisticRegression().fit(features, own) for own in train.concept_labels.T]
-    seconds["scikit-learn"] = time.process_time() - started
+        started = time.process_time()
+        read = reader(explainer.network)
+        features = (scaler := StandardScaler()).fit_transform(in_batches(read, train.images))
+        with warnings.catch_warnings(action="ignore"):
+            probes = [LogisticRegression().fit(features, own) for own in train.concept_labels.T]
+        seconds["scikit-learn"].append(time.process_time() - started)
 
     features = scaler.transform(in_batches(read, test.images))
     scores = {
@@ -45,5 +52,5 @@ if __name__ == "__main__":
     for name, own in scores.items():
         groups = map(list, explainer.schema.group_columns)
         right = [own[:, group].argmax(axis=1) == test.concept_labels[:, group].argmax(axis=1) for group in groups]
-        results[name] = {"seconds": round(seconds[name], 1), "all_right": np.all(right, axis=0).mean()}
+        results[name] = {"seconds": round(np.median(seconds[name]), 1), "all_right": np.all(right, axis=0).mean()}
     save("benchmark_mapping_signs", settings, results)

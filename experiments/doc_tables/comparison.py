@@ -20,23 +20,38 @@ def over_runs(runs: list[dict], key: str) -> str:
     return cell(spread([run[key] for run in runs]))
 
 
-@table
-def methods_blood() -> Rows:
+def _methods(data: str) -> Rows:
     rows = [
         [budget, method, *(over_runs(runs, key) for key in COMPARED)]
-        for budget, found in load("method_comparison_blood_cells").items()
+        for budget, found in load(f"method_comparison_{data}").items()
         for method, runs in found.items()
     ]
     return [["Labelled images", "Method", *COMPARED.values()], *rows]
 
 
 @table
+def methods_fashion() -> Rows:
+    return _methods("fashion_mnist")
+
+
+@table
+def methods_trains() -> Rows:
+    return _methods("trains")
+
+
+@table
+def methods_blood() -> Rows:
+    return _methods("blood_cells")
+
+
+@table
 def error_detection() -> Rows:
     rows = [
-        [method, *(over_runs(runs, key) for key in ("errors_not_justified", "errors_of_low_confidence"))]
-        for method, runs in load("method_comparison_blood_cells")["all"].items()
+        [f"{title}, {method}", *(over_runs(runs, key) for key in ("errors_not_justified", "errors_of_low_confidence"))]
+        for title, data in {"Fashion-MNIST": "fashion_mnist", "Trains": "trains", "Blood cells": "blood_cells"}.items()
+        for method, runs in load(f"method_comparison_{data}")["all"].items()
     ]
-    return [["Method", "Errors not justified", "Errors of low confidence"], *rows]
+    return [["Data and method", "Errors not justified", "Errors of low confidence"], *rows]
 
 
 @table
