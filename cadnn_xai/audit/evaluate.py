@@ -1,5 +1,7 @@
 """The audit of one explainer: is each concept decodable, aligned and used, and do the justifications hold up?"""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..data.dataset import ConceptDataset
@@ -27,7 +29,7 @@ from .sufficiency import sufficiency
 from .untrained import untrained_copy
 from .used import settled, used
 
-_MOST_CONTROL_IMAGES = 10_000
+_MOST_CONTROL_IMAGES = 5_000
 _FEWEST_IMAGES = 8
 
 
@@ -80,7 +82,8 @@ def evaluate(
     editing = Editing(scored, edit, pairs)
     fit, test = (Sample.of(explainer, part, reading) for part in parts)
     log.info("Auditing on %s images", f"{len(test.data):,}")
-    explanations = list(track(explainer.justifier.stream(test.outputs, rules), "Justifying", len(test.data)))
+    answers = explainer.justifier.stream(test.outputs, replace(rules, contrasts=False))
+    explanations = list(track(answers, "Justifying", len(test.data)))
     untrained = untrained_copy(explainer.network, seed)
     decodings = decodable(explainer, untrained, fit, test, seed) if explainer.concepts else []
     layer, uses = used(explainer, fit, test, seed)

@@ -36,7 +36,8 @@ class Rules:
     """How to answer, as `Ontology.justify_all` documents.
 
     `groups` has the columns that are one distribution, and `scored` says that the values are a network's.
-    `refuted` says what is wrong with each concept that failed a test.
+    `refuted` says what is wrong with each concept that failed a test. `contrasts` says whether a justifier says why not
+    the runner-up class.
     """
 
     threshold: float | Mapping[str, float] = THRESHOLD
@@ -47,6 +48,7 @@ class Rules:
     groups: tuple[tuple[int, ...], ...] = ()
     scored: bool = False
     refuted: Mapping[str, str] = field(default_factory=dict)
+    contrasts: bool = True
 
     def __post_init__(self) -> None:
         require_positive(time_limit=self.time_limit)

@@ -162,7 +162,7 @@ class Justifier:
 
         def case(best: int, second: int, row: np.ndarray) -> Case:
             goal, rival = options[best] if target is None else target, why_not
-            if rival is None and rules.one_of:
+            if rival is None and rules.one_of and rules.contrasts:
                 is_best = self.ontology.expression(goal) is self.ontology.expression(options[best])
                 rival = options[second if is_best else best]
             return Case(goal, dict(zip(self.concepts, row.tolist(), strict=True)), rival)
