@@ -1,5 +1,6 @@
 """The assignments of the concepts that an ontology allows, compiled once so that each image costs one pass."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -54,10 +55,16 @@ def _stage(statement: Term) -> int:
 
 
 class Worlds:
-    """For the concepts of some columns, of which those in each of `groups` are never true together."""
+    """For the concepts of some columns, of which those in each of `groups` are never true together.
 
-    def __init__(self, theory: Theory, concepts: Sequence[Formula], groups: Sequence[Sequence[int]]) -> None:
+    It gives up early on assignments that the reasoner must confirm one by one, unless it is `patient`.
+    """
+
+    def __init__(
+        self, theory: Theory, concepts: Sequence[Formula], groups: Sequence[Sequence[int]], patient: bool = False
+    ) -> None:
         self._theory, self._concepts = theory, concepts
+        self._most_checked = math.inf if patient else _MOST_CHECKED_VALUES
         self._variables = list(map(_variable, concepts))
         self._groups: list[Term] = [("disjoint", tuple(self._variables[column] for column in own)) for own in groups]
         statements = [statement for axiom in theory.axioms for statement in axiom.terms or ()]
@@ -141,7 +148,7 @@ class Worlds:
         """The diagram knows nothing of properties, so the reasoner confirms each assignment that it lets through."""
         theory, diagrams = self._theory, self._diagrams
         denial = [] if denied is None else [theory.goal(denied, False)]
-        unchecked, budget = root, _MOST_CHECKED_VALUES
+        unchecked, budget = root, self._most_checked
         while unchecked != FALSE:
             if (budget := budget - len(self._levels) - 1) < 0:
                 raise TooLarge

@@ -57,6 +57,19 @@ def test_the_concepts_decide_what_the_reasoner_settles_and_the_classifier_the_re
     assert 0 < left_open.sum() < 80
 
 
+def test_the_head_holds_all_concepts_of_the_trains_though_the_reasoner_must_confirm_thousands_of_cases():
+    trains, rng = cx.make_trains(4), np.random.default_rng(0)
+    schema = Schema(trains.classes, trains.concepts, "sigmoid-logits")
+    concepts, scores = (own.astype(np.float32) for own in (rng.random((30, 13)), rng.normal(0, 8, (30, 3))))
+    head = Head(rules.compile_rules(trains.ontology, schema), (), "sigmoid-logits")
+    justifier, given = cx.Justifier.of(trains.ontology, schema), {"classes": scores, "concepts": concepts}
+    statuses = np.array([[own.status for own in justifier.explain(given, target=name)] for name in schema.classes]).T
+    np.testing.assert_array_equal(
+        head(tf.constant(concepts), tf.constant(scores)) >= 0.5,
+        np.where(statuses == "unsupported", scores > 0, statuses == "justified"),
+    )
+
+
 def test_the_teachers_loss_is_that_of_listing_every_assignment(signs):
     rng = np.random.default_rng(0)
     logits, opinions = rng.normal(0, 2, (5, 4)), rng.dirichlet([20] * 3, 4)

@@ -55,7 +55,7 @@ def compile_rules(ontology: Ontology, schema: Schema) -> list[Step]:
     assumption = ontology.one_of(schema.classes) if schema.exclusive else None
     try:
         with ontology.theory(concepts, denials, assumption) as theory:
-            worlds = Worlds(theory, concepts, schema.group_columns)
+            worlds = Worlds(theory, concepts, schema.group_columns, patient=True)  # a graft has no other way
             nodes, roots, levels = worlds.diagram(denials, Deadline(_SECONDS))
 
         def branches_at(level: int) -> Callable[[int], Sequence[int]]:
