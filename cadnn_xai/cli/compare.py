@@ -33,7 +33,8 @@ def command(source: "Source", output: Path, as_json: bool, **options: Any) -> No
     from ..report.summary import summary_rows
     from ..study.compare import compare
 
-    results = compare(train, test, output, validation=validation, title=Path(source.data).name, **options)
+    title = Path(source.test or source.data).name  # the report shows the test images
+    results = compare(train, test, output, validation=validation, title=title, **options)
     files = f"Report:     {output / 'report.html'}\nNumbers:    {output / 'results.json'}\nExplainers: " + ", ".join(
         str(output / method) for method in results["methods"]
     )

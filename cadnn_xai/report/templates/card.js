@@ -54,7 +54,7 @@ function cardPictures(row) {
       h("figure.main", {}, framed(image.original ?? image.picture, image.name)),
       hasOriginal && captioned(framed(image.picture, ""), "As the network gets it"),
       maps),
-    maps.length > 0 && note("Hiding an orange region lowers the score, and hiding a blue one raises it."),
+    maps.length > 0 && note("Hiding an orange region lowers the score, and hiding a blue one raises it. A grey map has no region that matters alone."),
   ];
 }
 
