@@ -60,7 +60,9 @@ def connected(address: str, module: str = "ray") -> Iterator[Any]:
 
             importlib.import_module(module)
         except ImportError:
-            raise InputError("Ray is not installed, or not whole. Install it with: pip install '.[ray]'") from None
+            raise InputError(
+                "Ray is not installed, or not whole. Install it with: pip install 'cadnn-xai[ray]'"
+            ) from None
         if not ray.is_initialized():
             local: dict[str, Any] = (
                 {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}

@@ -40,7 +40,7 @@ class Written(TypedDict):
 def check_answers_folder(output: PathLike, format: str, force: bool) -> Path:
     require_choice("format", format, FORMATS)
     if format == "parquet" and not find_spec("pyarrow"):
-        raise InputError("Parquet needs pyarrow. Install it, or the extra that has it: pip install '.[ray]'")
+        raise InputError("Parquet needs pyarrow. Install it, or the extra that has it: pip install 'cadnn-xai[ray]'")
     return check_destination(output, force or (Path(output) / _JOB).is_file())
 
 
