@@ -1,5 +1,7 @@
 """How much of the class the concepts carry, and how much the free neurons do."""
 
+import warnings
+
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
@@ -14,7 +16,9 @@ def _recovered(fit: Sample, test: Sample, fitted: np.ndarray, tested: np.ndarray
         return None
     targets, truth = patterns(fit.class_labels[fit.judged]), patterns(test.class_labels[test.judged])
     forest = RandomForestClassifier(30, max_features=None, min_samples_leaf=2, random_state=0)
-    right = forest.fit(fitted[fit.judged], targets).predict(tested[test.judged]) == truth
+    with warnings.catch_warnings():  # with many classes and few images, each tree suspects a regression problem
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        right = forest.fit(fitted[fit.judged], targets).predict(tested[test.judged]) == truth
     values, counts = np.unique(targets, return_counts=True)
     chance = (truth == values[counts.argmax()]).astype(float)
     return ratio(right - chance, test.right - chance)
