@@ -80,7 +80,7 @@ def evaluate(
     parts = audit_parts(data, train, seed)
     scored = parts[1].select(classes=explainer.classes, concepts=explainer.concepts)
     editing = Editing(scored, edit, pairs)
-    fit, test = (Sample.of(explainer, part, reading) for part in parts)
+    fit, test = (Sample.of(explainer, part, reading, time_limit) for part in parts)
     log.info("Auditing on %s images", f"{len(test.data):,}")
     answers = explainer.justifier.stream(test.outputs, replace(rules, contrasts=False))
     explanations = list(track(answers, "Justifying", len(test.data)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..data.dataset import ConceptDataset
 from ..explainer.explainer import Explainer
+from ..justify.inquiry import TIME_LIMIT
 from ..nets.batching import in_batches
 from ..scores import Scores
 
@@ -34,10 +35,12 @@ class Sample:
     observed: np.ndarray
 
     @classmethod
-    def of(cls, explainer: Explainer, data: ConceptDataset, reading: str | None = None) -> "Sample":
+    def of(
+        cls, explainer: Explainer, data: ConceptDataset, reading: str | None = None, time_limit: float = TIME_LIMIT
+    ) -> "Sample":
         labels = data.labels(explainer.classes), data.labels(explainer.concepts)
         outputs = explainer.schema.scores(in_batches(explainer.forward, explainer.pixels(data.images)))
-        observed = explainer.justifier.read(outputs, reading=reading)
+        observed = explainer.justifier.read(outputs, reading=reading, time_limit=time_limit)
         return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, observed)
 
     @property

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError, require_choice, require_positive
+from ..io.progress import track
 from ..ontology.deadline import Deadline, OutOfTime
 from ..ontology.knowledge_base import KnowledgeBase
 from ..ontology.terms import Formula
@@ -132,7 +133,7 @@ class Inquiry:
             with suppress(OutOfTime):
                 if (compiled := reader.read(leanings, deadline)) is not None:
                     chosen, found[:] = compiled, True
-            for row in np.flatnonzero(~found):
+            for row in track(np.flatnonzero(~found), "Reading concepts"):
                 with suppress(OutOfTime):
                     chosen[row], found[row] = reader.search(leanings[row], Deadline(rules.time_limit)), True
             targets = np.array([case.target for case in cases])

@@ -123,9 +123,11 @@ class Justifier:
     def _prepare(self, targets: Sequence[str], rules: Rules) -> None:
         self.ontology.prepare(self.concepts, targets, rules.one_of)
 
-    def read(self, scores: Mapping[str, ArrayLike], *, reading: str | None = None) -> np.ndarray:
+    def read(
+        self, scores: Mapping[str, ArrayLike], *, reading: str | None = None, time_limit: float = TIME_LIMIT
+    ) -> np.ndarray:
         """(N, M) booleans: the concepts as `explain` observes them, with no justifying."""
-        checked, rules = self.schema.checked(scores), self.rules(reading)
+        checked, rules = self.schema.checked(scores), self.rules(reading, time_limit=time_limit)
         if rules.reading == "threshold" or not checked["concepts"].size:
             return checked.thresholded
         self._prepare(self._targets(), rules)

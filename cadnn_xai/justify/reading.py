@@ -4,7 +4,7 @@ The reading is never told the target.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from functools import cached_property
 
 import numpy as np
 from pysat.examples.rc2 import RC2Stratified
@@ -33,13 +33,26 @@ def _in_parts(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return np.array_split(rows, min(len(rows), len(rows) * size // _MOST_VALUES + 1))
 
 
+class _MaxSat(RC2Stratified):
+    def __init__(self, problem: WCNF, deadline: Deadline) -> None:
+        super().__init__(problem)
+        self._deadline = deadline
+
+    def process_core(self) -> None:
+        self._deadline.check()
+        super().process_core()
+
+
 class JointReader:
     """Takes (N, M) log odds, with NaN for a concept that is unknown. It stays unknown."""
 
     def __init__(self, theory: Theory, concepts: Sequence[Formula], groups: Sequence[Sequence[int]]) -> None:
         self._theory, self._concepts, self._groups = theory, concepts, groups
         self._worlds = Worlds(theory, concepts, groups)
-        self._forbidden: list[list[int]] = []
+
+    @cached_property
+    def _clauses(self) -> list[list[int]]:
+        return self._worlds.clauses()
 
     def read(self, log_odds: np.ndarray, deadline: Deadline) -> np.ndarray | None:
         """(N, M) booleans, or None if the ontology is too large to compile, and each row needs `search`."""
@@ -63,24 +76,22 @@ class JointReader:
         return found + 0.0  # not -0.0
 
     def search(self, log_odds: np.ndarray, deadline: Deadline) -> np.ndarray:
-        """One row's reading by MaxSAT, over the combinations that the reasoner has refused so far."""
+        """One row's reading by MaxSAT, over the axioms' clauses and the combinations that the reasoner has refused."""
         theory, chosen = self._theory, log_odds >= 0
         known = np.flatnonzero(~np.isnan(log_odds)).tolist()
-        rivals = [[-one - 1, -other - 1] for group in self._groups for one, other in combinations(group, 2)]
         while True:
             if all(chosen[list(group)].sum() <= 1 for group in self._groups):
                 literals = {theory.observation(self._concepts[column], chosen[column]): column for column in known}
                 if (outcome := theory.test(frozenset(literals), deadline)).satisfiable:
                     return chosen
                 columns = [literals[literal] for literal in outcome.selectors]
-                self._forbidden.append([-column - 1 if chosen[column] else column + 1 for column in columns])
+                self._clauses.append([-column - 1 if chosen[column] else column + 1 for column in columns])
             problem = WCNF()
-            problem.extend([*rivals, *self._forbidden])
+            problem.extend(self._clauses)
             for column in known:
                 side = column + 1 if log_odds[column] >= 0 else -column - 1
                 problem.append([side], weight=1 + round(abs(log_odds[column]) / _WEIGHT_UNIT))
-            deadline.check()
-            if [] in self._forbidden or (model := RC2Stratified(problem).compute()) is None:
+            if [] in self._clauses or (model := _MaxSat(problem, deadline).compute()) is None:
                 return log_odds >= 0  # nothing is allowed, and the answer will say so
             chosen = np.isin(np.arange(len(log_odds)) + 1, model)
 

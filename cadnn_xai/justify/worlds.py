@@ -13,6 +13,7 @@ from ..ontology.engine.diagram import FALSE, TRUE, Diagrams, TooLarge, atoms, is
 from ..ontology.engine.theory import Theory
 from ..ontology.terms import Formula, Term
 from .circuit import Circuit
+from .clauses import as_clauses
 
 _MOST_CHECKED_VALUES = 30_000
 _MOST_CIRCUIT_NODES = 5_000_000
@@ -103,6 +104,10 @@ class Worlds:
             diagrams.forget_after(size)
             self._circuits[key] = circuit
         return self._circuits[key]
+
+    def clauses(self) -> list[list[int]]:
+        """What every allowed assignment satisfies, with each column's variable one above it."""
+        return as_clauses((own for stage in self._stages for own in stage), self._variables)
 
     def diagram(
         self, denials: Sequence[Formula], deadline: Deadline

@@ -79,7 +79,7 @@ class _Method:
         self.explainer, self.audit, self.data = explainer, audit, data
         self.scores: Scores = explainer.predict(data.images)
         own = (*explainer.classes, *explainer.concepts)
-        read = explainer.justifier.read(self.scores, reading=audit["reading"])
+        read = explainer.justifier.read(self.scores, reading=audit["reading"], time_limit=_SECONDS_A_CARD)
         self.reading = Reading(
             own,
             list(map(names.index, own)),

@@ -191,3 +191,14 @@ def test_waiting_for_another_thread_counts_toward_the_time_limit():
 def test_bad_options_are_refused(trains_ontology, options):
     with pytest.raises(cx.InputError):
         trains_ontology.justify("TypeA", {"WarTrain": True}, **options)
+
+
+def test_a_network_that_sees_nothing_is_read_without_a_diagram(tmp_path, monkeypatch):
+    """Refused readings alone would take 3 ** 60 clauses to say that one of the classes holds."""
+    monkeypatch.setattr(worlds.Worlds, "_compiled", Mock(side_effect=diagram.TooLarge))
+    axioms = (f"EquivalentClasses(:K{k} ObjectIntersectionOf(:A{k} :B{k} :C{k}))" for k in range(60))
+    ontology, rng = ontology_of(tmp_path, " ".join(axioms)), random.Random(0)
+    scores = {f"{part}{k}": rng.uniform(0.01, 0.02) for k in range(60) for part in "ABC"}
+    best = max(range(60), key=lambda k: math.prod(1 / (1 / scores[f"{part}{k}"] - 1) for part in "ABC"))
+    found = ontology.justify(f"K{best}", scores, reading="joint", one_of=[f"K{k}" for k in range(60)], reasons=1)
+    assert found.status == "justified" and set(found.overruled) == {f"{part}{best}" for part in "ABC"}
