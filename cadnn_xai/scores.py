@@ -1,21 +1,17 @@
 """What a network's output columns are, and the one place where scores become probabilities and observations."""
 
-import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import InputError, listing, require_choice, warn
+from .observations import THRESHOLD, require_thresholds
 
 CLASS_SCORES = ("softmax", "sigmoid", "softmax-logits", "sigmoid-logits")
 UNFAMILIARITY = "unfamiliarity"
-READINGS = ("threshold", "joint")
-THRESHOLD = 0.5
-# True, false, a probability, or None for unknown.
-Value = bool | float | None
 # Nothing is quite certain, or clashing certainties would leave no reading. A float32 sum is only so precise.
 LEAST_PROBABILITY, LEAST_REMAINDER = 1e-12, 1e-7
 _LEAST_SCORE = 1e-38
@@ -26,21 +22,6 @@ class Group(NamedTuple):
 
     columns: tuple[int, ...]
     exhaustive: bool
-
-
-def as_probability(name: str, value: Any) -> float | None:
-    if type(value) in (bool, float) and 0 <= value <= 1:  # nearly every value, and the checks below are slow
-        return float(value)
-    value = value.item() if getattr(value, "ndim", None) == 0 else value
-    if value is None or (isinstance(value, numbers.Real) and value != value):
-        return None
-    if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{name!r} is {value!r}. Give true, false, a probability from 0 to 1, or null for unknown.")
-    return float(value)
-
-
-def observed(probability: float | None, threshold: float = THRESHOLD) -> bool | None:
-    return None if probability is None else probability >= threshold
 
 
 def log_odds(probabilities: np.ndarray, groups: Iterable[Sequence[int]]) -> np.ndarray:
@@ -58,12 +39,6 @@ def own_best(probabilities: np.ndarray, groups: Sequence[Sequence[int]]) -> np.n
     for columns in map(list, groups):
         best[:, columns] = odds[:, columns] >= odds[:, columns].max(axis=1, keepdims=True, initial=0)
     return best
-
-
-def require_thresholds(thresholds: Iterable[Any]) -> None:
-    for threshold in thresholds:
-        if not (isinstance(threshold, numbers.Real) and 0 < float(threshold) < 1):
-            raise InputError(f"A threshold lies between 0 and 1, but it is {threshold!r}.")
 
 
 def is_one_of(labels: np.ndarray) -> bool:

@@ -15,7 +15,8 @@ from ..methods.posthoc.likelihood import Likelihood, as_choices
 from ..methods.posthoc.linear import fit_linear
 from ..nets.activations import Tapped, as_features, is_pooled
 from ..nets.batching import in_batches, on_images
-from ..scores import THRESHOLD, Group, Schema
+from ..observations import THRESHOLD
+from ..scores import Group, Schema
 from .results import Decodable, Separation
 from .sample import Sample, patterns, standardiser
 

@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import InputError, raise_all, warn
 from ..io.files import decode, read_bytes
 from ..io.tables import MOST_BYTES, is_image_heading, probability_in, read_table
-from ..scores import Value, as_probability
+from ..observations import Value, as_probability
 from .explanation import Explanation
 from .ontology import Ontology
 

@@ -1,28 +1,26 @@
 """Take cases from scores to explanations: read the concepts, answer for the target, and answer for its rival."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import groupby, islice
 from numbers import Integral
-from typing import NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InputError, require_choice, require_positive
-from ..io.progress import track
+from ..observations import READINGS, THRESHOLD, Value, as_probability, observed, require_thresholds
 from ..ontology.deadline import Deadline, OutOfTime
 from ..ontology.knowledge_base import KnowledgeBase
 from ..ontology.terms import Formula
-from ..scores import READINGS, THRESHOLD, Value, as_probability, log_odds, observed, own_best, require_thresholds
 from .answering import MOST_JUSTIFICATIONS, Answerer, Observation
 from .english import English
 from .explanation import Explanation
-from .reading import JointReader, least_support
+
+if TYPE_CHECKING:
+    from .joint_inquiry import JointInquiry
 
 TIME_LIMIT = 30.0
-_MOST_KEPT = 8
+MOST_KEPT = 8
 _ROWS_READ_TOGETHER = 512
 
 
@@ -72,10 +70,15 @@ class Inquiry:
 
     def __init__(self, ontology: KnowledgeBase) -> None:
         self._ontology = ontology
-        self._answerer = lru_cache(_MOST_KEPT)(partial(Answerer, english=English(ontology)))
-        self._reader: Callable[..., JointReader] = lru_cache(_MOST_KEPT)(JointReader)
+        self._answerer = lru_cache(MOST_KEPT)(partial(Answerer, english=English(ontology)))
 
-    def _thresholds(self, concepts: Sequence[Formula], rules: Rules) -> list[float]:
+    @cached_property
+    def joint(self) -> "JointInquiry":
+        from .joint_inquiry import JointInquiry  # it needs NumPy, whose import would be a tenth of a short run
+
+        return JointInquiry(self._ontology, self)
+
+    def thresholds(self, concepts: Sequence[Formula], rules: Rules) -> list[float]:
         if not isinstance(rules.threshold, Mapping):
             return [rules.threshold] * len(concepts)
         named = dict(zip(self._ontology.distinct(rules.threshold), rules.threshold.values(), strict=True))
@@ -84,7 +87,7 @@ class Inquiry:
     def answers(self, cases: Iterable[Case], rules: Rules) -> Iterator[Explanation]:
         for names, run in groupby(_checked(cases), lambda case: tuple(case.observations)):
             concepts = self._ontology.distinct(names)
-            cuts, faults = self._thresholds(concepts, rules), [rules.refuted.get(name, "") for name in names]
+            cuts, faults = self.thresholds(concepts, rules), [rules.refuted.get(name, "") for name in names]
             while part := list(islice(run, _ROWS_READ_TOGETHER if rules.reading == "joint" else 1)):
                 rows = []
                 for case in part:
@@ -96,16 +99,16 @@ class Inquiry:
                         ]
                     )
                 if rules.reading == "joint":
-                    yield from self._jointly(part, rows, concepts, rules)
+                    yield from self.joint.answers(part, rows, concepts, rules)
                 else:
-                    yield self._answer(part[0], rows[0], concepts, rules)
+                    yield self.answer(part[0], rows[0], concepts, rules)
 
-    def _goals(self, cases: Iterable[Case]) -> list[Formula]:
+    def goals(self, cases: Iterable[Case]) -> list[Formula]:
         names = dict.fromkeys(name for case in cases for name in (case.target, case.rival) if name is not None)
         return list(map(self._ontology.expression, names))
 
-    def _answer(self, case: Case, row: Sequence[Observation], concepts: Sequence[Formula], rules: Rules) -> Explanation:
-        deadline, goals = Deadline(rules.time_limit), self._goals([case])
+    def answer(self, case: Case, row: Sequence[Observation], concepts: Sequence[Formula], rules: Rules) -> Explanation:
+        deadline, goals = Deadline(rules.time_limit), self.goals([case])
         assumption = None if rules.one_of is None else self._ontology.one_of(rules.one_of)
         most = None if rules.reasons == "all" else int(rules.reasons)
         try:
@@ -116,59 +119,10 @@ class Inquiry:
                     return found
                 return replace(found, why_not=answerer.contrast(case.rival, goals[-1], row, deadline))
         except OutOfTime:
-            return _undecided(case, row)
-
-    def read(
-        self, probabilities: np.ndarray, concepts: Sequence[Formula], rules: Rules, cases: Sequence[Case] = ()
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The joint reading (N, M), the rows for which it was found in time, and each case's support or NaN."""
-        assumption = None if rules.one_of is None else self._ontology.one_of(rules.one_of)
-        odds = log_odds(probabilities, rules.groups)
-        # A concept's threshold is where the reading is indifferent to it.
-        leanings = odds - log_odds(np.array([self._thresholds(concepts, rules)]), ())
-        chosen, found, support = leanings >= 0, np.zeros(len(odds), bool), np.full(len(odds), np.nan)
-        deadline = Deadline(rules.time_limit)
-        with suppress(OutOfTime), self._ontology.theory(concepts, self._goals(cases), assumption, deadline) as theory:
-            reader = self._reader(theory, tuple(concepts), rules.groups)
-            with suppress(OutOfTime):
-                if (compiled := reader.read(leanings, deadline)) is not None:
-                    chosen, found[:] = compiled, True
-            for row in track(np.flatnonzero(~found), "Reading concepts"):
-                with suppress(OutOfTime):
-                    chosen[row], found[row] = reader.search(leanings[row], Deadline(rules.time_limit)), True
-            targets = np.array([case.target for case in cases])
-            for target in dict.fromkeys(targets.tolist()):
-                own, goal = targets == target, self._ontology.expression(target)
-                with suppress(OutOfTime):
-                    support[own] = reader.support(odds[own], goal, Deadline(rules.time_limit))
-        return chosen, found, support
-
-    def _jointly(
-        self, cases: Sequence[Case], rows: Sequence[Sequence[Observation]], concepts: Sequence[Formula], rules: Rules
-    ) -> Iterator[Explanation]:
-        probabilities = np.array([[np.nan if own.holds is None else own.probability for own in row] for row in rows])
-        readings, found, supports = self.read(probabilities, concepts, rules, cases)
-        best = own_best(probabilities, rules.groups).tolist()
-        for index, (case, row) in enumerate(zip(cases, rows, strict=True)):
-            if not found[index]:
-                yield _undecided(case, row)
-                continue
-            read = [
-                own if own.holds in (None, holds) else own._replace(holds=holds, inferred=not (holds and likeliest))
-                for own, holds, likeliest in zip(row, readings[index].tolist(), best[index], strict=True)
-            ]
-            answer = self._answer(case, read, concepts, rules)
-            support, exact = float(supports[index]), not np.isnan(supports[index])
-            if not exact:
-                cited = {name for own in answer.justifications[:1] for name in own.observations}
-                reason = [column for column, own in enumerate(row) if own.name in cited]
-                odds = log_odds(probabilities[index : index + 1], rules.groups)[0]
-                support = least_support(odds, readings[index], reason) if answer.status == "justified" else 0.0
-            overruled = tuple(new.name for old, new in zip(row, read, strict=True) if old is not new)
-            yield replace(answer, overruled=overruled, support=support, support_exact=exact)
+            return undecided(case, row)
 
 
-def _undecided(case: Case, row: Sequence[Observation]) -> Explanation:
+def undecided(case: Case, row: Sequence[Observation]) -> Explanation:
     known = [own for own in row if own.holds is not None]
     values, scores = {own.name: bool(own.holds) for own in known}, {own.name: own.probability for own in known}
     return Explanation(case.target, "undecided", False, values, scores, cut_short=True)

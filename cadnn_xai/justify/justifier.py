@@ -131,7 +131,9 @@ class Justifier:
         if rules.reading == "threshold" or not checked["concepts"].size:
             return checked.thresholded
         self._prepare(self._targets(), rules)
-        chosen, found, _ = self.ontology.inquiry.read(checked["concepts"], self.ontology.distinct(self.concepts), rules)
+        chosen, found, _ = self.ontology.inquiry.joint.read(
+            checked["concepts"], self.ontology.distinct(self.concepts), rules
+        )
         return np.where(found[:, None], chosen, checked.thresholded)
 
     def _targets(self) -> list[str]:

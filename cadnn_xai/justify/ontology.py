@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 from ..errors import InputError, listing, require_positive
 from ..io.files import PathLike
+from ..observations import THRESHOLD, Value, as_probability, observed
 from ..ontology.deadline import Deadline
 from ..ontology.knowledge_base import KnowledgeBase
-from ..scores import THRESHOLD, Value, as_probability, observed
 from .explanation import Explanation
 from .inquiry import TIME_LIMIT, Case, Inquiry, Rules
 from .relevance import can_entail, relevance

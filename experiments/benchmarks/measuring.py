@@ -1,5 +1,6 @@
 """Time a whole process, and let benchmarks import what experiments share."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -8,13 +9,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from common import flags, save, spread
+from common import ROOT, flags, save, spread
 
 __all__ = ["cadnn_xai", "flags", "save", "spread"]
 
 
 def cadnn_xai(*arguments: object, output: Path | None = None) -> dict[str, float]:
     """Run the command line in a new process. Its wall time includes all start-up."""
+    compileall.compile_dir(ROOT / "cadnn_xai", quiet=1)  # as pip leaves it
     started = time.perf_counter()
     with open(output or os.devnull, "w") as sink:
         process = subprocess.Popen([sys.executable, "-m", "cadnn_xai", *map(str, arguments)], stdout=sink)

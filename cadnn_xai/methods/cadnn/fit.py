@@ -27,7 +27,8 @@ from ...nets.checkpoints import Checkpoint
 from ...nets.choices import Choices
 from ...nets.model_files import private_copy
 from ...nets.training import Schedule
-from ...scores import THRESHOLD, Schema, best_is_true, is_one_of
+from ...observations import THRESHOLD
+from ...scores import Schema, best_is_true, is_one_of
 from .architectures import levels_for
 from .balance import check_balance, logit_offsets
 from .constraints import forbidden

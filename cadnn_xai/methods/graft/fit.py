@@ -19,7 +19,8 @@ from ...io.files import PathLike
 from ...manifest import GraftSettings, MappingSettings
 from ...nets.batching import in_batches, in_shards, joined
 from ...nets.choices import Choices
-from ...scores import THRESHOLD, Schema
+from ...observations import THRESHOLD
+from ...scores import Schema
 from ..posthoc.calibration import scaling
 from ..posthoc.features import LayerFeatures, read_features
 from ..posthoc.fit import fit_mappings

@@ -19,7 +19,8 @@ from ...io.files import PathLike
 from ...manifest import MappingSettings, Settings
 from ...nets.activations import POOLINGS
 from ...nets.classifiers import PREPROCESSINGS
-from ...scores import CLASS_SCORES, THRESHOLD, Schema
+from ...observations import THRESHOLD
+from ...scores import CLASS_SCORES, Schema
 from .classifier_checks import check_classifier, open_classifier
 from .features import FeatureSpace
 from .mapping import PAPER_SHAPES, Examples, MappingNetwork, keras_mappings

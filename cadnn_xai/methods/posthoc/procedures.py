@@ -7,7 +7,8 @@ import numpy as np
 from scipy import special
 
 from ...io.progress import log
-from ...scores import THRESHOLD, Group
+from ...observations import THRESHOLD
+from ...scores import Group
 from .calibration import platt, scaling
 from .input_reduce import input_reduce
 from .likelihood import Likelihood, as_choices

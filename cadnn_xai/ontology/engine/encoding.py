@@ -7,6 +7,7 @@ shape. Element 0 is the individual that is observed.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
+from operator import neg
 from typing import NamedTuple
 
 from pysat.solvers import MinisatGH
@@ -127,15 +128,15 @@ class Encoding:
             return -self._true
         if len(parts) <= 1:
             return next(iter(parts), self._true)
-        if parts not in self._known:
-            gate = self._variable(parts)
-            self._add([gate, *(-part for part in parts)])
+        if (gate := self._known.get(parts)) is None:
+            gate = self._known[parts] = self._fresh()
+            self._add([gate, *map(neg, parts)])
             for part in parts:
                 self._add([-gate, part])
-        return self._known[parts]
+        return gate
 
     def _any(self, literals: Iterable[int]) -> int:
-        return -self._all([-literal for literal in literals])
+        return -self._all(map(neg, literals))
 
     def _at_least(self, count: int, literals: Sequence[int]) -> int:
         literals = [literal for literal in literals if literal != -self._true]
@@ -194,10 +195,9 @@ class Encoding:
 
     def _member(self, term: Term, element: int) -> int:
         """A literal that is true exactly when the element is in the class expression."""
-        key = (term, element)
-        if key not in self._known:
-            self._known[key] = self._define(term, element)
-        return self._known[key]
+        if (literal := self._known.get(key := (term, element))) is None:  # a deep term is slow to hash
+            literal = self._known[key] = self._define(term, element)
+        return literal
 
     def _define(self, term: Term, element: int) -> int:
         match term:
@@ -244,7 +244,7 @@ class Encoding:
             unless = [-selector, -self._exists[element]]
             match statement:
                 case ("always", ("or", parts)):
-                    self._add([*unless, *(self._member(part, element) for part in parts)])
+                    self._add([*unless, *[self._member(part, element) for part in parts]])
                 case ("disjoint", parts):
                     self._at_most_one([self._member(part, element) for part in parts], unless)
                 case ("chain", roles, role):
