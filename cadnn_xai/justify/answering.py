@@ -143,8 +143,7 @@ class Answerer:
         repair = repaired = None
         reasons, cut_short, more = finding.reasons, not finding.complete, False
         if finding.conclusion is not None and most is not None:
-            found, cut_short, more = self._fewest(known, finding.conclusion, most, deadline)
-            reasons = self._reasons(found, finding.conclusion, deadline)
+            reasons, cut_short, more = self._fewest(known, finding.conclusion, most, deadline)
         if finding.conflicts and not cut_short:
             try:
                 clashing = frozenset().union(*finding.conflicts)
@@ -194,14 +193,21 @@ class Answerer:
 
     def _fewest(
         self, known: dict[int, Observation], conclusion: int, most: int, deadline: Deadline
-    ) -> tuple[list[Selectors], bool, bool]:
+    ) -> tuple[Sequence[_Reason], bool, bool]:
         """The shortest justifications, whether the search was cut short, and whether there are more."""
         observations = frozenset(known)
+        if (listed := self._findings.get(key := (observations, conclusion, most))) is not None:
+            return listed.reasons, False, False
         found, whole = _collect(self._shortest.best(*_costs(known), conclusion, most, deadline))
-        if whole:
+        more = None
+        with suppress(OutOfTime):
+            more = self._shortest.has_more(found, observations, conclusion, deadline) if whole else None
+        reasons = self._reasons(found or [self._any_justification(observations, conclusion)], conclusion, deadline)
+        if more is False:  # these are all, so other probabilities can only change their order
             with suppress(OutOfTime):
-                return found, False, self._shortest.has_more(found, observations, conclusion, deadline)
-        return found or [self._any_justification(observations, conclusion)], True, False
+                deadline.check()
+                self._findings[key] = _Finding("justified", reasons=reasons)
+        return reasons, more is None, bool(more)
 
     def _ranked(
         self, reasons: Sequence[_Reason], known: dict[int, Observation], fewest_first: bool
