@@ -33,6 +33,22 @@ def _in_parts(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return np.array_split(rows, min(len(rows), len(rows) * size // _MOST_VALUES + 1))
 
 
+def _favourites(
+    log_odds: np.ndarray, groups: Sequence[Sequence[int]]
+) -> tuple[np.ndarray, list[tuple[list[int], float]]]:
+    """The best outcome of each group and of each other concept, and clauses that say what any other outcome costs."""
+    chosen, wishes = np.zeros(len(log_odds), bool), list[tuple[list[int], float]]()
+    grouped = {column for group in groups for column in group}
+    for group in (*groups, *([column] for column in range(len(log_odds)) if column not in grouped)):
+        known = [column for column in group if not np.isnan(log_odds[column])]
+        best = log_odds[known].max(initial=0)
+        if known and log_odds[favourite := known[log_odds[known].argmax()]] >= 0:
+            chosen[favourite] = True
+            wishes.append(([column + 1 for column in known], best))
+        wishes += [([-column - 1], best - log_odds[column]) for column in known if not chosen[column]]
+    return chosen, wishes
+
+
 class _MaxSat(RC2Stratified):
     def __init__(self, problem: WCNF, deadline: Deadline) -> None:
         super().__init__(problem)
@@ -77,20 +93,18 @@ class JointReader:
 
     def search(self, log_odds: np.ndarray, deadline: Deadline) -> np.ndarray:
         """One row's reading by MaxSAT, over the axioms' clauses and the combinations that the reasoner has refused."""
-        theory, chosen = self._theory, log_odds >= 0
-        known = np.flatnonzero(~np.isnan(log_odds)).tolist()
+        theory, known = self._theory, np.flatnonzero(~np.isnan(log_odds)).tolist()
+        chosen, wishes = _favourites(log_odds, self._groups)
         while True:
-            if all(chosen[list(group)].sum() <= 1 for group in self._groups):
-                literals = {theory.observation(self._concepts[column], chosen[column]): column for column in known}
-                if (outcome := theory.test(frozenset(literals), deadline)).satisfiable:
-                    return chosen
-                columns = [literals[literal] for literal in outcome.selectors]
-                self._clauses.append([-column - 1 if chosen[column] else column + 1 for column in columns])
+            literals = {theory.observation(self._concepts[column], chosen[column]): column for column in known}
+            if (outcome := theory.test(frozenset(literals), deadline)).satisfiable:
+                return chosen
+            columns = [literals[literal] for literal in outcome.selectors]
+            self._clauses.append([-column - 1 if chosen[column] else column + 1 for column in columns])
             problem = WCNF()
             problem.extend(self._clauses)
-            for column in known:
-                side = column + 1 if log_odds[column] >= 0 else -column - 1
-                problem.append([side], weight=1 + round(abs(log_odds[column]) / _WEIGHT_UNIT))
+            for clause, cost in wishes:
+                problem.append(clause, weight=1 + round(cost / _WEIGHT_UNIT))
             if [] in self._clauses or (model := _MaxSat(problem, deadline).compute()) is None:
                 return log_odds >= 0  # nothing is allowed, and the answer will say so
             chosen = np.isin(np.arange(len(log_odds)) + 1, model)
