@@ -15,7 +15,7 @@ from math import fsum
 
 from cachetools import LRUCache
 
-from ..ontology.deadline import Deadline
+from ..ontology.deadline import Deadline, OutOfTime
 from ..ontology.engine.derivations import Unfinished
 from ..ontology.engine.encoding import Selectors
 from ..ontology.engine.theory import Theory
@@ -25,6 +25,7 @@ _MOST_COUNTEREXAMPLES = 2_000
 _MOST_REMEMBERED = 5_000
 _LONGEST_COMPARED_PROOF, _MOST_COMPARED_PROOFS = 12, 20
 _MOST_VARIED = 10
+_MOST_TRIED_AFTER_A_REASON = 30_000
 
 
 def _still_needed(unmet: Sequence[Selectors], costs: Mapping[int, int]) -> tuple[int, int]:
@@ -48,6 +49,8 @@ def hitting_sets(
     seen: set[Selectors] = set()
     while waiting and all(sets):
         deadline.check()
+        if skip and len(seen) > _MOST_TRIED_AFTER_A_REASON:
+            raise OutOfTime  # the next reason may rule out 200 classes one by one, and is not worth the whole limit
         _, _, chosen, unmet = heapq.heappop(waiting)
         if any(own.issubset(chosen) for own in skip):
             continue

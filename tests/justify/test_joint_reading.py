@@ -202,3 +202,13 @@ def test_a_network_that_sees_nothing_is_read_without_a_diagram(tmp_path, monkeyp
     best = max(range(60), key=lambda k: math.prod(1 / (1 / scores[f"{part}{k}"] - 1) for part in "ABC"))
     found = ontology.justify(f"K{best}", scores, reading="joint", one_of=[f"K{k}" for k in range(60)], reasons=1)
     assert found.status == "justified" and set(found.overruled) == {f"{part}{best}" for part in "ABC"}
+
+
+def test_a_second_reason_that_rules_out_every_other_class_does_not_use_up_the_limit(tmp_path):
+    axioms = (f"EquivalentClasses(:K{k} ObjectIntersectionOf(:A{k} :B{k} :C{k}))" for k in range(60))
+    scores = {f"{part}{k}": 0.1 if k else 0.9 for k in range(60) for part in "ABC"}
+    options = {"one_of": [f"K{k}" for k in range(60)], "reasons": 3, "why_not": "K1"}
+    found = ontology_of(tmp_path, " ".join(axioms)).justify("K0", scores, **options)
+    assert found.justifications[0].observations == ("A0", "B0", "C0")
+    assert found.why_not.justification.observations == ("A1",)
+    assert found.cut_short
