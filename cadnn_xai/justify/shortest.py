@@ -25,7 +25,7 @@ _MOST_COUNTEREXAMPLES = 2_000
 _MOST_REMEMBERED = 5_000
 _LONGEST_COMPARED_PROOF, _MOST_COMPARED_PROOFS = 12, 20
 _MOST_VARIED = 10
-_MOST_TRIED_AFTER_A_REASON = 30_000
+_MOST_WORK_AFTER_A_REASON = 300_000  # three reasons among the 50 animals of the benchmark take under 20,000
 
 
 def _still_needed(unmet: Sequence[Selectors], costs: Mapping[int, int]) -> tuple[int, int]:
@@ -40,7 +40,7 @@ def _still_needed(unmet: Sequence[Selectors], costs: Mapping[int, int]) -> tuple
 
 
 def hitting_sets(
-    sets: Sequence[Selectors], costs: Costs, skip: Sequence[Selectors], deadline: Deadline
+    sets: Sequence[Selectors], costs: Costs, skip: Sequence[Selectors], spend: Callable[[int], None]
 ) -> Iterator[Selectors]:
     """The sets that meet each of `sets` and include none of `skip`: the smallest first, and then the cheapest."""
     # Whole numbers in which no two sets cost the same. Of equals, that with the earlier observations is cheaper.
@@ -48,10 +48,8 @@ def hitting_sets(
     waiting: list[tuple[int, int, tuple[int, ...], Sequence[Selectors]]] = [(0, 0, (), sorted(sets, key=len))]
     seen: set[Selectors] = set()
     while waiting and all(sets):
-        deadline.check()
-        if skip and len(seen) > _MOST_TRIED_AFTER_A_REASON:
-            raise OutOfTime  # the next reason may rule out 200 classes one by one, and is not worth the whole limit
         _, _, chosen, unmet = heapq.heappop(waiting)
+        spend(len(unmet[0]) * (len(unmet) + 10) if unmet else 0)
         if any(own.issubset(chosen) for own in skip):
             continue
         if not unmet:
@@ -82,9 +80,16 @@ class Shortest:
         """The minimal sets of these observations that entail the goal, best first."""
         theory, among, denial = self._theory, frozenset(costs), self._theory.opposite(goal)
         disagreements = {among - own for own in self._counterexamples if denial in own}
-        found: list[Selectors] = []
+        found, work = list[Selectors](), 0
+
+        def spend(comparisons: int) -> None:
+            nonlocal work
+            deadline.check()
+            if found and (work := work + comparisons) > _MOST_WORK_AFTER_A_REASON:
+                raise OutOfTime  # the next reason may rule out 200 classes one by one, and is not worth the whole limit
+
         while True:
-            for candidate in hitting_sets(list(disagreements), costs, found, deadline):
+            for candidate in hitting_sets(list(disagreements), costs, found, spend):
                 if (outcome := theory.test(candidate | {denial}, deadline)).satisfiable:
                     self._counterexamples.append(theory.grown(outcome.selectors, among | {denial}, deadline))
                     disagreements.add(among - self._counterexamples[-1])
