@@ -1,8 +1,8 @@
 """Fine-tune a pretrained ResNet on the blood cells: a faithful CADNN for each seed, and one post-hoc explainer.
 
 Explainers are kept in --work, and a run that is cut off goes on; the result then records the last part's minutes
-alone. While choosing settings, give --parts validation. The post-hoc explainer's classifier has the same recipe, but
-for --classifier-epochs.
+alone. It is named after the first seed, so machines can share the seeds out. While choosing settings, give --parts
+validation. The post-hoc explainer has the first seed, and its classifier the same recipe, but for --classifier-epochs.
 """
 
 import csv
@@ -90,4 +90,4 @@ for method in settings.methods:
         run = {"seed": seed, **{name: scored(explainer, parts[name], seed) for name in settings.parts}}
         print(method, run, flush=True)
         results.setdefault(method, []).append(run)
-        save("blood_pretrained", settings, results)
+        save(f"blood_pretrained_{settings.seeds[0]}", settings, results)

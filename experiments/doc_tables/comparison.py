@@ -1,7 +1,7 @@
 """The tables of docs/which-method.md and docs/photographs.md."""
 
 import numpy as np
-from common import load, spread
+from common import RESULTS, load, spread
 
 from .rows import Rows, cell, table
 
@@ -48,7 +48,7 @@ def methods_blood() -> Rows:
 def error_detection() -> Rows:
     rows = [
         [f"{title}, {method}", *(over_runs(runs, key) for key in ("errors_not_justified", "errors_of_low_confidence"))]
-        for title, data in {"Fashion-MNIST": "fashion_mnist", "Trains": "trains", "Blood cells": "blood_cells"}.items()
+        for title, data in {"Fashion-MNIST": "fashion_mnist", "Blood cells": "blood_cells"}.items()
         for method, runs in load(f"method_comparison_{data}")["all"].items()
     ]
     return [["Data and method", "Errors not justified", "Errors of low confidence"], *rows]
@@ -77,12 +77,16 @@ def graft_shortcut() -> Rows:
     return [["Measure", "Percent"], *([title, cell(found[key])] for key, title in titles.items())]
 
 
+def _pretrained_runs(method: str) -> list[dict]:
+    parts = (load(path.stem) for path in sorted(RESULTS.glob("blood_pretrained_*.json")))
+    return [run for part in parts for run in part.get(method, [])]
+
+
 @table
 def blood_pretrained() -> Rows:
     rows = [
-        [method, split, *(over_runs([run[split] for run in runs], key) for key in COMPARED)]
-        for method, runs in load("blood_pretrained").items()
-        if method != "second_labelling"
+        [method, split, *(over_runs([run[split] for run in _pretrained_runs(method)], key) for key in COMPARED)]
+        for method in ("cadnn-faithful", "post-hoc")
         for split in ("validation", "test")
     ]
     return [["Method", "Split", *COMPARED.values()], *rows]
@@ -90,9 +94,8 @@ def blood_pretrained() -> Rows:
 
 @table
 def blood_attributes() -> Rows:
-    results = load("blood_pretrained")
-    second = results["second_labelling"]["macro_f1"]
-    ours = {name: np.mean([run["test"]["macro_f1"][name] for run in results["cadnn-faithful"]]) for name in second}
+    second, runs = load("blood_pretrained_0")["second_labelling"]["macro_f1"], _pretrained_runs("cadnn-faithful")
+    ours = {name: np.mean([run["test"]["macro_f1"][name] for run in runs]) for name in second}
     rows: Rows = [[f"`{name}`", cell(ours[name]), cell(second[name])] for name in second]
     rows.append(["Mean", *(cell(np.mean(list(own.values()))) for own in (ours, second))])
     return [["Attribute", "Faithful CADNN, on the test split", "The second labelling, against the first"], *rows]

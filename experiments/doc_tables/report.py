@@ -43,3 +43,20 @@ def report_queue() -> Rows:
         for noise, own in runs.items()
     ]
     return [["Data", "Labels", "Images", "Wrong among all labels", "Wrong among the first suspects"], *rows]
+
+
+@table
+def report_size() -> Rows:
+    shown = {
+        "classes": ("Classes", "{:,}"),
+        "concepts": ("Concepts", "{:,}"),
+        "images": ("Images", "{:,}"),
+        "megabytes": ("MB", "{:.1f}"),
+        "seconds_to_write": ("Seconds to write", "{:.0f}"),
+        "seconds_to_open": ("Seconds to open", "{:.1f}"),
+    }
+    rows: Rows = [
+        [name.capitalize(), *(form.format(own[key]) for key, (_, form) in shown.items())]
+        for name, own in load("benchmark_report_size").items()
+    ]
+    return [["Task", *(title for title, _ in shown.values())], *rows]
