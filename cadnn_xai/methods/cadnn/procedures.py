@@ -53,7 +53,8 @@ class Loss:
             if self.labelled_share < 1:
                 total += (1 - self.labelled_share) * direct_loss(head, features, labels)
                 features = damped(features, self.labelled_share)
-                logits = [*head(features)[0][:-1], logits[-1]]
+                gentle, probabilities, _ = head(features)
+                logits = [*gentle[:-1], logits[-1]]
             adjusted = [own + self.offsets[output.columns] for own, output in zip(logits, head.outputs, strict=True)]
             total += joint_loss(head, adjusted, labels, self.weights)
             if self.counterfactuals is not None:
