@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from ..data.dataset import ConceptDataset
-from ..estimates import auc, balanced_accuracy, calibration_error, share
+from ..estimates import Estimate, auc, balanced_accuracy, calibration_error, share
 from ..explainer.explainer import Explainer
 from ..explainer.network import Network
 from ..io.progress import track
@@ -22,6 +22,7 @@ from .sample import Sample, patterns, standardiser
 
 _MOST_PIXEL_VALUES = 4_096
 _MOST_PROBE_IMAGES = 3_000
+_USEFUL_AUC = 0.75
 
 
 def _probe(read: Any, fit: ConceptDataset, test: Sample, schema: Schema) -> np.ndarray:
@@ -64,13 +65,18 @@ def _scores(probabilities: np.ndarray, present: np.ndarray, labels: np.ndarray, 
     }
 
 
+def _at_chance(area: Estimate) -> bool:
+    """A wide interval holds 0.5 too, and says only that the images are few."""
+    return area["low"] <= 0.5 and area["high"] < _USEFUL_AUC
+
+
 def _verdict(own: Separation, probe: Separation, controls: dict[str, Separation]) -> str | None:
     if own["auc"] is None:
         return None
     if own["auc_within_class"] is None or probe["auc_within_class"] is None:
-        return "same as class" if own["auc"]["low"] > 0.5 else "no"
+        return "no" if _at_chance(own["auc"]) else "same as class"
     if own["auc_within_class"]["low"] <= 0.5:
-        return "no"
+        return "no" if _at_chance(own["auc_within_class"]) else None
     best = max(area["value"] for control in controls.values() if (area := control["auc_within_class"]))
     return "yes" if min(own["auc_within_class"]["low"], probe["auc_within_class"]["low"]) > best else "as controls"
 

@@ -178,6 +178,6 @@ def settled(linear: Used | None, decoding: Decodable, edit: UsedByEdit | None) -
     elif edit:
         doubt = "The edit leaves it in doubt. Give more images, or an edit that changes this concept alone."
     elif within is None or (within["low"] <= 0.5 and verdict != "no"):
-        cause = "The class fixes it" if within is None else "The network reads it no better than the class gives it"
+        cause = "The class fixes it" if within is None else "It is not shown to be read apart from the class"
         doubt = f"{cause}. Give an edit of it (--edit), pairs (--pairs), or images of one class that differ in it."
     return {**linear, "edit": edit, "verdict": CANNOT_TELL if doubt else verdict, "advice": doubt}

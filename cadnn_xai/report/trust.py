@@ -109,7 +109,8 @@ def _concepts(audit: Audit) -> Iterator[Problem]:
         count = "the concepts" if len(untested) == len(audit["concepts"]) else _few(untested)
         text = f"No edit has tested {count}, so the network may only be guessing from the class."
         # Where the class fixes a concept, nothing else speaks for it either.
-        level = DOUBT if {*untested} & {*those("decodable", "same as class")[0]} else NOTE
+        unproven = {*those("decodable", "same as class")[0], *those("decodable", "n/a")[0]}
+        level = DOUBT if unproven.intersection(untested) else NOTE
         yield Problem("untested", level, text, "Run `evaluate` with `--edit` or `--pairs`.", {"view": "concepts"})
 
 

@@ -66,6 +66,15 @@ def verdicts(found, concept):
     return [found["concepts"][concept][kind]["verdict"] for kind in ("decodable", "aligned", "used")]
 
 
+def test_a_perfect_reading_of_few_images_is_not_called_chance(sets):
+    train, test = sets
+    explainer = cx.fit_mappings(network(True, (10, 10, 0)), train, shapes=[()])
+    lit = test.concept_labels[:, 2] == 1
+    few = test.subset(np.concatenate([np.flatnonzero(lit)[:1], np.flatnonzero(~lit)[:20]]))
+    found = cx.evaluate(explainer, few, train=train)["concepts"]["Spare"]["decodable"]
+    assert (found["auc_within_class"]["value"], found["verdict"]) == (1, None)
+
+
 def test_used_ignored_and_absent_concepts_are_told_apart(audit):
     encodes, lacks = audit(network(True, (10, 10, 0))), audit(network(False, (10, 10, 0)))
     # Pixels show the lamps as well as any network does, and the audit says so.
