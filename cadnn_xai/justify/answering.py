@@ -204,9 +204,7 @@ class Answerer:
             more = self._shortest.has_more(found, observations, conclusion, deadline) if whole else None
         reasons = self._reasons(found or [self._any_justification(observations, conclusion)], conclusion, deadline)
         if more is False:  # these are all, so other probabilities can only change their order
-            with suppress(OutOfTime):
-                deadline.check()
-                self._findings[key] = _Finding("justified", reasons=reasons)
+            self._remember(key, _Finding("justified", reasons=reasons), deadline)
         return reasons, more is None, bool(more)
 
     def _ranked(
@@ -246,12 +244,13 @@ class Answerer:
             finding = self._search(observations, goal, unknown, listing, deadline)
         except OutOfTime as stop:
             return _Finding("undecided", complete=False, cause=str(stop) or None)
-        try:
-            deadline.check()
-        except OutOfTime:  # cut short somewhere, so a later call with more time must search again
-            return finding
-        self._findings[key] = finding
+        self._remember(key, finding, deadline)
         return finding
+
+    def _remember(self, key: object, finding: _Finding, deadline: Deadline) -> None:
+        with suppress(OutOfTime):  # cut short somewhere, so a later call with more time must search again
+            deadline.check()
+            self._findings[key] = finding
 
     def _search(
         self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline

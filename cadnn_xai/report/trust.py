@@ -108,7 +108,7 @@ def _concepts(audit: Audit) -> Iterator[Problem]:
     if untested:
         count = "the concepts" if len(untested) == len(audit["concepts"]) else _few(untested)
         text = f"No edit has tested {count}, so the network may only be guessing from the class."
-        # Where the class fixes a concept, nothing else speaks for it either.
+        # Where the class fixes a concept, or its images are too few, nothing else speaks for it either.
         unproven = {*those("decodable", "same as class")[0], *those("decodable", "n/a")[0]}
         level = DOUBT if unproven.intersection(untested) else NOTE
         yield Problem("untested", level, text, "Run `evaluate` with `--edit` or `--pairs`.", {"view": "concepts"})
