@@ -212,3 +212,19 @@ def test_a_second_reason_that_rules_out_every_other_class_does_not_use_up_the_li
     assert found.justifications[0].observations == ("A0", "B0", "C0")
     assert found.why_not.justification.observations == ("A1",)
     assert found.cut_short
+
+
+def test_the_search_reads_groups_as_the_diagram_does(tmp_path, monkeypatch):
+    axioms = "SubClassOf(:A :X) SubClassOf(:B :Y) SubClassOf(:C :Y) SubClassOf(:E :X) SubClassOf(:Y :D)"
+    rng = np.random.default_rng(0)
+    concepts = np.hstack([*(rng.dirichlet([1, 1, 1], 60)[:, :2] for _ in range(2)), rng.random((60, 1))])
+
+    def read():
+        names = {"classes": ["X", "Y"], "concepts": CONCEPTS, "groups": [["A", "B"], ["C", "D"]]}
+        justifier = cx.Justifier(ontology_of(tmp_path, axioms), class_scores="softmax", reading="joint", **names)
+        return justifier.read({"classes": np.full((60, 2), 0.5), "concepts": concepts})
+
+    compiled = read()
+    monkeypatch.setattr(worlds.Worlds, "_compiled", Mock(side_effect=diagram.TooLarge))
+    np.testing.assert_array_equal(read(), compiled)
+    assert (compiled != (concepts >= 0.5)).any()
