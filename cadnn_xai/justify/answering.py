@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -210,29 +211,24 @@ class Answerer:
     def _ranked(
         self, reasons: Sequence[_Reason], known: dict[int, Observation], fewest_first: bool
     ) -> tuple[tuple[Justification, ...], tuple[Argument, ...]]:
-        if not reasons:
-            return (), ()
-        justifications, arguments = [], []
+        """Reasons that are refuted go last, and before them those that are inferred."""
+        ranked: list[tuple[tuple[object, ...], Justification, Argument | None]] = []
         for reason in reasons:
-            used = [(literal, seen) for literal, seen in known.items() if literal in reason.literals]
-            beliefs = [seen.belief(bool(seen.holds)) for _, seen in used]
-            names = tuple(sorted(seen.name for _, seen in used))
-            group = [Justification(names, axioms, math.prod(beliefs)) for axioms in reason.axioms]
-            premises = [self._clause(literal) + _remark(seen) for literal, seen in used]
-            opening = sentence(premises) if premises else "The ontology alone settles it."
-            justifications += group
-            arguments.append(Argument(opening + reason.conclusions, group[0], reason.excerpts))
-
-        inferred = {seen.name for seen in known.values() if seen.inferred}
-        refuted = {seen.name for seen in known.values() if seen.refuted}
-
-        def rank(found: Justification) -> tuple[object, ...]:
-            doubts = (not own.isdisjoint(found.observations) for own in (refuted, inferred))
-            first = *doubts, len(found.observations) * fewest_first, -found.belief
-            return *first, len(found.observations) + len(found.axioms), found.observations, found.axioms
-
-        arguments.sort(key=lambda argument: rank(argument.justification))
-        return tuple(sorted(justifications, key=rank)), tuple(arguments)
+            names, premises, belief, refuted, inferred = [], [], 1.0, False, False
+            for literal, seen in known.items():
+                if literal in reason.literals:
+                    names.append(seen.name)
+                    premises.append(self._clause(literal) + _remark(seen))
+                    belief *= seen.belief(bool(seen.holds))
+                    refuted, inferred = refuted or bool(seen.refuted), inferred or seen.inferred
+            cited, opening = tuple(sorted(names)), sentence(*premises) if premises else "The ontology alone settles it."
+            for position, axioms in enumerate(reason.axioms):
+                found = Justification(cited, axioms, belief)
+                argument = None if position else Argument(opening + reason.conclusions, found, reason.excerpts)
+                rank = refuted, inferred, len(cited) * fewest_first, -belief, len(cited) + len(axioms), cited, axioms
+                ranked.append((rank, found, argument))
+        ranked.sort(key=itemgetter(0))
+        return tuple([found for _, found, _ in ranked]), tuple([argument for *_, argument in ranked if argument])
 
     def _find(
         self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline

@@ -1,6 +1,7 @@
 """Class expressions as English, by rule: `has min 2 PassengerCar` becomes "it has at least 2 passenger cars"."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..ontology.knowledge_base import Vocabulary
 from ..ontology.names import short_name
@@ -30,7 +31,8 @@ def joined(clauses: Sequence[str], conjunction: str = "and") -> str:
     return _listed([*([f"it {_listed(parts, conjunction)}"] if parts else []), *others], conjunction)
 
 
-def sentence(clauses: Sequence[str]) -> str:
+@lru_cache(4_096)  # beliefs are given in whole percents, so many images share a sentence
+def sentence(*clauses: str) -> str:
     return f"I{joined(clauses)[1:]}."
 
 

@@ -1,7 +1,7 @@
 """The answer for one image, as data, JSON and text."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from ..errors import listing
 from ..manifest import Evidence
@@ -112,6 +112,12 @@ class Explanation:
     cause: str | None = None
     decided_by: str | None = None
     evidence: Evidence | None = None
+
+    def _with(self, **changes: Any) -> Self:
+        """As `dataclasses.replace`, which would take a fifth of the time of an answer."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
+        return changed
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,7 +1,7 @@
 """Take cases from scores to explanations: read the concepts, answer for the target, and answer for its rival."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from itertools import groupby, islice
 from numbers import Integral
@@ -117,7 +117,7 @@ class Inquiry:
                 found = answerer.explain(case.target, goals[0], row, most, deadline)
                 if case.rival is None or goals[-1] is goals[0] or found.status in ("inconsistent", "undecided"):
                     return found
-                return replace(found, why_not=answerer.contrast(case.rival, goals[-1], row, deadline))
+                return found._with(why_not=answerer.contrast(case.rival, goals[-1], row, deadline))
         except OutOfTime:
             return undecided(case, row)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -73,4 +72,4 @@ class JointInquiry:
                 odds = log_odds(probabilities[index : index + 1], rules.groups)[0]
                 support = least_support(odds, readings[index], reason) if answer.status == "justified" else 0.0
             overruled = tuple(new.name for old, new in zip(row, read, strict=True) if old is not new)
-            yield replace(answer, overruled=overruled, support=support, support_exact=exact)
+            yield answer._with(overruled=overruled, support=support, support_exact=exact)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Self
 
@@ -176,7 +176,7 @@ class Justifier:
         )
         for index, (answer, row) in enumerate(zip(answers, checked.class_probabilities, strict=True)):
             if self.defers and target is None and rules.reading == "joint":
-                answer = replace(answer, decided_by=_DECIDERS.get(answer.status))
+                answer = answer._with(decided_by=_DECIDERS.get(answer.status))
             unfamiliar = None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1)
             classes = dict(zip(self.classes, row.tolist(), strict=True))
-            yield replace(answer, classes=classes, unfamiliar=unfamiliar, evidence=self.evidence)
+            yield answer._with(classes=classes, unfamiliar=unfamiliar, evidence=self.evidence)
