@@ -22,7 +22,7 @@ from ..justify.inquiry import TIME_LIMIT
 from ..justify.justifier import Justifier
 from ..justify.ontology import Ontology
 from ..manifest import MANIFEST, Evidence, SavedExplainer, Settings, read_manifest, write_manifest
-from ..nets.batching import as_graph, in_batches, on_images
+from ..nets.batching import as_graph, in_batches, on_images, with_fixed_weights
 from ..scores import UNFAMILIARITY, Schema, Scores
 from . import answer_files, streaming
 from .familiarity import FEWEST_HELD, FILE, MOST_HELD, MOST_REFERENCES, Familiarity
@@ -69,9 +69,10 @@ class Explainer:
         self.schema, self.classes, self.concepts = justifier.schema, justifier.classes, justifier.concepts
         self.ontology: Ontology = justifier.ontology
         self.image_shape = network.image_shape
-        self.forward = on_images(self._outputs, self.image_shape)
+        outputs = with_fixed_weights(self._outputs, network.models.values())
+        self.forward = on_images(outputs, self.image_shape)
         overrides_spec = tf.TensorSpec((None, len(self.concepts)), tf.float32)
-        self.intervened = as_graph(self._outputs, input_signature=[*self.forward.input_signature, overrides_spec])
+        self.intervened = as_graph(outputs, input_signature=[*self.forward.input_signature, overrides_spec])
 
     @classmethod
     def fitted(

@@ -1,6 +1,5 @@
 """Is an image unlike the training images? A joint reading can make something of anything, so this must be said."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,10 +21,18 @@ MOST_REFERENCES, MOST_HELD, FEWEST_HELD = 2_000, 2_000, 20
 
 def looks(images: tf.Tensor) -> tf.Tensor:
     """Each channel's mean, deviation and roughness. A network can have learnt to ignore these, as it does noise."""
-    down = images[:, 1:] - images[:, :-1]
-    steps = down[:, :, 1:] - down[:, :, :-1]  # stripes are not rough
-    mean, variance = tf.nn.moments(images, (1, 2))
-    return tf.concat([mean, tf.sqrt(variance), tf.reduce_sum(tf.abs(steps), (1, 2)) / math.prod(images.shape[1:3])], 1)
+    height, width, channels = images.shape[1:]
+    rows = tf.reshape(images, (-1, height, width * channels))  # TensorFlow is slow along a last axis of three
+
+    def per_pixel(values: tf.Tensor) -> tf.Tensor:
+        columns = tf.reshape(tf.reduce_sum(values, 1), (tf.shape(values)[0], values.shape[2] // channels, channels))
+        return tf.reduce_sum(columns, 1) / (height * width)
+
+    mean = per_pixel(rows)
+    variance = per_pixel(tf.math.squared_difference(rows, tf.tile(mean, (1, width))[:, None]))
+    down = rows[:, 1:] - rows[:, :-1]
+    steps = down[:, :, channels:] - down[:, :, :-channels]  # stripes are not rough
+    return tf.concat([mean, tf.sqrt(variance), per_pixel(tf.abs(steps))], 1)
 
 
 @dataclass(frozen=True)

@@ -92,10 +92,13 @@ class Question:
             yield Answer(name, None if error else next(explanations), error)
 
     def answers(self, items: Iterator[_Item]) -> Generator[Answer, None, None]:
-        """While one batch is justified, a thread runs the network on the next, and another decodes the one after."""
+        """While one batch is justified, threads decode the next ones and run the network on them.
+
+        Two run the network, since one would leave the cores idle whenever it waited for Python's lock.
+        """
         size, ahead = batch_size_for(self.explainer.image_shape), 0
         waiting: deque[Future[tuple[_Batch, Scores]]] = deque()
-        with ThreadPoolExecutor(1) as decoder, ThreadPoolExecutor(1) as runner:
+        with ThreadPoolExecutor(1) as decoder, ThreadPoolExecutor(_BATCHES_AHEAD) as runner:
             try:
                 while (batch := list(islice(items, size))) or waiting:
                     if batch:

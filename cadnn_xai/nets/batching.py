@@ -1,10 +1,11 @@
 """Run a function over any number of images, a batch at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 
@@ -13,6 +14,7 @@ from ..io.progress import track
 from ..io.storage import Array, batches
 
 _VALUES_PER_BATCH = 1 << 21
+_MOST_FIXED_WEIGHTS = 4_000_000  # folding holds many copies of them
 BATCHES_PER_SHARD = 8  # what a Ray worker is given at once
 
 
@@ -29,6 +31,21 @@ def as_graph(function: Callable[..., Any], **options: Any) -> Any:
 def on_images(function: Callable[[tf.Tensor], Any], image_shape: Sequence[int]) -> Any:
     """`function` as a graph, for any number of images."""
     return as_graph(function, input_signature=[tf.TensorSpec((None, *image_shape), tf.float32, name="images")])
+
+
+def with_fixed_weights(function: Callable[..., Any], models: Iterable[keras.Model]) -> Callable[..., Any]:
+    """For a graph whose weights are constants, so that TensorFlow can fold each normalisation into its convolution."""
+    weights = [weight for model in models for weight in model.weights]
+    if sum(math.prod(weight.shape) for weight in weights) > _MOST_FIXED_WEIGHTS:
+        return function
+
+    def fixed(*arguments: Any) -> Any:
+        with tf.init_scope():
+            values = [weight.numpy() for weight in weights]
+        with keras.StatelessScope(list(zip(weights, map(tf.constant, values), strict=True))):
+            return function(*arguments)
+
+    return fixed
 
 
 def _as_floats(array: np.ndarray) -> tf.Tensor:

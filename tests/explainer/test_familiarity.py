@@ -1,0 +1,13 @@
+import numpy as np
+import pytest
+
+from cadnn_xai.explainer.familiarity import looks
+from cadnn_xai.nets.batching import on_images
+
+
+@pytest.mark.parametrize("shape", [(48, 192, 3), (7, 5, 1), (1, 6, 3), (6, 1, 4)])
+def test_looks_are_each_channels_mean_deviation_and_roughness(shape):
+    images = np.random.default_rng(0).integers(256, size=(3, *shape)).astype(np.float64)
+    roughness = np.abs(np.diff(np.diff(images, axis=1), axis=2)).sum((1, 2)) / (shape[0] * shape[1])
+    expected = np.hstack([images.mean((1, 2)), images.std((1, 2)), roughness])
+    np.testing.assert_allclose(on_images(looks, shape)(images.astype(np.float32)), expected, rtol=1e-5)
