@@ -2,16 +2,19 @@
 
 Nearly every score is a mean of bounded values. A few images, all alike, say little about the ones not seen, so each end
 of an interval allows for one more image at that extreme (Gaffke, 2005). For a proportion this is Clopper and Pearson's.
+
+`clusters` has a number for each value. Values with one number, such as the frames of one video, may err together.
 """
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Final, TypedDict
 
 import numpy as np
 from scipy import special
 
 _TAIL = 0.025
 _BINS = 10
+_ENDS: Final = ("left", "right")
 
 
 class Estimate(TypedDict):
@@ -34,24 +37,41 @@ def _fall(value: float, variance: float, count: float) -> float:
     return float(value - special.betaincinv(centre * size, (1 - centre) * size, _TAIL))
 
 
-def _from_parts(value: float, parts: Sequence[tuple[float, float, float]], weight: float = 1.0) -> Estimate:
-    """`value` has the independent errors of `parts`, each a mean with its variance and count, times `weight`."""
-    fall = np.linalg.norm([_fall(*part) for part in parts])
-    rise = np.linalg.norm([_fall(1 - own, variance, count) for own, variance, count in parts])
-    return _rounded(value, max(0, value - weight * fall), min(1, value + weight * rise))
+def _from_parts(
+    value: float, parts: Sequence[tuple[float, float, float]], weight: float = 1.0, correlation: float = 0.0
+) -> Estimate:
+    """`value` has the errors of `parts`, each a mean with its variance and count, times `weight`."""
+
+    def total(errors: Sequence[float]) -> float:
+        return weight * float(np.sqrt((1 - correlation) * np.sum(np.square(errors)) + correlation * sum(errors) ** 2))
+
+    fall = total([_fall(*part) for part in parts])
+    rise = total([_fall(1 - own, variance, count) for own, variance, count in parts])
+    return _rounded(value, max(0, value - fall), min(1, value + rise))
 
 
-def _part(values: np.ndarray, clusters: np.ndarray | None = None) -> tuple[float, float, float]:
+def _overlap(one: np.ndarray, other: np.ndarray) -> float:
+    """How far the errors of two sides would go together if each cluster erred alike on both."""
+    sizes = [np.bincount(codes, minlength=max(one.max(), other.max()) + 1) for codes in (one, other)]
+    return float(sizes[0] @ sizes[1] / np.linalg.norm(sizes[0]) / np.linalg.norm(sizes[1]))
+
+
+def _codes(clusters: np.ndarray | None, count: int) -> np.ndarray:
+    return np.arange(count) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+
+
+def _spread(errors: np.ndarray, weights: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
+    """The variance of a weighted mean, and the number of independent values that it is worth at the least."""
+    return float(np.sum(np.bincount(codes, weights * errors) ** 2)), 1 / float(np.sum(np.bincount(codes, weights) ** 2))
+
+
+def _part(values: np.ndarray, clusters: np.ndarray | None) -> tuple[float, float, float]:
     value = float(np.mean(values))
-    if clusters is None:
-        return value, float(np.var(values)) / len(values), len(values)
-    own = np.unique(clusters, return_inverse=True)[1]
-    variance = np.sum(np.bincount(own, values - value) ** 2) / len(values) ** 2
-    return value, float(variance), len(values) ** 2 / float(np.sum(np.bincount(own) ** 2))
+    return value, *_spread(values - value, np.full(len(values), 1 / len(values)), _codes(clusters, len(values)))
 
 
 def share(hits: np.ndarray, clusters: np.ndarray | None = None) -> Estimate | None:
-    """A proportion, or any mean of values from 0 to 1. Values in the same one of `clusters` may go together."""
+    """A proportion, or any mean of values from 0 to 1."""
     return _from_parts(np.mean(hits), [_part(np.asarray(hits, float), clusters)]) if len(hits) else None
 
 
@@ -61,24 +81,26 @@ def mean(values: np.ndarray, least: float, most: float, clusters: np.ndarray | N
     return _rounded(*(least + (most - least) * np.array([found["value"], found["low"], found["high"]])))
 
 
-def _t_margin(values: np.ndarray) -> float:
-    return float(special.stdtrit(len(values) - 1, 1 - _TAIL) * np.std(values, ddof=1) / np.sqrt(len(values)))
+def _t_margin(values: np.ndarray, clusters: np.ndarray | None = None) -> float:
+    count = _codes(clusters, len(values)).max() + 1
+    return float(special.stdtrit(count - 1, 1 - _TAIL) * np.sqrt(_part(values, clusters)[1] * count / (count - 1)))
 
 
-def unbounded_mean(values: np.ndarray) -> Estimate | None:
+def unbounded_mean(values: np.ndarray, clusters: np.ndarray | None = None) -> Estimate | None:
     """With Student's interval."""
-    if len(values) < 2:
+    if not _codes(clusters, len(values)).any():
         return None
-    return _rounded(np.mean(values), np.mean(values) - _t_margin(values), np.mean(values) + _t_margin(values))
+    value, margin = np.mean(values), _t_margin(values, clusters)
+    return _rounded(value, value - margin, value + margin)
 
 
-def ratio(gains: np.ndarray, baseline: np.ndarray) -> Estimate | None:
+def ratio(gains: np.ndarray, baseline: np.ndarray, clusters: np.ndarray | None = None) -> Estimate | None:
     """The ratio of two means, of paired values from -1 to 1. None unless the second is above 0."""
     if not len(gains) or (size := baseline.mean()) <= 0:
         return None
     value = gains.mean() / size
     reach = max(1.0, abs(value), float(np.abs(gains - value * baseline).max()))
-    error = mean(gains - value * baseline, -reach, reach)
+    error = mean(gains - value * baseline, -reach, reach, clusters)
     return error and _rounded(value, value + error["low"] / size, value + error["high"] / size)
 
 
@@ -97,41 +119,43 @@ def over_seeds(runs: Sequence[Estimate]) -> Estimate | None:
     return _rounded(value, max(low, min(0, own["low"])), min(high, max(1, own["high"])))
 
 
-def balanced_accuracy(predicted: np.ndarray, labels: np.ndarray) -> Estimate | None:
+def balanced_accuracy(predicted: np.ndarray, labels: np.ndarray, clusters: np.ndarray | None = None) -> Estimate | None:
     """The mean of the accuracies on positives and on negatives."""
-    sides = [predicted[labels == side] == side for side in (0, 1)]
-    if not all(len(side) for side in sides):
+    sides, codes = [labels == side for side in (0, 1)], _codes(clusters, len(labels))
+    if not all(rows.any() for rows in sides):
         return None
-    return _from_parts((sides[0].mean() + sides[1].mean()) / 2, list(map(_part, sides)), 0.5)
+    parts = [_part(predicted[rows] == side, codes[rows]) for side, rows in enumerate(sides)]
+    return _from_parts((parts[0][0] + parts[1][0]) / 2, parts, 0.5, _overlap(*(codes[rows] for rows in sides)))
 
 
-def f1(predicted: np.ndarray, labels: np.ndarray) -> Estimate | None:
+def f1(predicted: np.ndarray, labels: np.ndarray, clusters: np.ndarray | None = None) -> Estimate | None:
     """F1 is 2j / (1 + j), where j is the share that are both among the images that are found or labelled."""
-    both = share((predicted & (labels == 1))[(labels == 1) | (predicted & (labels == 0))])
+    rows = (labels == 1) | (predicted & (labels == 0))
+    both = share((predicted & (labels == 1))[rows], _codes(clusters, len(labels))[rows])
     return both and _rounded(*(2 * own / (1 + own) for own in (both["value"], both["low"], both["high"])))
 
 
-def auc(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None) -> Estimate | None:
+def auc(
+    scores: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None, clusters: np.ndarray | None = None
+) -> Estimate | None:
     """The chance that a positive outscores a negative of the same group. The errors are those of DeLong's two sides."""
-    groups = np.zeros(len(labels)) if groups is None else groups
-    wins: list[tuple[np.ndarray, np.ndarray]] = []
+    groups, codes = np.zeros(len(labels)) if groups is None else groups, _codes(clusters, len(labels))
+    wins, weights, centres = np.zeros(len(labels)), np.zeros(len(labels)), np.full(len(labels), np.nan)
     for group in np.unique(groups):
-        no, yes = (np.sort(scores[(groups == group) & (labels == side)]) for side in (0, 1))
-        if len(no) and len(yes):
-            beats = (np.searchsorted(no, yes, "left") + np.searchsorted(no, yes, "right")) / (2 * len(no))
-            loses = (np.searchsorted(yes, no, "left") + np.searchsorted(yes, no, "right")) / (2 * len(yes))
-            wins.append((beats, 1 - loses))
-    if not wins:
+        no, yes = (np.flatnonzero((groups == group) & (labels == side)) for side in (0, 1))
+        for own, others, sign in ((yes, no, 1), (no, yes, -1)) if len(no) and len(yes) else ():
+            rivals = np.sort(sign * scores[others].astype(float))
+            beaten = (np.searchsorted(rivals, sign * scores[own].astype(float), end) for end in _ENDS)
+            wins[own], weights[own] = sum(beaten) / (2 * len(others)), len(others)
+            if np.ptp(codes[own]):  # a group with one cluster on this side has no spread of its own to show
+                centres[own] = wins[own].mean()
+    if not weights.any():
         return None
-    pairs = np.array([len(one) * len(other) for one, other in wins])
-    weights, parts = pairs / pairs.sum(), []
-    value = float(weights @ [one.mean() for one, _ in wins])
-    for side in zip(*wins, strict=True):
-        squares = weights**2 / [len(own) for own in side]
-        # A group with one image on this side has no spread of its own to show.
-        spreads = [own.var() if len(own) > 1 else (own[0] - value) ** 2 for own in side]
-        parts.append((value, float(squares @ spreads), 1 / squares.sum()))
-    return _from_parts(value, parts)
+    sides, weights = [(labels == side) & (weights > 0) for side in (0, 1)], 2 * weights / weights.sum()
+    value = float(weights @ wins) / 2
+    errors = wins - np.nan_to_num(centres, nan=value)
+    parts = [(value, *_spread(errors[rows], weights[rows], codes[rows])) for rows in sides]
+    return _from_parts(value, parts, 1, _overlap(*(codes[rows] for rows in sides)))
 
 
 def calibration_error(probabilities: np.ndarray, labels: np.ndarray) -> float | None:

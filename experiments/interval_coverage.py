@@ -36,6 +36,20 @@ def shared_images(rng: Rng) -> estimates.Estimate | None:
     return estimates.share(rng.random(300) < rng.beta(0.8, 0.2, 60)[images], images)
 
 
+def on_videos(rng: Rng, grouped: bool = True) -> estimates.Estimate | None:
+    """Each of 40 videos has 1 to 30 frames, with one label and nearly one score."""
+    video = np.repeat(np.arange(40), rng.integers(1, 31, 40))
+    noise = np.sqrt(0.9) * rng.normal(size=40)[video] + np.sqrt(0.1) * rng.normal(size=len(video))
+    return estimates.auc(2 * (video % 2) + noise, video % 2, None, video if grouped else None)
+
+
+def on_patients(rng: Rng) -> estimates.Estimate | None:
+    """Each of 30 patients has 20 images with either label, and a chance of error that is the same for both."""
+    patient, labels = np.repeat(np.arange(30), 20), 1.0 * rng.integers(2, size=600)
+    right = rng.random(600) < rng.beta(1.6, 0.4, 30)[patient]
+    return estimates.balanced_accuracy((labels == 1) == right, labels, patient)
+
+
 def seeds(rng: Rng) -> estimates.Estimate | None:
     """Three models of about 90% accuracy, which find the same test images hard."""
     hardness = rng.random(500)
@@ -73,13 +87,16 @@ CASES: dict[str, tuple[float, Callable[[Rng], estimates.Estimate | None]]] = {
     },
     "AUC, 5 positives, each plain or missed": (0.9, lambda rng: estimates.auc(all_or_nothing(sides(5), rng), sides(5))),
     "AUC within 5 classes, 2 positives in each": (NORMAL_AUC, within_classes),
+    "AUC, 40 videos, with `--group`": (NORMAL_AUC, on_videos),
+    "Balanced accuracy, 30 patients, with `--group`": (0.8, on_patients),
     "Completeness, of 300 images": (0.6 / 0.7, completeness),
     "The mean of 3 seeds on one test set": (0.9, seeds),
 }
+MISUSED = {"AUC, 40 videos, with no `--group`": (NORMAL_AUC, lambda rng: on_videos(rng, grouped=False))}
 
 
 def coverage(name: str, trials: int, seed: int) -> dict[str, float]:
-    truth, draw = CASES[name]
+    truth, draw = (CASES | MISUSED)[name]
     rng = np.random.default_rng(seed)
     found = [own for _ in range(trials) if (own := draw(rng))]
     return {
@@ -90,4 +107,8 @@ def coverage(name: str, trials: int, seed: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     settings = flags(__doc__, trials=2_000, seed=0)
-    save("interval_coverage", settings, {name: coverage(name, settings.trials, settings.seed) for name in CASES})
+    save(
+        "interval_coverage",
+        settings,
+        {name: coverage(name, settings.trials, settings.seed) for name in CASES | MISUSED},
+    )

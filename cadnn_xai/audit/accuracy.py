@@ -1,5 +1,7 @@
 """How often the classes and the concepts are right."""
 
+from functools import partial
+
 import numpy as np
 
 from ..estimates import Estimate, average, balanced_accuracy, f1, share
@@ -14,17 +16,19 @@ def _attribute(names: tuple[str, ...]) -> str:
     return headings.pop() if len(headings) == 1 and len(names) > 1 else " / ".join(names)
 
 
-def macro_f1(schema: Schema, observed: np.ndarray, labels: np.ndarray) -> dict[str, Estimate | None]:
+def macro_f1(
+    schema: Schema, observed: np.ndarray, labels: np.ndarray, clusters: np.ndarray | None = None
+) -> dict[str, Estimate | None]:
     """For each attribute, the mean F1 of its values: those of an exclusive group, or a lone concept's yes and no."""
     homes = {name: group for group in schema.groups for name in group}
     found = {}
     for names in dict.fromkeys(homes.get(name, (name,)) for name in schema.concepts):
         columns = list(map(schema.concepts.index, names))
         read, truth = observed[:, columns], labels[:, columns]
-        scores = list(map(f1, read.T, truth.T))
+        scores = [f1(one, other, clusters) for one, other in zip(read.T, truth.T, strict=True)]
         none = np.where((truth == 1).any(axis=1), 0, 1 - truth.sum(axis=1))
         if len(names) == 1 or (none == 1).any():
-            scores.append(f1(read.sum(axis=1) == 0, none))
+            scores.append(f1(read.sum(axis=1) == 0, none, clusters))
         found[_attribute(names)] = average(scores)
     return found
 
@@ -33,13 +37,14 @@ def accuracies(explainer: Explainer, test: Sample) -> Accuracies:
     """`concept_choice_accuracy` is for a first level in which exactly one concept holds, such as the ten garments."""
     first = (explainer.network.levels or [slice(None)])[0]
     labels, concepts = test.concept_labels[:, first], test.outputs["concepts"][:, first]
-    choice = best_is_true(concepts, labels) if is_one_of(labels) else np.empty(0)
-    attributes = macro_f1(explainer.schema, test.observed, test.concept_labels)
+    choosing = test.clusters[(labels == 1).any(axis=1)]
+    attributes = macro_f1(explainer.schema, test.observed, test.concept_labels, test.clusters)
+    balanced = partial(balanced_accuracy, clusters=test.clusters)
     return {
-        "class_accuracy": share(test.right),
-        "class_balanced_accuracy": average(list(map(balanced_accuracy, test.predicted.T, test.class_labels.T))),
-        "concept_balanced_accuracy": average(list(map(balanced_accuracy, test.observed.T, test.concept_labels.T))),
-        "concept_choice_accuracy": share(choice),
+        "class_accuracy": share(test.right, test.clusters[test.judged]),
+        "class_balanced_accuracy": average(list(map(balanced, test.predicted.T, test.class_labels.T))),
+        "concept_balanced_accuracy": average(list(map(balanced, test.observed.T, test.concept_labels.T))),
+        "concept_choice_accuracy": share(best_is_true(concepts, labels), choosing) if is_one_of(labels) else None,
         "concept_macro_f1": average(list(attributes.values())),
         "macro_f1": attributes,
     }

@@ -55,6 +55,7 @@ class _Images(NamedTuple):
     rows: np.ndarray
     concepts: np.ndarray
     classes: np.ndarray
+    clusters: np.ndarray
 
     @property
     def causes(self) -> np.ndarray:
@@ -92,7 +93,7 @@ def _known(sample: Sample, others: list[str], most: int, rng: np.random.Generato
     pairs = (sample.concept_labels, sample.observed), (sample.class_labels, sample.predicted)
     concepts, classes = (np.where(np.isnan(labels), own, labels) for labels, own in pairs)
     rows = np.sort(rng.permutation(len(concepts))[:most])
-    return _Images(rows, np.hstack([concepts, sample.data.labels(others)])[rows], classes[rows])
+    return _Images(rows, np.hstack([concepts, sample.data.labels(others)])[rows], classes[rows], sample.clusters[rows])
 
 
 def _at_random(moves: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -131,7 +132,8 @@ class _Editor:
         for column in track(np.flatnonzero(free).tolist(), "Editing concepts"):
             moves = np.outer(1 - 2 * self._test.concepts[rows, column], self._steps[column])
             effect, control = (
-                share(np.abs(probabilities(own) - before).max(axis=1)) for own in (moves, _at_random(moves, rng))
+                share(np.abs(probabilities(own) - before).max(axis=1), self._test.clusters[rows])
+                for own in (moves, _at_random(moves, rng))
             )
             found[column] = {"effect": effect, "control": control}
         return found
@@ -161,7 +163,9 @@ class _Editor:
             changes @ _coefficients(self._fit.concepts, self._fitted),
         )
         return [
-            followed(entailed, self._schema.predicted(self._split.scores(start + own)), donors, tried)
+            followed(
+                entailed, self._schema.predicted(self._split.scores(start + own)), donors, tried, self._test.clusters
+            )
             for own in options
         ]
 
@@ -173,7 +177,7 @@ def activation_edits(explainer: Explainer, untrained: Tapped, fit: Sample, test:
     effects: list[Erasure | None] = [None] * count
     if network.levels or not count:
         return Edited(None, None, effects)
-    if not (free := _varies_within_classes(*_known(fit, [], len(fit.data), rng)[1:])).any():
+    if not (free := _varies_within_classes(*_known(fit, [], len(fit.data), rng)[1:3])).any():
         return Edited(None, controls | {"advice": _FIXED}, effects)
     if (path := cut_layer(network, test.data.images[:2])) is None:
         return Edited(None, controls | {"advice": _UNCUT}, effects)

@@ -13,7 +13,7 @@ from ..io.progress import track
 from .results import UsedByEdit
 
 PAIRS = 100
-_LEAST_EFFECT = 0.05
+LEAST_EFFECT = 0.05
 
 
 def redrawn_pairs(explainer: Explainer, data: ConceptDataset, seed: int) -> list[Pairs]:
@@ -51,6 +51,6 @@ def used_by_edit(responses: Responses | None, column: int) -> UsedByEdit | None:
     group = next((group for group in responses.before.schema.group_columns if column in group), (column,))
     alone = own & ~(np.abs(np.delete(changes, group, axis=1)) == 1).any(axis=1)
     sure = share(moves[alone], clusters[alone])
-    matters = sure is not None and sure["low"] > max(_LEAST_EFFECT, control["high"] if control else 0)
-    verdict = "yes" if matters else "no" if effect["high"] < _LEAST_EFFECT else CANNOT_TELL
+    matters = sure is not None and sure["low"] > max(LEAST_EFFECT, control["high"] if control else 0)
+    verdict = "yes" if matters else "no" if effect["high"] < LEAST_EFFECT else CANNOT_TELL
     return {"effect": effect, "control": control, "verdict": verdict}

@@ -11,7 +11,8 @@ from ..data.entailment import distinct_rows
 class Cases:
     """Sets of images are masks. An image with an unknown label meets neither side of that concept."""
 
-    def __init__(self, concepts: Sequence[str], labels: np.ndarray) -> None:
+    def __init__(self, concepts: Sequence[str], labels: np.ndarray, clusters: np.ndarray) -> None:
+        self.clusters = clusters
         self.meeting: dict[Condition, np.ndarray] = {
             (name, holds): own == holds for name, own in zip(concepts, labels.T, strict=True) for holds in (True, False)
         }

@@ -57,11 +57,13 @@ def _layer_reader(network: Network, tapped: Tapped) -> Any:
     return on_images(read, network.image_shape)
 
 
-def _scores(probabilities: np.ndarray, present: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Separation:
+def _scores(
+    probabilities: np.ndarray, present: np.ndarray, labels: np.ndarray, groups: np.ndarray, clusters: np.ndarray
+) -> Separation:
     return {
-        "balanced_accuracy": balanced_accuracy(present, labels),
-        "auc": auc(probabilities, labels),
-        "auc_within_class": auc(probabilities, labels, groups),
+        "balanced_accuracy": balanced_accuracy(present, labels, clusters),
+        "auc": auc(probabilities, labels, None, clusters),
+        "auc_within_class": auc(probabilities, labels, groups, clusters),
     }
 
 
@@ -101,9 +103,9 @@ def decodable(explainer: Explainer, untrained: Tapped, fit: Sample, test: Sample
     for column in track(range(len(explainer.concepts)), "Scoring concepts"):
         labels, probabilities = test.concept_labels[:, column], test.outputs["concepts"][:, column]
         known = ~np.isnan(labels)
-        own = _scores(probabilities, test.observed[:, column], labels, groups)
+        own = _scores(probabilities, test.observed[:, column], labels, groups, test.clusters)
         others = {
-            name: _scores(found[:, column], found[:, column] >= THRESHOLD, labels, groups)
+            name: _scores(found[:, column], found[:, column] >= THRESHOLD, labels, groups, test.clusters)
             for name, found in controls.items()
         }
         probe = others.pop("probe")
@@ -111,7 +113,7 @@ def decodable(explainer: Explainer, untrained: Tapped, fit: Sample, test: Sample
             {
                 **own,
                 "ece": calibration_error(probabilities[known], labels[known]),
-                "brier": share((probabilities - labels)[known] ** 2),
+                "brier": share((probabilities - labels)[known] ** 2, test.clusters[known]),
                 "probe": probe,
                 "controls": others,
                 "verdict": _verdict(own, probe, others),

@@ -9,13 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..data.drafting.rules import Condition, Conditions
-from ..estimates import share
+from ..estimates import Estimate, share
 from .clauses import Cases, worded
 from .results import Difference
-
-
-def _mostly(hits: np.ndarray) -> bool:
-    return (found := share(hits)) is not None and found["low"] > 0.5
 
 
 def _denied(condition: Condition) -> Condition:
@@ -34,11 +30,15 @@ def differences(
     found: list[Difference] = []
     untested, outside = [], ~cases.any_of(stated) & ~members
 
-    def note(kind: str, conditions: Sequence[Condition], text: str, departs: np.ndarray) -> bool:
-        if shown := _mostly(departs):
+    def mostly(hits: np.ndarray, rows: np.ndarray) -> Estimate | None:
+        own = share(hits[rows], cases.clusters[rows])
+        return own if own and own["low"] > 0.5 else None
+
+    def note(kind: str, conditions: Sequence[Condition], text: str, departs: np.ndarray, rows: np.ndarray) -> bool:
+        if shown := mostly(departs, rows):
             names = [own for own, _ in conditions]
-            found.append(Difference(kind=kind, concepts=names, text=text, images=len(departs), departs=share(departs)))
-        return shown
+            found.append(Difference(kind=kind, concepts=names, text=text, images=int(rows.sum()), departs=shown))
+        return bool(shown)
 
     explained = np.zeros_like(outside)
     for clause in stated:
@@ -46,33 +46,24 @@ def differences(
             rest = tuple(own for own in clause if own != condition)
             rows = cases.all_of([*rest, _denied(condition)]) & outside
             where = f" where {worded([rest])} holds" if rest else ""
-            if note(
-                "ignored",
-                [condition],
-                f"ignores {worded([(condition,)])}, and says {name} without it{where}",
-                says[rows],
-            ):
+            text = f"ignores {worded([(condition,)])}, and says {name} without it{where}"
+            if note("ignored", [condition], text, says, rows):
                 explained |= rows
-            elif not _mostly(~says[rows]):
+            elif not mostly(~says, rows):
                 untested.append(condition[0])
         alone = cases.all_of(clause) & ~cases.any_of(own for own in stated if own is not clause)
         added = [
             own
             for own in dict.fromkeys(condition for other in learnt for condition in other)
-            if own not in clause and _mostly(says[alone & cases.meeting[own]])
+            if own not in clause and mostly(says, alone & cases.meeting[own])
         ]
         for own in added:
             text = f"says {name} for {worded([clause])} only with {worded([(own,)])}"
-            if note("added", [own], text, ~says[alone & cases.meeting[_denied(own)]]):
+            if note("added", [own], text, ~says, alone & cases.meeting[_denied(own)]):
                 break
         else:
-            note(
-                "rejected",
-                clause,
-                f"does not say {name} for {worded([clause])}",
-                ~says[alone],
-            )
+            note("rejected", clause, f"does not say {name} for {worded([clause])}", ~says, alone)
     for clause in learnt if stated else ():
         text = f"also says {name} for {worded([clause])}"
-        note("accepted", clause, text, says[cases.all_of(clause) & outside & ~explained])
+        note("accepted", clause, text, says, cases.all_of(clause) & outside & ~explained)
     return found, list(dict.fromkeys(untested))

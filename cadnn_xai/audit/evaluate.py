@@ -93,14 +93,16 @@ def evaluate(
     return {
         "images": len(test.data),
         "reading": rules.reading,
-        "unfamiliar": None if test.outputs.unfamiliarity is None else share(test.outputs.unfamiliarity > 1),
+        "unfamiliar": None
+        if test.outputs.unfamiliarity is None
+        else share(test.outputs.unfamiliarity > 1, test.clusters),
         **accuracies(explainer, test),
         "concept_auc_within_class": average([found["auc_within_class"] for found in decodings]),
         "concept_brier": average([found["brier"] for found in decodings]),
         **sufficiency(fit, test),
         **obedience(explainer, test, seed),
         "class_follows_picture": class_follows(responses, paired),
-        **justification_shares(explanations, explainer.concepts, test.concept_labels),
+        **justification_shares(explanations, explainer.concepts, test.concept_labels, test.clusters),
         "error_detection": error_detection(explanations, test, explainer.schema.exclusive),
         "tested_layer": layer,
         "edits": sensitivities(explainer, test, seed),

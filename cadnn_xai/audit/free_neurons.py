@@ -24,8 +24,8 @@ def _best_neuron(fit: Sample, test: Sample, concept: str) -> BestNeuron:
     return {
         "neuron": neuron,
         "sign": sign,
-        "auc": auc(values, test_labels),
-        "auc_within_class": auc(values, test_labels, test_groups),
+        "auc": auc(values, test_labels, None, test.clusters),
+        "auc_within_class": auc(values, test_labels, test_groups, test.clusters),
         "top_images": np.argsort(-values, kind="stable")[:_TOP_IMAGES].tolist(),
     }
 
@@ -48,7 +48,9 @@ def free_neurons(explainer: Explainer, fit: Sample, test: Sample, control: Expla
         for name, labels in zip(test.data.concepts, test.data.concept_labels.T, strict=True)
         if test.data.ontology.expression(name) not in own and (labels == 1).any()
     ]
-    controls = [Sample.of(control, sample.data) for sample in (fit, test)] if control and held_back else None
+    controls = (
+        [Sample.of(control, sample.data, "threshold") for sample in (fit, test)] if control and held_back else None
+    )
     findings: dict[str, FreeNeuron] = {}
     for name in held_back:
         best = _best_neuron(fit, test, name)

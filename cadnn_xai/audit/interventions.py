@@ -23,8 +23,13 @@ def possible_donors(
     return candidates, np.stack([(entailed[own] == ~predicted).any(axis=1) & decided[own] for own in candidates])
 
 
-def followed(entailed: np.ndarray, moved: np.ndarray, donors: np.ndarray, tried: np.ndarray) -> Estimate | None:
-    return share(~(entailed[donors] == ~moved).any(axis=1)[tried], donors[tried])
+def followed(
+    entailed: np.ndarray, moved: np.ndarray, donors: np.ndarray, tried: np.ndarray, clusters: np.ndarray
+) -> Estimate | None:
+    """Results go together by the image that gives and by the one that takes. The wider interval counts."""
+    hits = ~(entailed[donors] == ~moved).any(axis=1)[tried]
+    found = filter(None, (share(hits, own[tried]) for own in (clusters[donors], clusters)))
+    return max(found, key=lambda own: own["high"] - own["low"], default=None)
 
 
 def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = slice(None)) -> Estimate | None:
@@ -38,7 +43,7 @@ def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = 
     overrides = np.full(test.concept_labels.shape, np.nan, np.float32)
     overrides[:, columns] = test.outputs["concepts"][donors, columns]
     moved = explainer.schema.predicted(in_batches(explainer.intervened, test.data.images, overrides)["classes"])
-    return followed(entailed, moved, donors, tried)
+    return followed(entailed, moved, donors, tried, test.clusters)
 
 
 def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[CurvePoint]:
@@ -50,7 +55,10 @@ def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[Cu
     scores = in_batches(as_graph(explainer.network.outputs), test.data.images, overrides, title="Correcting concepts")
     predicted = explainer.schema.predicted(scores["classes"]).reshape(len(overrides), len(steps), -1)
     right = (predicted == test.class_labels[:, None]).all(axis=2)[test.judged]
-    return [{"corrected": step, "accuracy": share(own)} for step, own in zip(steps, right.T, strict=True)]
+    return [
+        {"corrected": step, "accuracy": share(own, test.clusters[test.judged])}
+        for step, own in zip(steps, right.T, strict=True)
+    ]
 
 
 def obedience(explainer: Explainer, test: Sample, seed: int) -> Obedience:

@@ -23,20 +23,20 @@ def category(explanation: Explanation | None, truth: dict[str, float]) -> str | 
     return "all_correct" if all(correct) else "some_correct" if any(correct) else "none_correct"
 
 
-def _shares(found: Sequence[str | None], kinds: Sequence[str]) -> dict[str, Estimate | None]:
-    known = np.array([kind for kind in found if kind is not None])
-    return {kind: share(known == kind) for kind in kinds}
-
-
 def justification_shares(
-    explanations: Sequence[Explanation], concepts: Sequence[str], labels: np.ndarray
+    explanations: Sequence[Explanation], concepts: Sequence[str], labels: np.ndarray, clusters: np.ndarray | None = None
 ) -> JustificationShares:
     """A repaired justification counts as none in `categories`; `categories_after_repair` counts it."""
     pairs = [(found, dict(zip(concepts, row, strict=True))) for found, row in zip(explanations, labels, strict=True)]
+
+    def shares(found: Sequence[str | None], kinds: Sequence[str]) -> dict[str, Estimate | None]:
+        known = np.isin(named := np.array(found, str), kinds)
+        return {kind: share(named[known] == kind, None if clusters is None else clusters[known]) for kind in kinds}
+
     return {
-        "statuses": _shares([found.status for found in explanations], STATUSES),
-        "categories": _shares([category(found, truth) for found, truth in pairs], CATEGORIES),
-        "categories_after_repair": _shares(
+        "statuses": shares([found.status for found in explanations], STATUSES),
+        "categories": shares([category(found, truth) for found, truth in pairs], CATEGORIES),
+        "categories_after_repair": shares(
             [category(found.repaired or found, truth) for found, truth in pairs], CATEGORIES
         ),
     }
@@ -44,7 +44,7 @@ def justification_shares(
 
 def error_detection(explanations: Sequence[Explanation], test: Sample, exclusive: bool) -> ErrorDetection:
     """ "Not justified" as an alarm for wrong classes, beside flagging as many of the least confident predictions."""
-    wrong = ~test.right
+    wrong, clusters = ~test.right, test.clusters[test.judged]
     flagged = np.array([found.status != "justified" for found in explanations])[test.judged]
     belief = np.array([found.justifications[0].belief if found.status == "justified" else 0 for found in explanations])
     support = np.array([found.support for found in explanations], float)
@@ -54,9 +54,9 @@ def error_detection(explanations: Sequence[Explanation], test: Sample, exclusive
     return {
         "errors": int(wrong.sum()),
         "flagged": int(flagged.sum()),
-        "caught": share(flagged[wrong]),
-        "caught_by_confidence": share(least_confident[wrong]),
-        "belief_auc": auc(-belief[test.judged], wrong),
-        "confidence_auc": auc(-confidence, wrong),
-        "support_auc": None if np.isnan(support).any() else auc(-support[test.judged], wrong),
+        "caught": share(flagged[wrong], clusters[wrong]),
+        "caught_by_confidence": share(least_confident[wrong], clusters[wrong]),
+        "belief_auc": auc(-belief[test.judged], wrong, None, clusters),
+        "confidence_auc": auc(-confidence, wrong, None, clusters),
+        "support_auc": None if np.isnan(support).any() else auc(-support[test.judged], wrong, None, clusters),
     }

@@ -20,7 +20,7 @@ _PRUNING_SHARE = 0.3
 
 
 def _cases(explainer: Explainer, sample: Sample) -> Cases:
-    return Cases(explainer.concepts, sample.concept_labels)
+    return Cases(explainer.concepts, sample.concept_labels, sample.clusters)
 
 
 def _shorter(rule: Sequence[Conditions]) -> list[list[Conditions]]:
@@ -91,10 +91,10 @@ def class_rules(explainer: Explainer, fit: Sample, test: Sample, time_limit: flo
         found[name] = ClassRules(
             learnt=_listed(learnt, scored),
             learnt_text=worded(learnt) if learnt else "No short rule gives the network's output.",
-            fidelity=balanced_accuracy(scored.any_of(learnt), output),
+            fidelity=balanced_accuracy(scored.any_of(learnt), output, test.clusters),
             ontology=_listed(stated, scored),
             ontology_text=worded(stated) if stated else "The concepts of these images never entail it.",
-            ontology_fidelity=balanced_accuracy(scored.any_of(stated), output) if stated else None,
+            ontology_fidelity=balanced_accuracy(scored.any_of(stated), output, test.clusters) if stated else None,
             differences=different,
             untested=untested,
         )

@@ -1,10 +1,12 @@
 """An explainer's outputs on some labelled images, which every measure starts from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..data.dataset import ConceptDataset
+from ..data.sampling import clusters_of
 from ..explainer.explainer import Explainer
 from ..justify.inquiry import TIME_LIMIT
 from ..nets.batching import in_batches
@@ -42,6 +44,10 @@ class Sample:
         outputs = explainer.schema.scores(in_batches(explainer.forward, explainer.pixels(data.images)))
         observed = explainer.justifier.read(outputs, reading=reading, time_limit=time_limit)
         return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, observed)
+
+    @cached_property
+    def clusters(self) -> np.ndarray:
+        return clusters_of(self.data.group, len(self.data))
 
     @property
     def judged(self) -> np.ndarray:

@@ -21,7 +21,7 @@ def _recovered(fit: Sample, test: Sample, fitted: np.ndarray, tested: np.ndarray
         right = forest.fit(fitted[fit.judged], targets).predict(tested[test.judged]) == truth
     values, counts = np.unique(targets, return_counts=True)
     chance = (truth == values[counts.argmax()]).astype(float)
-    return ratio(right - chance, test.right - chance)
+    return ratio(right - chance, test.right - chance, test.clusters[test.judged])
 
 
 def sufficiency(fit: Sample, test: Sample) -> Sufficiency:

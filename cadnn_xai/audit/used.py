@@ -15,6 +15,7 @@ from ..explainer.responses import CANNOT_TELL
 from ..io.progress import track
 from ..nets.batching import as_graph, batch_size_for, in_batches, on_images
 from ..nets.choices import class_logits
+from .alignment import LEAST_EFFECT
 from .results import Decodable, Tcav, Used, UsedByEdit
 from .sample import Sample, standardiser
 
@@ -25,11 +26,16 @@ _RIDGE = 0.1
 _MOST_ERASED_IMAGES = 500
 
 
-def shuffles(count: int, rng: np.random.Generator) -> np.ndarray:
-    """(1 + PERMUTATIONS, count) row numbers: their own order, then random ones."""
-    orders = np.tile(np.arange(count), (1 + PERMUTATIONS, 1))
-    rng.permuted(orders[1:], axis=1, out=orders[1:])
-    return orders
+def shuffles(clusters: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(1 + PERMUTATIONS, N) row numbers: their own order, then ones in which each cluster takes another's rows.
+
+    A smaller cluster's rows are repeated. To fill up from a second would mix labels that in truth go together.
+    """
+    _, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    turns = np.tile(np.arange(len(sizes)), (1 + PERMUTATIONS, 1))
+    rng.permuted(turns[1:], axis=1, out=turns[1:])
+    lined_up, starts, donors = np.argsort(codes, kind="stable"), np.cumsum(sizes) - sizes, turns[:, codes]
+    return lined_up[starts[donors] + (lined_up.argsort() - starts[codes]) % sizes[donors]]
 
 
 def permutation_test(influence: np.ndarray, labels: np.ndarray, orders: np.ndarray) -> tuple[int, float]:
@@ -113,11 +119,11 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
     rng = np.random.default_rng(seed)
     layer = _Layer(explainer)
     rows = np.sort(rng.permutation(len(test.data))[:_MOST_ERASED_IMAGES])
-    images = test.data.images[rows]
+    images, clusters, predicted = test.data.images[rows], test.clusters[rows], test.predicted[rows]
     fitted = in_batches(layer.read, fit.data.images).astype(float)
     centre, scale = standardiser(fitted)
     fitted, tested = (fitted - centre) / scale, (in_batches(layer.read, images) - centre) / scale
-    slopes = {k: own * scale for k, own in layer.class_slopes(images, test.predicted[rows]).items()}
+    slopes = {k: own * scale for k, own in layer.class_slopes(images, predicted).items()}
     class_slopes = np.stack([own.mean(axis=0) for own in slopes.values()])
 
     tcavs: dict[int, Tcav] = {}
@@ -128,16 +134,17 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
         if not np.array_equal(known, known := ~np.isnan(labels)):  # concepts are mostly labelled on the same images
             values = fitted[known] - fitted[known].mean(axis=0)
             solve = np.linalg.solve(values.T @ values + _RIDGE * len(values) * np.eye(values.shape[1]), values.T)
-            orders = shuffles(len(values), rng)
+            orders = shuffles(fit.clusters[known], rng)
         labels = labels[known].astype(float)
         direction, gap = solve @ labels, values[labels == 1].mean(axis=0) - values[labels == 0].mean(axis=0)
         strongest, p_value = permutation_test(class_slopes @ solve, labels, orders)
         k = list(slopes)[strongest]
         along = slopes[k] @ direction / (np.linalg.norm(direction) + 1e-30)
+        among = clusters[predicted[:, k]] if predicted[:, k].any() else clusters
         tcavs[column] = {
             "class": explainer.classes[k],
-            "score": share(along > 0),
-            "effect": unbounded_mean(along),
+            "score": share(along > 0, among),
+            "effect": unbounded_mean(along, among),
             "p_value": p_value,
         }
         # The controls move each image exactly as far as erasing does, but in random directions that leave the concept's
@@ -152,9 +159,11 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
             -1, 1 + RANDOM_DIRECTIONS, len(rows)
         )
         for (column, tcav), own in zip(tcavs.items(), shifts, strict=True):
-            effect, control = share(own[0]), share(max(own[1:], key=np.mean))
+            effect, control = share(own[0], clusters), share(max(own[1:], key=np.mean), clusters)
             erasure_matters = bool(effect and control and effect["low"] > control["high"])
             signs = erasure_matters + (tcav["p_value"] <= SIGNIFICANCE)
+            if not signs and effect and control and effect["value"] - control["value"] > LEAST_EFFECT:
+                signs = 1  # too few images or groups to be sure of it, which is no ground for a "no"
             findings[column] = {
                 "tcav": tcav,
                 "erasure": {"effect": effect, "control": control},

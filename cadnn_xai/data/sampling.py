@@ -42,3 +42,8 @@ def whole_groups(classes: np.ndarray, group: np.ndarray, fraction: float, seed: 
     if held.all() or not held.any():
         held[order[sizes[order].argmin()]] ^= True
     return held[group_of]
+
+
+def clusters_of(group: np.ndarray | None, count: int) -> np.ndarray:
+    """A number for each image, the same for those of one group, since they count together in an interval."""
+    return np.arange(count) if group is None else np.unique(group, return_inverse=True)[1]

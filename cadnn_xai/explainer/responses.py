@@ -29,7 +29,7 @@ class Aligned(TypedDict):
 
 
 def _clusters(pairs: Sequence[Pairs]) -> np.ndarray:
-    """A number for each pair, the same for those that are linked by a picture that they have in common."""
+    """A number for each pair, the same for those that are linked by a picture or a group that they have in common."""
     sides = [[own.before for own in pairs], [own.after for own in pairs]]
     digests = [
         hashlib.sha1(image.tobytes(), usedforsecurity=False).hexdigest()
@@ -37,9 +37,12 @@ def _clusters(pairs: Sequence[Pairs]) -> np.ndarray:
         for batch in batches(data.images, 256)
         for image in batch
     ]
-    before, after = np.unique(digests, return_inverse=True)[1].reshape(2, -1)
-    links = sparse.coo_array((np.ones(len(before)), (before, after)), shape=(len(digests), len(digests)))
-    return np.asarray(connected_components(links, directed=False)[1][before])
+    before, after = np.reshape(digests, (2, -1))
+    groups = np.concatenate([[""] * len(own) if own.group is None else own.group for own in sides[0]])
+    names = np.stack([before, after, np.where(groups == "", before, np.char.add("group ", groups))])
+    nodes = np.unique(names.ravel(), return_inverse=True)[1].reshape(3, -1)
+    links = sparse.coo_array((np.ones(nodes[1:].size), (np.tile(nodes[0], 2), nodes[1:].ravel())), (nodes.size,) * 2)
+    return np.asarray(connected_components(links, directed=False)[1][nodes[0]])
 
 
 @dataclass(frozen=True)

@@ -102,16 +102,53 @@ def test_a_classifier_that_watches_the_wrong_lamp_is_exposed(audit):
 def test_a_coin_flip_concept_is_significant_at_the_nominal_rate():
     rng = np.random.default_rng(0)
     influence = rng.normal(size=(4, 120)) + rng.normal(size=120)
-    orders = shuffles(120, rng)
+    orders = shuffles(np.arange(120), rng)
     p_values = np.array([permutation_test(influence, rng.integers(2, size=120) * 1.0, orders)[1] for _ in range(400)])
     assert 0.025 < (p_values <= 0.05).mean() < 0.08
     assert permutation_test(influence, (influence[2] > 0) * 1.0, orders) == (2, 0.001)
 
 
+def test_a_coin_flipped_once_for_each_video_is_significant_at_the_nominal_rate_only_if_videos_move_whole():
+    rng = np.random.default_rng(0)
+    videos = rng.permutation(np.repeat(np.arange(30), rng.integers(5, 15, 30)))
+    influence = rng.normal(size=(4, 30))[:, videos] + 0.1 * rng.normal(size=(4, len(videos)))
+    coins = rng.integers(2, size=(200, 30))[:, videos] * 1.0
+    whole, by_frame = (
+        np.mean([permutation_test(influence, own, orders)[1] <= 0.05 for own in coins])
+        for orders in (shuffles(videos, rng), shuffles(np.arange(len(videos)), rng))
+    )
+    assert 0.01 < whole < 0.09 and by_frame > 0.7
+
+
+def intervals(found, path=""):
+    if isinstance(found, dict) and "low" in found:
+        return {path: found["high"] - found["low"]}
+    inner = found.items() if isinstance(found, dict) else enumerate(found) if isinstance(found, list) else ()
+    return {place: width for key, own in inner for place, width in intervals(own, f"{path}/{key}").items()}
+
+
+def test_copies_of_an_image_in_one_group_add_no_certainty(sets):
+    train = sets[0]
+    explainer, few = cx.fit_mappings(network(True, (10, 10, 0)), train, shapes=[()]), lamps(train.ontology, 40, seed=2)
+    copies = few.subset(np.repeat(np.arange(40), 10))
+    copies.images += np.tile(np.eye(10, 8, dtype=np.uint8), (40, 1))[:, None, :, None]  # as frames differ, a little
+    copies.group = np.repeat(np.arange(40), 10).astype(str)
+    once, repeated = (
+        intervals(cx.evaluate(explainer, data, train=train, edit="blur: Spare=false")) for data in (few, copies)
+    )
+    shared = once.keys() & repeated.keys()
+    assert len(shared) > 100
+    assert {path for path in shared if repeated[path] < 0.6 * once[path]} == set()
+
+
 @pytest.mark.slow
 def test_coin_flip_concepts_are_seldom_called_used(sets):
     explainer = cx.fit_mappings(network(True, (10, 10, 0)), sets[0], shapes=[()])
-    coins = SimpleNamespace(data=sets[0], concept_labels=np.random.default_rng(0).integers(2, size=(600, 200)) * 1.0)
+    coins = SimpleNamespace(
+        data=sets[0],
+        clusters=np.arange(600),
+        concept_labels=np.random.default_rng(0).integers(2, size=(600, 200)) * 1.0,
+    )
     _, findings = used(explainer, coins, Sample.of(explainer, sets[1]), seed=0)
     assert 0.02 <= np.mean([finding["tcav"]["p_value"] <= 0.05 for finding in findings]) < 0.09
     assert np.mean([finding["verdict"] == "yes" for finding in findings]) < 0.09

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from ...data.dataset import ConceptDataset
+from ...data.sampling import clusters_of
 from ...errors import InputError, require_choice, require_seed
 from ...estimates import Estimate, share
 from ...explainer.explainer import Explainer
@@ -96,11 +97,14 @@ def _with_places(rows: np.ndarray, swaps: Sequence[_Swap], rng: np.random.Genera
 
 
 def _change(
-    explainer: Explainer, scorers: Sequence[Callable[..., tf.Tensor]], images: np.ndarray, labels: np.ndarray
+    explainer: Explainer, scorers: Sequence[Callable[..., tf.Tensor]], images: np.ndarray, data: ConceptDataset
 ) -> Change:
+    labels = data.labels(explainer.classes)
     judged = ~np.isnan(labels).any(axis=1)
+    clusters = clusters_of(data.group, len(data))[judged]
     before, after = (
-        share((explainer.schema.predicted(in_batches(own, images)) == labels).all(axis=1)[judged]) for own in scorers
+        share((explainer.schema.predicted(in_batches(own, images)) == labels).all(axis=1)[judged], clusters)
+        for own in scorers
     )
     return {"before": before, "after": after}
 
@@ -167,11 +171,9 @@ def repair_classifier(
     scorers = [on_images(own, explainer.image_shape) for own in (lambda x: network.outputs(x)["classes"], scores)]
     swapped = _swapped(held, np.arange(len(held)), held_swaps, 1.0, rng)
     return model, {
-        "as_given": _change(explainer, scorers, held.images[:], held.class_labels),
-        "swapped": _change(explainer, scorers, swapped, held.class_labels),
-        "test": None
-        if test is None
-        else _change(explainer, scorers, explainer.pixels(test.images)[:], test.labels(explainer.classes)),
+        "as_given": _change(explainer, scorers, held.images[:], held),
+        "swapped": _change(explainer, scorers, swapped, held),
+        "test": None if test is None else _change(explainer, scorers, explainer.pixels(test.images)[:], test),
     }
 
 

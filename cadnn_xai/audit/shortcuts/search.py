@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from ...data.dataset import ConceptDataset
+from ...data.sampling import clusters_of
 from ...errors import InputError, require_choice, require_positive, require_seed
 from ...estimates import Estimate, share
 from ...explainer.explainer import Explainer
@@ -79,12 +80,15 @@ def _groups(candidates: Sequence[_Candidate]) -> list[list[_Candidate]]:
 
 
 def _suspect(
-    judge: Judge, target: Target, data: ConceptDataset, group: Sequence[_Candidate], hosts: np.ndarray
+    judge: Judge, target: Target, data: ConceptDataset, group: Sequence[_Candidate], rows: np.ndarray
 ) -> Suspect:
     """Scored on hosts that played no part in choosing the patches."""
+    hosts, clusters = data.images[rows], clusters_of(data.group, len(data))[rows]
     turns = [group[index % len(group)] for index in range(len(hosts))]
     places, sources = [own.window for own in turns], data.images[np.array([own.row for own in turns])]
-    flips, control = (share(judge.says(target, pasted(own, hosts, places))) for own in (sources, np.roll(hosts, 1, 0)))
+    flips, control = (
+        share(judge.says(target, pasted(own, hosts, places)), clusters) for own in (sources, np.roll(hosts, 1, 0))
+    )
     assert flips and control
     patches = [
         Patch(image=own.row if data.files is None else str(data.files[own.row]), row=own.row, box=list(own.window))
@@ -134,9 +138,7 @@ def find_shortcuts(
         candidates = [
             own for row in rows[says][:count].tolist() for own in _candidates(judge, target, data, row, hosts, rng)
         ]
-        found += [
-            _suspect(judge, target, data, own, data.images[testing[:_TESTING_HOSTS]]) for own in _groups(candidates)
-        ]
+        found += [_suspect(judge, target, data, own, testing[:_TESTING_HOSTS]) for own in _groups(candidates)]
     found = [
         own for own in found if own["flips"]["value"] >= _LEAST_FLIPS and own["flips"]["low"] > own["control"]["value"]
     ]
