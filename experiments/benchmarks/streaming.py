@@ -34,21 +34,25 @@ def timed(job: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def against_bare(folder: str, trains: np.ndarray) -> dict[str, Any]:
-    """The three take turns on 2,000 trains at a time, so that a noisy machine slows them alike."""
+    """They take turns on 2,000 trains at a time, so that a noisy machine slows them alike."""
     import keras
     import tensorflow as tf
 
-    from cadnn_xai.nets.batching import batch_size_for, on_images
+    from cadnn_xai.nets.batching import batch_size_for, on_images, with_fixed_weights
 
     model, size = keras.saving.load_model(f"{folder}/classifier.keras"), batch_size_for(trains.shape[1:])
-    bare, explainer = on_images(lambda x: model(x, training=False), trains.shape[1:]), cx.Explainer.load(folder)
-    bare(tf.zeros((size, *trains.shape[1:]))), explainer.predict(trains[:size])  # the reasoner stays cold
+    run, explainer = partial(model, training=False), cx.Explainer.load(folder)
+    bare, folded = (on_images(own, trains.shape[1:]) for own in (run, with_fixed_weights(run, [model])))
+    for graph in (bare, folded):
+        graph(tf.zeros((size, *trains.shape[1:])))
+    explainer.predict(trains[:size])  # the reasoner stays cold
     wall: Counter[str] = Counter()
     cpu: Counter[str] = Counter()
     for part in np.array_split(trains, max(1, len(trains) // 2_000)):
         batches = [tf.constant(part[n : n + size], tf.float32) for n in range(0, len(part), size)]
         jobs = {
             "bare": (bare(batch).numpy() for batch in batches),
+            "folded": (folded(batch).numpy() for batch in batches),
             "threshold": explainer.stream(part, reading="threshold", reasons="all"),
             "joint": explainer.stream(part, **JOINT),
         }
@@ -97,6 +101,7 @@ if __name__ == "__main__":
         part="overhead",
         trains="models/trains-b",
         garments="models/fashion-cadnn-faithful",
+        rounds=5,
         counts=[20_000, 200_000],
         photographs="",
         photograph_explainer="",
@@ -108,8 +113,10 @@ if __name__ == "__main__":
         work = Path(name)
         if settings.part == "overhead":
             idle = os.getloadavg()[0] < 1.5
-            results = against_bare(settings.trains, cx.make_trains(10_000, seed=settings.seed).images)
-            results = results if idle else {"cpu": results["cpu"]}  # among other work, wall time says nothing
+            trains = cx.make_trains(10_000, seed=settings.seed).images
+            rounds = [against_bare(settings.trains, trains) for _ in range(settings.rounds)]
+            clocks = ("wall", "cpu") if idle else ("cpu",)  # among other work, wall time says nothing
+            results = {clock: [own[clock] for own in rounds] for clock in clocks}
         elif settings.part == "growth":
             originals = list(write_pngs(garments(5_000, settings.seed), work / "originals").iterdir())
             for count in settings.counts:

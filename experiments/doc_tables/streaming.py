@@ -1,5 +1,7 @@
 """The tables of docs/many-images.md."""
 
+from statistics import median
+
 from common import load
 
 from .rows import Rows, table
@@ -11,11 +13,19 @@ _TEN_MILLION = 10_000_000
 @table
 def streaming_overhead() -> Rows:
     found = load("benchmark_streaming_overhead")
-    titles = {"bare": "The bare classifier", "threshold": "Threshold reading", "joint": "Joint reading, three reasons"}
-    rows: Rows = [
-        [title, *(f"{own[name]:.1f} s ({own[name] / own['bare']:.2f}×)" for own in found.values())]
-        for name, title in titles.items()
-    ]
+    titles = {
+        "bare": "The bare classifier",
+        "folded": "The bare classifier, folded",
+        "threshold": "Explaining, by thresholds",
+        "joint": "Explaining, jointly with three reasons",
+    }
+
+    def cost(rounds: list[dict[str, float]], name: str) -> str:
+        seconds, ratios = [own[name] for own in rounds], [own[name] / own["bare"] for own in rounds]
+        against = f", {median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})" if name != "bare" else ""
+        return f"{median(seconds):.1f} s{against}"
+
+    rows: Rows = [[title, *(cost(own, name) for own in found.values())] for name, title in titles.items()]
     return [["10,000 trains", *({"wall": "Wall time", "cpu": "CPU time"}[clock] for clock in found)], *rows]
 
 
