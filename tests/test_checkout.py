@@ -10,7 +10,9 @@ from cadnn_xai.manifest import read_manifest
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_saved_explainers_keep_their_checksums_where_git_converts_line_endings(tmp_path):
+def test_saved_explainers_keep_their_checksums_where_git_converts_line_endings(tmp_path, monkeypatch):
+    for name in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"):  # a git hook sets them to the real repository
+        monkeypatch.delenv(name, raising=False)
     shutil.copytree(ROOT / "tests/promises/format-1/cadnn", tmp_path / "model")
     shutil.copy(ROOT / ".gitattributes", tmp_path)
     for arguments in (["init"], ["add", "."], ["checkout-index", "--all", "--prefix=windows/"]):
