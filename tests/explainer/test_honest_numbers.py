@@ -28,6 +28,21 @@ def test_map_reports_the_saved_explainers_accuracy_and_warns_of_few_images(class
             assert own["validation_interval"][0] < 0.9
 
 
+@pytest.mark.parametrize("edit", [None, "blur"])
+@pytest.mark.parametrize("fit", [cx.fit_mappings, cx.fit_graft])
+def test_copies_of_a_validation_image_in_one_group_add_no_certainty(classifier, fashion, fit, edit):
+    train, copies = fashion[0].subset(slice(300)), fashion[1].subset(np.repeat(np.arange(40), 10))
+    copies.group = np.repeat(np.arange(40), 10).astype(str)
+    with pytest.warns(cx.InputWarning) as warned:
+        settings = fit(classifier, train, validation=copies, shapes=[()], edit=edit).settings
+    assert any("validation images in 40 groups are too few" in str(own.message) for own in warned)
+    # Five of five right leave room for an accuracy of 48% on that side.
+    rare = [name for name, count in zip(copies.concepts, copies.concept_labels.sum(axis=0), strict=True) if count <= 50]
+    assert rare and all(settings["mappings"][name]["validation_interval"][0] < 0.76 for name in rare)
+    if fit is cx.fit_graft:
+        assert settings["graft"]["disagreement"]["high"] > 0.08  # as for none of 40
+
+
 @pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 def test_input_reduce_chooses_on_other_images_than_it_is_scored_on(classifier, fashion, monkeypatch):
     class Stop(Exception):

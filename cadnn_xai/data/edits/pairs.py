@@ -61,7 +61,12 @@ def _joined(parts: Sequence[ConceptDataset]) -> ConceptDataset:
     for batch in (batch for part in parts for batch in batches(part.images, 1_024)):
         images[row : (row := row + len(batch))] = batch
     concepts, classes = np.vstack([own.concept_labels for own in parts]), np.vstack([own.class_labels for own in parts])
-    return _like(first, images, concepts, classes)
+    joined = _like(first, images, concepts, classes)
+    if first.group is not None:  # pictures from a table of pairs have no group, so each pair is one
+        joined.group = np.concatenate(
+            [[f"pair {n}" for n in range(len(own))] if own.group is None else own.group for own in parts]
+        )
+    return joined
 
 
 class Editing:
@@ -94,6 +99,7 @@ class Editing:
                 labels = self._relabelling.after(edit.effects, before.concept_labels)
                 kept = np.isclose(labels, before.concept_labels, equal_nan=True).all(axis=1, keepdims=True)
                 after = _like(data, edit.applied(before), labels, np.where(kept, before.class_labels, np.nan))
+                after.group = before.group
                 found.append(Pairs.of(before, after))
                 found[-1].changes[:, self._relabelling.changes(edit.effects)[2]] = 0  # labelled or not
         return found

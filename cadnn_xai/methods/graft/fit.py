@@ -107,10 +107,10 @@ def _of_probabilities(schema: Schema) -> Schema:
 
 
 def _beside_classifier(
-    head: Head, schema: Schema, concepts: np.ndarray, scores: np.ndarray, training_images: int
+    head: Head, schema: Schema, concepts: np.ndarray, scores: np.ndarray, group: np.ndarray | None, training_images: int
 ) -> GraftSettings:
     predicted = _of_probabilities(schema).predicted(in_batches(head, concepts, scores))
-    disagreement = share((predicted != schema.predicted(scores)).any(axis=1))
+    disagreement = share((predicted != schema.predicted(scores)).any(axis=1), group)
     if disagreement and disagreement["low"] > _WORRYING_DISAGREEMENT:
         warn(
             f"The graft and the classifier disagree on {disagreement['value']:.0%} of the validation images. Add "
@@ -121,7 +121,7 @@ def _beside_classifier(
         "training_images": training_images,
         "validation_images": len(scores),
         "disagreement": disagreement,
-        "left_to_classifier": share(in_batches(head.left_open, concepts, scores)),
+        "left_to_classifier": share(in_batches(head.left_open, concepts, scores), group),
     }
 
 
@@ -189,11 +189,14 @@ def fit_graft(
         **frozen.describe(),
     )
     concepts = likelihood.probabilities(slopes[:, None] * logits + shifts[:, None]).T
+    group = None if held.group is None else np.append(held.group, cast(np.ndarray, copies[1].group))
     for own, found, labels in zip(settings["mappings"].values(), concepts.T, unseen["labels"].T, strict=True):
-        if score := balanced_accuracy(found >= THRESHOLD, labels):
+        if score := balanced_accuracy(found >= THRESHOLD, labels, group):
             own["validation_balanced_accuracy"] = score["value"]
             own["validation_interval"] = score["low"], score["high"]
-    settings["graft"] = _beside_classifier(network.head, schema, concepts[: len(held)], unseen["scores"], len(train))
+    settings["graft"] = _beside_classifier(
+        network.head, schema, concepts[: len(held)], unseen["scores"], held.group, len(train)
+    )
     graft = Explainer.fitted(network, _of_probabilities(schema), settings, train, held, pairs)
     graft.justifier.defers = True
     return graft

@@ -64,10 +64,15 @@ def _labelled_parts(
 
 
 def _described(
-    mapping: MappingNetwork, present: np.ndarray, labels: np.ndarray, count: int, neurons: dict[str, list[int]] | None
+    mapping: MappingNetwork,
+    present: np.ndarray,
+    labels: np.ndarray,
+    group: np.ndarray | None,
+    count: int,
+    neurons: dict[str, list[int]] | None,
 ) -> MappingSettings:
     """`present` is where the saved, calibrated network finds the concept among the validation images."""
-    found = balanced_accuracy(present, labels)
+    found = balanced_accuracy(present, labels, group)
     plain = float(np.mean((present == labels)[~np.isnan(labels)]))
     return {
         "hidden": mapping.hidden,
@@ -82,9 +87,10 @@ def _described(
 def _warn_if_unsure(mappings: Mapping[str, MappingSettings], held: ConceptDataset) -> None:
     unsure = [name for name, own in mappings.items() if np.ptp(own["validation_interval"]) > _WIDEST_USEFUL_INTERVAL]
     if unsure:
+        groups = "" if held.group is None else f" in {len(np.unique(held.group)):,} groups"
         warn(
-            f"{len(held):,} validation images are too few to tell how well these are read, or to calibrate them: "
-            f"{listing(unsure)}. Label more images that show them."
+            f"{len(held):,} validation images{groups} are too few to tell how well these are read, or to calibrate "
+            f"them: {listing(unsure)}. Label more images that show them."
         )
 
 
@@ -176,7 +182,7 @@ def fit_mappings(
     )
     present = probabilities(networks, groups, scoring.features) >= THRESHOLD
     mappings = {
-        name: _described(mapping, own, labels, len(columns), space.by_layer(columns) if reduce else None)
+        name: _described(mapping, own, labels, held.group, len(columns), space.by_layer(columns) if reduce else None)
         for name, (columns, mapping), own, labels in zip(
             data.concepts, chosen, present.T, scoring.labels.T, strict=True
         )
