@@ -30,7 +30,7 @@ if __name__ == "__main__":
     settings = flags(__doc__, data="data/signs", repeats=3, seed=0)
     folder = Path(vars(settings).pop("data"))
     (train, test), model = load_signs(folder), keras.saving.load_model(folder / "colour.keras")
-    seconds: dict[str, list[float]] = {"ours": [], "scikit-learn": []}
+    seconds: dict[str, list[float]] = {"ours": [], "scikit-learn": [], "reading": []}
     for _ in range(settings.repeats):
         started = time.process_time()
         explainer = cx.fit_mappings(model, train, seed=settings.seed)
@@ -38,7 +38,9 @@ if __name__ == "__main__":
 
         started = time.process_time()
         read = reader(explainer.network)
-        features = (scaler := StandardScaler()).fit_transform(in_batches(read, train.images))
+        features = in_batches(read, train.images)
+        seconds["reading"].append(time.process_time() - started)
+        features = (scaler := StandardScaler()).fit_transform(features)
         with warnings.catch_warnings(action="ignore"):
             probes = [LogisticRegression().fit(features, own) for own in train.concept_labels.T]
         seconds["scikit-learn"].append(time.process_time() - started)
@@ -53,4 +55,5 @@ if __name__ == "__main__":
         groups = map(list, explainer.schema.group_columns)
         right = [own[:, group].argmax(axis=1) == test.concept_labels[:, group].argmax(axis=1) for group in groups]
         results[name] = {"seconds": round(np.median(seconds[name]), 1), "all_right": np.all(right, axis=0).mean()}
+    results["reading_the_activations_alone"] = {"seconds": round(np.median(seconds["reading"]), 1), "all_right": None}
     save("benchmark_mapping_signs", settings, results)

@@ -117,7 +117,12 @@ def mapping_signs() -> Rows:
 def _against_first(results: dict, key: str, title: str) -> Rows:
     ours = next(iter(results.values()))["seconds"]
     rows = [
-        [name.replace("_", "-"), own["seconds"], f"{own['seconds'] / ours:.1f}×", cell(own[key])]
+        [
+            name.replace("scikit_", "scikit-").replace("_", " "),
+            own["seconds"],
+            f"{own['seconds'] / ours:.1f}×",
+            cell(own[key]),
+        ]
         for name, own in results.items()
     ]
     return [["Trainer", "Processor seconds", "Against ours", title], *rows]
