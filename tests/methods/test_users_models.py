@@ -212,7 +212,7 @@ def test_large_float16_activations_streamed_from_disk(data, monkeypatch):
 
 def test_a_wrong_pixel_scale_or_class_order_is_pointed_out(classifier, fashion):
     few = fashion[0].subset(slice(300))
-    with pytest.warns(cx.InputWarning, match="order Top, Bottom, Shoe, Bag"):
+    with pytest.warns(cx.InputWarning, match="order Top, Bottom, Shoe, Bag.*wrong names. Give --classes"):
         cx.fit_mappings(classifier, few.select(classes=sorted(few.classes)), **QUICK)
     with pytest.warns(cx.InputWarning, match="another pixel scale, --preprocessing none"):
         cx.fit_mappings(classifier, few, preprocessing="unit", **QUICK)

@@ -105,11 +105,11 @@ def check_classifier(tapped: Tapped, data: ConceptDataset, preprocessing: str, k
         return kind
 
     order = linear_sum_assignment(agreement, maximize=True)[1]
-    remedies = {
-        f"the classes in the order {listing(data.classes[j] for j in order)}": agreement[np.arange(len(order)), order][
-            judged[order]
-        ].mean()
-    }
+    reordered = (
+        f"the classes in the order {listing(data.classes[j] for j in order)}. As it is, its outputs get the wrong "
+        "names. Give --classes in the order that it was trained with, or --classes @FILE with a name on each line"
+    )
+    remedies = {reordered: agreement[np.arange(len(order)), order][judged[order]].mean()}
     if len(order) == 1:
         remedies[f"its output read as the absence of {data.classes[0]}"] = 1 - accuracy
     others = [name for name in PREPROCESSINGS if name != preprocessing and (shape[2] == 3 or name not in _FOR_RGB)]
