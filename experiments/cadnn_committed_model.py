@@ -1,4 +1,4 @@
-"""Train models/fashion-cadnn-faithful, and the same backbone plainly. Both are scored on the official test images."""
+"""Train models/fashion-cadnn-faithful, and score it on the official test images."""
 
 import fashion
 from common import ROOT, flags, save
@@ -8,7 +8,4 @@ if __name__ == "__main__":
     options = {"backbone": "deep-cnn", "epochs": settings.epochs, "batch_size": 64, "learning_rate": 3e-3}
     faithful = fashion.fit(settings.seed, faithful=True, **options)
     faithful.save(ROOT / "models" / "fashion-cadnn-faithful", force=True)
-    results = {"faithful": fashion.scores(faithful)}
-    save("cadnn_committed_model", settings, results)
-    results["plain"] = fashion.scores(fashion.fit(settings.seed, "plain", **options))
-    save("cadnn_committed_model", settings, results)
+    save("cadnn_committed_model", settings, {"faithful": fashion.scores(faithful)})
