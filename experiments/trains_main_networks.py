@@ -2,12 +2,15 @@
 
 Type C depends on telling circles from other cargo only in about one train in nine, and plain training stalls at 94%.
 So its images are drawn from a larger pool, favouring those on which a briefly trained pilot gets the type wrong.
+The three networks in models/ were trained by this recipe. They are scored first, whichever are trained again.
 """
 
 import time
 
+import keras
 import numpy as np
-from common import RESULTS, ROOT, balanced_accuracy, flags, load, save
+from common import ROOT, balanced_accuracy, flags, save
+from trains import model_folder
 
 import cadnn_xai as cx
 
@@ -28,11 +31,21 @@ def favouring_errors(pool: cx.ConceptDataset, count: int, **options: object) -> 
     )
 
 
+def scores(model: keras.Model, name: str, side: int) -> dict[str, float]:
+    test = trains(10_000, TEST_SEED, name, side)
+    predicted = model.predict(np.asarray(test.images), verbose=0)
+    return {"balanced_accuracy": balanced_accuracy(predicted, test.class_labels), "parameters": model.count_params()}
+
+
 if __name__ == "__main__":
     settings = flags(__doc__, networks=["a", "b", "c"], images=25_000, epochs=10, backbones="pooled", square=0, seed=0)
     folder = ROOT / "data" / "main-networks"
     folder.mkdir(exist_ok=True)
-    results = load("trains_main_networks") if (RESULTS / "trains_main_networks.json").exists() else {}
+    results = {
+        name: {"saved": scores(keras.saving.load_model(model_folder(name) / "classifier.keras"), name, 0)}
+        for name in ("TypeA", "TypeB", "TypeC")
+    }
+    save("trains_main_networks", settings, results)
     for letter in settings.networks:
         name, started = f"Type{letter.upper()}", time.monotonic()
         options = {
@@ -46,7 +59,5 @@ if __name__ == "__main__":
         model = cx.fit_classifier(data, epochs=settings.epochs, **options)
         minutes = (time.monotonic() - started) / 60
         model.save(folder / f"{letter}.keras")
-        test = trains(10_000, TEST_SEED, name, settings.square)
-        accuracy = balanced_accuracy(model.predict(np.asarray(test.images), verbose=0), test.class_labels)
-        results[name] = {"balanced_accuracy": accuracy, "minutes": minutes, "parameters": model.count_params()}
-        save("trains_main_networks", settings, dict(sorted(results.items())))
+        results[name]["again"] = scores(model, name, settings.square) | {"minutes": minutes}
+        save("trains_main_networks", settings, results)

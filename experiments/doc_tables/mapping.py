@@ -17,11 +17,14 @@ CATEGORIES = ("all_correct", "some_correct", "none_correct", "no_justification")
 
 @table
 def main_networks() -> Rows:
+    def accuracy(scores: dict[str, float] | None) -> str:
+        return cell(scores["balanced_accuracy"], 2) if scores else "not run"
+
     rows = [
-        [n[-1], f"{r['parameters']:,}", f"{r['minutes']:.0f}", cell(r["balanced_accuracy"], 2), "about 99"]
-        for n, r in load("trains_main_networks").items()
+        [name[-1], f"{own['saved']['parameters']:,}", accuracy(own["saved"]), accuracy(own.get("again")), "about 99"]
+        for name, own in load("trains_main_networks").items()
     ]
-    return [["Network", "Weights", "Minutes", "Balanced accuracy", "Paper"], *rows]
+    return [["Network", "Weights", "As saved in `models/`", "Trained again", "Paper"], *rows]
 
 
 @table
