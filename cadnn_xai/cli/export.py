@@ -19,7 +19,8 @@ def command(explainer: Path, output: Path, force: bool, unsafe: bool, as_json: b
     loaded = shared.load_explainer(explainer, unsafe)
     loaded.export(output, force=force)
     shape = " x ".join(map(str, loaded.image_shape))
-    text = f"Wrote {output}. It takes images (float32, N x {shape}, 0 to 255), and gives classes and concepts."
+    gives = "classes, concepts and unfamiliarity" if loaded.familiarity else "classes and concepts"
+    text = f"Wrote {output}. It takes images (float32, N x {shape}, 0 to 255), and gives {gives}."
     if not output.name.isdecimal():
         text += f"\nTensorFlow Serving wants a numbered folder for each version. For that, use -o {output / '1'}."
     shared.emit(as_json, {"output": str(output), "image_shape": loaded.image_shape}, text)
