@@ -100,9 +100,7 @@ class ConceptDataset:
         self.files: np.ndarray | None = None
         self.lines: np.ndarray | None = None
         self.marked: np.ndarray | None = None  # for each image, a dict of each name's boxes
-        self.group = None if group is None else np.asarray(group).astype(str)
-        if self.group is not None and self.group.shape != (len(self),):
-            raise InputError(f"group must have a value for each of {len(self)} images, not shape {self.group.shape}.")
+        self.group = group
         self.ontology = as_ontology(ontology)
         if not len(self.images) or not len(classes):
             raise InputError("A data set needs at least one image and one class.")
@@ -116,6 +114,18 @@ class ConceptDataset:
         if class_labels is None:
             class_labels = entailed_labels(self.ontology, self.concepts, self.concept_labels, self.classes)[0]
         self.class_labels = _as_labels("class_labels", class_labels, self.classes, len(self))
+
+    @property
+    def group(self) -> np.ndarray | None:
+        """Each image's group, as text, or None."""
+        return self._group
+
+    @group.setter
+    def group(self, values: ArrayLike | None) -> None:
+        group = None if values is None else np.asarray(values).astype(str)
+        if group is not None and group.shape != (len(self),):
+            raise InputError(f"group must have a value for each of {len(self)} images, not shape {group.shape}.")
+        self._group = group
 
     def __len__(self) -> int:
         return len(self.images)

@@ -132,7 +132,7 @@ def test_copies_of_an_image_in_one_group_add_no_certainty(sets):
     explainer, few = cx.fit_mappings(network(True, (10, 10, 0)), train, shapes=[()]), lamps(train.ontology, 40, seed=2)
     copies = few.subset(np.repeat(np.arange(40), 10))
     copies.images += np.tile(np.eye(10, 8, dtype=np.uint8), (40, 1))[:, None, :, None]  # as frames differ, a little
-    copies.group = np.repeat(np.arange(40), 10).astype(str)
+    copies.group = np.repeat(np.arange(40), 10)
     once, repeated = (
         intervals(cx.evaluate(explainer, data, train=train, edit="blur: Spare=false")) for data in (few, copies)
     )
