@@ -32,7 +32,7 @@ def test_map_reports_the_saved_explainers_accuracy_and_warns_of_few_images(class
 @pytest.mark.parametrize("fit", [cx.fit_mappings, cx.fit_graft])
 def test_copies_of_a_validation_image_in_one_group_add_no_certainty(classifier, fashion, fit, edit):
     train, copies = fashion[0].subset(slice(300)), fashion[1].subset(np.repeat(np.arange(40), 10))
-    copies.group = np.repeat(np.arange(40), 10).astype(str)
+    copies.group = np.repeat(np.arange(40), 10)
     with pytest.warns(cx.InputWarning) as warned:
         settings = fit(classifier, train, validation=copies, shapes=[()], edit=edit).settings
     assert any("validation images in 40 groups are too few" in str(own.message) for own in warned)
@@ -41,6 +41,16 @@ def test_copies_of_a_validation_image_in_one_group_add_no_certainty(classifier, 
     assert rare and all(settings["mappings"][name]["validation_interval"][0] < 0.76 for name in rare)
     if fit is cx.fit_graft:
         assert settings["graft"]["disagreement"]["high"] > 0.08  # as for none of 40
+
+
+@pytest.mark.parametrize("fit", [cx.fit_mappings, cx.fit_graft])
+def test_an_edited_copy_of_a_validation_image_adds_no_certainty(classifier, fashion, fit):
+    train, held = fashion[0].subset(slice(300)), fashion[1].subset(slice(40))
+    with pytest.warns(cx.InputWarning, match="40 validation images are too few"):
+        settings = fit(classifier, train, validation=held, shapes=[()], edit="blur").settings
+    rare = [name for name, count in zip(held.concepts, held.concept_labels.sum(axis=0), strict=True) if count <= 5]
+    assert rare and all(settings["mappings"][name]["validation_interval"][0] < 0.76 for name in rare)
+    assert held.group is None
 
 
 @pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")

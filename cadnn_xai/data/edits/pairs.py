@@ -1,5 +1,6 @@
 """Pictures before and after an edit, to test concepts with and to learn them from."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -103,6 +104,14 @@ class Editing:
                 found.append(Pairs.of(before, after))
                 found[-1].changes[:, self._relabelling.changes(edit.effects)[2]] = 0  # labelled or not
         return found
+
+    def linked(self, data: ConceptDataset) -> ConceptDataset:
+        """With a group for each image if it has none, so that an interval counts an image and its copies as one."""
+        if data.group is not None or not (self._edits or self._made):
+            return data
+        grouped = copy.copy(data)
+        grouped.group = np.arange(len(data))
+        return grouped
 
     def to_test(self, data: ConceptDataset, seed: int) -> list[Pairs]:
         return [*self._copies(data, MOST_TESTED, seed), *filter(None, [self._made])]

@@ -166,8 +166,10 @@ def fit_graft(
 
     most, read = min(_MOST_IMAGES, _MOST_VALUES // mappings.input_shape[1]), _reader(frozen)
     train, held = (_labelled_first(part, most, seed) for part in parts)
+    editing = Editing(data, options.get("edit"), options.get("pairs"))
+    held = editing.linked(held)
     labelled = [part.subset(np.flatnonzero(_labelled(part))) for part in (train, held)]
-    *edited, pairs = Editing(data, options.get("edit"), options.get("pairs")).to_learn(labelled[0], labelled[1], seed)
+    *edited, pairs = editing.to_learn(labelled[0], labelled[1], seed)
     copies = [own.subset(slice(len(unedited), None)) for own, unedited in zip(edited, labelled, strict=True)]
     seen, unseen = _examples(read, [train, copies[0], held, copies[1]], options.get("ray"))
 

@@ -157,7 +157,7 @@ def fit_mappings(
     schema = Schema(data.classes, data.concepts, check_classifier(tapped, data, preprocessing, class_scores))
 
     unedited = train, held.at_most(_MOST_VALIDATION_VALUES // space.width, seed)
-    train, held, held_pairs = editing.to_learn(*unedited, seed)
+    train, held, held_pairs = editing.to_learn(unedited[0], editing.linked(unedited[1]), seed)
     # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
     parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
     require_both_sides(data.concepts, parts[0].concept_labels)
@@ -187,7 +187,7 @@ def fit_mappings(
             data.concepts, chosen, present.T, scoring.labels.T, strict=True
         )
     }
-    _warn_if_unsure(mappings, held)
+    _warn_if_unsure(mappings, unedited[1])
     schema = replace(schema, groups=tuple(tuple(data.concepts[column] for column in own.columns) for own in groups))
     settings = Settings(seed=seed, preprocessing=preprocessing, layers=space.sizes, mappings=mappings)
     settings["procedure"] = "paper" if reduce else procedure
