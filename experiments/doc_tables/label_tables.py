@@ -25,6 +25,6 @@ def large_tables() -> Rows:
         "check_attributes": "`inspect`, with the class and those attributes",
     }
     rows = [
-        [title, f"{found[key]['cpu_seconds']:.0f}", f"{found[key]['megabytes']:,}"] for key, title in titles.items()
+        [title, f"{found[key]['cpu_seconds']:.1f}", f"{found[key]['megabytes']:,}"] for key, title in titles.items()
     ]
     return [["Whole process", "CPU seconds", "Peak MB"], *rows]
