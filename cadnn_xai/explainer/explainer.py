@@ -1,7 +1,7 @@
 """The one thing that both papers produce: a network with named outputs, and the ontology that relates the names."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -29,7 +29,7 @@ from .familiarity import FEWEST_HELD, FILE, MOST_HELD, MOST_REFERENCES, Familiar
 from .network import Network, read_network
 from .occlusion import occlusion_map
 from .overrides import Interventions, overrides_for
-from .responses import CANNOT_TELL, Responses, aligned
+from .responses import CANNOT_TELL, find_unseen
 
 _OUTPUTS = ("classes", "concepts")
 ImageSource = Images | PathLike | Sequence[PathLike]
@@ -82,10 +82,10 @@ class Explainer:
         settings: Settings,
         train: ConceptDataset,
         held: ConceptDataset,
-        pairs: Sequence[Pairs] = (),
+        pairs: Iterator[list[Pairs]],
         features: Sequence[np.ndarray] = (),
     ) -> Self:
-        """The last step of every method. `held` is images, and `pairs` edits, that the network was not trained on.
+        """The last step of every method. The network was not trained on `held`. `pairs` is from `Editing.to_learn`.
 
         `features` is the network's output of that name for `train` and for `held`, if the method has them already.
         """
@@ -97,10 +97,7 @@ class Explainer:
             chosen = map(take, features, rows) if features else (in_batches(read, own) for own in images)
             familiarity = Familiarity.of(images, *map(np.asarray, chosen))
         explainer = cls(network, Justifier.of(train.ontology, schema), settings, train.resize, familiarity)
-        responses = Responses.of(explainer.predict, pairs)
-        unseen = [name for column, name in enumerate(schema.concepts) if aligned(responses, column)["verdict"] == "no"]
-        if unseen:
-            warn(f"The network does not see these change in edited pictures, so they are refuted: {listing(unseen)}.")
+        unseen = find_unseen(explainer.predict, schema.concepts, pairs)
         return explainer._knowing({"follow_rate": None, "refuted": dict.fromkeys(unseen, "aligned")})
 
     def _knowing(self, evidence: Evidence) -> Self:

@@ -1,7 +1,7 @@
 """How a network responds to pairs of pictures, and whether each concept's output moves as the concept does."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TypedDict
 
@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ..data.edits.pairs import Pairs
+from ..errors import listing, warn
 from ..estimates import Estimate, mean, share
 from ..io.storage import Array, batches
 from ..scores import Scores
@@ -94,3 +95,34 @@ def aligned(responses: Responses | None, column: int) -> Aligned:
     return Aligned(
         shift=shift, control=control, flips=share(crossed[own], clusters[own]), verdict=verdict, advice=advice
     )
+
+
+def _unmoved(responses: Responses, column: int) -> bool:
+    """Whether the output ignores the edits. Each cluster has one vote, or a few large ones would drown the rest."""
+    change = responses.changes[:, column]
+    own = np.abs(change) == 1
+    shifts = ((responses.before["concepts"] - responses.after["concepts"])[:, column] * change)[own]
+    codes = np.unique(responses.clusters[own], return_inverse=True)[1]
+    shift = mean(np.bincount(codes, shifts) / np.bincount(codes), -1, 1)
+    return shift is not None and shift["high"] < _LEAST_SHIFT
+
+
+def find_unseen(predict: Callable[[Array], Scores], names: Sequence[str], tests: Iterator[list[Pairs]]) -> list[str]:
+    """The concepts that edits refute while fitting, with a warning for those and for any that are left in doubt.
+
+    Where validation pairs cannot tell, training pairs are added. They flatter a network, so they can only refute.
+    """
+    held = Responses.of(predict, next(tests))
+    found = {name: aligned(held, column) for column, name in enumerate(names)}
+    unseen = [name for name, own in found.items() if own["verdict"] == "no"]
+    doubtful = [name for name, own in found.items() if own["shift"] and own["verdict"] == CANNOT_TELL]
+    if doubtful and (pooled := Responses.of(predict, next(tests))):
+        unseen += [name for name in doubtful if _unmoved(pooled, names.index(name))]
+    if unseen:
+        warn(f"The network does not see these change in edited pictures, so they are refuted: {listing(unseen)}.")
+    if doubtful := [name for name in doubtful if name not in unseen]:
+        warn(
+            "The edited pictures cannot tell whether the network sees these, so reasons may still cite them: "
+            f"{listing(doubtful)}. Run evaluate with the same edit on more images, and --keep-evidence."
+        )
+    return unseen

@@ -99,6 +99,23 @@ def test_an_edit_tells_seen_from_unseen_and_used_from_unused(sets, sees, uses, e
     assert audited["refuted"] == ({} if uses else dict.fromkeys(["Red", "Blue"], "used" if sees else "aligned"))
 
 
+@pytest.mark.parametrize("fit", [cx.fit_mappings, cx.fit_graft])
+@pytest.mark.parametrize("sees", [False, True])
+def test_training_pairs_refute_what_too_few_validation_groups_cannot(sets, fit, sees):
+    held = sets[1].subset(slice(None))
+    held.group = np.arange(len(held)) % 2
+    explainer = fit(network(sees), sets[0], validation=held, shapes=[()], edit=GREY)
+    assert set(explainer.justifier.evidence["refuted"]) == (set() if sees else {"Red", "Blue"})
+
+
+def test_a_concept_that_all_the_pairs_leave_in_doubt_is_named(sets):
+    few = sets[0].subset(slice(None))
+    few.group = np.arange(len(few)) % 10
+    with pytest.warns(cx.InputWarning, match="cannot tell whether the network sees these.*Red, Blue"):
+        explainer = cx.fit_mappings(network(False), few, shapes=[()], edit=GREY)
+    assert not explainer.justifier.evidence["refuted"]
+
+
 def test_a_refuted_concept_is_cited_last_and_marked_also_once_saved(blind, sets, tmp_path):
     image = sets[1].images[sets[1].class_labels[:, 0] == 1][:1]
     (before,) = blind.explain(image, reasons="all")

@@ -1,7 +1,7 @@
 """Pictures before and after an edit, to test concepts with and to learn them from."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -129,10 +129,18 @@ class Editing:
 
     def to_learn(
         self, train: ConceptDataset, held: ConceptDataset, seed: int
-    ) -> tuple[ConceptDataset, ConceptDataset, list[Pairs]]:
-        """Both parts with their edited copies, which at most double them, and the pairs among the held images."""
-        parts = []
-        for part, made in zip((train, held), self._made_in_parts(train, held, seed), strict=True):
+    ) -> tuple[ConceptDataset, ConceptDataset, Iterator[list[Pairs]]]:
+        """Both parts with their edited copies, which at most double them, and two sets of pairs to test on.
+
+        The first set is among the held images. The second adds training pairs, and is made only if it is asked for.
+        """
+        parts, made_in_parts = [], self._made_in_parts(train, held, seed)
+        for part, made in zip((train, held), made_in_parts, strict=True):
             copies = self._copies(part, len(part) // max(1, len(self._edits)), seed)
             parts.append(_joined([part, *(own.after for own in (*copies, *made)), *(own.before for own in made)]))
-        return parts[0], parts[1], [*copies, *made]
+
+        def tests() -> Iterator[list[Pairs]]:
+            yield [*copies, *made]
+            yield [*copies, *made, *self._copies(train, MOST_TESTED, seed), *made_in_parts[0]]
+
+        return parts[0], parts[1], tests()

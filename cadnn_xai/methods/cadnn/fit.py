@@ -200,7 +200,7 @@ def fit_cadnn(
     concepts = tuple(name for level in levels for name in level.concepts)
     weights = [*(level.weight for level in levels if level.concepts), 1.0]
     unedited = _parts(data, validation, concepts, seed)
-    train, held, held_pairs = Editing(unedited[0], edit, pairs).to_learn(*unedited, seed)
+    train, held, edit_tests = Editing(unedited[0], edit, pairs).to_learn(*unedited, seed)
     levels, choices = _settled_levels(levels, (train, held))
     schedule = Schedule(
         _default_epochs(len(train), batch_size) if epochs is None else epochs, batch_size, learning_rate
@@ -257,7 +257,7 @@ def fit_cadnn(
         for group in own.groups
     )
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
-    return Explainer.fitted(CadnnNetwork(shape, cadnn=head.model), schema, settings, *unedited, held_pairs)
+    return Explainer.fitted(CadnnNetwork(shape, cadnn=head.model), schema, settings, *unedited, edit_tests)
 
 
 def classifier_of(explainer: Explainer) -> keras.Model:

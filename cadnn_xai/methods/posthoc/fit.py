@@ -157,7 +157,7 @@ def fit_mappings(
     schema = Schema(data.classes, data.concepts, check_classifier(tapped, data, preprocessing, class_scores))
 
     unedited = train, held.at_most(_MOST_VALIDATION_VALUES // space.width, seed)
-    train, held, held_pairs = editing.to_learn(unedited[0], editing.linked(unedited[1]), seed)
+    train, held, edit_tests = editing.to_learn(unedited[0], editing.linked(unedited[1]), seed)
     # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
     parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
     require_both_sides(data.concepts, parts[0].concept_labels)
@@ -195,4 +195,4 @@ def fit_mappings(
     # Where the images and the layer that familiarity needs were read above, the classifier need not run again.
     known = features if last in space.layers and len(references) == len(unedited[0]) and not reduce else []
     described = [space.of_layer(last, own, mean, scale) for own in known]
-    return Explainer.fitted(network, schema, settings, references, unedited[1], held_pairs, described)
+    return Explainer.fitted(network, schema, settings, references, unedited[1], edit_tests, described)
