@@ -1,7 +1,7 @@
 """The one thing that both papers produce: a network with named outputs, and the ontology that relates the names."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from ..data.dataset import ConceptDataset, Images, as_images
-from ..data.edits.pairs import Pairs
+from ..data.edits.pairs import EditTests
 from ..data.readers.images import find_images, read_images
 from ..errors import InputError, listing, raise_all, warn
 from ..io.files import PathLike, staged
@@ -82,10 +82,10 @@ class Explainer:
         settings: Settings,
         train: ConceptDataset,
         held: ConceptDataset,
-        pairs: Iterator[list[Pairs]],
+        edit_tests: EditTests,
         features: Sequence[np.ndarray] = (),
     ) -> Self:
-        """The last step of every method. The network was not trained on `held`. `pairs` is from `Editing.to_learn`.
+        """The last step of every method. The network was not trained on `held`.
 
         `features` is the network's output of that name for `train` and for `held`, if the method has them already.
         """
@@ -97,7 +97,7 @@ class Explainer:
             chosen = map(take, features, rows) if features else (in_batches(read, own) for own in images)
             familiarity = Familiarity.of(images, *map(np.asarray, chosen))
         explainer = cls(network, Justifier.of(train.ontology, schema), settings, train.resize, familiarity)
-        unseen = find_unseen(explainer.predict, schema.concepts, pairs)
+        unseen = find_unseen(explainer.predict, schema.concepts, edit_tests)
         return explainer._knowing({"follow_rate": None, "refuted": dict.fromkeys(unseen, "aligned")})
 
     def _knowing(self, evidence: Evidence) -> Self:

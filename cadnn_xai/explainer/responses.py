@@ -1,7 +1,7 @@
 """How a network responds to pairs of pictures, and whether each concept's output moves as the concept does."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self, TypedDict
 
@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ..data.edits.pairs import Pairs
+from ..data.edits.pairs import EditTests, Pairs
 from ..errors import listing, warn
 from ..estimates import Estimate, mean, share
 from ..io.storage import Array, batches
@@ -70,6 +70,10 @@ class Responses:
         )
         return cls(before, after, np.vstack([own.changes for own in pairs]), redrawn, _clusters(pairs))
 
+    def moves(self, column: int) -> np.ndarray:
+        """How far a concept's output falls in each pair."""
+        return np.asarray(self.before["concepts"][:, column] - self.after["concepts"][:, column])
+
 
 def _verdict(shift: Estimate, control: Estimate | None) -> str:
     if shift["low"] > max(_LEAST_SHIFT, control["high"] if control else 0):
@@ -85,7 +89,7 @@ def aligned(responses: Responses | None, column: int) -> Aligned:
         return unknown
     change, clusters = responses.changes[:, column], responses.clusters
     own, same = (np.abs(change) == 1) & np.isin(responses.redrawn, (-1, column)), change == 0
-    moves = (responses.before["concepts"] - responses.after["concepts"])[:, column]
+    moves = responses.moves(column)
     if (shift := mean((moves * change)[own], -1, 1, clusters[own])) is None:
         return unknown
     control = share(np.abs(moves[same]), clusters[same])
@@ -101,22 +105,22 @@ def _unmoved(responses: Responses, column: int) -> bool:
     """Whether the output ignores the edits. Each cluster has one vote, or a few large ones would drown the rest."""
     change = responses.changes[:, column]
     own = np.abs(change) == 1
-    shifts = ((responses.before["concepts"] - responses.after["concepts"])[:, column] * change)[own]
+    shifts = (responses.moves(column) * change)[own]
     codes = np.unique(responses.clusters[own], return_inverse=True)[1]
     shift = mean(np.bincount(codes, shifts) / np.bincount(codes), -1, 1)
     return shift is not None and shift["high"] < _LEAST_SHIFT
 
 
-def find_unseen(predict: Callable[[Array], Scores], names: Sequence[str], tests: Iterator[list[Pairs]]) -> list[str]:
+def find_unseen(predict: Callable[[Array], Scores], names: Sequence[str], tests: EditTests) -> list[str]:
     """The concepts that edits refute while fitting, with a warning for those and for any that are left in doubt.
 
     Where validation pairs cannot tell, training pairs are added. They flatter a network, so they can only refute.
     """
-    held = Responses.of(predict, next(tests))
+    held = Responses.of(predict, tests.held)
     found = {name: aligned(held, column) for column, name in enumerate(names)}
     unseen = [name for name, own in found.items() if own["verdict"] == "no"]
     doubtful = [name for name, own in found.items() if own["shift"] and own["verdict"] == CANNOT_TELL]
-    if doubtful and (pooled := Responses.of(predict, next(tests))):
+    if doubtful and (pooled := Responses.of(predict, [*tests.held, *tests.training()])):
         unseen += [name for name in doubtful if _unmoved(pooled, names.index(name))]
     if unseen:
         warn(f"The network does not see these change in edited pictures, so they are refuted: {listing(unseen)}.")

@@ -1,7 +1,7 @@
 """Pictures before and after an edit, to test concepts with and to learn them from."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -38,6 +38,14 @@ class Pairs:
 
     def subset(self, rows: np.ndarray) -> "Pairs":
         return Pairs(self.before.subset(rows), self.after.subset(rows), self.changes[rows], self.redrawn)
+
+
+@dataclass(frozen=True)
+class EditTests:
+    """The pairs that test a network once it is fitted. Those among the training images are made only if asked for."""
+
+    held: list[Pairs]
+    training: Callable[[], list[Pairs]]
 
 
 def _like(data: ConceptDataset, images: Array, concepts: np.ndarray, classes: np.ndarray | None) -> ConceptDataset:
@@ -129,18 +137,14 @@ class Editing:
 
     def to_learn(
         self, train: ConceptDataset, held: ConceptDataset, seed: int
-    ) -> tuple[ConceptDataset, ConceptDataset, Iterator[list[Pairs]]]:
-        """Both parts with their edited copies, which at most double them, and two sets of pairs to test on.
+    ) -> tuple[ConceptDataset, ConceptDataset, EditTests]:
+        """Both parts with their edited copies, which at most double them, and the pairs to test on."""
+        train_made, held_made = self._made_in_parts(train, held, seed)
+        train_with_copies, _ = self._with_copies(train, train_made, seed)
+        held_with_copies, held_pairs = self._with_copies(held, held_made, seed)
+        tests = EditTests(held_pairs, lambda: [*self._copies(train, MOST_TESTED, seed), *train_made])
+        return train_with_copies, held_with_copies, tests
 
-        The first set is among the held images. The second adds training pairs, and is made only if it is asked for.
-        """
-        parts, made_in_parts = [], self._made_in_parts(train, held, seed)
-        for part, made in zip((train, held), made_in_parts, strict=True):
-            copies = self._copies(part, len(part) // max(1, len(self._edits)), seed)
-            parts.append(_joined([part, *(own.after for own in (*copies, *made)), *(own.before for own in made)]))
-
-        def tests() -> Iterator[list[Pairs]]:
-            yield [*copies, *made]
-            yield [*copies, *made, *self._copies(train, MOST_TESTED, seed), *made_in_parts[0]]
-
-        return parts[0], parts[1], tests()
+    def _with_copies(self, part: ConceptDataset, made: list[Pairs], seed: int) -> tuple[ConceptDataset, list[Pairs]]:
+        pairs = [*self._copies(part, len(part) // max(1, len(self._edits)), seed), *made]
+        return _joined([part, *(own.after for own in pairs), *(own.before for own in made)]), pairs

@@ -169,7 +169,7 @@ def fit_graft(
     editing = Editing(data, options.get("edit"), options.get("pairs"))
     held = editing.linked(held)
     labelled = [part.subset(np.flatnonzero(_labelled(part))) for part in (train, held)]
-    *edited, pairs = editing.to_learn(labelled[0], labelled[1], seed)
+    *edited, edit_tests = editing.to_learn(labelled[0], labelled[1], seed)
     copies = [own.subset(slice(len(unedited), None)) for own, unedited in zip(edited, labelled, strict=True)]
     seen, unseen = _examples(read, [train, copies[0], held, copies[1]], options.get("ray"))
 
@@ -199,6 +199,6 @@ def fit_graft(
     settings["graft"] = _beside_classifier(
         network.head, schema, concepts[: len(held)], unseen["scores"], held.group, len(train)
     )
-    graft = Explainer.fitted(network, _of_probabilities(schema), settings, train, held, pairs)
+    graft = Explainer.fitted(network, _of_probabilities(schema), settings, train, held, edit_tests)
     graft.justifier.defers = True
     return graft
