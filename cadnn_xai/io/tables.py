@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError, listing, raise_all, suggest, warn
-from .files import IMAGE_SUFFIXES, decode, read_bytes
+from .files import decode, read_bytes
 from .workbooks import Workbook
 
+IMAGE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".jp2"),
+    *(".ppm", ".pgm", ".pbm", ".pnm"),
+)
 MOST_BYTES = 256 << 20
 MOST_COLUMNS = 5_000
 _ROWS_ABOVE_HEADER = 50
@@ -19,7 +23,7 @@ _CELLS_TRIED = 200
 _IMAGE_HEADING = re.compile(r"(image|img|file|picture|photo)?(s|name|path|file|filename|id|index)?")
 _IMAGE_FILE = re.compile(rf"\S({'|'.join(map(re.escape, IMAGE_SUFFIXES))})\b", re.IGNORECASE)
 _WORDS = dict.fromkeys(("true", "yes", "y", "t"), 1.0) | dict.fromkeys(("false", "no", "n", "f"), 0.0)
-_UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"}
+_UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "not available", "not applicable"}
 _NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*(%?)")
 
 Row = tuple[int, list[str]]

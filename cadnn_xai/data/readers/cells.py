@@ -1,5 +1,6 @@
 """What a label table's cells mean, as far as that can be told without an ontology."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -7,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...errors import InputError, require_choice
-from ...io.files import IMAGE_SUFFIXES
-from ...io.tables import Table, is_unknown, probability_in
+from ...io.tables import IMAGE_SUFFIXES, Table, is_unknown, probability_in
 
 MINUS_ONE = {"unknown": "", "true": "1", "false": "0"}
 _MINUS_ONE = re.compile(r"[-−–]\s?1([.,]0*)?([eE][-+]?0+)?")
 _NONE = re.compile(r"none|nothing|nil|no[\s_-].*", re.IGNORECASE)
+_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 _CELLS_TRIED = 100
 
 
@@ -28,6 +29,30 @@ def truth(cell: str) -> float | None:
     except ValueError:
         return None
     return np.nan if value is None else value if value in (0, 1) else None
+
+
+def _list_items(cell: str) -> list[str] | None:
+    """The items of a list as JSON or pandas writes it."""
+    if not (cell.startswith("[") and cell.endswith("]")):
+        return None
+    try:
+        return [item if isinstance(item, str) else json.dumps(item) for item in json.loads(cell)]
+    except (ValueError, RecursionError):
+        return None if _QUOTED.sub("", cell[1:-1]).strip(", ") else list(map("".join, _QUOTED.findall(cell)))
+
+
+def values_in(cell: str) -> list[str]:
+    """Each value in a cell that joins them with `&`, `;` or a bar, or that holds a list.
+
+    A kind that is written once belongs to each value: `rough - torn&split` is `rough - torn` and `rough - split`.
+    """
+    if (values := _list_items(cell)) is None:
+        values = []
+        for part in re.split(r"[;|]", cell):
+            first, *others = map(str.strip, part.split("&"))
+            kind = "".join(first.rpartition(" - ")[:2])
+            values += [first, *(other if " - " in other else kind + other for other in others if other)]
+    return list(dict.fromkeys(filter(None, map(str.strip, values))))
 
 
 def is_minus_one(cell: str) -> bool:

@@ -14,15 +14,16 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from ...errors import InputError, listing, require_choice, warn
-from ...io.files import IMAGE_SUFFIXES, PathLike
+from ...io.files import PathLike
 from ...io.progress import log, track
 from ...io.storage import allocate
+from ...io.tables import IMAGE_SUFFIXES
 
 # These read a file as `image_dataset_from_directory` and `load_img` do: unturned, and with transparency dropped.
 KERAS_READINGS = ("keras", "load_img")
 RESIZE_METHODS = ("bilinear", "antialiased", "bicubic", "nearest", "crop", *KERAS_READINGS)
 MOST_PIXELS = 120_000_000
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM")
 _LARGEST_DEFAULT_SIDE = 192
 
 ImageShape = tuple[int, int, int]
