@@ -15,6 +15,7 @@ from ..ontology.terms import Formula
 from .answering import MOST_JUSTIFICATIONS, Answerer, Observation
 from .english import English
 from .explanation import Explanation
+from .outline import Outline
 
 if TYPE_CHECKING:
     from .joint_inquiry import JointInquiry
@@ -34,9 +35,9 @@ class Case(NamedTuple):
 class Rules:
     """How to answer, as `Ontology.justify_all` documents.
 
-    `groups` has the columns that are one distribution, and `scored` says that the values are a network's.
-    `refuted` says what is wrong with each concept that failed a test. `contrasts` says whether a justifier says why not
-    the runner-up class.
+    `groups` has the columns that are one distribution. With none, the ontology's disjoint concepts are taken.
+    `scored` says that the values are a network's. `refuted` says what is wrong with each concept that failed a test.
+    `contrasts` says whether a justifier says why not the runner-up class.
     """
 
     threshold: float | Mapping[str, float] = THRESHOLD
@@ -68,15 +69,15 @@ def _checked(cases: Iterable[Case]) -> Iterator[Case]:
 class Inquiry:
     """What is compiled or learnt for a theory is kept for later cases."""
 
-    def __init__(self, ontology: KnowledgeBase) -> None:
-        self._ontology = ontology
+    def __init__(self, ontology: KnowledgeBase, outline: Outline) -> None:
+        self._ontology, self._outline = ontology, outline
         self._answerer = lru_cache(MOST_KEPT)(partial(Answerer, english=English(ontology)))
 
     @cached_property
     def joint(self) -> "JointInquiry":
         from .joint_inquiry import JointInquiry  # it needs NumPy, whose import would be a tenth of a short run
 
-        return JointInquiry(self._ontology, self)
+        return JointInquiry(self._ontology, self._outline, self)
 
     def thresholds(self, concepts: Sequence[Formula], rules: Rules) -> list[float]:
         if not isinstance(rules.threshold, Mapping):

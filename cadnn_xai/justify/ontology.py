@@ -10,6 +10,7 @@ from ..ontology.deadline import Deadline
 from ..ontology.knowledge_base import KnowledgeBase
 from .explanation import Explanation
 from .inquiry import TIME_LIMIT, Case, Inquiry, Rules
+from .outline import Outline
 from .relevance import can_entail, relevance
 
 _SECONDS_FOR_REACH = 5
@@ -56,7 +57,7 @@ class Ontology(KnowledgeBase):
         skip_missing_imports: bool = False,
     ) -> None:
         super().__init__(source, aliases=aliases, engine=engine, skip_missing_imports=skip_missing_imports)
-        self.inquiry = Inquiry(self)
+        self.inquiry = Inquiry(self, Outline(self._store.general))
 
     def justify(
         self,
@@ -75,7 +76,8 @@ class Ontology(KnowledgeBase):
         Args:
             observations: by concept, a bool, a probability (true from `threshold` up), or None or NaN for unknown.
             time_limit: after this many seconds the answer so far is returned, with `complete` false.
-            reading: `joint` takes the most probable values that the ontology allows, and gives `support`.
+            reading: `joint` takes the most probable values that the ontology allows, and gives `support`. Concepts
+                that it declares disjoint are one choice, if their probabilities sum to no more than 1.
             reasons: how many justifications to find, those with the fewest observations first.
             one_of: classes of which exactly one is assumed to hold.
             why_not: a class to rule out, by the fewest observations.

@@ -8,9 +8,10 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from helpers import TRAINS, ladder, ontology_of
+from helpers import FASHION, TRAINS, ladder, ontology_of
 
 import cadnn_xai as cx
+from cadnn_xai.data.builtin import fashion
 from cadnn_xai.justify import worlds
 from cadnn_xai.ontology.engine import diagram
 
@@ -228,3 +229,44 @@ def test_the_search_reads_groups_as_the_diagram_does(tmp_path, monkeypatch):
     monkeypatch.setattr(worlds.Worlds, "_compiled", Mock(side_effect=diagram.TooLarge))
     np.testing.assert_array_equal(read(), compiled)
     assert (compiled != (concepts >= 0.5)).any()
+
+
+GARMENTS = dict.fromkeys(fashion.CONCEPTS, 0.0) | {"Shirt": 0.45, "TShirt": 0.4, "Coat": 0.15}
+
+
+def test_scores_shared_among_disjoint_tops_justify_a_top(cli):
+    answer = cx.Ontology(FASHION).justify("Top", GARMENTS, reading="joint")
+    assert (answer.status, answer.overruled, answer.support) == ("justified", ("Shirt",), pytest.approx(1))
+    assert answer.arguments[0].text.startswith("It is a shirt (45%). ")
+    for given in (GARMENTS, {name: score for name, score in GARMENTS.items() if score}):
+        scores = [f"{name}={score}" for name, score in given.items()]
+        printed = cli("justify", FASHION, "--target", "Top", "--reading", "joint", "--observe", *scores)[1]
+        assert printed.startswith("Top: justified, with support >99%")
+
+
+WARDROBE = "EquivalentClasses(:Top ObjectUnionOf(:Shirt :Coat)) SubClassOf(:Boot :Shoe) "
+
+
+@pytest.mark.parametrize(
+    "disjointness",
+    [
+        "DisjointClasses(:Shirt :Coat :Boot)",
+        "DisjointClasses(:Shirt :Coat) DisjointClasses(:Shirt :Boot) DisjointClasses(:Coat :Boot)",
+        "DisjointClasses(:Shirt :Coat) DisjointClasses(:Top :Shoe)",
+    ],
+)
+def test_the_probabilities_of_disjoint_concepts_add_up_unless_they_cannot(tmp_path, disjointness):
+    ontology = ontology_of(tmp_path, WARDROBE + disjointness)
+    rows = [(0.45, 0.4, 0.15), (0.3, 0.3, 0.2), (0.2, 0.2, 0.1), (0.34, 0.34, 0.33), (0.9, 0.6, 0.5)]
+    for order in (slice(None), slice(None, None, -1)):
+        cases = [("Top", dict(list(zip(["Shirt", "Coat", "Boot"], row, strict=True))[order])) for row in rows]
+        answers = list(ontology.justify_all(cases, reading="joint"))
+        assert [answer.status == "justified" for answer in answers] == [True, True, False, True, True]
+        # The last row is no distribution, so each score is evidence of its own: odds of 9, 1.5 and 1, and 1 for none.
+        assert [answer.support for answer in answers] == pytest.approx([0.85, 0.6, 0.4, 0.68 / 1.01, 10.5 / 12.5])
+
+
+def test_concepts_that_can_hold_together_stay_independent_whatever_their_sum(tmp_path):
+    scores = {"Shirt": 0.45, "Coat": 0.4, "Boot": 0.15}
+    answer = ontology_of(tmp_path, WARDROBE).justify("Top", scores, reading="joint")
+    assert (answer.status, answer.support) == ("contradicted", pytest.approx(1 - 0.55 * 0.6))
