@@ -6,11 +6,10 @@ from functools import lru_cache
 from ..ontology.knowledge_base import Vocabulary
 from ..ontology.names import short_name
 from ..ontology.terms import TOP, Formula, Term, negate
-from .words import as_verb, denied, is_abstract, is_adjective, is_quality, plural, with_article, words
+from .phrasing import TAXA, Phrasing
+from .words import as_verb, denied, plural, with_article, words
 
 _FACETS = {"minInclusive": "at least", "maxInclusive": "at most", "minExclusive": "above", "maxExclusive": "below"}
-# Ontologies whose classes are known to be all qualities, and all taxa. Many others borrow their terms.
-_QUALITIES, _TAXA = (f"http://purl.obolibrary.org/obo/{name}_" for name in ("PATO", "NCBITaxon"))
 
 
 def _listed(parts: Sequence[str], conjunction: str) -> str:
@@ -37,21 +36,14 @@ def sentence(*clauses: str) -> str:
 
 
 class English:
-    def __init__(self, names: Vocabulary) -> None:
-        self._names = names
+    def __init__(self, names: Vocabulary, phrasing: Phrasing) -> None:
+        self._names, self._phrasing = names, phrasing
 
     def clause(self, expression: Formula, holds: bool) -> str:
         """Says that the image, "it", is in the expression, or is not."""
         if expression.terms is None:
             return f"it is {'' if holds else 'not '}'{self._names.render(expression)}'"
         return self._clause(expression.terms[0] if holds else negate(expression.terms[0]))
-
-    def _name(self, iri: str) -> str:
-        name = self._names.label(iri) or short_name(iri)
-        return name if iri.startswith(_TAXA) else words(name)
-
-    def _is_adjective(self, iri: str) -> bool:
-        return not is_abstract(self._name(iri)) if iri.startswith(_QUALITIES) else is_adjective(self._name(iri))
 
     def _clause(self, term: Term) -> str:
         match term:
@@ -66,11 +58,11 @@ class English:
             case ("not", ("min" | "values", count, link, filler)):
                 return self._restriction(link, "no" if count == 1 else f"fewer than {count}", filler)
             case ("self", (iri, _)):
-                return f"it is linked to itself by '{self._name(iri)}'"
+                return f"it is linked to itself by '{self._phrasing.name(iri)}'"
             case ("not", ("self", (iri, _))):
-                return f"it is not linked to itself by '{self._name(iri)}'"
+                return f"it is not linked to itself by '{self._phrasing.name(iri)}'"
             case ("class", iri) | ("not", ("class", iri)):
-                return self._of_a_class(iri, term[0] == "class")
+                return self._phrasing.clause(iri, term[0] == "class")
             case ("not", inner):
                 return f"it is not {self._some(inner)}"
         return f"it is {self._some(term)}"
@@ -81,27 +73,9 @@ class English:
             return clause
         return f"it ({clause[3:]})" if clause.startswith("it ") else f"it is such that ({clause})"
 
-    def _of_a_class(self, iri: str, holds: bool) -> str:
-        name, no = self._name(iri), "" if holds else "not "
-        heading, colon, value = name.partition(": ")  # a value from a table's categorical column
-        if colon and heading and value:
-            return f"its {heading} is {no}{value}"
-        if name.startswith(("has ", "is ")):  # as yes-or-no columns are often headed
-            verb, rest = name.split(" ", 1)
-            if verb == "is":
-                return f"it is {no}{with_article(rest)}"
-            return f"it has {with_article(rest)}" if holds else f"it has no {rest}"
-        if iri.startswith(_TAXA):
-            return f"it is {no}in the taxon {name}"
-        if iri.startswith(_QUALITIES) and self._is_adjective(iri):
-            return f"it is {no}{name}"
-        if is_quality(name) or iri.startswith(_QUALITIES):
-            return f"it {'has' if holds else 'does not have'} {with_article(name)}"
-        return f"it is {no}{with_article(name)}"
-
     def _restriction(self, link: str | Term, quantity: str, filler: Term) -> str:
         iri, inverse = (link, False) if isinstance(link, str) else link
-        relation, is_plural = self._name(iri), quantity not in ("", "no")
+        relation, is_plural = self._phrasing.name(iri), quantity not in ("", "no")
         things = f"{quantity} {self._noun(filler, is_plural)}" if quantity else self._some(filler, alone=True)
         if inverse:
             return f"it is linked by '{relation}' from {things}"
@@ -112,12 +86,12 @@ class English:
             return f"{subject} {verb} {things}"
         role = relation.removeprefix("has ").removeprefix("lacks ")
         is_named = filler[0] == "class"
-        is_a_value = isinstance(link, str) or (is_named and self._is_adjective(filler[1]))
+        is_a_value = isinstance(link, str) or (is_named and self._phrasing.is_adjective(filler[1]))
         if relation.startswith("lacks "):
             text = f"it does not lack {self._some(filler)}" if quantity == "no" else f"it lacks {things}"
             return text if role == "part" else f"{text} as {with_article(role)}"
         if role in ("quality", "characteristic") and is_named and not is_plural:
-            return self._of_a_class(filler[1], not quantity)
+            return self._phrasing.clause(filler[1], not quantity)
         if is_a_value and not is_plural and filler != TOP:
             return f"it has {f'no {role}' if quantity else with_article(role)} that is {self._value(filler)}"
         if role.endswith(" amount") and not is_plural:
@@ -149,10 +123,10 @@ class English:
             case ("or", parts) if parts:
                 return " or ".join(self._some(part, alone) for part in parts)
             case ("class", iri):
-                name = self._name(iri)
-                if self._is_adjective(iri):
+                name = self._phrasing.name(iri)
+                if self._phrasing.is_adjective(iri):
                     return f"something {name}" if alone else name
-                return name if iri.startswith(_TAXA) else with_article(name)
+                return name if iri.startswith(TAXA) else with_article(name)
         return f"a {self._noun(term)}"
 
     def _noun(self, term: Term, is_plural: bool = False) -> str:
@@ -161,8 +135,8 @@ class English:
             case ("top",):
                 return f"thing{ending}"
             case ("class", iri):
-                name = self._name(iri)
-                return plural(name) if is_plural else f"{name} thing" if self._is_adjective(iri) else name
+                name = self._phrasing.name(iri)
+                return plural(name) if is_plural else f"{name} thing" if self._phrasing.is_adjective(iri) else name
             case ("one" | "literal", _):
                 return self._some(term)
             case ("or", parts):

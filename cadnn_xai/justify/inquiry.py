@@ -69,9 +69,9 @@ def _checked(cases: Iterable[Case]) -> Iterator[Case]:
 class Inquiry:
     """What is compiled or learnt for a theory is kept for later cases."""
 
-    def __init__(self, ontology: KnowledgeBase, outline: Outline) -> None:
+    def __init__(self, ontology: KnowledgeBase, outline: Outline, english: English) -> None:
         self._ontology, self._outline = ontology, outline
-        self._answerer = lru_cache(MOST_KEPT)(partial(Answerer, english=English(ontology)))
+        self._answerer = lru_cache(MOST_KEPT)(partial(Answerer, english=english))
 
     @cached_property
     def joint(self) -> "JointInquiry":

@@ -8,9 +8,11 @@ from ..io.files import PathLike
 from ..observations import THRESHOLD, Value, as_probability, observed
 from ..ontology.deadline import Deadline
 from ..ontology.knowledge_base import KnowledgeBase
+from .english import English
 from .explanation import Explanation
 from .inquiry import TIME_LIMIT, Case, Inquiry, Rules
 from .outline import Outline
+from .phrasing import WORDING_TAG, Phrasing
 from .relevance import can_entail, relevance
 
 _SECONDS_FOR_REACH = 5
@@ -57,7 +59,9 @@ class Ontology(KnowledgeBase):
         skip_missing_imports: bool = False,
     ) -> None:
         super().__init__(source, aliases=aliases, engine=engine, skip_missing_imports=skip_missing_imports)
-        self.inquiry = Inquiry(self, Outline(self._store.general))
+        outline = Outline(self._store.general)
+        phrasing = Phrasing(self, self._store.names.tagged(WORDING_TAG), outline)
+        self.inquiry = Inquiry(self, outline, English(self, phrasing))
 
     def justify(
         self,

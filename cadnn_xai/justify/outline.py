@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
 
-from ..ontology.terms import Formula, Term
+from ..ontology.terms import Formula, Term, restrictions, subterms
 
 
 def _operands(term: Term, kind: str) -> Sequence[Term]:
@@ -53,10 +53,27 @@ class Outline:
                 parents[child].add(parent)
         return dict(parents)
 
-    def places_in_lists(self, term: Term) -> dict[int, Term]:
-        """By position in `disjoint`, the member that is this class or is above it."""
+    @cached_property
+    def defined(self) -> set[Term]:
+        """The classes that follow from several conditions together."""
+        return {upper for lower, upper in self._implications if lower[0] == "and" and upper[0] == "class"}
+
+    @cached_property
+    def _fillers(self) -> set[Term]:
+        linked = (restriction for statement in self._statements for restriction, _ in restrictions(statement))
+        return {part for restriction in linked for part in subterms(restriction) if part[0] == "class"}
+
+    def _with_those_above(self, term: Term) -> set[Term]:
         reached, waiting = {term}, [term]
         while waiting:
             waiting += (higher := self.parents.get(waiting.pop(), set()) - reached)
             reached |= higher
-        return {index: upper for upper in reached for index in self._lists_with.get(upper, ())}
+        return reached
+
+    def is_linked(self, term: Term) -> bool:
+        """Whether a property leads to this class, or to one above it."""
+        return not self._fillers.isdisjoint(self._with_those_above(term))
+
+    def places_in_lists(self, term: Term) -> dict[int, Term]:
+        """By position in `disjoint`, the member that is this class or is above it."""
+        return {index: upper for upper in self._with_those_above(term) for index in self._lists_with.get(upper, ())}

@@ -15,7 +15,8 @@ _ADJECTIVES = frozenset(
     concave convex acute obtuse oblong oblique opposite alternate simple diffuse rigid flaccid turgid viscid good bad
     furry hairy smelly shiny glossy spiny waxy woody fleshy leafy woolly scaly sticky silky wavy curly bumpy spotty
     dirty dusty rusty healthy edible visible invisible normal abnormal transparent translucent fluorescent dormant
-    solitary sedentary rudimentary anterior posterior superior inferior""".split()  # noqa: SIM905
+    solitary sedentary rudimentary anterior posterior superior inferior benign malignant blank plain loose tough
+    coastal smiling""".split()  # noqa: SIM905
 )
 _ADJECTIVE_ENDING = re.compile(
     r"(ular|[^nm]eral|ous|ful|less|\w{2}[^e]ed|\w{3}(ic|ical|ible|able|ish|oid|oidal|form|like|ional|dal|rsal|urnal)"
@@ -29,7 +30,8 @@ _NOUNS = re.compile(
 )
 _UNCOUNTED = re.compile(
     r"([^suai]s|wear|ware|clothing|equipment|furniture|luggage|food|blood|lymph|plasma|cytoplasm|chromatin|tissue|marrow"
-    r"|water|wood|bark|pollen|xylem|phloem|enchyma|derm|meat|plankton|vegetation|fluid|teeth|feet|\b[A-Z]|\d|^no .*)$"
+    r"|\bskin|\bfur|\bhair|plumage|\brust|\bmoul?d|lettering|thickening|edema|water|wood|bark|pollen|xylem|phloem|enchyma"
+    r"|derm|meat|plankton|vegetation|fluid|teeth|feet|children|people|nuclei|\b[A-Z]|\d|^no .*)$"
 )
 _PROCESS = re.compile(
     r"([^c]tion|duction|[ae]sis|ysis|osis|velopment|movement|growth|assembly|transport|fusion|fission)$"
@@ -43,6 +45,8 @@ _QUALITY = re.compile(r"(ity|ness)$")
 _NOT_QUALITIES = re.compile(
     r"(entity|cavity|\bcity|community|priority|quality|activity|extremity|university|facility|harness)$"
 )
+_COUNT = re.compile(r"(two|three|four|five|six|seven|eight|nine|ten|several|many|\d+) ")
+_PAIRS = frozenset({"trousers", "jeans", "shorts", "scissors", "sunglasses", "eyeglasses"})
 _PREPOSITIONS = frozenset(
     "of in on to from with by for at into via during across through within toward towards after before".split()  # noqa: SIM905
 )
@@ -68,8 +72,21 @@ def _head(phrase: str) -> tuple[str, str]:
     return head, phrase[len(head) :]
 
 
+def head_word(phrase: str) -> str:
+    return _head(phrase)[0].split(" ")[-1].lower()
+
+
+def starts_with_count(phrase: str) -> bool:
+    return _COUNT.match(phrase) is not None
+
+
+def is_plural(phrase: str) -> bool:
+    last = _head(phrase)[0].split(" ")[-1]
+    return re.search(r"[^sui]s$", last) is not None and last not in ("species", "series", "lens")
+
+
 def is_adjective(phrase: str) -> bool:
-    last = _head(phrase)[0].split(" ")[-1].lower()
+    last = head_word(phrase)
     return last.split("-")[-1] in _ADJECTIVES or bool(_ADJECTIVE_ENDING.search(last) and not _NOUNS.search(last))
 
 
@@ -114,7 +131,9 @@ def plural(phrase: str) -> str:
 
 def with_article(phrase: str) -> str:
     """Plurals, mass nouns, adjectives and designations such as "type B" take none."""
-    if is_adjective(phrase) or is_quality(phrase) or _is_uncounted(phrase):
+    if phrase in _PAIRS:
+        return f"a pair of {phrase}"
+    if is_adjective(phrase) or is_quality(phrase) or _is_uncounted(phrase) or starts_with_count(phrase):
         return phrase
     is_spelt_out = re.match(r"[A-Z]([A-Z\d -]|$)", phrase)
     vowel = r"[AEFHILMNORSX]" if is_spelt_out else r"(?i)(?!uni(?![nm]|d[^i])|u[rst][aeiou]|ubi|eu|one\b)[aeiou8]|hour"

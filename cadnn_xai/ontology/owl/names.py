@@ -72,7 +72,7 @@ class Names:
         self._aliases = {loosely(alias): meaning for alias, meaning in aliases.items()}
         self._prefixes = STANDARD_PREFIXES | content.prefixes
         self._entities = content.entities | {THING, NOTHING}
-        self._own = content.entities
+        self._own, self._texts = content.entities, content.names
         self._short = {iri: short_name(iri) for _, iri in self._entities}
         self._labels: dict[str, dict[str, str]] = defaultdict(dict)
         self._synonyms: list[tuple[str, str]] = []
@@ -99,6 +99,10 @@ class Names:
         labels = self._labels.get(iri, {})
         english = [label for label, language in labels.items() if language.split("-")[0] in ("en", "")]
         return min(english or (labels if _OPAQUE.search(short_name(iri)) else ()), default=None)
+
+    def tagged(self, language: str) -> dict[str, str]:
+        """By IRI, the label or synonym that has this language tag."""
+        return dict(sorted((iri, _tidy(text)) for iri, _, text, tag in self._texts if tag == language and text.strip()))
 
     def display(self, iri: str) -> str:
         """A name that reads well and that `parse` takes back to the same entity."""
