@@ -1,14 +1,18 @@
 """Each parser of ours, on damaged copies of a good file: it reads the file or raises InputError, and nothing else."""
 
+import bz2
 import contextlib
 import csv
+import gzip
 import io
+import lzma
+import pickle
 import zipfile
 
 import openpyxl
 import pytest
-from fuzzing import EXAMPLES, capped, fuzz
-from helpers import DOCUMENTS
+from fuzzing import EXAMPLES, capped, fuzz, fuzz_bytes
+from helpers import DOCUMENTS, ROOT, functional
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -19,6 +23,7 @@ from cadnn_xai.justify.cases import read_cases, read_observations
 from cadnn_xai.study.grid import read_grid
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+SEEDS = ROOT / "tests/ontology/fuzz_seeds"  # each uses most of its syntax
 many_examples = settings(max_examples=EXAMPLES, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
@@ -92,11 +97,40 @@ def test_cases(trains_ontology, tmp_path):
         read(path)
 
 
-def test_ontologies(tmp_path):
+@pytest.mark.parametrize("seed", sorted(SEEDS.iterdir()), ids=lambda seed: seed.name)
+def test_ontologies(tmp_path, seed):
     def read(path):
-        assert all(isinstance(name, str) for name in cx.Ontology(path).classes)
+        ontology = cx.Ontology(path)
+        assert pickle.loads(pickle.dumps(ontology)).axiom_texts() == ontology.axiom_texts()  # as it would be saved
 
-    fuzz(read, tmp_path / "input", *(text.encode() for text in DOCUMENTS.values()))
+    fuzz(read, tmp_path / "input", seed.read_bytes())
+
+
+def test_compressed_ontologies(tmp_path):
+    text = DOCUMENTS["turtle"].encode()
+    fuzz(cx.Ontology, tmp_path / "input", gzip.compress(text, mtime=0), bz2.compress(text), lzma.compress(text))
+
+
+def test_catalogs(tmp_path):
+    (tmp_path / "main.ofn").write_text(functional("Import(<urn:base>)"))
+    (tmp_path / "a b.ttl").write_text(DOCUMENTS["turtle"], encoding="utf-8")
+    good = b'<catalog xmlns="urn:oasis">\n<group>\n<uri name="urn:base" uri="a%20b.ttl"/>\n</group>\n</catalog>'
+    fuzz(lambda _: cx.Ontology(tmp_path / "main.ofn"), tmp_path / "catalog-v001.xml", good, naming=tmp_path)
+
+
+def test_expressions():
+    ontology = cx.Ontology(SEEDS / "functional.ofn", aliases={"Either": "A or B"})
+
+    def read(data):
+        expression = ontology.expression(data.decode(errors="replace"))
+        assert ontology.expression(ontology.render(expression)).source == expression.source
+
+    fuzz_bytes(
+        read,
+        b"( A or not 'big leaf' ) and r some ( Either that inverse ( s ) only { i , j } )",
+        b"r min 2 A and s max 1 or r value i or s Self",
+        b'p some integer [ >= 1 , < 5 ] or p value "x"@en or p only ( { 1.5f , "2"^^xsd:int } or not string )',
+    )
 
 
 def test_sweep_configs(tmp_path):

@@ -4,19 +4,31 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...errors import InputError, warn
-from .documents import SYNTAXES, Document, document_of, locate_import, read_document, xml_root
+from .documents import SYNTAXES, Document, document_of, read_document, xml_root
+from .imports import bare, namesakes, stated_files
 from .structure import NOTHING, THING, Content, Malformed, entities_in
 from .syntaxes.functional import read_functional
 from .syntaxes.manchester_frames import ManchesterDocument
+from .syntaxes.obo_graphs import read_obo_graphs
 from .syntaxes.owl_xml import read_owl_xml
 from .syntaxes.rdf import read_rdf
 from .syntaxes.rdf_graph import Graph
+from .syntaxes.skos import read_thesaurus
+
+if TYPE_CHECKING:
+    from .syntaxes.obo import OboDocument
 
 MOST_AXIOMS = 1_000_000
-_OTHER_SYNTAXES = {"turtle": "Turtle", "json-ld": "JSON-LD"}
+_OTHER_SYNTAXES = {"turtle": "Turtle", "json-ld": "JSON-LD", "obo graphs": "OBO Graphs JSON"}
+_LOSSES = {
+    "manchester": "Protégé leaves general class axioms out when it saves Manchester syntax. If the ontology had any, "
+    "save it in another syntax.",
+    "obo graphs": "OBO Graphs JSON cannot say that classes are disjoint, that a relation is transitive, and more. If "
+    "the ontology is also published as OWL, give that.",
+}
 
 
 @contextmanager
@@ -36,44 +48,76 @@ def _blaming(document: Document) -> Iterator[None]:
 
 
 class Loader:
-    """RDF and Manchester syntax depend on declarations, so they are interpreted once every file has been read."""
+    """RDF, OBO and Manchester syntax depend on declarations, so they are interpreted once every file is read."""
 
     def __init__(self, folder: Path | None, in_memory: dict[str, Document], skip_missing_imports: bool) -> None:
         self._content, self._graph = Content(), Graph()
         self._manchester: list[tuple[Document, ManchesterDocument]] = []
+        self._obo: list[tuple[Document, OboDocument]] = []
         self._folders = [folder] if folder else []
+        self._folder_of: dict[str, Path] = {}
         self._in_memory, self._skip_missing_imports = in_memory, skip_missing_imports
 
     def _read(self, document: Document, scope: str) -> list[str]:
         content, text = self._content, document.text
+        content.ontologies = set()
         match document.syntax:
             case "functional":
                 return read_functional(text, content, scope)
             case "owl/xml":
                 return read_owl_xml(xml_root(text, document.name), document.base, content, scope)
             case "obo":
-                from .syntaxes.obo import read_obo
+                from .syntaxes.obo import OboDocument
 
-                return read_obo(text, content, scope)
+                self._obo.append((document, OboDocument(text, content, scope)))
+                return self._obo[-1][1].imports
+            case "obo graphs":
+                return read_obo_graphs(text, content)
             case "manchester":
                 self._manchester.append((document, ManchesterDocument(text, content, scope)))
                 return self._manchester[-1][1].imports
         return self._graph.read(text, document.syntax, document.base, content)
 
-    def _import(self, iri: str, importer: str) -> Document | None:
+    @classmethod
+    def _is_named(cls, document: Document, iri: str) -> bool:
+        """Whether a file that is named like an import is that ontology. One that gives itself no IRI must use it."""
+        if iri.startswith("file:") or ":" not in iri:  # such an import names a file, which has moved
+            return True
+        alone = cls(None, {}, False)
+        with _blaming(document):
+            alone._read(document, "")
+        names = alone._content.ontologies - {document.base}
+        return bare(iri) in map(bare, names) if names else bare(iri) in document.text
+
+    def _opened(self, path: Path, document: Document) -> Document:
+        self._folders = list(dict.fromkeys([*self._folders, path.parent]))
+        self._folder_of[document.base] = path.parent
+        return document
+
+    def _import(self, iri: str, importer: Document) -> Document | None:
         if document := self._in_memory.get(iri.rstrip("/#")):
             return document
-        for folder in self._folders:
-            if path := locate_import(iri, folder):
-                self._folders = list(dict.fromkeys([*self._folders, path.parent]))
-                return read_document(path)
+        beside = self._folder_of.get(importer.base)
+        folders = sorted(self._folders, key=lambda folder: folder != beside)
+        if stated := next((path for folder in folders for path in stated_files(iri, folder)), None):
+            return self._opened(stated, read_document(stated))
+        missing, strangers = f"{importer.name}: the import <{iri}> was not found", ""
+        for path in (path for folder in folders for path in namesakes(iri, folder)):
+            if path.resolve().as_uri() == importer.base:
+                continue
+            try:
+                if self._is_named(document := read_document(path), iri):
+                    return self._opened(path, document)
+                strangers += f" {path} is another ontology, by its own IRI."
+            except InputError as error:  # it may be no ontology at all, and the next may be the one
+                strangers += f" ({error})"
         if not self._skip_missing_imports:
             raise InputError(
-                f"{importer}: the import <{iri}> was not found, and imports are never downloaded. Save a copy beside "
-                f'the ontology, and list it in catalog-v001.xml as <uri name="{iri}" uri="FILE"/>. Or go on without '
-                "it, with --skip-missing-imports (skip_missing_imports=True in Python)."
+                f"{missing}, and imports are never downloaded.{strangers} Save a copy beside the ontology, and list it "
+                f'in catalog-v001.xml as <uri name="{iri}" uri="FILE"/>. Or go on without it, with '
+                "--skip-missing-imports (skip_missing_imports=True in Python)."
             )
-        warn(f"{importer}: the import <{iri}> was not found. What follows only with its axioms will be missed.")
+        warn(f"{missing}.{strangers} What follows only with its axioms will be missed.")
         return None
 
     def load(self, root: Document) -> Content:
@@ -81,18 +125,25 @@ class Loader:
         for number, document in enumerate(waiting):
             with _blaming(document):
                 imports = self._read(document, f".{number}" if number else "")
-            # A circle of imports may lead back to a file by a name that is not the file's.
-            wanted.update(self._graph.ontologies())
+            if document.syntax in _LOSSES:
+                warn(f"{document.name}: {_LOSSES[document.syntax]}")
+            if imports:  # a circle of them may lead back to this file by a name that is not the file's
+                wanted |= content.ontologies
             for iri in imports:
-                if iri not in wanted and (found := self._import(iri, root.name)) and found.base not in seen:
-                    waiting.append(found)
-                    seen.add(found.base)
-                wanted.add(iri)
+                if iri not in wanted and (imported := self._import(iri, document)) and imported.base not in seen:
+                    waiting.append(imported)
+                    seen.add(imported.base)
+                if ":" in iri:  # a relative one means another file in another folder
+                    wanted.add(iri)
+        for document, obo in self._obo:
+            with _blaming(document):
+                obo.read([other for _, other in self._obo])
         content.entities.update(*map(entities_in, content.axioms))
         known = len(content.axioms)
         with _blaming(root):
-            if read_rdf(self._graph, content):
-                warn(f"{root.name}: each SKOS concept is read as a class, and as a subclass of its broader concepts.")
+            read_rdf(self._graph, content)
+        for note in read_thesaurus(self._graph, content):
+            warn(f"{root.name}: {note}")
         for document, parsed in self._manchester:
             with _blaming(document):
                 parsed.read()

@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from ...errors import InputError, listing, suggest
 from ..datatypes.values import standard_datatype
-from ..names import OWL, STANDARD_PREFIXES, loosely, short_name
+from ..names import OBO, OWL, STANDARD_PREFIXES, loosely, short_name
 from .rendering import render
 from .structure import ENTITIES, NOTHING, THING, Content, Malformed, Node, make
 from .syntaxes.functional import unescaped
@@ -107,7 +107,7 @@ class Names:
     def display(self, iri: str) -> str:
         """A name that reads well and that `parse` takes back to the same entity."""
         name, label = short_name(iri), self.label(iri)
-        is_code = _OPAQUE.search(name) or (re.fullmatch(r"[a-z]?\d+", name) and label)
+        is_code = _OPAQUE.search(name) or re.fullmatch(r"[a-z]?\d+", name) or iri == OBO + name
         for choice in (label, name) if is_code else (name, label):
             if choice and self._exact.get(choice, {iri}) == {iri}:
                 return choice
@@ -176,7 +176,7 @@ class Names:
             own.casefold() in CONNECTIVES or own.casefold() in RESTRICTIONS or own[0] in "'({" for own in tokens
         ):
             raise self._unknown(text, ("Class",))
-        parser = Parser(tokens, lambda token, kinds, inside: self._resolve(token, kinds, inside, follow_aliases))
+        parser = Parser(tokens, partial(self._resolve, follow_aliases=follow_aliases), self._exact.__contains__)
         try:
             node = parser.expression()
             if parser.peek():

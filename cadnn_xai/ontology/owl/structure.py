@@ -63,12 +63,16 @@ class Malformed(Exception):
 
 @dataclass
 class Content:
-    """What documents hold. `names` are (iri, whether it is only a synonym, text, language)."""
+    """What documents hold. `names` are (iri, whether it is only a synonym, text, language).
+
+    `ontologies` are the IRIs that the latest document gives to itself and to its version.
+    """
 
     axioms: list[Node] = field(default_factory=list)
     entities: set[Node] = field(default_factory=set)
     names: list[tuple[str, bool, str, str]] = field(default_factory=list)
     prefixes: dict[str, str] = field(default_factory=dict)
+    ontologies: set[str] = field(default_factory=set)
 
     def annotate(self, subject: str, link: str, value: Any) -> None:
         if (link in LABELS or link in SYNONYMS) and isinstance(value, tuple) and value[0] == "Literal":

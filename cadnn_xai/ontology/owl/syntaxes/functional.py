@@ -59,6 +59,7 @@ class Builder:
                 if not all(isinstance(axiom, tuple) and sort_of(axiom) == "A" for axiom in axioms):
                     raise Malformed("the ontology holds something that is no axiom")
                 self.content.axioms += axioms
+                self.content.ontologies.update(part for part in parts if isinstance(part, str))
             case "ObjectSomeValuesFrom", [str(link), mentioned] if link.startswith(_UNREADABLE):
                 return make("Unreadable", [unquote(link.removeprefix(_UNREADABLE)), mentioned])
             case _, [str(iri)] if kind in (*ENTITIES, "AnnotationProperty"):

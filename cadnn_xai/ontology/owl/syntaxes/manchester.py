@@ -1,4 +1,7 @@
-"""Parse class expressions in Manchester syntax, as W3C defines it. Keywords may be in any letter case."""
+"""Parse class expressions in Manchester syntax, as W3C defines it. Keywords may be in any letter case.
+
+W3C's are in lower case, so where a name may stand, `AND` or `Inverse` is the entity of that name if there is one.
+"""
 
 import re
 from collections.abc import Callable
@@ -34,10 +37,10 @@ Item = TypeVar("Item")
 
 
 class Parser:
-    """`resolve` raises an error for a name that it does not know."""
+    """`resolve` raises an error for a name that it does not know. `is_name` says if it knows one as it is spelt."""
 
-    def __init__(self, tokens: list[str], resolve: Resolver) -> None:
-        self._tokens, self._resolve = tokens, resolve
+    def __init__(self, tokens: list[str], resolve: Resolver, is_name: Callable[[str], bool]) -> None:
+        self._tokens, self._resolve, self._is_name = tokens, resolve, is_name
         self.position = 0
         self._restrictions = 0
 
@@ -68,8 +71,16 @@ class Parser:
             items.append(read())
         return items
 
+    def _keyword(self) -> str:
+        """The next token as a keyword would be spelt, unless it is a name."""
+        token = self.peek()
+        return token if token.casefold() in CONNECTIVES and self._is_name(token) else token.casefold()
+
+    def accept_unless_a_name(self, word: str) -> bool:
+        return self._keyword() == word and self.accept(word)
+
     def _at_an_end(self) -> bool:
-        token = self.peek().casefold()
+        token = self._keyword()
         return token in ("", ")", "}", "]", ",", "and", "or", "that") or token.endswith(":")
 
     def entity(self, *kinds: str) -> Node:
@@ -78,7 +89,7 @@ class Parser:
         return self._resolve(self.take(), kinds, self._restrictions > 0)
 
     def link(self) -> Node:
-        if not self.accept("inverse"):
+        if not self.accept_unless_a_name("inverse"):
             return self.entity(*PROPERTIES)
         bracketed = self.accept("(")
         inverse = make("ObjectInverseOf", [self.entity("ObjectProperty")])
@@ -116,7 +127,7 @@ class Parser:
     def _primary(self, side: str) -> Node:
         if self._at_an_end() and self.position and (last := self._tokens[self.position - 1]).isalpha():
             raise Malformed(f"a {'class' if side == 'Object' else 'datatype'} must follow {last!r}")
-        if self.accept("not"):
+        if self.accept_unless_a_name("not"):
             return make(f"{side}ComplementOf", [self._primary(side)])
         if self.accept("("):
             inner = self.expression(side)
@@ -128,7 +139,7 @@ class Parser:
             return make(f"{side}OneOf", members)
         if side == "Data":
             return self._datatype()
-        if self.peek().casefold() == "inverse" or self.peek(1).casefold() in RESTRICTIONS:
+        if self._keyword() == "inverse" or self.peek(1).casefold() in RESTRICTIONS:
             return self._restriction()
         return self.entity("Class")
 
@@ -152,7 +163,7 @@ class Parser:
         if self.peek().casefold() not in RESTRICTIONS:
             raise self.wrong()
         kind = RESTRICTIONS[self.take().casefold()]
-        if kind == "HasSelf" or (kind == "SomeValuesFrom" and self.accept("self")):
+        if kind == "HasSelf" or (kind == "SomeValuesFrom" and self.accept_unless_a_name("self")):
             return make("ObjectHasSelf", [link])
         if kind == "HasValue":
             return make(side + kind, [link, self.literal() if side == "Data" else self.individual()])

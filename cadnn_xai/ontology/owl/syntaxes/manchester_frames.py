@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from ...datatypes.values import standard_datatype
@@ -38,7 +38,7 @@ class ManchesterDocument:
         self._text, self._content, self._scope = text, content, scope
         self._found = [token for token in _TOKEN_OR_COMMENT.finditer(text) if token[0][0] != "#"]
         tokens = [token[0] for token in self._found]
-        self._parser = Parser(tokens, self._resolve)
+        self._parser = Parser(tokens, self._resolve, self._is_name)
         prefixes = {
             tokens[at + 1].removesuffix(":"): tokens[at + 2][1:-1]
             for at in range(len(tokens) - 2)
@@ -47,6 +47,9 @@ class ManchesterDocument:
         content.prefixes |= prefixes
         self._prefixes = STANDARD_PREFIXES | prefixes
         self.imports = []
+        if "Ontology:" in tokens:
+            names = takewhile(lambda token: token[0] == "<", tokens[tokens.index("Ontology:") + 1 :])
+            content.ontologies.update(map(self._iri, names))
         for keyword, name in pairwise(tokens):
             if keyword == "Import:":
                 self.imports.append(self._iri(name))
@@ -60,6 +63,9 @@ class ManchesterDocument:
         if prefix not in self._prefixes:
             raise Malformed(f"the prefix of {token!r} is not declared")
         return self._prefixes[prefix] + name
+
+    def _is_name(self, token: str) -> bool:
+        return any((kind, self._prefixes.get("", "") + token) in self._content.entities for kind in _FRAMES.values())
 
     def _resolve(self, token: str, kinds: tuple[str, ...], _: bool) -> Node:
         if token.startswith("_:") and "NamedIndividual" in kinds:
@@ -100,7 +106,7 @@ class ManchesterDocument:
 
     def _fact(self, subject: Node) -> None:
         parser = self._parser
-        sign, link = "Negative" * parser.accept("not"), parser.link()
+        sign, link = "Negative" * parser.accept_unless_a_name("not"), parser.link()
         value = parser.literal() if side_of(link) == "Data" else parser.individual()
         self._state(f"{sign}{side_of(link)}PropertyAssertion", link, subject, value)
 
@@ -126,6 +132,12 @@ class ManchesterDocument:
             self._each(lambda: self._fact(subject))
         elif keyword == "Types:":
             self._each(lambda: self._state("ClassAssertion", parser.expression(), subject))
+        elif keyword == "Individuals:":  # this and the next two are the OWL API's, not W3C's
+            self._each(lambda: self._state("ClassAssertion", subject, parser.individual()))
+        elif keyword == "SuperClassOf:":
+            self._each(lambda: self._state("SubClassOf", parser.expression(), subject))
+        elif keyword == "SuperPropertyOf:":
+            self._each(lambda: self._state(f"Sub{side}PropertyOf", parser.link(), subject))
         elif keyword in _OF_INDIVIDUALS:
             self._each(lambda: self._state(_OF_INDIVIDUALS[keyword], subject, parser.individual()))
         elif keyword == "Characteristics:":

@@ -1,5 +1,6 @@
 """Read OWL/XML."""
 
+import re
 from typing import Any
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element
@@ -9,17 +10,27 @@ from ..structure import Content, Malformed, key_axiom, literal
 from .functional import Builder
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
+_ABSOLUTE = re.compile(r"[A-Za-z][\w+.-]*:")
 
 
 def read_owl_xml(root: Element, base: str, content: Content, scope: str) -> list[str]:
     """Adds to `content`, and returns the imports."""
     builder = Builder(content, scope)
     base = root.get(_XML + "base", root.get("ontologyIRI", base))
+    content.ontologies.update(filter(None, map(root.get, ("ontologyIRI", "versionIRI"))))
+
+    def joined(iri: str) -> str:
+        try:
+            return iri if _ABSOLUTE.match(iri) else urljoin(base, iri)
+        except ValueError:
+            raise Malformed(f"{iri!r} cannot be resolved against {base!r}") from None
 
     def resolved(iri: str) -> str:
-        if ":" in iri.partition("#")[0]:
-            return iri
-        return base.partition("#")[0] + iri if iri[:1] == "#" else urljoin(base, iri)
+        """The OWL API, which writes these files, shortens an IRI by cutting `xml:base` off its front."""
+        if iri[:1] == "#":
+            return base.partition("#")[0] + iri
+        is_cut = _XML + "base" in root.attrib and not _ABSOLUTE.match(iri) and not iri.startswith(("./", "../"))
+        return base + iri if is_cut else joined(iri)
 
     def read(element: Element) -> Any:
         kind, text, get = element.tag.rpartition("}")[2], element.text or "", element.attrib.get
@@ -27,7 +38,7 @@ def read_owl_xml(root: Element, base: str, content: Content, scope: str) -> list
             case "Prefix":
                 return builder.build(kind, [get("name", ""), get("IRI", "")])
             case "Import":
-                return builder.build(kind, [resolved(text.strip())])
+                return builder.build(kind, [joined(text.strip())])
             case "IRI":
                 return resolved(text.strip())
             case "AbbreviatedIRI":

@@ -1,4 +1,4 @@
-"""Axioms from triples, by W3C's mapping of OWL 2 to RDF graphs. RDFS, SKOS and SWRL are read too.
+"""Axioms from triples, by W3C's mapping of OWL 2 to RDF graphs. RDFS and SWRL are read too.
 
 What forms no axiom is never dropped in silence. It becomes an unreadable class, so that the questions on which it may
 bear can be told from the others.
@@ -22,8 +22,9 @@ from ..structure import (
     side_of,
 )
 from .rdf_graph import ANNOTATIONS, TYPE, Graph, Kinds, is_blank
+from .skos import SKOS, SKOS_XL
 
-_SKOS, _SWRL = "http://www.w3.org/2004/02/skos/core#", "http://www.w3.org/2003/11/swrl#"
+_SWRL = "http://www.w3.org/2003/11/swrl#"
 _MOST_PARTS = 1_000_000
 _BOOLEANS = {OWL + "intersectionOf": "IntersectionOf", OWL + "unionOf": "UnionOf", OWL + "oneOf": "OneOf",
              OWL + "complementOf": "ComplementOf", OWL + "datatypeComplementOf": "ComplementOf"}  # fmt: skip
@@ -194,7 +195,7 @@ class _Mapping:
         if kind == _SWRL + "Imp":
             halves = [make(half, list(map(self._atom, listed(_SWRL + half.lower())))) for half in ("Body", "Head")]
             return make("DLSafeRule", halves)
-        if isinstance(kind, str) and kind.startswith((OWL, RDF, RDFS, _SWRL, _SKOS)):
+        if isinstance(kind, str) and kind.startswith((OWL, RDF, RDFS, _SWRL, SKOS, SKOS_XL)):
             is_class = kind in (OWL + "Thing", OWL + "Nothing") or ("Class", kind) in self._content.entities
             if not is_class or (kind.startswith((OWL, RDF, RDFS)) and not kind.endswith("hing")):
                 return None
@@ -284,21 +285,8 @@ class _Mapping:
                     self._content.axioms.append(axiom)
 
 
-def _read_thesaurus(graph: Graph, content: Content) -> bool:
-    """Concepts become classes. Between OWL's own classes, `broader` is only a remark."""
-    links = [pair for name in ("broader", "broaderTransitive") for pair in graph.using[_SKOS + name]]
-    links += [pair[::-1] for name in ("narrower", "narrowerTransitive") for pair in graph.using[_SKOS + name]]
-    concepts = {subject for subject, kind in graph.using[TYPE] if kind == _SKOS + "Concept"}.union(*links)
-    concepts = {own for own in concepts if isinstance(own, str) and not is_blank(own)}
-    concepts -= {iri for kind, iri in content.entities if kind != "NamedIndividual"}
-    content.entities |= {("Class", iri) for iri in concepts}
-    axioms = [make("SubClassOf", pair) for pair in links if concepts.issuperset(pair)]
-    content.axioms += axioms
-    return bool(axioms)
-
-
-def read_rdf(graph: Graph, content: Content) -> bool:
-    """Adds the graph's axioms and names to `content`. Returns whether SKOS links were read as subclass links."""
+def read_rdf(graph: Graph, content: Content) -> None:
+    """Adds the graph's axioms and names to `content`."""
     content.entities.update(graph.declarations())
     for node, link in graph.using[OWL + "annotatedProperty"]:  # some tools write only the annotated copy of an axiom
         if link in _BETWEEN_CLASSES:
@@ -306,4 +294,3 @@ def read_rdf(graph: Graph, content: Content) -> bool:
                 for value in graph.values(node, OWL + "annotatedTarget") if isinstance(subject, str) else ():
                     graph.add(subject, link, value)
     _Mapping(graph, content).read()
-    return _read_thesaurus(graph, content)

@@ -76,7 +76,9 @@ class Graph:
             raise Malformed(" ".join(str(error).split())[:200]) from None
         self._blanks += len(blanks)
         content.prefixes |= parser.prefixes
-        return [iri if isinstance(iri, str) else iri[1] for _, iri in self.using[OWL + "imports"][known:]]
+        imports = self.using[OWL + "imports"][known:]
+        content.ontologies = self._with_versions({subject for subject, _ in imports} or self._headers())
+        return [iri if isinstance(iri, str) else iri[1] for _, iri in imports]
 
     def add(self, subject: str, link: str, value: Any) -> None:
         self.about[subject].setdefault(link, []).append(value)
@@ -99,9 +101,15 @@ class Graph:
             found[head], head = self.one(head, RDF + "first"), self.one(head, RDF + "rest")
         return list(found.values())
 
-    def ontologies(self) -> list[str]:
-        """Those that have been read. A bare type triple only mentions one, as importers do."""
-        return [subject for subject, _ in self.using[OWL + "imports"]]
+    def _headers(self) -> set[str]:
+        """A type triple may also only mention an ontology, such as an earlier version."""
+        references = ("priorVersion", "backwardCompatibleWith", "incompatibleWith")
+        typed = {subject for subject, kind in self.using[TYPE] if kind == OWL + "Ontology"}
+        return typed - {value for link in references for _, value in self.using[OWL + link]}
+
+    def _with_versions(self, headers: set[str]) -> set[str]:
+        names = headers | {version for header in headers for version in self.values(header, OWL + "versionIRI")}
+        return {name for name in names if isinstance(name, str) and not is_blank(name)}
 
     def declarations(self) -> Iterator[tuple[str, str]]:
         for subject, kind in self.using[TYPE]:
