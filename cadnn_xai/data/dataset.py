@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from ..errors import InputError, listing, require_positive, suggest
 from ..io.storage import Array, Rows, take
 from ..justify.ontology import OntologySource, as_ontology
+from ..ontology.names import loosely
 from .entailment import entailed_labels
+from .readers.marks import Mark
 from .sampling import stratified, whole_groups
 
 Images = ArrayLike | Rows
@@ -97,9 +99,10 @@ class ConceptDataset:
     ) -> None:
         self.images = as_images(images)
         self.resize = "bilinear"  # how files were brought to one size, for an explainer to do likewise
+        self.white_level: int | None = None  # the value that became 255, in files of more than 8 bits
         self.files: np.ndarray | None = None
         self.lines: np.ndarray | None = None
-        self.marked: np.ndarray | None = None  # for each image, a dict of each name's boxes
+        self.marked: np.ndarray | None = None  # for each image, a `MarkedImage` or None
         self.group = group
         self.ontology = as_ontology(ontology)
         if not len(self.images) or not len(classes):
@@ -207,11 +210,41 @@ class ConceptDataset:
         part.concept_labels = np.where(kept[:, None], self.concept_labels, np.float32("nan"))
         return part
 
+    def _marks(self, index: int, name: str | None, *kinds: str) -> list[tuple[Any, Mark]]:
+        """A mark may go by a name that the ontology lacks, such as a part or the heading of a column of masks."""
+
+        def meaning(text: str) -> object:
+            return self.ontology.expression(text) if self.ontology.knows(text) else loosely(text)
+
+        image = None if self.marked is None else self.marked[index]
+        marks = [(image, mark) for mark in image.drawing.marks if mark.kind in kinds] if image else []
+        if name is None:
+            return marks
+        if not self.ontology.knows(name):
+            everywhere = (
+                mark for other in ([] if self.marked is None else self.marked) if other for mark in other.drawing.marks
+            )
+            if not any(loosely(name) in map(loosely, mark.names) for mark in everywhere):
+                self.ontology.expression(name)  # which says that it names nothing
+        return [(image, mark) for image, mark in marks if meaning(name) in map(meaning, mark.names)]
+
     def boxes(self, index: int, concept: str | None = None) -> list[Box]:
         """(left, top, right, bottom) of each box that marks a concept in an image, or of all that it has."""
-        meaning = None if concept is None else self.ontology.expression(concept)
-        marked = {} if self.marked is None else self.marked[index]
-        return [box for name, own in marked.items() if meaning in (None, self.ontology.expression(name)) for box in own]
+        shape = self.images.shape[1:]
+        corners = [image.placed(mark, shape, self.resize) for image, mark in self._marks(index, concept, "box")]
+        return [tuple(np.clip([xy.min(0), xy.max(0)], 0, shape[1::-1]).ravel().tolist()) for xy in corners]
+
+    def points(self, index: int, concept: str | None = None) -> list[tuple[float, float]]:
+        """(x, y) of each point that marks a concept or a part in an image, or of all that it has."""
+        shape = self.images.shape[1:]
+        points = [image.placed(mark, shape, self.resize) for image, mark in self._marks(index, concept, "points")]
+        return [(x, y) for xy in points for x, y in xy.tolist() if 0 <= x <= shape[1] and 0 <= y <= shape[0]]
+
+    def mask(self, index: int, concept: str | None = None) -> np.ndarray | None:
+        """(H, W) truth values for what a concept's masks and outlines cover, or all of them. None without any."""
+        marks = self._marks(index, concept, "polygon", "mask")
+        painted = [image.painted(mark, self.images.shape[1:], self.resize) for image, mark in marks]
+        return np.logical_or.reduce(painted) if painted else None
 
     def pairs(self, concept: str, count: int, *, seed: int = 0) -> "tuple[ConceptDataset, ConceptDataset] | None":
         """Images with the concept, and the same ones without it, where the data can supply them."""

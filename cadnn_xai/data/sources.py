@@ -4,17 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..errors import InputError, listing, require_choice, suggest
+from ..errors import InputError, listing, require_choice, suggest, warn
+from ..io.progress import log
 from ..justify.ontology import Ontology
 from .builtin.fashion import load_fashion_mnist
 from .builtin.trains.generator import make_trains
 from .builtin.trains.scene import HEIGHT, WIDTH
 from .dataset import ConceptDataset
+from .readers.assembly import Assembly
 from .readers.corrections import Corrections
 from .readers.images import RESIZE_METHODS, wanted_shape
-from .readers.label_table import load_dataset
+from .readers.layout import Layout
+from .readers.layouts import LayoutReader, describe_others, only_part
+from .readers.splits import SPLITS
 
 # Each with the shape of its images.
 BUILT_IN = {"fashion-mnist-sample": (28, 28, 1), "fashion-mnist": (28, 28, 1), "trains": (HEIGHT, WIDTH, 3)}
@@ -29,7 +33,7 @@ class Parts(NamedTuple):
     test: ConceptDataset | None
 
 
-def _require_apart(parts: Mapping[Path, ConceptDataset]) -> None:
+def _require_apart(parts: Mapping[str, ConceptDataset]) -> None:
     for (one, first), (other, second) in combinations(parts.items(), 2):
         for what, ours, theirs in (("images", first.files, second.files), ("groups", first.group, second.group)):
             if ours is not None and theirs is not None and (both := sorted(set(ours) & set(theirs))):
@@ -41,7 +45,10 @@ def _require_apart(parts: Mapping[Path, ConceptDataset]) -> None:
 
 @dataclass(frozen=True)
 class Source:
-    """A built-in name or a label table, with the options of `load_dataset` and the user's own splits."""
+    """A built-in name or a label table, with the options of `load_dataset` and the user's own splits.
+
+    `held_out` says that `data` is for an explainer that has been fitted, so that it is read as a test table is.
+    """
 
     data: str = "fashion-mnist-sample"
     ontology: str | Path | Ontology | None = None
@@ -60,9 +67,12 @@ class Source:
     means_none: Sequence[str] = ()
     corrections: Sequence[str | Path] = ()
     skip_missing_imports: bool = False
+    white_level: int | None = None
+    held_out: bool = False
 
     def parts(self) -> Parts:
         """The training images, and the validation and test images where there are any. All have the same columns."""
+        require_choice("resize method", self.resize, RESIZE_METHODS)
         return self._built_in() if self.data in BUILT_IN else self._tables()
 
     def parts_with_test(self) -> tuple[ConceptDataset, ConceptDataset | None, ConceptDataset]:
@@ -85,7 +95,6 @@ class Source:
         unused += ["images"] if self.images and self.data != "fashion-mnist" else []
         if unused:
             raise InputError(f"{self.data} is built in, and takes no {listing(unused)}. Those are for a label table.")
-        require_choice("resize method", self.resize, RESIZE_METHODS)
         shape = BUILT_IN[self.data]
         wanted = tuple(asked or own for asked, own in zip(wanted_shape(self.image_shape), shape, strict=True))
         if wanted != shape:
@@ -124,14 +133,40 @@ class Source:
                 f"{path}: labels need their ontology. Give it with --ontology FILE. If you have none, draft one with "
                 "`cadnn-xai ontology TABLE --class-column NAME -o FILE.ttl`."
             )
-        options: dict[str, Any] = {name: getattr(self, name) for name in ("images", "resize", *_TABLE_OPTIONS)}
         if not isinstance(ontology, Ontology):
             ontology = Ontology(ontology, aliases=self.aliases, skip_missing_imports=self.skip_missing_imports)
-        options |= {"ontology": ontology, "corrections": Corrections(self.corrections, ontology)}
-        classes, concepts = (own and ontology.expanded(own) for own in (self.classes, self.concepts))
-        train = load_dataset(path, classes=classes, concepts=concepts, image_shape=self.image_shape, **options)
-        options |= {"classes": train.classes, "concepts": train.concepts, "image_shape": train.images.shape[1:]}
-        loaded = {path: train} | {own: load_dataset(own, **options) for own in paths[1:]}
-        options["corrections"].require_used(paths)
-        _require_apart(loaded)
-        return Parts(train, *(None if own is None else loaded[own] for own in others))
+        classes, concepts = (names and ontology.expanded(names) for names in (self.classes, self.concepts))
+        shared = ("resize", "white_level", "class_column", "group", "minus_one", "means_none", "held_out")
+        assembly = Assembly(
+            ontology,
+            Corrections(self.corrections, ontology),
+            classes,
+            concepts,
+            wanted_shape(self.image_shape),
+            **{name: getattr(self, name) for name in shared},
+        )
+        layouts = self._layouts(ontology, path, others)
+        loaded = {"train": assembly.dataset(layouts["train"])}
+        assembly = assembly.like(loaded["train"], layouts["train"])
+        loaded |= {split: assembly.dataset(layout) for split, layout in layouts.items() if split != "train"}
+        assembly.corrections.require_used(paths)
+        _require_apart({f"{layouts[split].table.path} ({split})": part for split, part in loaded.items()})
+        return Parts(loaded["train"], loaded.get("validation"), loaded.get("test"))
+
+    def _layouts(self, ontology: Ontology, path: Path, others: Sequence[Path | None]) -> dict[str, Layout]:
+        """The data's own splits, unless the user gives others."""
+        reader = LayoutReader(
+            ontology.knows, self.class_column, self.ignore, Path(self.images) if self.images else None
+        )
+        parts = reader.splits(path)
+        training = only_part(parts, path, "train")
+        if divided := describe_others(parts, training):
+            log.info("%s: %s training rows, with %s rows kept apart", path, f"{len(training.table.rows):,}", divided)
+        layouts = parts if divided else {"train": training}
+        for split, other in zip(SPLITS[1:], others, strict=True):
+            if other:
+                given = only_part(reader.splits(other), other, split)
+                if split in layouts and layouts[split].table.path.resolve() != given.table.path.resolve():
+                    warn(f"{path}: its {len(layouts[split].table.rows):,} {split} rows are not used, as {other} is.")
+                layouts[split] = given
+        return layouts

@@ -23,7 +23,9 @@ _CELLS_TRIED = 200
 _IMAGE_HEADING = re.compile(r"(image|img|file|picture|photo)?(s|name|path|file|filename|id|index)?")
 _IMAGE_FILE = re.compile(rf"\S({'|'.join(map(re.escape, IMAGE_SUFFIXES))})\b", re.IGNORECASE)
 _WORDS = dict.fromkeys(("true", "yes", "y", "t"), 1.0) | dict.fromkeys(("false", "no", "n", "f"), 0.0)
-_UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "not available", "not applicable"}
+_UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "unknown"} | {
+    f"not {word}" for word in ("available", "applicable", "known", "recorded", "reported", "assessed")
+}
 _NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*(%?)")
 
 Row = tuple[int, list[str]]
@@ -66,6 +68,11 @@ class Table:
             f"{self.path}: has no column {name!r} for {purpose}.{suggest(name, self.headings)} "
             f"It has: {listing(self.headings)}."
         )
+
+    def at(self, rows: Sequence[int]) -> "Table":
+        """The rows at these positions."""
+        names = [self.row_names[row] for row in rows] if self.row_names else ()
+        return replace(self, rows=[self.rows[row] for row in rows], row_names=names)
 
     def replacing(self, cells: Mapping[str, Mapping[str, str]]) -> "Table":
         """With some cells replaced, in the columns under these headings."""

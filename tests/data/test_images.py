@@ -1,9 +1,13 @@
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import cadnn_xai as cx
-from cadnn_xai.data.readers import images
+from cadnn_xai.data.readers import decoding, images
+from cadnn_xai.data.readers.rereading import read_again
 
 RAMP = np.arange(24, dtype=np.uint8).reshape(4, 6) * 10
 
@@ -48,7 +52,7 @@ def test_folders_list_in_natural_order_without_hidden_files(tmp_path):
 
 
 def test_too_many_pixels_are_refused_before_decoding(tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "MOST_PIXELS", 20)
+    monkeypatch.setattr(decoding, "MOST_PIXELS", 20)
     with pytest.raises(cx.InputError, match="more pixels than the limit"):
         read(tmp_path, Image.fromarray(RAMP))
 
@@ -79,9 +83,20 @@ def test_files_can_be_read_as_keras_reads_them(awkward, size, mode, channels, to
         assert (images.read_image(path, (*size, channels), "load_img") == expected).all()
 
 
-def test_it_says_when_keras_would_see_other_pictures(awkward, caplog):
-    caplog.set_level("INFO", "cadnn_xai")
-    images.read_images(awkward, (8, 8, 3), "keras")
-    assert not caplog.text
-    images.read_images(awkward, (8, 8, 3), "bilinear")
-    assert "3 images were turned" in caplog.text and "--resize keras" in caplog.text
+def test_the_header_alone_shows_too_many_pixels(tmp_path, monkeypatch):
+    Image.effect_noise((50, 50), 9).save(tmp_path / "a.png")
+    (tmp_path / "a.png").write_bytes((tmp_path / "a.png").read_bytes()[:60])
+    images.require_readable(tmp_path / "a.png")  # its pixels are cut off, and not looked at
+    monkeypatch.setattr(decoding, "MOST_PIXELS", 20)
+    with pytest.raises(cx.InputError, match=r"a\.png: has more pixels than the limit"):
+        images.require_readable(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("rows", [None, [3, 0]])
+def test_files_are_read_again_as_they_would_be_at_first(rows):
+    apples = Path(__file__).parent / "apples"
+    load = partial(cx.load_dataset, apples / "coco.json", ontology=apples / "ontology.ttl", images=apples / "images")
+    first, expected = load(), load(image_shape=(8, 4, 1), resize="crop").subset(rows or slice(None))
+    again = read_again(first, (8, 4, 1), "crop", rows)
+    assert (again.images == expected.images).all() and (again.resize, first.resize) == ("crop", "bilinear")
+    assert again.boxes(0) == expected.boxes(0) != first.boxes(rows[0] if rows else 0)

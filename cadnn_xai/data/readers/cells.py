@@ -3,16 +3,18 @@
 import json
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ...errors import InputError, require_choice
-from ...io.tables import IMAGE_SUFFIXES, Table, is_unknown, probability_in
+from ...io.tables import IMAGE_SUFFIXES, Table, is_image_heading, is_unknown, probability_in
 
+CLASS_HEADINGS = {"class", "label", "category", "type", "concept"}
 MINUS_ONE = {"unknown": "", "true": "1", "false": "0"}
 _MINUS_ONE = re.compile(r"[-−–]\s?1([.,]0*)?([eE][-+]?0+)?")
 _NONE = re.compile(r"none|nothing|nil|no[\s_-].*", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*+(e[-+]?\d+)?\s*%?", re.IGNORECASE)
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 _CELLS_TRIED = 100
 
@@ -55,6 +57,10 @@ def values_in(cell: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, values))))
 
 
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
 def is_minus_one(cell: str) -> bool:
     return _MINUS_ONE.fullmatch(cell) is not None
 
@@ -95,6 +101,15 @@ def file_columns(table: Table) -> list[str]:
         for heading in top.headings
         if sum(cell.lower().endswith(IMAGE_SUFFIXES) for cell in top.column(heading)) > len(top.rows) / 2
     ]
+
+
+def image_headings(table: Table, knows: Callable[[str], bool], class_column: str | None) -> tuple[list[str], list[str]]:
+    """The columns that could be the one of image files, and all those that name images rather than label them."""
+    files = file_columns(table)
+    named = [
+        h for h in table.headings if is_image_heading(h) and folded(h) != folded(class_column or "") and not knows(h)
+    ]
+    return files or named, [*files, *named]
 
 
 def without_minus_ones(table: Table, meaning: str | None) -> Table:

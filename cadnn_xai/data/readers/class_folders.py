@@ -1,43 +1,28 @@
 """A folder with a folder for each class as a label table, alone or joined to a table with a row for each class."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...errors import InputError, listing, suggest
-from ...io.progress import log
 from ...io.tables import Table
 from ...ontology.names import loosely
-from .images import find_images
+from .images import walk_images
+from .numbered_classes import with_class_names
 
 
 def folder_table(folder: Path) -> Table:
     """A row for each image, with a column for each depth of folder."""
-    parts = [path.parts[len(folder.parts) :] for path in find_images([folder])]
-    parts = [own for own in parts if not any(part.startswith(".") or part == "__MACOSX" for part in own)]
-    depth = max(map(len, parts), default=1) - 1
+    if not folder.is_dir():
+        raise InputError(f"{folder}: is not a folder. Give one with a folder for each class.")
+    paths = [Path(path).parts[len(folder.parts) :] for path in walk_images([folder], in_classes=True)]
+    depth = max(map(len, paths)) - 1
     if not depth:
         raise InputError(f"{folder}: has no labels.csv, and no folder for each class. Give a label table.")
-    rows = [(line, ["/".join(own), *own[:-1], *[""] * (depth + 1 - len(own))]) for line, own in enumerate(parts, 1)]
+    rows = [(n, ["/".join(parts), *parts[:-1], *[""] * (depth + 1 - len(parts))]) for n, parts in enumerate(paths, 1)]
     headings = ["image", *(f"folder {number + 1}" for number in range(depth))]
     return Table(folder, headings, rows, row_names=[cells[0] for _, cells in rows])
 
 
-def numbers_as_names(table: Table, classes: Sequence[str], knows: Callable[[str], bool]) -> Table:
-    """Folders that are numbered from 0, as many published sets have them, are positions among the classes."""
-    heading = table.headings[1]
-    folders = set(table.column(heading)) - {""}
-    if not classes or not all(name.isdecimal() for name in folders) or any(map(knows, folders)):
-        return table
-    if min(map(int, folders)) or max(map(int, folders)) >= len(classes):
-        raise InputError(
-            f"{table.path}: its folders are numbered, but not from 0 to at most {len(classes) - 1}, so they cannot be "
-            f"matched to the {len(classes)} classes. Name each folder after its class."
-        )
-    log.info("Taking the folders' numbers as positions among the classes, so 0 is %s", classes[0])
-    return table.replacing({heading: {name: classes[int(name)] for name in folders}})
-
-
-def joined(classes: Table, class_column: str, folder: Path) -> Table:
+def joined(classes: Table, class_column: str, folder: Path, class_list: Path | None, may_lack_some: bool) -> Table:
     """A row for each image, with the cells of its class's row."""
     names = classes.column(class_column)
     if len(set(names)) < len(names):
@@ -46,12 +31,14 @@ def joined(classes: Table, class_column: str, folder: Path) -> Table:
             "column 'image'."
         )
     rows = dict(zip(map(loosely, names), classes.rows, strict=True)) | dict(zip(names, classes.rows, strict=True))
-    table = numbers_as_names(folder_table(folder), names, lambda name: loosely(name) in rows)
+    table, _ = with_class_names(
+        folder_table(folder), "folder 1", lambda name: loosely(name) in rows, names, class_list, may_lack_some
+    )
     row_of = {name: rows.get(name) or rows.get(loosely(name)) for name in dict.fromkeys(table.column("folder 1"))}
     if unknown := [name or "." for name, row in row_of.items() if not row]:
         raise InputError(
             f"{folder}: these folders hold images, but have no row in {classes.path}: {listing(unknown)}."
             f"{suggest(unknown[0], names)} Rename them, or add their rows."
         )
-    found = [(row[0], [file, *row[1]]) for _, (file, name, *_) in table.rows if (row := row_of[name])]
-    return Table(classes.path, ["image", *classes.headings], found)
+    images = [(row[0], [file, *row[1]]) for _, (file, name, *_) in table.rows if (row := row_of[name])]
+    return Table(classes.path, ["image", *classes.headings], images)

@@ -8,10 +8,7 @@ from typing import Any
 from ...errors import InputError, listing
 from ...io.files import decode, read_bytes
 from ...io.tables import MOST_BYTES, MOST_COLUMNS, Table
-from ..dataset import Box
-
-# For each file name, each category's boxes, in the image file's own pixels.
-Boxes = dict[str, dict[str, list[Box]]]
+from .marks import Drawing, Mark
 
 
 def _number(text: str) -> float:
@@ -40,7 +37,7 @@ def _by_id(content: Any, part: str, key: str, path: Path) -> dict[str, str]:
     return {str(entry["id"]): entry[key].strip() for entry in entries}
 
 
-def read_coco(path: Path) -> tuple[Table, Boxes]:
+def read_coco(path: Path) -> tuple[Table, dict[str, Drawing]]:
     try:
         content = json.loads(decode(read_bytes(path, MOST_BYTES), path), parse_float=_number)
     except (json.JSONDecodeError, RecursionError) as error:
@@ -48,7 +45,7 @@ def read_coco(path: Path) -> tuple[Table, Boxes]:
     files, names = _by_id(content, "images", "file_name", path), _by_id(content, "categories", "name", path)
     if len(names) > MOST_COLUMNS:
         raise InputError(f"{path}: has {len(names):,} categories; the limit is {MOST_COLUMNS:,}. Remove some.")
-    boxes: Boxes = {file: {} for file in files.values()}
+    boxes: dict[str, dict[str, list[Any]]] = {file: {} for file in files.values()}
     annotations = _entries(content, "annotations", {"image_id": int | str, "category_id": int | str}, path)
     for number, entry in enumerate(annotations, 1):
         for key, known in (("image_id", files), ("category_id", names)):
@@ -68,4 +65,7 @@ def read_coco(path: Path) -> tuple[Table, Boxes]:
         (number, [file, *("1" if name in boxes[file] else "0" for name in names.values())])
         for number, file in enumerate(files.values(), 1)
     ]
-    return Table(path, ["file_name", *names.values()], rows, row_names=list(files.values())), boxes
+    return Table(path, ["file_name", *names.values()], rows, row_names=list(files.values())), {
+        file: Drawing(None, [Mark((name,), "box", box) for name, each in named.items() for box in each])
+        for file, named in boxes.items()
+    }

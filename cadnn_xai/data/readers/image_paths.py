@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...errors import InputError, listing
+from ...io.progress import track
 from ...io.tables import Table
 from .images import is_image_file
 
@@ -59,6 +60,17 @@ class ImageFinder:
         """For a file that is one folder further down."""
         inside = [own for own in islice(self.folder.glob("*/"), _FOLDERS_TRIED) if ImageFinder(own).find(cell)]
         return f"{cell!r} is in {inside[0]}, so try --images {inside[0]}." if inside else None
+
+    def describe_missing(self, table: Table, cells: Sequence[str], paths: Sequence[Path | None]) -> list[str]:
+        if not (missing := [row for row, path in enumerate(paths) if not path]):
+            return []
+        shown = [repr(cells[row]) + f" (line {table.rows[row][0]})" * (not table.row_names) for row in missing]
+        remedy = self.advice(cells[missing[0]]) or "Add them, or use --images DIR."
+        return [f"{len(missing):,} images are not in {self.folder}: {listing(shown)}. {remedy}"]
+
+
+def find_all(cells: Sequence[str], finder: ImageFinder) -> list[Path | None]:
+    return [finder.find(cell) for cell in track(cells, "Finding images")]
 
 
 def image_column(table: Table, candidates: Sequence[str], finder: ImageFinder) -> str:

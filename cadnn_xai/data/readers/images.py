@@ -1,30 +1,34 @@
-"""Decode image files to the size and channels that a network takes."""
+"""Find image files, and bring them to the size and channels that a network takes."""
 
 import io
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageOps
 
-from ...errors import InputError, listing, require_choice, warn
+from ...errors import InputError, listing, require_choice, require_positive, warn
 from ...io.files import PathLike
-from ...io.progress import log, track
+from ...io.progress import track
 from ...io.storage import allocate
 from ...io.tables import IMAGE_SUFFIXES
+from .decoding import DICOM_ADVICE, FULL_WHITE, KERAS_READINGS, ImageFile, decoded, opened, stored_frame, white_level_of
+from .decoding import require_readable as require_readable
 
-# These read a file as `image_dataset_from_directory` and `load_img` do: unturned, and with transparency dropped.
-KERAS_READINGS = ("keras", "load_img")
 RESIZE_METHODS = ("bilinear", "antialiased", "bicubic", "nearest", "crop", *KERAS_READINGS)
-MOST_PIXELS = 120_000_000
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM")
 _LARGEST_DEFAULT_SIDE = 192
+_MOST_PROBLEMS = 10
+# What lies beside images without being one, and what systems leave in folders.
+_COMPANIONS = re.compile(
+    r".*\.(csv|tsv|txt|md|xlsx|jsonl?|xml|ya?ml|parquet|zip|owl|owx|ttl|ofn|omn|obo)|README|LICENSE"
+)
+_SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 
 ImageShape = tuple[int, int, int]
 
@@ -48,29 +52,60 @@ def _natural_order(name: str) -> str:
     return re.sub(r"\d+", lambda digits: f"\0{chr(len(number := str(int(digits[0]))))}{number}", name)
 
 
-def _images_below(folder: str) -> Iterator[str]:
+def _walk(folder: str, skipped: list[str], above: tuple[str, ...] = ()) -> Iterator[str]:
+    """Links are followed, unless they lead back up. What is no image is added to `skipped`."""
+    real = os.path.join(os.path.realpath(folder), "")
+    if any(path.startswith(real) for path in above):
+        skipped.append(folder)
+        return
     names = []
     try:
         with os.scandir(folder) as entries:
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    names.append(entry.name + os.sep)
-                elif entry.name.lower().endswith(IMAGE_SUFFIXES) and entry.name[0] != "." and entry.is_file():
+                if entry.name[0] == "." or entry.name in _SYSTEM_FILES:
+                    continue
+                if entry.name.lower().endswith(IMAGE_SUFFIXES) and entry.is_file():
                     names.append(entry.name)
+                elif os.path.isdir(entry):
+                    names.append(entry.name + os.sep)
+                else:
+                    skipped.append(folder + entry.name)
     except PermissionError:
         warn(f"{folder}: cannot be opened, so any images in it are skipped. Check its permissions.")
     names.sort(key=_natural_order)
     for name in names:
-        yield from _images_below(folder + name) if name.endswith(os.sep) else [folder + name]
+        yield from _walk(folder + name, skipped, (*above, real)) if name.endswith(os.sep) else [folder + name]
 
 
-def walk_images(places: Iterable[PathLike]) -> Iterator[str]:
-    """The files given, which need not exist, and the images in or below each folder, listed a folder at a time."""
+def images_below(place: Path) -> Iterator[str]:
+    """The images in or below a folder, or the file itself if it is one, with no word of anything else."""
+    if place.is_dir():
+        return _walk(os.path.join(place, ""), [])
+    return iter([str(place)] if is_image_file(place) else [])
+
+
+def _folder_images(folder: Path, in_classes: bool) -> Iterator[str]:
+    top, count = os.path.join(folder, ""), 0
+    skipped: list[str] = []
+    for path in _walk(top, skipped):
+        count += 1
+        yield path
+    names = sorted(path.removeprefix(top) for path in skipped)
+    advice = f" Some are DICOM files. {DICOM_ADVICE}" * any(name.lower().endswith(".dcm") for name in names)
+    if not count:
+        raise InputError(f"{folder}: holds no images. Files must end in {', '.join(IMAGE_SUFFIXES)}.{advice}")
+    if odd := [n for n in names if (in_classes and os.sep in n) or not _COMPANIONS.fullmatch(os.path.basename(n))]:
+        warn(f"{folder}: {len(odd):,} files are no images that can be read, and are skipped: {listing(odd)}.{advice}")
+
+
+def walk_images(places: Iterable[PathLike], in_classes: bool = False) -> Iterator[str]:
+    """The files given, which need not exist, and the images in or below each folder, listed a folder at a time.
+
+    Other files are warned of, apart from tables and the like. Inside the folders of classes, so are those.
+    """
     for place in map(Path, places):
-        inside = _images_below(os.path.join(place, "")) if place.is_dir() else iter([str(place)])
-        if (first := next(inside, None)) is None:
-            raise InputError(f"{place}: holds no images. Files must end in {listing(IMAGE_SUFFIXES)}.")
-        yield from (path.removeprefix(os.curdir + os.sep) for path in chain([first], inside))
+        inside = _folder_images(place, in_classes) if place.is_dir() else [str(place)]
+        yield from (path.removeprefix(os.curdir + os.sep) for path in inside)
 
 
 def as_places(images: Any, must_exist: bool = True) -> Any:
@@ -110,9 +145,6 @@ class Fetched(io.BytesIO):
         return super().read(size)
 
 
-ImageFile = PathLike | Fetched
-
-
 def with_contents(named: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
     """Pairs of a name and an image, with each path replaced by its file's bytes."""
     return [(name, Fetched(image) if isinstance(image, str) else image) for name, image in named]
@@ -123,39 +155,6 @@ def describe_reading(resize: str) -> str:
         loader = "image_dataset_from_directory" if resize == "keras" else resize
         return f"as Keras's {loader} reads them, without EXIF rotation or transparency"
     return f"upright, with transparent pixels white, and resized by the method {resize!r}"
-
-
-def _opened(path: ImageFile, resize: str) -> tuple[Image.Image, bool]:
-    """With whether its EXIF tag turned it."""
-    try:
-        with Image.open(path, formats=_FORMATS) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise Image.DecompressionBombError
-            image.load()
-            turned = resize not in KERAS_READINGS and image.getexif().get(ExifTags.Base.Orientation) in range(2, 9)
-            return ImageOps.exif_transpose(image) if turned else image, turned
-    except Image.DecompressionBombError:
-        raise InputError(f"{path}: has more pixels than the limit of {MOST_PIXELS:,}. Scale it down.") from None
-    except Exception as error:  # Pillow's decoders raise many types on a damaged file
-        unknown = isinstance(error, Image.UnidentifiedImageError)
-        cause = f"it is none of {listing(_FORMATS)}" if unknown else getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: cannot be read as an image ({cause}). Replace or remove it.") from error
-
-
-def _decoded(path: ImageFile, resize: str) -> tuple[Image.Image, bool]:
-    """In 8-bit grey or RGB, and whether Keras's loaders would see another picture."""
-    image, differs = _opened(path, resize)
-    if image.mode == "F":
-        raise InputError(f"{path}: has floating-point pixels, whose range is unknown. Save it with 8 or 16 bits.")
-    if image.mode.startswith("I") and resize != "load_img":  # Pillow would clip 16 bits to 8, not scale them
-        pixels = np.asarray(image) // 256 if resize == "keras" else (np.asarray(image) / 257).round()
-        return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), differs
-    mode = "L" if image.mode in ("1", "L", "LA") or image.mode.startswith("I") else "RGB"
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        if resize not in KERAS_READINGS and np.asarray(image.getchannel("A")).min() < 255:
-            image, differs = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image), True
-    return image.convert(mode), differs
 
 
 def _resized(image: Image.Image, size: tuple[int, int], method: str) -> np.ndarray:
@@ -172,63 +171,75 @@ def _resized(image: Image.Image, size: tuple[int, int], method: str) -> np.ndarr
     return np.asarray(image.resize(size, Image.Resampling[name.upper()]))
 
 
-def _read(path: ImageFile, shape: Sequence[int], resize: str) -> tuple[np.ndarray, bool]:
+def _read(path: ImageFile, shape: Sequence[int], resize: str, white_level: Callable[[], int | None]) -> np.ndarray:
     height, width, channels = shape
     if channels not in (1, 3):
         raise InputError(f"Image files give 1 or 3 channels, but the model takes {channels}. Give arrays from Python.")
-    image, differs = _decoded(path, resize)
-    return _resized(image.convert("L" if channels == 1 else "RGB"), (width, height), resize).reshape(shape), differs
+    image = decoded(path, resize, white_level).convert("L" if channels == 1 else "RGB")
+    return _resized(image, (width, height), resize).reshape(shape)
 
 
-def read_image(path: ImageFile, shape: Sequence[int], resize: str) -> np.ndarray:
-    return _read(path, shape, resize)[0]
-
-
-def scaled_boxes(boxes: Sequence[Sequence[float]], path: Path, shape: Sequence[int], resize: str) -> np.ndarray:
-    """Boxes that were drawn on the upright picture, in the pixels that `read_image` gives."""
-    corners = np.reshape(np.array(boxes, float), (-1, 2, 2))
-    with Image.open(path, formats=_FORMATS) as image:
-        size, turn = np.array(image.size), image.getexif().get(ExifTags.Base.Orientation)
-    transposed = turn in (5, 6, 7, 8)
-    if resize in KERAS_READINGS:  # the picture stays as it is stored, so the boxes are turned back
-        corners = corners[..., ::-1] if transposed else corners
-        corners = np.sort(np.where([turn in (2, 3, 7, 8), turn in (3, 4, 6, 7)], size - corners, corners), axis=1)
-    elif transposed:
-        size = size[::-1]
-    target = np.array([shape[1], shape[0]])
-    scale = (target / size).max() if resize == "crop" else target / size
-    return ((corners - size / 2) * scale + target / 2).clip(0, target).reshape(-1, 4)
+def read_image(path: ImageFile, shape: Sequence[int], resize: str, white_level: int | None = None) -> np.ndarray:
+    """`white_level` is the stored value that becomes 255, in an image of more than 8 bits."""
+    return _read(path, shape, resize, lambda: white_level)
 
 
 def typical_shape(paths: Sequence[Path], resize: str) -> ImageShape:
     """The commonest size among some of the images, scaled down to what trains well on a CPU."""
-    images = []
+    sizes: Counter[tuple[int, int]] = Counter()
+    channels = 1
     for path in paths[:: max(1, len(paths) // 50)]:
         try:
-            image = _decoded(path, resize)[0]
+            size, orientation = stored_frame(path)
+            with opened(path) as image:
+                channels = channels if image.mode in ("1", "L", "LA") or image.mode.startswith("I") else 3
         except InputError:
             continue  # reported with the rest, when all are read
-        images.append((image.size, image.mode))
-    (width, height), _ = Counter(size for size, _ in images).most_common(1)[0] if images else ((32, 32), 0)
+        sizes[size[::-1] if orientation in (5, 6, 7, 8) and resize not in KERAS_READINGS else size] += 1
+    width, height = sizes.most_common(1)[0][0] if sizes else (32, 32)
     scale = min(1, _LARGEST_DEFAULT_SIDE / max(width, height))
-    return max(1, round(height * scale)), max(1, round(width * scale)), 3 if any(m == "RGB" for _, m in images) else 1
+    return max(1, round(height * scale)), max(1, round(width * scale)), channels
 
 
-def read_images(paths: Sequence[Path], shape: Sequence[int], resize: str) -> tuple[Any, list[str]]:
-    """All the images, on disk if they outgrow memory, and a message for each that cannot be read."""
+def _read_all(
+    paths: Sequence[Path], shape: Sequence[int], resize: str, white_level: Callable[[], int | None], quiet: bool
+) -> tuple[Any, list[str]]:
     require_choice("resize method", resize, RESIZE_METHODS)
-    images = allocate((len(paths), *shape), np.uint8)
-    problems, differing = [], 0
-    for index, path in enumerate(track(paths, "Reading images")):
+    images, problems = allocate((len(paths), *shape), np.uint8), []
+    for index, path in enumerate(paths if quiet else track(paths, "Reading images")):
         try:
-            images[index], differs = _read(path, shape, resize)
-            differing += differs
+            images[index] = _read(path, shape, resize, white_level)
         except InputError as error:
             problems.append(str(error))
-    if differing:
-        log.info(
-            "%s images were turned upright by their EXIF tag, or had transparent pixels made white. Keras's loaders do "
-            "neither: for a model that was trained with them, use --resize keras or load_img",
-            f"{differing:,}",
-        )
     return images, problems
+
+
+def read_images(
+    paths: Sequence[Path], shape: Sequence[int], resize: str, white_level: int | None = None
+) -> tuple[Any, list[str]]:
+    """All the images, on disk if they outgrow memory, and a message for each that cannot be read."""
+    return _read_all(paths, shape, resize, lambda: white_level, quiet=False)
+
+
+def read_set(
+    paths: Sequence[Path], shape: Sequence[int | None] | None, resize: str, white_level: int | None, quiet: bool = False
+) -> tuple[Any, list[str], int | None]:
+    """As `read_images`, with what is not given taken from the images. Also gives the white level that was used."""
+    require_positive(white_level=white_level)
+    sides: Any = wanted_shape(shape)
+    if None in sides:
+        sides = [side or usual for side, usual in zip(sides, typical_shape(paths, resize), strict=True)]
+    mixed: list[str] = []
+
+    @cache
+    def level() -> int | None:
+        try:
+            return white_level or white_level_of(paths)
+        except InputError as error:
+            mixed.append(str(error))
+            return FULL_WHITE
+
+    images, problems = _read_all(paths, sides, resize, level, quiet)
+    if rest := len(problems[_MOST_PROBLEMS:]):
+        problems[_MOST_PROBLEMS:] = [f"{rest:,} more images cannot be read."]
+    return images, mixed + problems, level() if level.cache_info().currsize else white_level

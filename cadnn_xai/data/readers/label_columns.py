@@ -1,19 +1,18 @@
 """Turn a table's columns into labels. A column holds one concept, the values of an attribute, or names of classes."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError, listing, warn
-from ...io.tables import Table, is_unknown, is_value
+from ...io.tables import Table, is_unknown
 from ...justify.ontology import Ontology
 from ...ontology.names import loosely
 from ...ontology.terms import Formula
 from ..drafting.turtle import NAMESPACE
 from ..entailment import included_in
-from .cells import coded, folded, is_blank, none_advice, truth, value_name
+from .cells import coded, folded, is_blank, is_number, none_advice, truth, value_name, values_in
 
 _CELLS_TRIED = 20
 _DRAFT_ADVICE = "`cadnn-xai ontology` drafts one with the table's own names."
@@ -55,6 +54,20 @@ def attribute_name(ontology: Ontology, name: str) -> str:
     return shown_name(ontology, label if ": " in label and ontology.knows(label) else name)
 
 
+def values_named(ontology: Ontology, heading: str, cell: str) -> list[str]:
+    """The values in a cell of an attribute. One that the ontology has is never taken apart."""
+    return [cell] if ontology.knows(value_name(heading, cell)) else values_in(cell)
+
+
+def _is_misnamed_concept(cells: Sequence[str], codes: np.ndarray) -> bool:
+    """Mostly yes or no, unlike a column of measurements, identifiers or remarks."""
+    counts = {cell: count for cell, count in zip(cells, np.bincount(codes), strict=True) if not is_unknown(cell)}
+    others = [cell for cell in counts if truth(cell) is None]
+    if len(others) > 1 and all(map(is_number, others)):
+        return False
+    return sum(map(counts.__getitem__, others)) < sum(counts.values()) / 2
+
+
 class ColumnReader:
     """`expected` are names that the table need not mention: a validation table may lack a rare value or class."""
 
@@ -70,7 +83,12 @@ class ColumnReader:
             return None
         if self._ontology.knows(cell):
             return [cell]
-        return None if is_unknown(cell) else [part.strip() for part in re.split(r"[;|,]", cell) if part.strip()]
+        if is_unknown(cell):
+            return None
+        parts = (
+            part for name in values_in(cell) for part in ([name] if self._ontology.knows(name) else name.split(","))
+        )
+        return [part.strip() for part in parts if part.strip() and folded(part) not in self._nones]
 
     def _shown(self, heading: str, cell: str, name: str, advice: str) -> str:
         try:
@@ -80,14 +98,28 @@ class ColumnReader:
 
     def _values(self, heading: str, cells: list[str], codes: np.ndarray) -> Column:
         advice = " Correct the cell, or add that value to the ontology."
-        given = [None if is_blank(c) else self._shown(heading, c, value_name(heading, c), advice) for c in cells]
+        given = [
+            None if values is None else [self._shown(heading, cell, value_name(heading, v), advice) for v in values]
+            for cell, values in zip(cells, (self._values_in(heading, cell) for cell in cells), strict=True)
+        ]
         absent = [name for name in self._expected if loosely(name).startswith(loosely(f"{heading}:"))]
-        names = sorted(self._by_meaning([*filter(None, given), *absent]).values())
+        names = sorted(self._by_meaning([*(name for named in given for name in named or ()), *absent]).values())
         position = {self._ontology.expression(name): index for index, name in enumerate(names)}
         values = np.zeros((len(cells), len(names)), np.float32)
-        for row, name in zip(values, given, strict=True):
-            row[position[self._ontology.expression(name)] if name else slice(None)] = 1 if name else np.nan
+        for row, named in zip(values, given, strict=True):
+            row[[position[self._ontology.expression(name)] for name in named or ()]] = 1
+            row += np.nan if named is None else 0
         return Column(names, values, codes)
+
+    def _values_in(self, heading: str, cell: str) -> list[str] | None:
+        """None for unknown."""
+        if folded(cell) in self._nones and not self._ontology.knows(value_name(heading, cell)):
+            return []
+        return None if is_blank(cell) else values_named(self._ontology, heading, cell)
+
+    def _value_meanings(self, heading: str, cells: Sequence[str]) -> list[Formula]:
+        names = [value_name(heading, value) for cell in cells for value in self._values_in(heading, cell) or ()]
+        return list(map(self._ontology.expression, filter(self._ontology.knows, names)))
 
     def _by_meaning(self, names: Sequence[str]) -> dict[Formula, str]:
         return {self._ontology.expression(name): name for name in reversed(names)}
@@ -115,7 +147,7 @@ class ColumnReader:
         cells, codes = coded(self._table.column(heading))
         commonest = [cells[code] for code in np.argsort(-np.bincount(codes), kind="stable")[:_CELLS_TRIED]]
         tried = [cell for cell in commonest if not is_blank(cell)]
-        if any(knows(value_name(heading, cell)) for cell in tried):
+        if self._value_meanings(heading, tried):
             return self._values(heading, cells, codes)
         words = [cell for cell in tried if truth(cell) is None]
         if any(folded(cell) in self._nones for cell in tried) or any(
@@ -124,7 +156,7 @@ class ColumnReader:
             return self._names(heading, cells, codes, classes or ())
         if not knows(heading) and classes is not None and tried:
             self._shown(heading, tried[0], tried[0], "")  # which says that it names no class
-        if not knows(heading) and not any(is_value(cell) for cell in cells if not is_unknown(cell)):
+        if not knows(heading) and not _is_misnamed_concept(cells, codes):
             return None
         try:
             name = shown_name(self._ontology, heading)

@@ -1,0 +1,188 @@
+"""A data set from one table of labels and its images, with every check run before any training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import InputError, listing, raise_all, warn
+from ...io.tables import Table
+from ...justify.ontology import Ontology
+from ..dataset import ConceptDataset
+from ..entailment import entailed_labels
+from ..requirements import doubts
+from .cells import folded, image_headings, is_blank, plain_code, without_minus_ones
+from .corrections import Corrections
+from .decoding import stored_frame
+from .held_out import without_new_values
+from .image_paths import ImageFinder, find_all, image_column
+from .images import read_set
+from .label_columns import Labels, read_labels
+from .layout import Layout
+from .marks import Drawing, Mark, MarkedImage
+from .masks import mask_in_file
+from .roles import named_classes, roles, rows_of_other_classes
+from .violations import report_violations
+
+
+def _without_repeats(table: Table, paths: Sequence[Path | None], labels: np.ndarray, problems: list[str]) -> np.ndarray:
+    """The rows to keep. An image listed twice alike is kept once, so that it cannot fall on both sides of a split."""
+    first: dict[object, int] = {}
+    repeats: list[str] = []
+    clashes: list[str] = []
+    for row, path in enumerate(paths):
+        if (earlier := first.setdefault(path or row, row)) != row:
+            same = np.array_equal(labels[earlier], labels[row], equal_nan=True)
+            pair = [table.row_names[own] if table.row_names else table.rows[own][0] for own in (earlier, row)]
+            (repeats if same else clashes).append(f"{pair[0]} and {pair[1]}")
+    if repeats:
+        warn(f"{table.path}: these lines repeat an image and its labels, and count once: {listing(repeats)}.")
+    if clashes:
+        problems.append(f"these lines give one image different labels: {listing(clashes)}. Keep one of each pair.")
+    return np.array(list(first.values()))
+
+
+def _groups(table: Table, heading: str, problems: list[str]) -> np.ndarray:
+    cells = table.column(heading)
+    if blank := [row for row, cell in enumerate(cells) if is_blank(cell)]:
+        problems.append(f"{table.place(blank)}: the column {heading!r} gives no group. Give each row one.")
+    return np.array([folded(plain_code(cell)) for cell in cells])
+
+
+def _completed(ontology: Ontology, labels: Labels, wanted: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """With what the ontology entails, and whether each row is consistent. One that is not keeps its own labels."""
+    completed, consistent = entailed_labels(ontology, labels.names, labels.values, wanted)
+    position = {ontology.expression(name): index for index, name in enumerate(labels.names)}
+    broken = np.flatnonzero(~consistent)
+    for column, name in enumerate(wanted):
+        if (index := position.get(ontology.expression(name))) is not None:
+            completed[broken, column] = labels.values[broken, index]
+    return completed, consistent
+
+
+def _marked(
+    layout: Layout, cells: Sequence[str], paths: Sequence[Path | None], problems: list[str]
+) -> np.ndarray | None:
+    if not layout.drawings and not layout.masks:
+        return None
+    marked, missing = np.full(len(cells), None, object), []
+    for row, (cell, path) in enumerate(zip(cells, paths, strict=True)):
+        drawing = layout.drawings.get(cell) or Drawing()
+        for heading, name in layout.masks.get(cell, ()):
+            if file := next(
+                filter(
+                    None,
+                    (
+                        ImageFinder(folder).find(name)
+                        for folder in (layout.folder, layout.table.path.parent, path.parent if path else layout.folder)
+                    ),
+                ),
+                None,
+            ):
+                mask = Mark((heading,), "mask", picture=partial(mask_in_file, file))
+                drawing = replace(drawing, marks=[*drawing.marks, mask])
+            else:
+                missing.append(name)
+        if drawing.marks and path and not problems:
+            marked[row] = MarkedImage(drawing, *stored_frame(path))
+    if missing:
+        problems.append(
+            f"{len(missing):,} masks are not in {layout.folder}: {listing(missing)}. Add them, or --ignore them."
+        )
+    return marked
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """The options of `load_dataset`. For images that are `held_out`, `training` has the table that was fitted on."""
+
+    ontology: Ontology
+    corrections: Corrections
+    classes: Sequence[str] | None = None
+    concepts: Sequence[str] | None = None
+    image_shape: Sequence[int | None] | None = None
+    resize: str = "bilinear"
+    white_level: int | None = None
+    class_column: str | None = None
+    group: str | None = None
+    minus_one: str | None = None
+    means_none: Sequence[str] = ()
+    held_out: bool = False
+    training: Table | None = None
+
+    def like(self, data: ConceptDataset, layout: Layout) -> "Assembly":
+        """For the validation and test images of these training images."""
+        return replace(
+            self,
+            classes=data.classes,
+            concepts=data.concepts,
+            image_shape=data.images.shape[1:],
+            white_level=data.white_level,
+            held_out=True,
+            training=layout.table,
+        )
+
+    def _labels(self, table: Table, class_column: str | None, classes: Sequence[str], problems: list[str]) -> Labels:
+        table = without_minus_ones(table, self.minus_one)
+        if self.held_out:
+            table = without_new_values(table, self.training, self.ontology, classes)
+        labels = read_labels(
+            table, self.ontology, class_column, classes, self.concepts or (), self.means_none, problems
+        )
+        if not labels.names or (class_column and class_column not in labels.given):
+            lacking = "has no column of labels. Add one for each concept, or one of class names."
+            raise_all(table.path, problems or [lacking])
+        return labels
+
+    def dataset(self, layout: Layout) -> ConceptDataset:
+        known = self.ontology
+        table, class_column, classes = named_classes(layout, known, self.class_column, self.classes, self.held_out)
+        group = self.group and table.heading(self.group, "--group")
+        finder, (candidates, unlabelled) = ImageFinder(layout.folder), image_headings(table, known.knows, class_column)
+        cells = table.column(image_column(table, candidates, finder))
+
+        problems: list[str] = []
+        labelled = table.without([*unlabelled, *([group] if group else [])])
+        labels = self._labels(labelled, class_column, classes or (), problems)
+        paths = find_all(cells, finder)
+        labels = self.corrections.applied(labels, paths, class_column if layout.class_order else None)
+        if self.classes and not problems:
+            kept, labels = rows_of_other_classes(table, known, labels, class_column, self.classes)
+            table, cells, paths = table.at(kept), [cells[row] for row in kept], [paths[row] for row in kept]
+        try:
+            classes, concepts = roles(known, labels, class_column, classes, self.concepts)
+        except InputError as error:
+            if classes is not None or not problems:  # a column that could not be read may be why no class is found
+                problems.append(str(error))
+            classes, concepts = [], []
+        problems += finder.describe_missing(table, cells, paths)
+        completed, consistent = _completed(known, labels, [*classes, *concepts])
+        report_violations(known, labels.names, labels.values, consistent, table, problems)
+        groups = _groups(table, group, problems) if group else None
+        rows = _without_repeats(table, paths, labels.values, problems)
+        files = [path for row in rows if (path := paths[row])]
+        pixels, unreadable, white_level = read_set(files, self.image_shape, self.resize, self.white_level)
+        problems += unreadable
+        marked = _marked(layout, cells, paths, problems)
+        class_labels, concept_labels = np.split(
+            completed if len(rows) == len(paths) else completed[rows], [len(classes)], 1
+        )
+        if problems and classes and self.concepts is None and not self.held_out:
+            problems += doubts(known, classes, concepts, concept_labels)
+        raise_all(table.path, problems)
+
+        data = ConceptDataset(
+            pixels,
+            ontology=known,
+            classes=classes,
+            class_labels=class_labels,
+            concepts=concepts,
+            concept_labels=concept_labels,
+            group=None if groups is None else groups[rows],
+        )
+        data.resize, data.white_level, data.files = self.resize, white_level, np.array(list(map(str, files)), object)
+        data.lines = None if table.row_names else np.array([table.rows[row][0] for row in rows])
+        data.marked = None if marked is None else marked[rows]
+        return data

@@ -1,0 +1,90 @@
+"""Where in an image its labels were drawn: boxes, points and masks, which follow the image to any size."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from .decoding import KERAS_READINGS
+
+Size = tuple[float, float]
+_T = Image.Transpose
+# What brings a stored picture upright, for each EXIF orientation.
+_UPRIGHT = {
+    2: _T.FLIP_LEFT_RIGHT,
+    3: _T.ROTATE_180,
+    4: _T.FLIP_TOP_BOTTOM,
+    5: _T.TRANSPOSE,
+    6: _T.ROTATE_270,
+    7: _T.TRANSVERSE,
+    8: _T.ROTATE_90,
+}
+
+
+class Mark(NamedTuple):
+    """`names` are the labels that it shows. `kind` is `box`, `points`, `polygon` or `mask`.
+
+    `coordinates` are x, y, x, y and so on. A mask has `picture`, which makes it on demand, at any size.
+    """
+
+    names: tuple[str, ...]
+    kind: str
+    coordinates: Sequence[float] = ()
+    picture: Callable[[], Image.Image] | None = None
+
+
+@dataclass
+class Drawing:
+    """One image's marks. `size` is the width and height that they were drawn at, if that is not the file's own."""
+
+    size: Size | None = None
+    marks: list[Mark] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class MarkedImage:
+    """A drawing with its file's stored size and orientation, so that it can be placed without opening the file."""
+
+    drawing: Drawing
+    stored: Size
+    orientation: int
+
+    def _upright(self) -> Size:
+        return self.stored[::-1] if self.orientation in (5, 6, 7, 8) else self.stored
+
+    def _turn(self, resize: str) -> int:
+        """The orientation that takes the picture as it was drawn on to the picture as it is read."""
+        drawn_unturned = self.drawing.size == self.stored != self._upright()
+        if drawn_unturned == (resize in KERAS_READINGS):
+            return 1
+        return self.orientation if drawn_unturned else {6: 8, 8: 6}.get(self.orientation, self.orientation)
+
+    def _kept_share(self, shape: Sequence[int], resize: str) -> np.ndarray:
+        """How much of the width and of the height a crop keeps."""
+        scales = np.array([shape[1], shape[0]]) / self._upright()
+        return scales / scales.max() if resize == "crop" else np.ones(2)
+
+    def placed(self, mark: Mark, shape: Sequence[int], resize: str) -> np.ndarray:
+        """(N, 2) coordinates, in the pixels that `read_image` gives. A crop may leave some outside."""
+        shares = np.reshape(np.array(mark.coordinates, float), (-1, 2)) / (self.drawing.size or self._upright())
+        turn = self._turn(resize)
+        shares = shares[:, ::-1] if turn in (5, 6, 7, 8) else shares
+        shares = np.where([turn in (2, 3, 6, 7), turn in (3, 4, 7, 8)], 1 - shares, shares)
+        return (((shares - 0.5) / self._kept_share(shape, resize) + 0.5) * (shape[1], shape[0])).round(6)
+
+    def painted(self, mark: Mark, shape: Sequence[int], resize: str) -> np.ndarray:
+        """A polygon or a mask as (H, W) truth values."""
+        size = shape[1], shape[0]
+        if mark.picture is None:
+            picture = Image.new("1", size)
+            centred = self.placed(mark, shape, resize) - 0.5  # Pillow numbers the pixels' centres, not their corners
+            ImageDraw.Draw(picture).polygon(centred.ravel().tolist(), fill=1)
+            return np.asarray(picture)
+        picture = mark.picture()
+        if (turn := self._turn(resize)) in _UPRIGHT:
+            picture = picture.transpose(_UPRIGHT[turn])
+        margin = (1 - self._kept_share(shape, resize)) / 2 * picture.size
+        kept = (*margin, *(picture.size - margin))
+        return np.asarray(picture.resize(size, Image.Resampling.NEAREST, kept)) > 0
