@@ -13,12 +13,15 @@ _MOST_SHOWN = 60
 @click.option("--class-column", required=True, metavar="NAME", help="The column that holds the class.")
 @click.option("-o", "--output", type=shared.PATH, required=True, metavar="FILE.ttl", help="The Turtle file to write.")
 @shared.ignore_option
+@click.option(
+    "--keep", callback=shared.names, metavar="A,B,...", help="Columns that are attributes, though they fix the class."
+)
 @shared.group_option
 @shared.minus_one_option
 @shared.means_none_option
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @shared.json_option
-def command(table: Path, as_json: bool, **options: Any) -> None:
+def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) -> None:
     """Draft an ontology from a table, without opening any image.
 
     A row for each class gives definitions. Labelled images give a few short rules for each class: give the training
@@ -26,7 +29,7 @@ def command(table: Path, as_json: bool, **options: Any) -> None:
     """
     from ..data.drafting.draft import draft_ontology, in_words
 
-    draft = draft_ontology(table, **options)
+    draft = draft_ontology(table, keep=keep or (), **options)
     rows: list[list[object]]
     if draft["rules"]:
         rows = [["Class", "Support", "Exceptions", "If"]]
@@ -47,6 +50,10 @@ def command(table: Path, as_json: bool, **options: Any) -> None:
         f"{len(draft['classes']):,} classes and {len(draft['concepts']):,} concepts, with {len(draft['groups']):,} "
         "exclusive groups.",
         outcome,
+        *(
+            f"{heading!r} restates the class: {len(kinds):,} of its values became subclasses."
+            for heading, kinds in draft["restating"].items()
+        ),
         f"Wrote {draft['output']}",
     ]
     shared.emit(as_json, {key: value for key, value in draft.items() if key != "turtle"}, "\n".join(lines))

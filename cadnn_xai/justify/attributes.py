@@ -44,6 +44,7 @@ _VERDICT = re.compile(
     r"(benign|malignant|healthy|normal|good|bad|high|low|edible|diseased|infected|affected|faulty|passed|failed"
     r"|accepted|rejected|confirmed|cancerous|dangerous|poisonous|pathological|neoplastic)$"
 )
+_PAIRED = _listed("leg ear eye wing")
 _NONE = re.compile(r"none|nil|nothing", re.IGNORECASE)
 _VALUE = re.compile(r"(?:has[_ ](?=[^:]+::))?([^:]+?)(?:::|: )(.+)", re.IGNORECASE)
 _HEADINGS_OF_NO_MEANING = _listed("class label category target name type kind y")
@@ -59,7 +60,9 @@ def _part(phrase: str) -> str | None:
     if _is_among(phrase, _PARTS) or phrase.endswith("teeth"):
         return phrase
     halves = ((phrase[:cut], phrase[cut:]) for cut in range(3, len(phrase) - 2) if " " not in phrase)
-    return next((f"{one} {two}" for one, two in halves if two in _PARTS and is_adjective(one)), None)
+    return next(
+        (f"{one} {two}{'s' * (two in _PAIRED)}" for one, two in halves if two in _PARTS and is_adjective(one)), None
+    )
 
 
 def _habit(name: str) -> str | None:

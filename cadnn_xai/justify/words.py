@@ -29,9 +29,9 @@ _NOUNS = re.compile(
     r"|mineral|numeral|mandible|convertible|hundred|speed)$"
 )
 _UNCOUNTED = re.compile(
-    r"([^suai]s|wear|ware|clothing|equipment|furniture|luggage|food|blood|lymph|plasma|cytoplasm|chromatin|tissue|marrow"
+    r"([^suai](?<!cero)s|wear|ware|clothing|equipment|furniture|luggage|food|blood|lymph|plasma|cytoplasm|chromatin|tissue|marrow"
     r"|\bskin|\bfur|\bhair|plumage|\brust|\bmoul?d|lettering|thickening|edema|water|wood|bark|pollen|xylem|phloem|enchyma"
-    r"|derm|meat|plankton|vegetation|fluid|teeth|feet|children|people|nuclei|\b[A-Z]|\d|^no .*)$"
+    r"|derm|muscle|meat|plankton|vegetation|fluid|teeth|feet|children|people|nuclei|\b[A-Z]|\d|^no .*)$"
 )
 _PROCESS = re.compile(
     r"([^c]tion|duction|[ae]sis|ysis|osis|velopment|movement|growth|assembly|transport|fusion|fission)$"

@@ -2,7 +2,11 @@
 
 import csv
 import json
-from itertools import combinations, product
+import random
+import re
+import sys
+from itertools import chain, combinations, cycle, product
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -11,6 +15,7 @@ from rdflib.namespace import OWL, RDF
 
 import cadnn_xai as cx
 from cadnn_xai.data.drafting.draft import draft_ontology
+from cadnn_xai.data.drafting.turtle import Turtle
 from cadnn_xai.data.entailment import entailed_labels
 
 
@@ -169,3 +174,190 @@ def test_the_signs_draft_entails_what_the_written_ontology_does(shared, tmp_path
     expected = entailed_labels(theirs, bare, labels, bare)[0]
     np.testing.assert_array_equal(entailed_labels(ours, names, labels, names)[0], expected)
     assert not np.isnan(expected[:43]).any()
+
+
+DIAGNOSES = {"carcinoma": "malignant", "lymphoma": "malignant", "cyst": "benign", "fibroadenoma": "benign"}
+
+
+def scans(heading="diagnosis", cell=lambda diagnosis: diagnosis, count=200):
+    """The margin tells the class in all but one row in twenty. The other column tells it always."""
+    rows = [["image", "class", "margin", heading]]
+    for number, diagnosis in zip(range(count), cycle(DIAGNOSES)):
+        is_rough = (DIAGNOSES[diagnosis] == "malignant") != (number % 21 == 20)
+        rows.append([f"{number}.png", DIAGNOSES[diagnosis], "rough" if is_rough else "smooth", cell(diagnosis)])
+    return rows
+
+
+def cited(draft):
+    return {name.partition(":")[0] for rule in draft["rules"] for name in rule["conditions"]}
+
+
+def test_a_column_that_restates_the_class_gives_subclasses_and_no_rules(drafted):
+    rows = scans()
+    rows[1][3], rows[2][3], rows[3][3] = "cyst", "not available", "cyst&fibroadenoma"
+    with pytest.warns(cx.InputWarning, match="'diagnosis' restates the class.*--keep"):
+        draft, ontology = drafted(rows)
+    assert (cited(draft), draft["concepts"]) == ({"margin"}, ["margin: rough", "margin: smooth"])
+    assert draft["restating"] == {"diagnosis": {f"diagnosis: {name}": kind for name, kind in DIAGNOSES.items()}}
+    assert draft["covered"] == 191
+    for name, kind in DIAGNOSES.items():
+        assert ontology.justify(kind, {f"diagnosis: {name}": True}).status == "justified"
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        ("code", lambda diagnosis: 3 + (DIAGNOSES[diagnosis] == "benign")),
+        ("pathology", DIAGNOSES.get),
+        ("is_malignant", lambda diagnosis: int(DIAGNOSES[diagnosis] == "malignant")),
+        ("cancer", lambda diagnosis: int(DIAGNOSES[diagnosis] == "malignant")),
+        ("subtype", lambda diagnosis: diagnosis * (DIAGNOSES[diagnosis] == "malignant")),
+    ],
+)
+def test_a_class_is_restated_by_a_code_a_copy_a_flag_or_the_kinds_of_one_class(drafted, heading, cell):
+    with pytest.warns(cx.InputWarning, match=f"'{heading}' restates the class"):
+        assert cited(drafted(scans(heading, cell))[0]) == {"margin"}
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "options"),
+    [
+        ("granule_colour", dict(zip(DIAGNOSES, ["ruby", "teal", "ochre", "azure"], strict=True)).get, {}),
+        ("symbol", dict(zip(DIAGNOSES, ["deer", "lorry", "worker", "bar"], strict=True)).get, {}),
+        ("look", dict(zip(DIAGNOSES, ["red", "round", "green", "flat"], strict=True)).get, {}),
+        ("spotted", lambda diagnosis: int(DIAGNOSES[diagnosis] == "malignant"), {}),
+        ("diagnosis", str, {"keep": ["Diagnosis"]}),
+    ],
+)
+def test_an_attribute_that_settles_the_class_is_still_an_attribute(drafted, heading, cell, options):
+    draft, _ = drafted(scans(heading, cell), **options)
+    assert (heading in cited(draft), draft["covered"], draft["restating"]) == (True, 200, {})
+
+
+def test_a_column_is_not_taken_to_restate_a_class_that_nearly_every_row_has(drafted):
+    rows = [f"{n}.png,{'bad' if n < 4 else 'good'},{int(n < 4)},maker {n % 7}" for n in range(400)]
+    assert drafted(["image,class,crack,maker", *rows])[0]["restating"] == {}
+
+
+def test_a_hierarchy_alone_is_drafted_whole_and_its_kinds_are_the_concepts(drafted):
+    kinds = dict.fromkeys(["T-shirt", "pullover", "dress", "coat", "shirt", "vest", "blouse"], "top")
+    kinds |= {"trouser": "bottom", "sandal": "shoe", "sneaker": "shoe", "bag": "bag"}
+    rows = [f"{n}.png,{kinds[kind]},{kind}" for n, kind in enumerate([*kinds] * 10)]
+    draft, ontology = drafted(["image,class,item", *rows])
+    assert (draft["covered"], len(draft["concepts"])) == (110, 11)
+    assert [rule["conditions"] for rule in draft["rules"] if rule["class"] == "shoe"] == [
+        {"item: sandal": True},
+        {"item: sneaker": True},
+    ]
+    assert all(ontology.justify(kinds[kind], {f"item: {kind}": True}).status == "justified" for kind in kinds)
+
+
+@pytest.mark.parametrize("stray", ["not available", "refused", ">89", "about 40"])
+@pytest.mark.parametrize("unit", ["", " years"])
+def test_a_stray_word_does_not_make_numbers_a_category(drafted, stray, unit):
+    rows = scans("age")
+    for number, row in enumerate(rows[1:]):
+        row[3] = f"{20 + number % 41}{unit}" if number % 9 else stray
+    with pytest.warns(cx.InputWarning, match="'age' holds measurements"):
+        assert drafted(rows)[0]["concepts"] == ["margin: rough", "margin: smooth"]
+
+
+def test_grades_that_are_partly_numbers_are_a_category(drafted):
+    rows = [
+        [*row[:3], grade]
+        for row, grade in zip(scans(), chain(["grade"], cycle(["2", "3", "4a", "4b", "5"])), strict=False)
+    ]
+    assert len(drafted(rows)[0]["groups"]["grade"]) == 5
+
+
+def test_several_values_in_a_cell_are_several_concepts(drafted):
+    rows = ["class,edge", "a,torn&curled", "b,torn", "c,curled & burnt", "d,whole"]
+    draft, ontology = drafted(rows)
+    assert (draft["concepts"], draft["groups"]) == (["edge: burnt", "edge: curled", "edge: torn", "edge: whole"], {})
+    assert ontology.justify("a", draft["definitions"]["a"]).status == "justified"
+    assert [name for name, holds in draft["definitions"]["a"].items() if holds] == ["edge: curled", "edge: torn"]
+
+
+def test_one_string_is_no_list_of_columns(drafted):
+    with pytest.raises(cx.InputError, match="Give a list of names"):
+        drafted(["class,red,a,b", "rose,yes,1,1", "lily,no,1,0"], ignore="a,b")
+
+
+def test_a_draft_carries_its_wording_into_a_saved_copy(drafted, tmp_path):
+    rows = ["sign,colour,motif,Ice", "keep left,blue,bent arrow,1", "no deer,red border,deer,0", "stop,blue,line,0"]
+    draft, ontology = drafted(rows, class_column="sign")
+    ontology.write(tmp_path / "saved.owl")
+    answer = cx.Ontology(tmp_path / "saved.owl").justify("no deer", draft["definitions"]["no deer"])
+    assert answer.arguments[0].text == (
+        "It has a red border, shows a deer and does not have the attribute 'ice'. So it is the sign 'no deer'."
+    )
+
+
+def test_symbols_as_values_give_a_draft_that_loads(drafted):
+    draft, ontology = drafted(["sign,badge,red", "first stop,❶,yes", "second stop,❷,no"], class_column="sign")
+    assert (len(draft["classes"]), len(draft["concepts"])) == (2, 3)
+    assert ontology.justify("first stop", {"badge: ❶": True, "red": True}).status == "justified"
+
+
+def test_every_letter_and_digit_can_stand_in_a_name(tmp_path):
+    letters = "".join(filter(str.isalnum, map(chr, range(sys.maxunicode))))
+    names = [letters[start : start + 500] for start in range(0, len(letters), 500)]
+    turtle = Turtle("t", "", names)
+    turtle.declare(names, {})
+    (tmp_path / "o.ttl").write_text(str(turtle), encoding="utf-8")
+    assert len(cx.Ontology(tmp_path / "o.ttl").classes) == len(names)
+
+
+PIECES = [
+    *"❶½²Ⅷ〇٣ǅßİµªe\u0301猫😀\u200b\u202e\x7f\x01\ufffe\u2028\n\t \\\"'<>#:.,-_+%@^()[]{}&;|",
+    "not ",
+    " and ",
+    "Thing",
+]
+PIECES += ["owl:", "a", "A", "x", "1", "::", ": ", " - ", "it ", "has ", "yes"]
+
+
+@pytest.mark.filterwarnings("ignore::cadnn_xai.InputWarning")
+def test_whatever_text_a_table_holds_its_draft_loads_and_its_names_work(drafted, tmp_path):
+    rng, loaded = random.Random(0), 0
+
+    def text():
+        return "".join(rng.choices(PIECES, k=rng.randint(1, 4)))
+
+    for number in range(TABLES := 300):
+        rows = [
+            ["class", text(), text()],
+            *([[text(), text(), rng.choice(["yes", "no"])] for _ in range(3)] * (1 + number % 2)),
+        ]
+        (tmp_path / "o.ttl").unlink(missing_ok=True)
+        try:
+            draft, ontology = drafted(rows)
+        except cx.InputError:
+            assert not (tmp_path / "o.ttl").exists(), rows
+            continue
+        loaded += 1
+        names = [*draft["classes"], *draft["concepts"]]
+        assert [ontology.label(formula.iri) for formula in ontology.distinct(names)] == [
+            normalize("NFC", name) for name in names
+        ]
+        for name, seen in [*draft["definitions"].items(), *((r["class"], r["conditions"]) for r in draft["rules"])]:
+            assert ontology.justify(name, seen).status == "justified", rows
+    assert loaded > TABLES / 2
+
+
+@pytest.mark.parametrize(
+    ("table", "heading", "chosen", "times"),
+    [
+        ("signs/signs.csv", "sign", "", 20),
+        ("signs/signs.csv", "sign", "speed", 20),
+        ("blood-cells/pbc_attr_v1_train.csv", "label", "", 1),
+        ("blood-cells/pbc_attr_v1_train.csv", "label", "Neutrophil|Eosinophil|Basophil", 1),
+        ("birds/species.csv", "species", "laysan|cardinal", 30),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*(are skipped|cannot be justified)")
+def test_no_published_attribute_is_taken_for_the_class(drafted, shared, table, heading, chosen, times):
+    """Among speed limits the symbol fixes the class, and among granulocytes the granules do."""
+    headings, *rows = csv.reader((shared / "data" / table).read_text().splitlines())
+    rows = [row for row in rows if re.match(chosen, row[headings.index(heading)])]
+    assert drafted([headings, *rows * times], class_column=heading)[0]["restating"] == {}

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TypedDict
 
@@ -14,14 +15,21 @@ from ...ontology.names import loosely
 from ..readers.cells import file_columns, folded, without_minus_ones
 from ..readers.layouts import read_layout
 from .columns import OWL_CLASSES, Column, attribute, class_names
-from .rules import LEAST_PRECISION, Condition, learn_rules, rows_meeting
+from .restating import restatement
+from .rules import LEAST_PRECISION, Condition, Rule, learn_rules, rows_meeting
 from .turtle import Turtle
+from .wording import attribute_wordings, class_wordings
 
+# By heading, each class with a rule that makes one of the column's values a kind of it.
+Restatements = dict[str, list[tuple[str, Rule]]]
 DraftedRule = TypedDict("DraftedRule", {"class": str, "conditions": dict[str, bool], "support": int, "exceptions": int})
 
 
 class Draft(TypedDict):
-    """`covered` counts the rows whose class follows from their concepts, and `broken` those that a rule gets wrong."""
+    """`covered` counts the rows whose class follows from their concepts, and `broken` those that a rule gets wrong.
+
+    `restating` has, for each column that restates the class, the class of each of its values.
+    """
 
     output: str | None
     turtle: str
@@ -31,6 +39,7 @@ class Draft(TypedDict):
     groups: dict[str, list[str]]
     definitions: dict[str, dict[str, bool]]
     rules: list[DraftedRule]
+    restating: dict[str, dict[str, str]]
     covered: int
     broken: int
 
@@ -105,16 +114,30 @@ def _define(draft: Draft, turtle: Turtle, classes: Column, columns: Sequence[Col
         )
 
 
-def _learn(draft: Draft, turtle: Turtle, classes: Column, columns: Sequence[Column], path: Path) -> None:
+def _restatements(classes: Column, columns: Sequence[Column], kept: Sequence[str]) -> Restatements:
+    ruled = {column.heading: restatement(column, classes) for column in columns if column.heading not in kept}
+    return {heading: rules for heading, rules in ruled.items() if rules}
+
+
+def _write_rule(turtle: Turtle, name: str, rule: Rule) -> None:
+    turtle.section(f"If {in_words(dict(rule.conditions))}, then {name}")
+    turtle.rule(name, rule)
+
+
+def _learn(
+    draft: Draft, turtle: Turtle, classes: Column, columns: Sequence[Column], restated: Restatements, path: Path
+) -> None:
+    """If the `columns` themselves restate the classes, as a hierarchy does, their values are the rules."""
     if classes.exclusive:
         turtle.disjoint(list(classes.rows))
     turtle.section("What is said of each rule")
     turtle.declare_rule_annotations()
     meeting, right, wrong = _conditions(columns), 0, 0
+    hierarchy = [pair for column in columns for pair in restated.get(column.heading, ())]
     for name, inside in track(classes.rows.items(), "Learning rules"):
-        for rule in learn_rules(meeting, inside, classes.known & ~inside):
-            turtle.section(f"If {in_words(dict(rule.conditions))}, then {name}")
-            turtle.rule(name, rule)
+        kinds = [rule for parent, rule in hierarchy if parent == name]
+        for rule in kinds or learn_rules(meeting, inside, classes.known & ~inside):
+            _write_rule(turtle, name, rule)
             draft["rules"].append(
                 {
                     "class": name,
@@ -125,6 +148,9 @@ def _learn(draft: Draft, turtle: Turtle, classes: Column, columns: Sequence[Colu
             )
             rows = rows_meeting(meeting, rule.conditions) & classes.known
             right, wrong = right | (rows & inside), wrong | (rows & ~inside)
+    if not hierarchy:
+        for name, rule in chain(*restated.values()):
+            _write_rule(turtle, name, rule)
     draft["covered"], draft["broken"] = (right & ~wrong).bit_count(), wrong.bit_count()
     ruled = {rule["class"] for rule in draft["rules"]}
     if lacking := [name for name in classes.rows if name not in ruled]:
@@ -144,6 +170,7 @@ def draft_ontology(
     class_column: str,
     output: PathLike | None = None,
     ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
     group: str | None = None,
     minus_one: str | None = None,
     means_none: Sequence[str] = (),
@@ -158,6 +185,7 @@ def draft_ontology(
         class_column: the heading of the column that holds the class.
         output: the file to write. The text is also the result's `turtle`.
         ignore, group, minus_one, means_none: as for `load_dataset`.
+        keep: the headings of columns that are attributes, though they seem to restate the class.
         force: replace `output` if it exists.
 
     >>> import cadnn_xai as cx
@@ -169,6 +197,9 @@ def draft_ontology(
     'justified'
     """
     path = Path(table)
+    for names in (ignore, keep, means_none):
+        if isinstance(names, str):
+            raise InputError(f"Give a list of names, such as {names.split(',')!r}, not one string.")
     if output is not None:
         check_file_destination(output, force, keep=[path])
     given = read_layout(path, lambda _: False, class_column, ignore)[0]
@@ -185,28 +216,46 @@ def draft_ontology(
     columns = [column._replace(rows=dict(sorted(column.rows.items()))) for column in columns]
     _require_distinct(path, [classes, *columns])
     _warn_of_slips(path, [classes, *columns])
+    restated = _restatements(classes, columns, [given.heading(name, "--keep") for name in keep])
+    reasons = [column for column in columns if column.heading not in restated] or columns
+    aside = [column for column in columns if column not in reasons]
+    for column in aside:
+        warn(
+            f"{path}: the column {column.heading!r} restates the class, so it is no reason for it. Its values become "
+            "subclasses, no rule cites them, and training leaves them out of the concepts. If it is something that "
+            f'is seen in the image, add --keep "{column.heading}".'
+        )
     draft: Draft = {
         "output": None if output is None else str(output),
         "turtle": "",
         "rows": classes.known.bit_count(),
         "classes": list(classes.rows),
-        "concepts": [name for column in columns for name in column.rows],
-        "groups": {column.heading: list(column.rows) for column in columns if column.exclusive},
+        "concepts": [name for column in reasons for name in column.rows],
+        "groups": {column.heading: list(column.rows) for column in reasons if column.exclusive},
         "definitions": {},
         "rules": [],
+        "restating": {
+            heading: {in_words(dict(rule.conditions)): name for name, rule in rules}
+            for heading, rules in restated.items()
+        },
         "covered": 0,
         "broken": 0,
     }
     origin = "Each class is defined by its row." if per_class else "Its rules are learnt from data."
     comment = f"Drafted from the {draft['rows']} rows of {path.name}. {origin} Check it before you rely on it."
-    turtle = Turtle(path.stem, comment, [*draft["classes"], *draft["concepts"]])
+    turtle = Turtle(
+        path.stem, comment, [*draft["classes"], *draft["concepts"]], [name for column in aside for name in column.rows]
+    )
     for column in columns:
         turtle.section(f"{column.heading}{', of which at most one value holds' * column.exclusive}")
-        turtle.declare(column.rows)
+        turtle.declare(column.rows, attribute_wordings(column))
         turtle.disjoint(list(column.rows) if column.exclusive else [])
     turtle.section("The classes")
-    turtle.declare(classes.rows)
-    (_define if per_class else _learn)(draft, turtle, classes, columns, path)
+    turtle.declare(classes.rows, class_wordings(classes))
+    if per_class:
+        _define(draft, turtle, classes, columns, path)
+    else:
+        _learn(draft, turtle, classes, reasons, restated, path)
     draft["turtle"] = str(turtle)
     if output is not None:
         write_text(Path(output), draft["turtle"])

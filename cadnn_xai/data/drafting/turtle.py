@@ -1,18 +1,32 @@
 """Write classes and axioms as Turtle that a person can read and edit."""
 
 import json
-import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from urllib.parse import quote
 
+from ...justify.phrasing import WORDING_TAG
 from ...ontology.names import loosely
 from .rules import Condition, Rule
 
 NAMESPACE = "http://example.org/drafted/"
+_RESTATING = "/restating#"
 _RESERVED = ("thing", "nothing", "learntfromdata", "support", "exceptions")
 _WIDTH = 118
+
+
+def restates_class(iri: str) -> bool:
+    """Whether a draft made this class for a value that restates the image's class, and so is no reason for it."""
+    return iri.startswith(NAMESPACE) and _RESTATING in iri.removeprefix(NAMESPACE)
+
+
+def _local_name(name: str) -> str:
+    """Turtle allows any letter, but few of the other signs that Python counts as part of a word, such as ❶."""
+    signs = unicodedata.normalize("NFKC", name)
+    word = "_".join("".join(sign if sign.isalpha() else str(unicodedata.digit(sign, " ")) for sign in signs).split())
+    return f"_{word}" if word[:1].isdigit() else word or "value"
 
 
 def _text(text: str) -> str:
@@ -27,25 +41,31 @@ def _wrapped(statement: str) -> str:
 class Turtle:
     """Each class is labelled with its name in the table, and has an IRI made from that name."""
 
-    def __init__(self, title: str, comment: str, names: Iterable[str]) -> None:
+    def __init__(self, title: str, comment: str, names: Iterable[str], restating: Collection[str] = ()) -> None:
         self._ids: dict[str, str] = {}
-        names = list(names)
+        names = [*names, *restating]
         # An IRI must not read as another class's name.
         owners = dict.fromkeys(_RESERVED, "") | {loosely(name): name for name in names}
+        repeats = Counter[str]()
         for name in names:
-            word = "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name))) or "value"
-            word = word if word[0].isalpha() else f"_{word}"
+            word = stem = _local_name(name)
             while owners.setdefault(loosely(word), name) != name or loosely(word) in _RESERVED:
-                word += "_x"
-            self._ids[name] = f":{word}"
+                repeats[stem] += 1
+                word = f"{stem}_x{repeats[stem] if repeats[stem] > 1 else ''}"
+            self._ids[name] = f"restating:{word}" if name in restating else f":{word}"
         self._rules = 0
         iri = NAMESPACE + quote(title, safe="")
         self._lines = [
             f"@prefix : <{iri}#> .",
+            *([f"@prefix restating: <{iri}{_RESTATING}> ."] if restating else []),
             "@prefix owl: <http://www.w3.org/2002/07/owl#> .",
             "@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .",
+            "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .",
             "",
             f"<{iri}> a owl:Ontology ;\n    rdfs:comment {_text(comment)} .",
+            "",
+            f"# Text tagged @{WORDING_TAG} is what explanations say of an image in that class. Reword it freely.",
+            "skos:altLabel a owl:AnnotationProperty .",
         ]
 
     def __str__(self) -> str:
@@ -54,8 +74,10 @@ class Turtle:
     def section(self, title: str) -> None:
         self._lines += ["", f"# {' '.join(title.split())}"]
 
-    def declare(self, names: Iterable[str]) -> None:
-        self._lines += [f"{self._ids[name]} a owl:Class ; rdfs:label {_text(name)} ." for name in names]
+    def declare(self, names: Iterable[str], wordings: Mapping[str, str]) -> None:
+        for name in names:
+            wording = f" ;\n    skos:altLabel {_text(wordings[name])}@{WORDING_TAG}" if name in wordings else ""
+            self._lines.append(f"{self._ids[name]} a owl:Class ; rdfs:label {_text(name)}{wording} .")
 
     def disjoint(self, names: Sequence[str]) -> None:
         ids = [self._ids[name] for name in names]

@@ -1,0 +1,45 @@
+"""Find a column that only says the class again, as a diagnosis says "malignant".
+
+Counts alone cannot tell one from a cause, since a sign's symbol fixes its class just as well. So a column that fixes
+the class is still an attribute if its heading, or most of its values, speak of what can be seen.
+"""
+
+from ...justify.attributes import describes_looks
+from ..readers.cells import folded
+from .columns import Column
+from .rules import LEAST_PRECISION, Conditions, Rule
+
+# An unrelated column would be wrong in this many rows at least, or there are too few to go by.
+_FEWEST_ERRORS_BY_CHANCE = 10
+# Of those errors, the share that is put down to slips of the pen.
+_SHARE_OF_SLIPS = 0.05
+
+
+def _is_about_looks(column: Column, classes: Column) -> bool:
+    class_names = set(map(folded, classes.rows))
+
+    def is_seen(name: str) -> bool:
+        return describes_looks(name) and folded(name).removeprefix("is ") not in class_names
+
+    return is_seen(column.heading) or 2 * sum(map(is_seen, column.values())) > len(column.rows)
+
+
+def restatement(column: Column, classes: Column) -> list[tuple[str, Rule]]:
+    """For each value, its class and the rule that says so. Empty unless the column restates the classes."""
+    if not classes.exclusive or _is_about_looks(column, classes):
+        return []
+    outcomes: dict[Conditions, int] = {((name, True),): rows for name, rows in column.rows.items()}
+    with_none = column.known
+    for rows in column.rows.values():
+        with_none &= ~rows
+    outcomes[tuple((name, False) for name in column.rows)] = with_none
+    rules, by_chance = [], 0.0
+    for conditions, rows in outcomes.items():
+        if count := (rows & classes.known).bit_count():
+            support, name = max(((rows & inside).bit_count(), name) for name, inside in classes.rows.items())
+            rules.append((name, Rule(conditions, support, count - support)))
+            # A value's first row cannot be wrong.
+            by_chance += (count - 1) * (1 - classes.rows[name].bit_count() / classes.known.bit_count())
+    if by_chance < _FEWEST_ERRORS_BY_CHANCE or sum(rule.exceptions for _, rule in rules) > _SHARE_OF_SLIPS * by_chance:
+        return []
+    return [(name, rule) for name, rule in rules if rule.support >= LEAST_PRECISION * (rule.support + rule.exceptions)]
