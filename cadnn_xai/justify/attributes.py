@@ -158,7 +158,7 @@ def column_value(label: str) -> str | None:
 
 def describes_looks(name: str) -> bool:
     """Whether a heading or a value plainly speaks of what can be seen: a part, a colour, a shape or a marking."""
-    phrase = re.sub(r"^(has|is) ", "", words(name.replace(" ", "_")).lower())
+    phrase = re.sub(r"^(has|is) ", "", words(name.partition("::")[0].replace(" ", "_")).lower())
     if is_adjective(phrase):
         return not _VERDICT.search(phrase)
     return bool(_part(phrase)) or _is_among(phrase, _ASPECTS | _MARKINGS - {"number"} | _SHAPES)

@@ -353,6 +353,7 @@ def test_whatever_text_a_table_holds_its_draft_loads_and_its_names_work(drafted,
         ("blood-cells/pbc_attr_v1_train.csv", "label", "", 1),
         ("blood-cells/pbc_attr_v1_train.csv", "label", "Neutrophil|Eosinophil|Basophil", 1),
         ("birds/species.csv", "species", "laysan|cardinal", 30),
+        ("animals/animals.csv", "animal", "Zebra|Dolphin", 30),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*(are skipped|cannot be justified)")

@@ -109,7 +109,7 @@ def attribute(table: Table, heading: str, means_none: Sequence[str], per_class: 
     if all(truth(cell) in (0, 1) for cell in values):
         names = [None if is_blank(cell) else [heading] if truth(cell) else [] for cell in cells]
         column = _column(heading, codes, names, exclusive=False)
-        return column if column.rows else column._replace(rows={heading: 0})
+        return column if column.rows else column._replace(rows={" ".join(heading.split()): 0})
     if _are_measurements(values, filled, per_class):
         return "holds measurements or serial numbers"
     if max(map(len, values)) > _LONGEST_VALUE and len(values) > filled / 2:

@@ -15,13 +15,11 @@ from ...ontology.names import loosely
 from ..readers.cells import file_columns, folded, without_minus_ones
 from ..readers.layouts import read_layout
 from .columns import OWL_CLASSES, Column, attribute, class_names
-from .restating import restatement
+from .restating import Restatements, restatements
 from .rules import LEAST_PRECISION, Condition, Rule, learn_rules, rows_meeting
 from .turtle import Turtle
 from .wording import attribute_wordings, class_wordings
 
-# By heading, each class with a rule that makes one of the column's values a kind of it.
-Restatements = dict[str, list[tuple[str, Rule]]]
 DraftedRule = TypedDict("DraftedRule", {"class": str, "conditions": dict[str, bool], "support": int, "exceptions": int})
 
 
@@ -112,11 +110,6 @@ def _define(draft: Draft, turtle: Turtle, classes: Column, columns: Sequence[Col
             f"{path}: no attribute tells these classes from some other, so they get necessary conditions only, and "
             f"cannot be justified: {listing(alike)}. Add a column that tells them apart."
         )
-
-
-def _restatements(classes: Column, columns: Sequence[Column], kept: Sequence[str]) -> Restatements:
-    ruled = {column.heading: restatement(column, classes) for column in columns if column.heading not in kept}
-    return {heading: rules for heading, rules in ruled.items() if rules}
 
 
 def _write_rule(turtle: Turtle, name: str, rule: Rule) -> None:
@@ -216,7 +209,8 @@ def draft_ontology(
     columns = [column._replace(rows=dict(sorted(column.rows.items()))) for column in columns]
     _require_distinct(path, [classes, *columns])
     _warn_of_slips(path, [classes, *columns])
-    restated = _restatements(classes, columns, [given.heading(name, "--keep") for name in keep])
+    kept = [given.heading(name, "--keep") for name in keep]
+    restated = {heading: rules for heading, rules in restatements(columns, classes).items() if heading not in kept}
     reasons = [column for column in columns if column.heading not in restated] or columns
     aside = [column for column in columns if column not in reasons]
     for column in aside:
