@@ -1,8 +1,7 @@
 """A card has one image's explanation, and maps of where the network looks for the concepts that it cites."""
 
 import base64
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,28 @@ _MOST_MAPS, _MOST_REASONS, _MOST_AXIOMS = 3, 3, 12
 
 
 def _steps(argument: Argument) -> list[str]:
-    """What the argument concludes on its way, and last its target."""
-    return re.findall(r" So it (.*?)\.(?= So it |$)", argument.text)
+    """What the argument concludes on the way to its target."""
+    return [step.removeprefix("it ") for step in argument.text.split(". So ")[1:-1]]
+
+
+def _denial(target: str, names: Collection[str]) -> str:
+    if target in names:
+        return f"not {target}"
+    return target.removeprefix("not ") if target.removeprefix("not ") in names else f"not ({target})"
+
+
+def _cited(explanation: Explanation) -> list[str]:
+    """Each concept that a card's sentences rest on."""
+    shown, why_not = explanation.repaired or explanation, explanation.why_not
+    justifications = [argument.justification for argument in shown.arguments[:_MOST_REASONS]]
+    justifications += [why_not.justification] if why_not and why_not.justification else []
+    parts = [*(justification.observations for justification in justifications), *explanation.conflicts]
+    return list(dict.fromkeys(name for part in parts for name in part))
+
+
+def _runner_up(explanation: Explanation, exclusive: bool) -> str | None:
+    ranked = sorted(explanation.classes, key=lambda name: -explanation.classes[name])
+    return ranked[1] if exclusive and ranked[0] == explanation.target else None
 
 
 def _doubt(found: Explanation, exclusive: bool) -> float:
@@ -39,11 +58,14 @@ class Deck:
         self._axioms: dict[str, int] = {}
         self.cards: dict[int, Card] = {}
 
-    def _reason(self, argument: Argument, found: Explanation) -> dict[str, Any]:
+    def _numbered(self, names: Iterable[str]) -> list[int]:
+        return [self._positions[name] for name in names]
+
+    def _reason(self, argument: Argument, shown: Explanation) -> dict[str, Any]:
         axioms = argument.excerpts or argument.justification.axioms
         return {
             "text": argument.text,
-            "seen": [[self._positions[own], found.observations[own]] for own in argument.justification.observations],
+            "seen": [[self._positions[name], shown.observations[name]] for name in argument.justification.observations],
             "steps": _steps(argument),
             "axioms": [self._axioms.setdefault(axiom, len(self._axioms)) for axiom in axioms[:_MOST_AXIOMS]],
             "moreAxioms": len(axioms[_MOST_AXIOMS:]),
@@ -52,18 +74,26 @@ class Deck:
     def add(self, row: int, found: Explanation, predicted: np.ndarray) -> None:
         shown, scores = found.repaired or found, found.classes | found.probabilities
         percents = np.round([100 * scores.get(name, 0) for name in self._outputs]).astype(np.uint8)
+        refutes, runner_up = shown.status == "contradicted", _runner_up(found, self._explainer.schema.exclusive)
+        refuted = found.evidence["refuted"] if found.evidence else {}
         self.cards[row] = {
             "target": found.target,
+            "refutes": refutes,
+            "conclusion": _denial(found.target, self._positions) if refutes else found.target,
             "predicted": [self._positions[self._explainer.classes[k]] for k in np.flatnonzero(predicted)],
             "status": found.status,
             "verdict": found.verdict(),
             "scores": base64.b64encode(percents.tobytes()).decode(),
             "notes": found.notes(),
             "reasons": [self._reason(argument, shown) for argument in shown.arguments[:_MOST_REASONS]],
-            "repaired": found.repaired is not None,
+            "repairs": self._numbered(found.repair.observations if found.repair else ()),
+            "present": self._numbered(name for name, holds in found.observations.items() if holds),
+            "cited": self._numbered(_cited(found)),
+            "refuted": self._numbered(name for name in _cited(found) if name in refuted),
+            "runnerUp": None if runner_up is None else self._positions[runner_up],
             "whyNot": str(found.why_not or ""),
             "caveat": found.caveat(),
-            "overruled": [self._positions[name] for name in found.overruled],
+            "overruled": self._numbered(found.overruled),
             "unfamiliar": bool(found.unfamiliar),
             "doubt": _doubt(found, self._explainer.schema.exclusive),
             "maps": [],
@@ -89,7 +119,7 @@ class Deck:
 
     def content(self) -> dict[str, Any]:
         return {
-            "outputs": [self._positions[name] for name in self._outputs],
+            "outputs": self._numbered(self._outputs),
             "axioms": list(self._axioms),
             "cards": self.cards,
         }

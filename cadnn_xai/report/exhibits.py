@@ -27,8 +27,10 @@ _IMAGES_TRIED = 40
 
 def _class_caption(scores: Scores, row: int) -> str:
     own = scores.class_probabilities[row]
-    named = [f"{scores.schema.classes[k]} {percent(own[k], True)}" for k in np.flatnonzero(scores.predicted[row])]
-    return ", ".join(named) or "no class"
+    named = [
+        f"{scores.schema.classes[k]}, score {percent(own[k], True)}" for k in np.flatnonzero(scores.predicted[row])
+    ]
+    return "; ".join(named) or "no class"
 
 
 def _tried(data: ConceptDataset) -> ConceptDataset:
@@ -64,7 +66,7 @@ def concept_pairs(explainer: Explainer, pairs: Sequence[Pairs], concept: str, al
             images = np.stack([own.before.images[row], own.after.images[row]])
             words = ("With it", "Without it")[:: int(changes[row])]
             sides = zip(images, words, explainer.predict(images)["concepts"][:, column], strict=True)
-            found.append([(album.add(image), f"{word}: {percent(score, True)}") for image, word, score in sides])
+            found.append([(album.add(image), f"{word}, score {percent(score, True)}") for image, word, score in sides])
     return found
 
 
@@ -75,7 +77,7 @@ def concept_edits(
     images = np.concatenate([np.asarray(one.images), *(np.asarray(Edit(name).applied(one)) for name in edits)])
     scores = explainer.predict(images)["concepts"][:, explainer.concepts.index(concept)]
     sides = zip(images, ("as it is", *edits), scores, strict=True)
-    return [(album.add(image), f"{name}: {percent(score, True)}") for image, name, score in sides]
+    return [(album.add(image), f"{name}, score {percent(score, True)}") for image, name, score in sides]
 
 
 def patch_exhibits(explainer: Explainer, data: ConceptDataset, album: Album, seed: int) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """The report: one page that needs no network, with its numbers and figures beside it."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from ..audit.results import Comparison
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing, Pairs
+from ..data.readers.corrections import short_names
 from ..explainer.explainer import Explainer
 from ..io.files import PathLike, write_json, write_text
 from ..justify.explanation import Explanation
@@ -31,8 +33,18 @@ def gallery_page(
     files: Sequence[Path],
     overrides: Mapping[str, float],
 ) -> str:
-    texts = [f"{file}\n{found}" for file, found in zip(files, explanations, strict=True)]
-    return gallery_html(gallery(explainer, images, explanations, files, overrides), texts)
+    names = short_names(files)
+    texts = [f"{name}\n{explanation}" for name, explanation in zip(names, explanations, strict=True)]
+    return gallery_html(gallery(explainer, images, explanations, names, overrides), texts)
+
+
+def _method_names(given: Collection[str]) -> list[str]:
+    """An explainer that goes by its path is shown by as few of its last folders as tell it from the others."""
+    paths = [Path(os.path.abspath(name)).parts for name in given]
+    for length in range(1, max(map(len, paths)) + 1):
+        if len(set(endings := ["/".join(parts[-length:]) for parts in paths])) == len(paths):
+            return endings
+    return list(given)  # one folder, spelt in two ways
 
 
 def _saved(folder: Path, name: str, figure: Figure, caption: str) -> dict[str, str]:
@@ -87,6 +99,10 @@ def write_report(
     `test` is the images that the audit scored, and `reviewed` those to show, if there are more.
     """
     write_json(folder / "results.json", results)
+    shown = dict(zip(results["methods"], _method_names(results["methods"]), strict=True))
+    results = {**results, "methods": {shown[name]: runs for name, runs in results["methods"].items()}}
+    explainers = {shown[name]: explainers[name] for name in shown}
+    seconds = seconds and {shown[name]: seconds[name] for name in shown}
     seed, audits = results["seeds"][0], {name: runs[0] for name, runs in results["methods"].items()}
     paired = {name: _pairs(own, test, edit, pairs, seed) for name, own in explainers.items()}
     content = review(audits, explainers, test if reviewed is None else reviewed, paired, seed)

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -11,10 +12,12 @@ import jinja2
 
 from ..audit.results import Comparison
 from ..estimates import Estimate
+from .involved import with_problems
 from .summary import BY_KEY, MEASURES, Audits, findings, shown, verdict
 from .trust import NOTE, assess
 
 _FIRST_PROBLEMS = 4
+_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # The picture's rows. Each takes the first of its measures that a method has.
 _QUESTIONS = {
     "The class is right": ("class_accuracy",),
@@ -24,11 +27,17 @@ _QUESTIONS = {
 }
 
 
+def _without_overrides(value: Any) -> Any:
+    """In a sentence, a name's right-to-left override would reverse all that follows it. Markup was treated already."""
+    return _DIRECTION_CONTROLS.sub("", value) if type(value) is str else value
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("cadnn_xai.report"),
         autoescape=True,
+        finalize=_without_overrides,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -70,7 +79,7 @@ def report_html(
         .get_template("report.html")
         .render(
             title=f"Review of {results['title']}",
-            packed=_packed(content),
+            packed=_packed(with_problems(content, audits, problems)),
             content=content,
             results=results,
             audits=audits,

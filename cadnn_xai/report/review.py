@@ -24,7 +24,7 @@ from ..scores import Scores
 from . import exhibits
 from .cards import Deck
 from .pictures import MOST_PIXELS, Album
-from .suspect_labels import SuspectLabel, suspect_labels
+from .suspect_labels import SuspectLabel, is_exhaustive, suspect_labels
 from .views import Reading, class_views, commonest_reasons, concept_views
 
 Content = dict[str, Any]
@@ -53,7 +53,7 @@ def gallery(
     explainer: Explainer,
     images: Any,
     explanations: Sequence[Explanation],
-    files: Sequence[Path],
+    files: Sequence[str],
     overrides: Mapping[str, float],
 ) -> Content:
     """Cards alone, for images that have no labels."""
@@ -65,8 +65,9 @@ def gallery(
         deck.add(row, found, predicted[row])
         deck.add_maps(row, images[row], found, fixed=fixed)
         deck.cards[row]["notes"] += [f"{name} was set to {value:.0%}." for name, value in overrides.items()]
-    shown = {row: {"name": str(file), "picture": album.add(images[row])} for row, file in enumerate(files)}
-    return content | {"images": shown, "methods": [{"name": "", **deck.content()}], "pictures": album.uris}
+    shown = {row: {"name": file, "picture": album.add(images[row])} for row, file in enumerate(files)}
+    method = {"name": "", "problems": [], **deck.content()}
+    return content | {"images": shown, "methods": [method], "pictures": album.uris}
 
 
 def _in_turns(*rankings: Sequence[int]) -> list[int]:
@@ -109,6 +110,8 @@ class _Method:
         found = dict(zip(rows, track(self._explained(rows), "Writing cards", len(rows)), strict=True))
         for row in rows:
             deck.add(row, found[row], predicted[row])
+            # What the explainer was saved knowing gives way to this audit's findings, which the card repeats.
+            deck.cards[row]["caveat"] = None
         accused = {own.row: [names[column] for column in own.suggested] for own in reversed(suspects)}
         doubtful = sorted(rows, key=lambda row: -deck.cards[row]["doubt"])
         first = _in_turns(doubtful, [own.row for own in suspects], self.examples())
@@ -222,7 +225,9 @@ def review(
     identity = hashlib.sha256(json.dumps([names, total]).encode() + np.asarray(data.images[:8]).tobytes())
     return content | {
         "key": identity.hexdigest()[:16],
+        "total": total,
         "reviewed": len(data),
+        "exhaustive": [group[0] for group in content["groups"] if is_exhaustive(labels[:, group])],
         "judgement": JUDGEMENT,
         "leftOut": _left_out(content, total, len(data)),
         "pictures": album.uris,

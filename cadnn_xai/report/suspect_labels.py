@@ -44,6 +44,11 @@ def _chances(odds: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.where((point[0] * odds + point[1] > 0) == (labels == 0), wrong / (right + wrong), 0)
 
 
+def is_exhaustive(labels: np.ndarray) -> bool:
+    """Whether "none of these" is no value of a group, since no image is labelled so."""
+    return not (labels == 0).all(axis=1).any()
+
+
 def suspect_labels(
     odds: np.ndarray, labels: np.ndarray, groups: Sequence[Sequence[int]], most: int
 ) -> list[SuspectLabel]:
@@ -55,13 +60,16 @@ def suspect_labels(
     # The network must itself deny the label: that a value is rare is no evidence against it.
     wrong *= (odds > 0) == (labels == 0)
     rivals = {column: list(group) for group in groups for column in group}
+    exhaustive = {group[0] for group in groups if is_exhaustive(labels[:, list(group)])}
     found: dict[tuple[int, int], SuspectLabel] = {}
     for index in np.argsort(-wrong, axis=None, kind="stable").tolist():
         row, column = divmod(index, labels.shape[1])
         if len(found) == most or not wrong[row, column]:
             break
         group, suggested = rivals.get(column, [column]), {column: not labels[row, column]}
-        if group[1:] and odds[row, best := group[int(odds[row, group].argmax())]] > 0:
+        best = group[int(odds[row, group].argmax())]
+        if group[1:] and (odds[row, best] > 0 or group[0] in exhaustive):
             suggested = {own: own == best for own in group if labels[row, own] != (own == best)}
-        found.setdefault((row, group[0]), SuspectLabel(row, suggested, float(wrong[row, column])))
+        if suggested:  # a label that is still the best of its group is not suspect
+            found.setdefault((row, group[0]), SuspectLabel(row, suggested, float(wrong[row, column])))
     return list(found.values())

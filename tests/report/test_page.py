@@ -1,13 +1,12 @@
 """The report in a real browser, from a table whose names hold HTML, a formula and Chinese."""
 
 import csv
-import shutil
 
 import numpy as np
 import pytest
 from helpers import LAMPS, lamps, ontology_of
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import cadnn_xai as cx
 from cadnn_xai.cli import run
@@ -16,15 +15,6 @@ from cadnn_xai.data.sources import Source
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")]
 MARKUP, FORMULA, CHINESE = "<img src=x onerror=alert(1)></script>", r"=$\frac{1$+cmd", "警报"
 ODD_FILE, MISLABELLED = '=1+1, <b>"细胞".png', 7
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -53,35 +43,6 @@ def table_options(folder):
 
 def loaded(folder, **options):
     return cx.load_dataset(folder / "labels.csv", ontology=folder / "rules.ttl", class_column="kind", **options)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file. Any message in the console, or any request for another address, fails the test."""
-    page, faults, files = browser.new_page(), [], []
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda fault: faults.append(fault))
-    page.on("request", lambda request: request.url.startswith(("data:", "blob:", *files)) or faults.append(request.url))
-
-    def call(file, place="", width=1280):
-        files.append(file.as_uri())
-        page.set_viewport_size({"width": width, "height": 800})
-        page.goto("about:blank")
-        page.goto(f"{file.as_uri()}#{place}")
-        page.wait_for_selector("body[data-ready]")
-        return page
-
-    yield call
-    page.close()
-    assert not faults
 
 
 def assert_legible(page, width, *texts):
@@ -132,11 +93,11 @@ def test_search_and_filters_narrow_the_queue_and_survive_a_reload(folder, visit)
     page.keyboard.type("23.PNG")
     expect(page.locator(".entry .file")).to_have_count(3)  # 23, 123 and 223
     page.reload()
-    expect(page.locator("#count")).to_have_text("3 of 240")
+    expect(page.locator("#count")).to_have_text("3 of 240 images")
     page.fill("[name=search]", "细胞")
     expect(page.locator(".entry .file")).to_contain_text([ODD_FILE])
     page.select_option("[name=show]", "corrected")
-    expect(page.locator("#count")).to_have_text("0 of 240")
+    expect(page.locator("#count")).to_have_text("0 of 240 images")
 
 
 def test_corrections_by_keyboard_outlive_a_reload_and_train_again(folder, visit, cli, tmp_path, monkeypatch):

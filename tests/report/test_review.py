@@ -111,3 +111,13 @@ def test_without_such_a_font_there_is_a_warning_with_the_remedy(tmp_path, monkey
     monkeypatch.setattr(font_manager, "findSystemFonts", list)
     with pytest.warns(cx.InputWarning, match="No installed font has 核.*Noto Sans CJK"):
         drawn("核", tmp_path / "figure.png")
+
+
+@pytest.mark.parametrize(("last", "suggested"), [((0, 0, 1), {0: False, 1: True}), ((0, 0, 0), {0: False})])
+def test_none_of_a_group_is_suggested_only_where_some_image_is_labelled_so(last, suggested):
+    labels = np.eye(3)[np.arange(60) % 3]
+    labels[-1] = last
+    odds = 10 * labels - 5
+    odds[0] = -5, -0.1, -0.2
+    (suspect,) = suspect_labels(odds, labels, [(0, 1, 2)], 10)
+    assert (suspect.row, suspect.suggested) == (0, suggested)

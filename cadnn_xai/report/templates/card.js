@@ -1,39 +1,49 @@
 // One image's card: its pictures, its reasons, and the proof as a diagram.
 
+/** The classes that the card is about, and the concepts that its reasons cite. */
+const involvedIn = card => [...card.predicted, ...card.cited];
+
 function tagsOf(row) {
-  const card = method().cards[row];
+  const card = method().cards[row], grave = faultsIn(involvedIn(card)).find(isGrave);
   return [
     tag(card.status, card.status),
     isWrong(row) && tag("differs from its label", "wrong"),
     card.unfamiliar && tag("unfamiliar", "alert"),
     card.overruled.length > 0 && tag("overruled", "alert"),
+    grave && tag("known problem", "grave"),
   ];
 }
 
+const scored = (card, name) => `${names[name]} (${percent(scoresOf(card).get(name))})`;
+
+/** The target, and beside it any other independent classes that hold. */
 function prediction(card) {
-  const score = scoresOf(card).get(names.indexOf(card.target));
-  return score === undefined ? card.target : `${card.target} (${percent(score)})`;
+  const target = names.indexOf(card.target), others = card.predicted.filter(name => name !== target);
+  if (!scoresOf(card).has(target)) return card.target;
+  return [target, ...(card.predicted.includes(target) ? others : [])].map(name => scored(card, name)).join(", ");
 }
 
-/** What was seen on the left, and on the right what follows from it, down to the class. */
+/** What was seen on the left, and on the right what follows from it, down to the class or its denial. */
 function proof(row, reason) {
   const card = method().cards[row], scores = scoresOf(card);
   const seen = reason.seen.map(([name, holds]) =>
     h("li", {}, h(holds ? "span.node" : "span.node.absent", {}, !holds && "not ", nameLink(name),
-      ` ${percent(holds ? scores.get(name) : 100 - scores.get(name))}`,
+      ` (${percent(holds ? scores.get(name) : 100 - scores.get(name))})`,
       card.overruled.includes(name) && h("small", {}, "overruled"),
+      card.repairs.includes(name) && h("small", {}, "repaired"),
+      card.refuted.includes(name) ? h("small.denied", {}, "refuted") : faultsIn([name]).some(isGrave) && h("small.denied", {}, "known problem"),
       isDenied(row, [name, holds]) && h("small.denied", {}, "the label denies it"))));
-  const steps = reason.steps.slice(0, -1).map(step => h("li.node", {}, step));
+  const steps = reason.steps.map(step => h("li.node", {}, step));
   return h("div.proof", { role: "group", ariaLabel: "The proof, from concepts to class" },
     h("ul.seen", {}, seen.length ? seen : h("li", {}, h("span.node.absent", {}, "the ontology alone"))),
     h("span.arrow"),
-    h("ol.inferred", {}, steps, h("li.node.goal", {}, card.target)));
+    h("ol.inferred", {}, steps, h(card.refutes ? "li.node.goal.refutes" : "li.node.goal", {}, card.conclusion)));
 }
 
 function reasonParts(row, reason, index) {
   const axioms = reason.axioms.map(axiom => h("li", {}, h("code", {}, method().axioms[axiom])));
   const rules = [h("ul", {}, axioms), reason.moreAxioms > 0 && note(`And ${reason.moreAxioms} more.`)];
-  const opening = method().cards[row].repaired && h("em", {}, "Once repaired: ");
+  const opening = method().cards[row].repairs.length > 0 && h("em", {}, "Once repaired: ");
   if (index) return h("details", {}, h("summary", {}, "Also: ", reason.text), proof(row, reason), rules);
   return [
     h("p.reason", {}, opening, reason.text),
@@ -47,7 +57,7 @@ function cardPictures(row) {
   const hasOriginal = image.original !== undefined;
   const maps = card.maps.map(([name, map]) => {
     const tint = h("img.tint", { src: content.pictures[map], alt: `Map of ${names[name]}` });
-    return captioned(framed(image.picture, "", tint), `${names[name]} ${percent(scores.get(name))}`);
+    return captioned(framed(image.picture, "", tint), `Map of ${names[name]}, score ${percent(scores.get(name))}`);
   });
   return [
     h("div.pictures", {},
@@ -60,18 +70,29 @@ function cardPictures(row) {
 
 function cardHeading(row) {
   const image = content.images[row], card = method().cards[row];
+  const isAsked = card.predicted.length > 0 && !card.predicted.includes(names.indexOf(card.target));
   return [
     h("h3", {}, prediction(card), " ", tagsOf(row)),
-    note(h("span.file", {}, image.name), image.labels && `, labelled ${labelledClasses(row)}`, `. It is ${card.verdict}.`),
+    note(fileName(row), image.labels && `, labelled ${labelledClasses(row)}`, `. ${card.target} is ${card.verdict}.`,
+      isAsked && ` The network predicts ${card.predicted.map(name => scored(card, name)).join(", ")}.`),
   ];
 }
 
+function rivalry({ runnerUp, whyNot, ...card }) {
+  const opening = runnerUp !== null && `The runner-up is ${scored(card, runnerUp)}. `;
+  return (opening || whyNot) && h("p.why-not", {}, opening, whyNot);
+}
+
 function cardReasons(row) {
-  const card = method().cards[row];
+  const card = method().cards[row], involved = involvedIn(card), hasReasons = card.reasons.length > 0 && !card.refutes;
+  const problems = method().problems.filter(own => (own.ofAllReasons ? hasReasons : faultsIn(involved).includes(own)));
+  const notes = some => some.map(problem => problemNote(problem, involved));
   return [
+    notes(problems.filter(isGrave)),
     card.notes.map(text => h("p.warning", {}, text)),
     card.reasons.map((reason, index) => reasonParts(row, reason, index)),
-    card.whyNot && h("p.why-not", {}, card.whyNot),
+    rivalry(card),
+    notes(problems.filter(problem => !isGrave(problem))),
     card.caveat && note(card.caveat),
   ];
 }

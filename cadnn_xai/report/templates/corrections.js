@@ -2,7 +2,10 @@
 // It goes by the names of images and labels, so that it outlives this one page. A value is "1", "0" or "?".
 
 const STORAGE_KEY = `cadnn-xai corrections ${content.key}`;
-let reviewed = new Map();
+/** For each image: its `changes`, the suspect labels that were `kept`, and whether it was `checked` as a whole. */
+let work = new Map();
+/** Actions, each with one image's work `before` and `after` it, and `where` the reviewer was. */
+const done = [], undone = [];
 
 function withStorage(action) {
   try {
@@ -13,39 +16,76 @@ function withStorage(action) {
 }
 
 function restore() {
-  withStorage(() => { reviewed = new Map(JSON.parse(localStorage.getItem(STORAGE_KEY))); });
+  withStorage(() => { work = new Map(JSON.parse(localStorage.getItem(STORAGE_KEY))); });
+  showWork();
+}
+
+function showWork() {
   showDownload();
+  dispatchEvent(new Event("work"));
 }
 
-const changesOf = row => new Map(reviewed.get(content.images[row].name)?.changes);
-const isReviewed = row => reviewed.has(content.images[row].name);
-const isCorrected = row => changesOf(row).size > 0;
+const UNTOUCHED = { changes: [], kept: [], checked: false };
+const workOn = row => ({ ...UNTOUCHED, ...work.get(content.images[row].name) });
+const isCorrected = row => workOn(row).changes.length > 0;
+const isTouched = ({ changes, kept, checked }) => changes.length > 0 || kept.length > 0 || checked;
+const correctedImages = () => [...work].filter(([, { changes }]) => changes.length);
 
-function currentLabels(row) {
-  const changes = changesOf(row);
-  return names.map((name, index) => changes.get(name) ?? content.images[row].labels[index]);
+function currentValues(row, members) {
+  const changes = new Map(workOn(row).changes);
+  return members.map(name => changes.get(names[name]) ?? content.images[row].labels[name]).join("");
 }
 
-function keep(row, changes) {
+function store(row, state) {
   const { name, checksum } = content.images[row];
-  if (changes) reviewed.set(name, { checksum, changes: [...changes] });
-  else reviewed.delete(name);
-  withStorage(() => localStorage.setItem(STORAGE_KEY, JSON.stringify([...reviewed])));
-  showDownload();
+  if (isTouched(state)) work.set(name, { ...state, checksum });
+  else work.delete(name);
+  withStorage(() => localStorage.setItem(STORAGE_KEY, JSON.stringify([...work])));
+  showWork();
 }
 
-/** `values` has [position of a name, value]. With none, it only marks the image as reviewed. */
-function correct(row, values) {
-  const changes = changesOf(row), current = currentLabels(row);
-  for (const [name, value] of values.filter(([name, value]) => value !== current[name])) {
-    if (value === content.images[row].labels[name]) changes.delete(names[name]);
-    else changes.set(names[name], value);
-  }
-  keep(row, changes);
+/** One action on an image, which replaces some parts of its work. */
+function amend(row, parts) {
+  const before = workOn(row), after = { ...before, ...parts };
+  if (JSON.stringify(after) === JSON.stringify(before)) return;
+  done.push({ row, before, after, where: opened });
+  undone.length = 0;
+  store(row, after);
 }
 
-const undo = row => keep(row, null);
-const correctedImages = () => [...reviewed].filter(([, { changes }]) => changes.length);
+/** The image's changes, once a field has these values. */
+function changesWith(row, members, values) {
+  const changes = new Map(workOn(row).changes);
+  members.forEach((name, index) => {
+    if (values[index] === content.images[row].labels[name]) changes.delete(names[name]);
+    else changes.set(names[name], values[index]);
+  });
+  return [...changes];
+}
+
+/** Moves the last action from one pile to the other, and gives where it was made. */
+function replay(from, to, side) {
+  const action = from.pop();
+  if (!action) return null;
+  to.push(action);
+  store(action.row, action[side]);
+  return action.where;
+}
+
+const undo = () => replay(done, undone, "before");
+const redo = () => replay(undone, done, "after");
+
+/** What the reviewer has made of one suspect label, or of an image as a whole. Nothing, if it still waits. */
+function stateOf(entry) {
+  const { row } = entry, { kept, checked } = workOn(row);
+  if (!entry.suggested) return checked ? (isCorrected(row) ? "corrected" : "checked") : "";
+  const members = suspectField(entry), values = currentValues(row, members);
+  if (values === suggestedValues(entry)) return "accepted";
+  if (values !== valuesIn(content.images[row].labels, members)) return "corrected";
+  return kept.includes(names[members[0]]) ? "label kept" : "";
+}
+
+const stateTag = entry => stateOf(entry) && tag(stateOf(entry), "done");
 
 /** An apostrophe keeps a spreadsheet from running a name as a formula. The reader takes it off again. */
 const csvCell = text => `"${text.replace(/^(?='*[=+\-@])/, "'").replaceAll('"', '""')}"`;
@@ -67,5 +107,10 @@ function showDownload() {
   Object.assign(button, { hidden: !total, textContent: `Download ${count(total, "corrected image")}`, onclick: download });
 }
 
-addEventListener("storage", restore); // another tab's work
+// After another tab's work, this tab's earlier states would overwrite it.
+addEventListener("storage", ({ key }) => {
+  if (key !== STORAGE_KEY) return;
+  done.length = undone.length = 0;
+  restore();
+});
 restore();

@@ -1,22 +1,44 @@
 // Search and filters over a list of images. An entry has a `row`, and may have a `suggested` correction.
 
-const isUntrue = (row, { reasons }) => reasons.length && reasons.every(own => own.seen.some(seen => isDenied(row, seen)));
+const cardOf = ({ row }) => method().cards[row];
+
+function hasUntrueReasons(entry) {
+  const { status, reasons } = cardOf(entry);
+  return status === "justified" && reasons.length && reasons.every(own => own.seen.some(seen => isDenied(entry.row, seen)));
+}
+
 const FILTERS = {
-  unjustified: ["Not justified", row => method().cards[row].status !== "justified"],
-  unfamiliar: ["Unfamiliar", row => method().cards[row].unfamiliar],
-  overruled: ["With an overruled concept", row => method().cards[row].overruled.length],
+  unjustified: ["Not justified", entry => cardOf(entry).status !== "justified"],
+  unfamiliar: ["Unfamiliar", entry => cardOf(entry).unfamiliar],
+  overruled: ["With an overruled concept", entry => cardOf(entry).overruled.length],
 };
 const LABEL_FILTERS = {
-  wrong: ["Class differs from its label", isWrong],
-  untrue: ["Reasons that the labels deny", row => isUntrue(row, method().cards[row])],
+  wrong: ["Class differs from its label", ({ row }) => isWrong(row)],
+  untrue: ["Reasons that the labels deny", hasUntrueReasons],
 };
 
-const folded = text => text.normalize("NFKC").toLowerCase();
+/** So that "red border", red_border and RedBorder are alike. */
+const folded = text => text.normalize("NFKC").toLowerCase().replace(/[\s_:-]/g, "");
+const FOLDED_NAMES = names.map(folded);
 
-function searchText({ row, suggested }) {
-  const image = content.images[row], card = method().cards[row];
-  const cited = suggested ?? card.reasons.flatMap(reason => reason.seen).filter(([, holds]) => holds);
-  return folded([image.name, card.target, image.labels && labelledClasses(row), ...cited.map(([name]) => names[name])].join(" "));
+/** The classes and concepts that an image is labelled with or read to have. A suspect has only the concepts at issue. */
+function namesIn(entry) {
+  const { labels = "" } = content.images[entry.row], { predicted, present } = cardOf(entry);
+  const labelled = [...labels].flatMap((label, name) => (label === "1" ? [name] : []));
+  const concepts = entry.suggested?.map(([name]) => name) ?? [...present, ...labelled];
+  return [...predicted, ...labelled.filter(name => name < content.classCount), ...concepts];
+}
+
+/** Words that make up a name must be found in that name, or "size small" would find any size beside any small thing. */
+function searchFor(typed) {
+  const words = typed.split(/\s+/).map(folded).filter(Boolean), hasAll = text => words.every(word => text.includes(word));
+  if (!words.length) return () => true;
+  const exact = FOLDED_NAMES.map(name => name === folded(typed)), matches = exact.includes(true) ? exact : FOLDED_NAMES.map(hasAll);
+  return entry => {
+    const file = folded(content.images[entry.row].name), involved = namesIn(entry);
+    if (matches.includes(true)) return hasAll(file) || involved.some(name => matches[name]);
+    return hasAll([file, ...involved.map(name => FOLDED_NAMES[name])].join(" "));
+  };
 }
 
 function chooser(name, label, options) {
@@ -25,7 +47,8 @@ function chooser(name, label, options) {
   return h("label", {}, label, select);
 }
 
-/** A form, and under it what `draw` makes of the entries that pass. The address keeps the form's state. */
+/** A form, and under it what `draw` makes of the entries that pass. The address keeps the form's state.
+ *  The form has those `entries`, and can `redraw` at least so many of them. */
 function filtered(entriesOf, draw, { pageSize, filters = FILTERS, controls = [] }) {
   const classes = names.slice(0, content.classCount).map((name, index) => [index, name]);
   const form = h("form.filters", { onsubmit: event => { event.preventDefault(); list.querySelector("button")?.click(); } },
@@ -34,23 +57,21 @@ function filtered(entriesOf, draw, { pageSize, filters = FILTERS, controls = [] 
     chooser("class", "Class", [["", "All"], ...classes]),
     chooser("show", "Show", [["", "All"], ...Object.entries(filters).map(([key, [text]]) => [key, text])]));
   const total = h("output.note", { id: "count" }), list = h("div");
-  const more = h("button.more", { onclick: () => update(shown + 2 * pageSize) }, "Show more");
+  const more = h("button.more", { onclick: () => form.redraw(shown + 2 * pageSize) }, "Show more");
   let shown = 0;
 
-  function update(size) {
-    const chosen = Object.fromEntries(new FormData(form)), words = folded(chosen.search).split(/\s+/).filter(Boolean);
-    const inClass = row => content.images[row].labels?.[chosen.class] === "1" || method().cards[row].predicted.includes(+chosen.class);
-    const all = entriesOf(chosen), test = filters[chosen.show]?.[1];
-    const found = all.filter(entry => (!chosen.class || inClass(entry.row)) && (!test || test(entry.row))
-      && words.every(word => searchText(entry).includes(word)));
-    shown = Math.min(size, found.length);
-    total.value = `${found.length.toLocaleString("en")} of ${all.length.toLocaleString("en")}`;
-    list.replaceChildren(found.length ? draw(found.slice(0, shown), found) : note("No image on this page matches."));
-    more.hidden = shown === found.length;
-  }
+  form.redraw = size => {
+    const chosen = Object.fromEntries(new FormData(form)), all = entriesOf(chosen);
+    const inClass = entry => content.images[entry.row].labels?.[chosen.class] === "1" || cardOf(entry).predicted.includes(+chosen.class);
+    const tests = [chosen.class && inClass, filters[chosen.show]?.[1], searchFor(chosen.search)].filter(Boolean);
+    const entries = form.entries = all.filter(entry => tests.every(test => test(entry)));
+    shown = Math.min(Math.max(size, pageSize), entries.length);
+    total.value = `${entries.length.toLocaleString("en")} of ${count(all.length, chosen.list ? "suspect label" : "image")}`;
+    list.replaceChildren(entries.length ? draw(entries.slice(0, shown), entries) : note("Nothing on this page matches."));
+    more.hidden = shown === entries.length;
+  };
 
-  form.addEventListener("input", () => { remember(Object.fromEntries(new FormData(form))); update(pageSize); });
-  form.addEventListener("refresh", () => update(Math.max(shown, pageSize)));
-  update(pageSize);
+  form.addEventListener("input", () => { remember(Object.fromEntries(new FormData(form))); form.redraw(0); });
+  form.redraw(0);
   return [form, total, list, more];
 }

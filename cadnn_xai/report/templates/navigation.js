@@ -1,34 +1,73 @@
-// Show the view that the address names, so that links, the back button and a reload all work.
+// Show the view that the address names, as the reviewer left it.
 
-const methodChooser = document.querySelector("#method select");
+const methodChooser = document.querySelector("#method select"), SPOTS_KEY = `cadnn-xai places ${content.key}`;
+const viewAddress = values => address(Object.fromEntries(Object.entries({ ...values, image: "" }).sort()));
+const listForm = () => document.querySelector(".filters");
+/** How far each view was scrolled and its list extended, and the filters that the queue last had. */
+let spots = { views: {}, queue: {} };
+try {
+  spots = JSON.parse(sessionStorage.getItem(SPOTS_KEY)) ?? spots;
+} catch { /* without storage, they last until a reload */ }
 
-function navigate() {
-  const { view, to, image, method: chosen } = place(), known = Object.hasOwn(VIEWS, view ?? "");
-  if (dialog.open && !image) dialog.close();
+function keepSpot() {
+  spots.views[viewAddress(here)] = { scroll: scrollY, shown: document.querySelectorAll(".entry").length };
+  if (here.view === "queue") spots.queue = { ...here, image: "" };
+  try {
+    sessionStorage.setItem(SPOTS_KEY, JSON.stringify(spots));
+  } catch { /* as above */ }
+}
+
+function showView(isReturn) {
+  const { view, to, method: chosen } = here, known = Object.hasOwn(VIEWS, view ?? "");
   document.getElementById("overview").hidden = known;
   document.getElementById("method").hidden = !known || content.methods.length < 2;
   document.getElementById("view").replaceChildren(h("div", {}, known && VIEWS[view]()));
   methodChooser.value = content.methods.indexOf(method());
   for (const tab of document.querySelectorAll("nav a")) {
-    tab.href = address({ view: tab.dataset.view, method: chosen });
+    const filters = tab.dataset.view === "queue" && view !== "queue" ? spots.queue : {};
+    tab.href = address({ ...filters, view: tab.dataset.view, method: chosen });
     tab.ariaCurrent = tab.dataset.view === (known ? view : "overview") ? "page" : null;
   }
-  const section = to && document.getElementById(to);
-  if (section) section.scrollIntoView();
-  else scrollTo(0, 0);
-  if (Object.hasOwn(content.images, image ?? "")) {
-    const index = view === "queue" ? opened.entries.findIndex(entry => entry.row == image) : -1;
-    showImage(index < 0 ? [{ row: image }] : opened.entries, Math.max(index, 0));
-  }
+  const spot = (isReturn || view === "queue") && spots.views[viewAddress(here)], section = to && document.getElementById(to);
+  if (spot) listForm()?.redraw(spot.shown);
+  if (section && !spot) section.scrollIntoView();
+  else scrollTo(0, spot ? spot.scroll : 0);
 }
+
+/** The list comes from the history, unless that was made by an earlier report at this address. */
+function reopen(image, state) {
+  if (state?.edition === packed.length) return showImage(state.opened.entries, state.opened.index);
+  const entries = listForm()?.entries ?? [], index = entries.findIndex(entry => entry.row == image);
+  showImage(index < 0 ? [{ row: image }] : entries, Math.max(index, 0));
+}
+
+function navigate(next, isFirst = false) {
+  const { state } = history, isSameView = !isFirst && viewAddress(next) === viewAddress(here);
+  if (!isFirst) keepSpot();
+  here = { ...next, image: "" };
+  if (!state?.opened) remember({});
+  if (isSameView && dialog.open) hideImage();
+  else if (!isSameView) {
+    dialog.close();
+    showView(Boolean(state));
+  }
+  if (Object.hasOwn(content.images, next.image ?? "")) reopen(next.image, state);
+}
+
+// The first screen was written as plain text, with the names in it.
+const texts = document.createTreeWalker(document.getElementById("overview"), NodeFilter.SHOW_TEXT), reversing = [];
+while (texts.nextNode()) if (RIGHT_TO_LEFT.test(texts.currentNode.data)) reversing.push(texts.currentNode);
+for (const text of reversing) text.replaceWith(...isolated(text.data));
 
 for (const holder of document.querySelectorAll("[data-exhibit]")) {
   const { patches, edits } = content.methods[holder.dataset.method];
   const edit = edits.find(own => own.name === holder.dataset.exhibit);
   // A real sign of one class can outrank a mark on another, so several suspects are shown.
-  const strongest = patches.slice(0, 3).map(own => captioned(boxed(own.patches[0]), `${own.class} ${share(own.flips.value)}`));
+  const strongest = patches.slice(0, 3).map(own => captioned(boxed(own.patches[0]), `Turns ${share(own.flips.value)} into ${own.class}`));
   holder.append(edit ? pairs(edit.pairs.slice(0, 1)) : h("div.strip", {}, strongest));
 }
-methodChooser.onchange = () => { location.hash = address({ ...place(), method: methodChooser.value }); };
-addEventListener("hashchange", navigate);
-navigate();
+methodChooser.onchange = () => { location.hash = address({ ...here, method: methodChooser.value }); };
+history.scrollRestoration = "manual";
+addEventListener("pagehide", keepSpot);
+onNavigation(navigate);
+navigate(here, true);

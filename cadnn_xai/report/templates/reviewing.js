@@ -1,175 +1,181 @@
-// The review queue, and the dialog in which an image's labels are corrected.
+// The dialog in which an image's labels are corrected, and its keys.
 
 const dialog = document.querySelector("dialog");
-const suspectsOf = row => content.suspects.filter(own => own.row === +row);
-const asValues = suggested => suggested.map(([name, holds]) => [name, holds ? "1" : "0"]);
-let opened = { entries: [], index: 0 };
+const currentEntry = () => opened.entries[opened.index];
+const focusCard = () => dialog.querySelector(".card").focus({ preventScroll: true });
+const keyed = (key, text, onclick) => h("button", { type: "button", onclick }, text, h("kbd", {}, key));
 
-/** The class or classes first. Names that exclude each other are one field. */
-const FIELDS = names.flatMap((_, name) => {
-  const group = content.groups.find(members => members.includes(name)) ?? [name];
-  return group[0] === name ? [group] : [];
-});
+/** What keeps each part of the dialog true to the reviewer's work. Parts change in place, so a click is never lost. */
+let updates = [];
+addEventListener("work", () => updates.forEach(update => update()));
 
-function fieldTitle(members) {
-  if (members.length === 1) return names[members[0]];
-  const headings = new Set(members.map(name => names[name].split(": ")[0]));
-  if (members[0] < content.classCount) return "Class";
-  return headings.size === 1 ? [...headings][0] : `${members.slice(0, 2).map(name => names[name]).join(", ")}…`;
-}
-
-/** Each as [text, the members' values]. */
-function fieldOptions(members) {
-  if (members.length === 1) return [["present", "1"], ["absent", "0"], ["unknown", "?"]];
-  const short = name => names[name].replace(`${fieldTitle(members)}: `, () => "");
-  return [
-    ...members.map(chosen => [short(chosen), members.map(name => +(name === chosen)).join("")]),
-    ["none of these", "0".repeat(members.length)],
-    ["unknown", "?".repeat(members.length)],
-  ];
-}
-
-function wording(members, values) {
-  const known = fieldOptions(members).find(([, own]) => own === values);
-  return known?.[0] ?? (members.filter((_, index) => values[index] === "1").map(name => names[name]).join(" and ") || "partly unknown");
-}
-
-const valuesIn = (labels, members) => members.map(name => labels[name]).join("");
-
-/** What the network's own scores say of a field, as [values, text]. */
-function networkReading(members, scores) {
-  if (!members.every(name => scores.has(name))) return [];
-  const none = 100 - members.reduce((sum, name) => sum + scores.get(name), 0);
-  const best = members.reduce((one, other) => (scores.get(other) > scores.get(one) ? other : one));
-  const values = members.map(name => +(name === best && scores.get(best) >= none)).join("");
-  return [values, `${wording(members, values)} ${percent(Math.max(none, scores.get(best)))}`];
-}
-
-function field(row, members, scores, current) {
-  const given = valuesIn(content.images[row].labels, members), [read, reading] = networkReading(members, scores);
-  const options = new Map([[given, wording(members, given)], ...fieldOptions(members).map(([text, values]) => [values, text])]);
-  const select = h("select", {}, [...options].map(([value, text]) => h("option", { value }, text)));
-  const element = h("label.field", {}, h("span", {}, fieldTitle(members)), select, h("small", {}, reading && `Network: ${reading}`));
-  const mark = () => element.classList.toggle("changed", select.value !== given);
-  select.value = valuesIn(current, members);
-  select.onchange = () => {
-    correct(row, members.map((name, index) => [name, select.value[index]]));
-    mark();
-    dialog.querySelector(".state").replaceChildren(stateTag(row) || "");
-  };
-  mark();
-  element.classList.toggle("disputed", Boolean(read) && read !== given && !given.includes("?"));
-  element.classList.toggle("class", members[0] < content.classCount);
+function live(element, update) {
+  updates.push(() => update(element));
+  update(element);
   return element;
 }
 
-function suggestionText(row, suggested) {
-  const members = FIELDS.find(own => own.includes(suggested[0][0])), { labels } = content.images[row];
-  const after = Object.assign([...labels], Object.fromEntries(asValues(suggested)));
-  const [from, to] = [labels, after].map(own => wording(members, valuesIn(own, members)));
-  const title = fieldTitle(members), opening = title.endsWith("…") ? "Labelled" : `${title}: labelled`;
-  return [`${opening} ${from}, but it may be `, h("strong", {}, to), "."];
+/** The suspects of the entry's image, with its own first. */
+function suspectsOf(entry) {
+  const others = content.suspects.filter(own => own.row === +entry.row && !(entry.suggested && suspectField(own) === suspectField(entry)));
+  return entry.suggested ? [entry, ...others] : others;
 }
 
-const stateTag = row => isReviewed(row) && tag(isCorrected(row) ? "corrected" : "checked", "done");
-const keyed = (key, text, onclick) => h("button", { type: "button", onclick }, text, h("kbd", {}, key));
+const nextSuspect = () => suspectsOf(currentEntry()).find(own => !stateOf(own));
 
-function suggestionsFor({ row, suggested }) {
-  const others = suspectsOf(row).map(own => own.suggested).filter(own => own !== suggested);
-  return suggested ? [suggested, ...others] : others;
+function step(by) {
+  if (opened.entries[opened.index + by]) showImage(opened.entries, opened.index + by);
 }
 
-function act(action, step) {
-  action(opened.entries[opened.index].row);
-  showImage(opened.entries, Math.max(0, Math.min(opened.entries.length - 1, opened.index + step)));
+/** From the list of labels, a correction settles one label, and the image's prediction still waits. */
+function correct(entry, members, values) {
+  amend(entry.row, { changes: changesWith(entry.row, members, values), ...(entry.suggested ? {} : { checked: true }) });
 }
 
-const accept = (suggested, step) => suggested && act(row => correct(row, asValues(suggested)), step);
+function accept(suspect) {
+  const entry = currentEntry();
+  correct(entry, suspectField(suspect), suggestedValues(suspect));
+  if (entry.suggested ? suspect === entry : !nextSuspect()) step(1);
+}
+
+function markReviewed() {
+  const entry = currentEntry(), { row } = entry;
+  if (!entry.suggested) amend(row, { checked: true });
+  else if (!stateOf(entry)) amend(row, { kept: [...workOn(row).kept, names[suspectField(entry)[0]]] });
+  step(1);
+}
+
+/** So that the reviewer sees what was undone. */
+const returnTo = where => where && showImage(where.entries, where.index);
+
 const ACTIONS = {
-  j: () => act(() => {}, 1),
-  k: () => act(() => {}, -1),
-  a: () => accept(suggestionsFor(opened.entries[opened.index])[0], 1),
-  r: () => act(row => correct(row, []), 1),
-  u: () => act(undo, 0),
+  j: () => step(1),
+  k: () => step(-1),
+  a: () => nextSuspect() && accept(nextSuspect()),
+  r: markReviewed,
+  u: () => returnTo(undo()),
+  y: () => returnTo(redo()),
   c: () => dialog.querySelector(".field select").focus(),
   e: () => dialog.querySelector(".field:not(.class) select")?.focus(),
+  Escape: closeImage,
 };
 
+/** A value that keys chose waits until the field is left, since any letter or arrow changes it. */
+function valueChooser(entry, members) {
+  const given = valuesIn(content.images[entry.row].labels, members), saved = () => currentValues(entry.row, members);
+  const options = new Map(fieldOptions(members).map(([text, values]) => [values, text]));
+  if (!options.has(given)) options.set(given, wording(members, given));
+  const select = h("select", { ariaLabel: fieldTitle(members) }, [...options].map(([value, text]) => h("option", { value }, text)));
+  const save = () => select.value && select.value !== saved() && correct(entry, members, select.value);
+  let byKeys = false;
+  select.onpointerdown = () => { byKeys = false; };
+  select.onkeydown = ({ key }) => {
+    byKeys = true;
+    if (key === "Escape") select.value = saved();
+  };
+  select.onchange = () => {
+    if (byKeys) return;
+    save();
+    focusCard();
+  };
+  select.onblur = () => {
+    if (document.activeElement === select) return; // only the window lost focus
+    byKeys = false;
+    save();
+  };
+  return live(select, () => { select.value = saved(); });
+}
+
+function field(entry, members, scores) {
+  const given = valuesIn(content.images[entry.row].labels, members), [read, reading, score] = networkReading(members, scores);
+  const element = h("label.field", {}, h("span", {}, fieldTitle(members)), valueChooser(entry, members),
+    h("small", {}, reading && `Network: ${reading} (${score})`), h("small.keys", {}, h("kbd", {}, "Enter"), " keeps it, ", h("kbd", {}, "Esc"), " cancels"));
+  element.classList.toggle("disputed", Boolean(read) && read !== given && !given.includes("?"));
+  element.classList.toggle("class", members[0] < content.classCount);
+  return live(element, () => element.classList.toggle("changed", currentValues(entry.row, members) !== given));
+}
+
+function suggestion(suspect) {
+  const button = keyed("a", "Accept", () => stateOf(suspect) !== "accepted" && accept(suspect)), state = h("span");
+  return live(h("p.suggestion", {}, h("span", {}, suggestionText(suspect), " ", state), button), element => {
+    const next = nextSuspect();
+    element.classList.toggle("settled", Boolean(stateOf(suspect)));
+    state.replaceChildren(stateTag(suspect));
+    button.ariaPressed = button.disabled = stateOf(suspect) === "accepted";
+    button.lastChild.hidden = !next || suspectField(next) !== suspectField(suspect);
+  });
+}
+
 function labelEditor(entry) {
-  const { row } = entry, scores = scoresOf(method().cards[row]), current = currentLabels(row);
-  const fields = FIELDS.map(members => field(row, members, scores, current));
+  const { row } = entry, scores = scoresOf(method().cards[row]);
+  const fields = FIELDS.map(members => field(entry, members, scores));
   const rank = own => (own.matches(".class") ? 0 : own.matches(".disputed, .changed") ? 1 : 2);
-  const suggestions = suggestionsFor(entry).map((suggested, index) =>
-    h("p.suggestion", {}, h("span", {}, suggestionText(row, suggested)),
-      index ? h("button", { onclick: () => accept(suggested, 0) }, "Accept") : keyed("a", "Accept", ACTIONS.a)));
+  const enabledIf = (button, test) => live(button, () => { button.disabled = !test(); });
+  const reviewed = live(keyed("r", "", markReviewed), button =>
+    button.replaceChildren(entry.suggested && !stateOf(entry) ? "Keep the label" : "Done, next", button.lastChild));
+  const reset = h("button", { title: "Take back all work on this image", onclick: () => amend(row, UNTOUCHED) }, "Reset");
   return h("div", {},
-    h("section", {}, h("h3", {}, "Labels ", h("span.state", {}, stateTag(row))), suggestions,
-      h("p.buttons", {}, keyed("r", "Done, next", ACTIONS.r), keyed("u", "Undo", ACTIONS.u))),
+    h("section", {},
+      h("h3", {}, "Labels ", live(h("span"), state => state.replaceChildren(stateTag({ row })))),
+      suspectsOf(entry).map(suggestion),
+      h("p.buttons.actions", {}, reviewed,
+        enabledIf(keyed("u", "Undo", ACTIONS.u), () => done.length),
+        enabledIf(keyed("y", "Redo", ACTIONS.y), () => undone.length),
+        enabledIf(reset, () => isTouched(workOn(row))))),
     h("section.fields", {},
-      h("p.note.keys", {}, h("kbd", {}, "c"), " class, ", h("kbd", {}, "e"), " concepts, ", h("kbd", {}, "Enter"), " back"),
+      h("p.note.keys", {}, h("kbd", {}, "c"), " class, ", h("kbd", {}, "e"), " concepts"),
       fields.sort((one, other) => rank(one) - rank(other))));
 }
 
 function showImage(entries, index) {
-  const { row } = entries[index];
-  opened = { entries, index };
-  const body = h("article.card", { tabIndex: -1 },
-    h("div", {}, h("section", {}, cardHeading(row), cardPictures(row)), h("section.reasons", {}, cardReasons(row))),
-    labelEditor(entries[index]));
+  const { row } = entries[index], moving = (key, text, by) => Object.assign(keyed(key, text, ACTIONS[key]), { className: "step", disabled: !entries[index + by] });
+  [opened, updates] = [{ entries, index }, []];
   dialog.replaceChildren(
-    h("div.buttons.top", {}, keyed("k", "Previous", ACTIONS.k), keyed("j", "Next", ACTIONS.j),
-      h("output.note", {}, `${index + 1} of ${entries.length.toLocaleString("en")}`), keyed("Esc", "Close", () => dialog.close())),
-    body);
+    h("div.buttons.top", {}, moving("k", "Previous", -1), moving("j", "Next", 1),
+      h("output.note", {}, `${index + 1} of ${entries.length.toLocaleString("en")}`), keyed("Esc", "Close", closeImage)),
+    h("article.card", { tabIndex: -1 },
+      h("div", {}, h("section", {}, cardHeading(row), cardPictures(row)), h("section.reasons", {}, cardReasons(row))),
+      labelEditor(entries[index])));
   if (!dialog.open) dialog.showModal();
-  body.focus({ preventScroll: true });
+  focusCard();
   dialog.scrollTop = 0;
-  remember({ image: row });
+  remember({ image: String(row) });
 }
 
-dialog.addEventListener("close", () => {
-  if (dialog.open) return; // it was opened again before this event came
+/** Leaves the queue at the entry that was open. */
+function hideImage() {
+  dialog.close();
+  if (place().view === "queue") revealFirstOf(opened.entries.slice(opened.index));
+}
+
+function closeImage() {
+  hideImage();
   remember({ image: "" });
-  document.querySelector(".filters")?.dispatchEvent(new Event("refresh"));
-  document.querySelector(`.entry[data-row="${opened.entries[opened.index].row}"]`)?.focus();
-});
+}
+
+// The browser can close it too, as for a phone's back gesture.
+dialog.addEventListener("close", () => !dialog.open && place().image && closeImage());
+
+// The second click of a pair lands on whatever the first one put there, which the reviewer has not seen.
+for (const kind of ["mousedown", "click"]) {
+  dialog.addEventListener(kind, event => {
+    if (event.detail < 2 || !event.target.closest("button:not(.step), a, select")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, true);
+}
 
 addEventListener("keydown", event => {
+  const { key, target } = event, search = document.querySelector("[name=search]");
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const typing = event.target.matches("select, input");
-  if (dialog.open && typing && ["Enter", "Escape"].includes(event.key)) dialog.querySelector(".card").focus();
-  else if (typing) return;
-  else if (dialog.open && Object.hasOwn(ACTIONS, event.key)) ACTIONS[event.key]();
-  else if (event.key === "/" && document.querySelector("[name=search]")) document.querySelector("[name=search]").focus();
-  else if (event.key === "j" && document.querySelector(".entry")) document.querySelector(".entry").click();
+  if (target.matches("select, input")) {
+    if (!dialog.open || !["Enter", "Escape"].includes(key)) return;
+    focusCard();
+  } else if (Object.hasOwn(ACTIONS, key) && (dialog.open || key === "u" || key === "y")) {
+    // A held key would decide for images that go by unseen.
+    if (!event.repeat || key === "j" || key === "k") ACTIONS[key]();
+  } else if (key === "/" && search) search.focus();
+  else if (key === "j" && search) (target.closest(".entry") ?? document.querySelector(".entry"))?.click();
   else return;
   event.preventDefault();
 });
-
-function queueEntry(entry, open) {
-  const { row, suggested } = entry, image = content.images[row], card = method().cards[row];
-  const summary = suggested ? suggestionText(row, suggested) : [h("strong", {}, prediction(card)), `, labelled ${labelledClasses(row)}`];
-  const button = h("button.entry", { onclick: open }, framed(image.original ?? image.picture, ""),
-    h("span", {}, h("span.file", {}, image.name), h("span", {}, summary), h("span", {}, !suggested && tagsOf(row), stateTag(row))));
-  button.dataset.row = row;
-  return button;
-}
-
-function queueView() {
-  const { cards } = method();
-  const doubtful = Object.keys(cards).sort((one, other) => cards[other].doubt - cards[one].doubt).map(row => ({ row }));
-  const draw = (shown, all) => {
-    if (!dialog.open) opened = { entries: all, index: 0 };
-    return h("div.entries", {}, shown.map((entry, index) => queueEntry(entry, () => showImage(all, index))));
-  };
-  const filters = { ...LABEL_FILTERS, ...FILTERS, fresh: ["Not yet reviewed", row => !isReviewed(row)], corrected: ["Corrected by me", isCorrected] };
-  const controls = chooser("list", "List", [["", "Predictions, most doubtful first"], ["labels", "Labels most likely to be wrong"]]);
-  return [
-    h("h1", {}, "Review queue"),
-    note("Open an image to correct its labels. This browser keeps your work, and a button above downloads it. ",
-      content.hasFiles
-        ? ["Give that file to ", h("code", {}, "map"), ", ", h("code", {}, "graft"), " or ", h("code", {}, "train"), " with ",
-          h("code", {}, "--corrections"), ", beside the table that holds these images."]
-        : "These images did not come from files, so the download names them by their row, and no command can read it back."),
-    filtered(chosen => (chosen.list ? content.suspects : doubtful), draw, { pageSize: 48, filters, controls }),
-  ];
-}

@@ -1,28 +1,42 @@
-// The page's data, the place that its address names, and small parts that every view uses.
+// The page's data, and small parts that every view uses.
 
 const packed = Uint8Array.from(atob(document.getElementById("content").textContent), letter => letter.charCodeAt(0));
 const content = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 const names = content.names;
+
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u200f\u202a-\u202e\u2066-\u2069]/;
+const OVERRIDES = /[\u202a-\u202e]/g, ISOLATES = /[\u2066-\u2069]/g;
+const reversingNames = [...names, ...content.methods.map(own => own.name)].filter(name => RIGHT_TO_LEFT.test(name))
+  .sort((one, other) => other.length - one.length).map(name => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+const REVERSING_NAME = new RegExp(`(${reversingNames.join("|") || "(?!)"})`);
+
+/** An unmatched isolate would end the element's own, or keep it from ending. */
+const bdi = text => Object.assign(document.createElement("bdi"), { textContent: text.replace(ISOLATES, "") });
+
+/** Text in which a name's direction reaches nothing else. A name that English has reworded loses its overrides. */
+function isolated(text) {
+  if (!RIGHT_TO_LEFT.test(text)) return [text];
+  return text.split(REVERSING_NAME).map((part, index) => (index % 2 ? bdi(part) : part.replace(OVERRIDES, "").replace(ISOLATES, "")));
+}
 
 /** An element, as in h("p.note", {title: "…"}, "text", [others]). Strings only ever become text. */
 function h(kind, properties = {}, ...children) {
   const [tag, ...classes] = kind.split(".");
   const element = Object.assign(document.createElement(tag), properties);
   element.classList.add(...classes);
-  element.append(...children.flat(Infinity).filter(child => child || child === 0));
+  const parts = children.flat(Infinity).filter(child => child || child === 0);
+  element.append(...parts.flatMap(part => (typeof part === "string" ? isolated(part) : part)));
   return element;
 }
 
-const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-const address = values => "#" + new URLSearchParams(Object.entries(values).filter(([, value]) => (value ?? "") !== ""));
-const remember = changes => history.replaceState(null, "", address({ ...place(), ...changes }));
 const method = () => content.methods[place().method] ?? content.methods[0];
-const link = (values, ...text) => h("a", { href: address({ ...values, method: place().method }) }, ...text);
 
 const count = (number, noun, plural = noun + "s") => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 const share = value => `${Math.round(100 * value)}%`;
 const estimate = ({ value, low, high }) => `${share(value)} (${share(low)} to ${share(high)})`;
 const note = (...text) => h("p.note", {}, ...text);
+const joined = (parts, word) => parts.map((part, index) => [index > 0 && word, part]);
+const fileName = row => h("span.file", {}, bdi(content.images[row].name));
 const tag = (text, kind = "") => h("span", { className: `tag ${kind}` }, text);
 
 /** A network's score is never shown as certain. */

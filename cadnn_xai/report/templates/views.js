@@ -1,7 +1,6 @@
 // The views of classes, concepts, edits and patches.
 
 const stated = ([name, holds]) => [!holds && "not ", nameLink(name)];
-const joined = (parts, word) => parts.map((part, index) => [index > 0 && word, part]);
 const verdictTag = verdict => tag(verdict, { yes: "justified", no: "alert", ignores: "alert", breaks: "alert" }[verdict]);
 
 function table(headings, rows) {
@@ -20,8 +19,9 @@ function thumbnails(rows, caption = () => "") {
 }
 
 const strips = (all, name, heading = "h2") => all.filter(own => own.rows.length).map(({ title, rows }) =>
-  [h(heading, {}, title), thumbnails(rows, row => percent(scoresOf(method().cards[row]).get(name)))]);
+  [h(heading, {}, title), thumbnails(rows, row => `score ${percent(scoresOf(method().cards[row]).get(name))}`)]);
 
+const scoreNote = name => note(`Under each image is the network's score for ${names[name]}.`);
 const shownAll = shown => shown.map(([picture, caption]) => captioned(framed(picture, caption), caption));
 const pairs = all => h("div.strip", {}, all.map(pair => h("div.pair", {}, joined(shownAll(pair), "→"))));
 
@@ -50,7 +50,7 @@ function rule(title, clauses, otherwise, others, fidelity) {
   const condition = own => h(elsewhere.has(String(own)) ? "span.node" : "span.node.differs", {}, stated([names.indexOf(own[0]), own[1]]));
   const lines = clauses.map((clause, index) => {
     const conditions = Object.entries(clause.conditions).map(condition);
-    return h("p", {}, index > 0 && "or ", conditions.length ? joined(conditions, " and ") : "always", h("small", {}, `${count(clause.images, "audited image")} meet${clause.images === 1 ? "s" : ""} this`));
+    return h("p", {}, index > 0 && "or ", conditions.length ? joined(conditions, " and ") : "always", h("small", {}, `${count(clause.images, "scored image")} meet${clause.images === 1 ? "s" : ""} this`));
   });
   return h("section", {}, h("h3", {}, title), lines.length ? lines : h("p", {}, otherwise),
     lines.length > 0 && fidelity && note(`It matches the network's output with a balanced accuracy of ${estimate(fidelity)}.`));
@@ -74,7 +74,7 @@ function confusionParts(own, { other, count: total, separators, strips: examples
   return [
     h("h3", {}, `With ${other} (${count(total, "image")})`),
     rows.length
-      ? table(["Concept that separates them", `In ${names[own.name]}`, `In ${other}`, "Misread where confused"], rows)
+      ? table(["Concept that separates them", `Share of ${names[own.name]} with it`, `Share of ${other} with it`, "Misread where confused"], rows)
       : note("No concept's labels separate these two. The ontology may need another concept."),
     strips(examples, own.name, "h4"),
   ];
@@ -94,17 +94,25 @@ const patchParts = suspect => [
 ];
 const patchesOf = own => method().patches.filter(suspect => method().classes[suspect.column] === own);
 
+/** The class itself, and the concepts in its rules and its commonest reasons. */
+function involvedInClass({ name, rules, reasons }) {
+  const conditions = [...(rules?.ontology ?? []), ...(rules?.learnt ?? [])].flatMap(clause => Object.keys(clause.conditions));
+  return [name, ...conditions.map(concept => names.indexOf(concept)), ...reasons.flatMap(({ seen }) => seen.map(([concept]) => concept))];
+}
+
 function classDetail(own) {
-  const patches = patchesOf(own);
+  const patches = patchesOf(own), involved = involvedInClass(own);
   return [
+    faultsIn(involved).map(problem => problemNote(problem, involved)),
     h("p", {}, `Of ${count(own.labelled, "image")} with this label, the network finds ${own.found.toLocaleString("en")}. `,
       `It also gives the class to ${count(own.falseAlarms, "image")} labelled otherwise. `,
       link({ view: "queue", class: own.name }, "Review them")),
+    scoreNote(own.name),
     strips(own.strips, own.name, "h4"),
     h("h2", {}, "Its rule"), ruleParts(own.rules),
     h("h2", {}, "Its commonest reasons"),
     own.reasons.map(({ seen, count: total, rows }) =>
-      [h("h4", {}, seen.length ? joined(seen.map(stated), " and ") : "The ontology alone", ` (${total} of ${own.predicted})`), thumbnails(rows)]),
+      [h("h4", {}, seen.length ? joined(seen.map(stated), " and ") : "The ontology alone", ` (${total} of ${count(own.predicted, "prediction")})`), thumbnails(rows)]),
     note(`${own.unjustified} of the ${count(own.predicted, "prediction")} of it on this page ${own.unjustified === 1 ? "is" : "are"} not justified.`),
     h("h2", {}, "What it is confused with"),
     own.confusions.length ? own.confusions.map(confusion => confusionParts(own, confusion)) : note("It is never confused in these images."),
@@ -117,8 +125,9 @@ function classCells(own) {
   const flips = patchesOf(own)[0]?.flips.value;
   return [
     `${own.found} of ${own.labelled}`,
-    own.confusions[0] ? `${own.confusions[0].other} (${own.confusions[0].count})` : "",
-    [own.rules?.differences.length > 0 && tag("rule differs", "alert"), flips && tag(`a patch turns ${share(flips)}`)],
+    own.confusions[0] ? `${own.confusions[0].other} (${count(own.confusions[0].count, "image")})` : "",
+    [faultsIn(involvedInClass(own)).filter(isGrave).slice(0, 1).map(levelTag),
+      own.rules?.differences.length > 0 && tag("rule differs", "alert"), flips && tag(`a patch turns ${share(flips)}`)],
   ];
 }
 
@@ -128,14 +137,20 @@ function conceptDetail(own) {
       h("p", {}, meaning), h("ul.note", {}, figures.map(text => h("li", {}, text)))));
   const changed = own.pairs.length > 0 && [h("h2", {}, "Before and after it is changed"), note("The score should follow the change."), pairs(own.pairs)];
   return [
-    h("p", {}, `It is labelled present in ${count(own.labelled, "image")}. The reading differs from the label in ${own.misread.toLocaleString("en")}.`),
+    problemsAbout([own.name]).map(problem => problemNote(problem)),
+    h("p", {}, `It is labelled present in ${own.labelled.toLocaleString("en")} of ${count(content.reviewed, "image")}. `,
+      `The reading differs from the label in ${own.misread.toLocaleString("en")}. `, link({ view: "queue", search: names[own.name] }, "Review its images")),
     h("div.columns", {}, verdicts),
+    scoreNote(own.name),
     changed,
     strips(own.strips, own.name),
     own.edits.length > 0 && [h("h2", {}, "Under the built-in edits"),
       note("The score should fall where an edit takes the concept away, and stay where it does not."), h("div.strip", {}, shownAll(own.edits))],
   ];
 }
+
+const conceptCells = own =>
+  [own.misread, ...own.verdicts.map(({ verdict }) => verdictTag(verdict)), faultsIn([own.name]).slice(0, 1).map(levelTag)];
 
 const EDIT_TITLES = { grey: "Made grey", hue: "Colours reversed", brightness: "Darkened", contrast: "Contrast halved", blur: "Blurred",
   flip: "Mirrored", "flip-vertical": "Upside down" };
@@ -144,10 +159,10 @@ const EDIT_VERDICTS = { ignores: "the network ignores it", breaks: "it breaks th
 const VIEWS = {
   queue: queueView,
   classes: () => listOrItem("classes", "Classes", "Open a class for its rule, its reasons, its confusions and its suspect patches.",
-    ["Class", "Found", "Most confused with", "To look at"], classCells, classDetail),
+    ["Class", "Images found", "Most confused with", "To look at"], classCells, classDetail),
   concepts: () => listOrItem("concepts", "Concepts",
     "Decodable: it can be read from the network. Aligned: its score moves when it changes in the picture. Used: the class depends on it.",
-    ["Concept", "Misread", "Decodable", "Aligned", "Used"], own => [own.misread, ...own.verdicts.map(({ verdict }) => verdictTag(verdict))], conceptDetail),
+    ["Concept", "Images misread", "Decodable", "Aligned", "Used", "Worst problem"], conceptCells, conceptDetail),
   edits: () => [
     h("h1", {}, "What edits do to the class"),
     note("A network that ignores an edit cannot be using what the edit takes away. One that it breaks will fail on pictures that differ in that way."),
