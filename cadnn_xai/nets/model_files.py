@@ -12,11 +12,9 @@ import h5py
 import keras
 
 from ..errors import InputError
+from ..io.files import PathLike
+from .keras2.loading import HOLDS_CODE, is_hdf5, keras_2_config, load_keras_2, saving_again
 
-_FROM_KERAS_2 = (
-    "Load it with the tf_keras package and save its weights; then build the same model in Keras 3, call "
-    "load_weights, and model.save('model.keras')."
-)
 _FROM_WEIGHTS = "Build the model in Python, call model.load_weights on this file, then model.save('model.keras')."
 _OTHER_FRAMEWORK = (
     "Rebuild it in Keras 3, or write its concept probabilities to a table and use `cadnn-xai justify --table`."
@@ -37,19 +35,28 @@ def all_layers(layer: keras.Layer) -> Iterator[keras.Layer]:
 
 
 def _check_kind(path: Path) -> None:
+    if (path / "keras_metadata.pb").is_file():
+        raise InputError(
+            f"{path}: is a SavedModel from Keras 2, which cannot be opened without running its code. If you trust it, "
+            f"convert it with: {saving_again(path)}"
+        )
     if (path / "saved_model.pb").is_file():
         raise InputError(
             f"{path}: is a TensorFlow SavedModel, which has no layers to read. Save the Keras model itself with "
-            f"model.save('model.keras'). If it came from Keras 2: {_FROM_KERAS_2}"
+            "model.save('model.keras')."
         )
     if not path.is_file():
         raise InputError(f"{path}: is not a file. Give a Keras model saved with model.save('model.keras').")
     if path.suffix.lower() in _FOREIGN:
         raise InputError(f"{path}: is a {_FOREIGN[path.suffix.lower()]} file, not a Keras model. {_OTHER_FRAMEWORK}")
-    if h5py.is_hdf5(path):
-        with h5py.File(path, "r") as file:
-            if "model_config" not in file.attrs:
-                raise InputError(f"{path}: holds weights only, with no architecture. {_FROM_WEIGHTS}")
+    if is_hdf5(path):
+        try:
+            with h5py.File(path, "r") as file:
+                has_architecture = "model_config" in file.attrs
+        except (OSError, KeyError, RuntimeError) as error:
+            raise InputError(f"{path}: is damaged, or is cut short. Copy or download it again.") from error
+        if not has_architecture:
+            raise InputError(f"{path}: holds weights only, with no architecture. {_FROM_WEIGHTS}")
         if path.suffix not in (".h5", ".hdf5"):
             raise InputError(f"{path}: is an HDF5 model. Rename it to end in .h5, which Keras goes by.")
     elif not zipfile.is_zipfile(path):
@@ -70,7 +77,9 @@ def _newer_keras(path: Path) -> str | None:
     return None
 
 
-def load_model(path: Path, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> keras.Model:
+def load_model(file: PathLike, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> keras.Model:
+    if config := keras_2_config(path := Path(file)):
+        return load_keras_2(path, config, custom_objects or {}, safe_mode)
     _check_kind(path)
     try:
         # Not resolved: Keras goes by the suffix, and a hub's cache links each name to a file that has none.
@@ -80,15 +89,13 @@ def load_model(path: Path, custom_objects: Mapping[str, Any] | None = None, safe
     except Exception as error:  # Keras raises many types
         text = " ".join(str(error).split())
         if "safe_mode" in text or "unsafe_deserialization" in text:
-            advice = "It holds Python code, such as a Lambda layer. If you trust it, pass --unsafe (safe_mode=False)."
+            advice = HOLDS_CODE
         elif "Could not locate" in text or "Unknown layer" in text:
             advice = "It uses classes or functions of its own. Load it from Python, giving them as custom_objects."
         elif newer := _newer_keras(path):
             advice = f"It was saved by Keras {newer}. Upgrade, with: pip install --upgrade keras."
         else:
             advice = "Check that it is whole, and that keras.saving.load_model can load it."
-        if h5py.is_hdf5(path) and "--unsafe" not in advice:
-            advice = f"It is an HDF5 file, as Keras 2 wrote. {_FROM_KERAS_2}"
         raise InputError(
             f"{path}: Keras {keras.__version__} cannot load it. {advice} (Keras said: {text[:200]})"
         ) from error
@@ -96,7 +103,7 @@ def load_model(path: Path, custom_objects: Mapping[str, Any] | None = None, safe
 
 def own_objects(model: keras.Model) -> dict[str, Any]:
     """The classes and functions in a model that are not Keras's, by the names under which they are saved."""
-    found = {}
+    objects = {}
     for layer in all_layers(model):
         parts = [
             getattr(layer, name, None)
@@ -106,8 +113,8 @@ def own_objects(model: keras.Model) -> dict[str, Any]:
             named = part if hasattr(part, "__name__") else type(part)
             # Keras saves a lambda as its code, and no name finds it.
             if not (named.__module__ or "").startswith("keras.") and named.__name__ != "<lambda>":
-                found[named.__name__] = named
-    return found
+                objects[named.__name__] = named
+    return objects
 
 
 def packed(model: keras.Model) -> tuple[bytes, dict[str, Any]]:
