@@ -1,6 +1,6 @@
 import dataclasses
-import re
 import warnings
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 Described = tuple[dict[str, Any], list[str]]
 _MOST_CAUSES_SOUGHT = 200
 _CHECKED, _UNCHECKED = "It is consistent.", "Only the part that a question needs is checked for consistency."
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 _MODELS = (".keras", ".h5", ".hdf5", ".pt", ".pth", ".onnx", ".tflite", ".pkl", ".safetensors", ".pb")
 
 
@@ -123,6 +122,15 @@ def _part(data: "ConceptDataset", title: str) -> Described:
     }, lines
 
 
+def _marks(data: "ConceptDataset") -> Counter[str]:
+    images = [] if data.marked is None else filter(None, data.marked)
+    counts: Counter[str] = Counter()
+    for mark in (mark for image in images for mark in image.drawing.marks):
+        kind = {"box": "boxes", "points": "points"}.get(mark.kind, "masks")
+        counts[kind] += len(mark.coordinates) // 2 if kind == "points" else 1
+    return counts
+
+
 def _table(path: Path, source: "Source") -> Described:
     from ..data.readers.images import describe_reading
     from ..data.requirements import doubts
@@ -141,23 +149,23 @@ def _table(path: Path, source: "Source") -> Described:
             item[name], own_lines = _part(part, f"{name.title()}: ")
             lines += own_lines
     found = doubts(data.ontology, data.classes, data.concepts, data.concept_labels)
+    marks = _marks(data)
+    item |= {"white_level": data.white_level, "marks": marks}
     item |= {"image_shape": data.images.shape[1:], "resize": data.resize, "warnings": found}
     return {"kind": "labels", "classes": data.classes, "concepts": data.concepts, **item}, [
         *lines,
         f"Images are read {describe_reading(data.resize)}.",
+        *([f"In those of more than 8 bits, {data.white_level:,} is white."] if data.white_level else []),
+        *([f"They have {', '.join(f'{count:,} {kind}' for kind, count in marks.items())}."] if marks else []),
         shared.aligned_rows([["Name", "Role", "True", "False", "Unknown"], *rows]),
         *found,
     ]
 
 
 def _is_table(path: Path) -> bool:
-    """A JSON file is COCO's, unless it has the keywords of JSON-LD."""
-    from ..io.files import read_bytes
-    from ..io.tables import MOST_BYTES
+    from ..data.readers.label_files import is_label_file
 
-    if path.suffix.lower() == ".json" and not path.is_dir():
-        return not re.search(rb'"@(context|id|graph)"', read_bytes(path, MOST_BYTES))
-    return path.is_dir() or path.suffix.lower() in _TABLES
+    return path.is_dir() or path.suffix.lower() == ".txt" or is_label_file(path)
 
 
 def _explainer(path: Path) -> Described:
@@ -185,7 +193,7 @@ def _explainer(path: Path) -> Described:
 def command(
     path: Path, source: "Source", background: str | None, given: tuple[str, ...], unsafe: bool, as_json: bool
 ) -> None:
-    """Describe and check an ontology, a Keras model, a label table or an explainer.
+    """Describe and check an ontology, a Keras model, labelled images or an explainer.
 
     For an ontology, --classes and --concepts show which concepts are relevant to which classes.
     """

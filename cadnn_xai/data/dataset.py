@@ -100,6 +100,7 @@ class ConceptDataset:
         self.images = as_images(images)
         self.resize = "bilinear"  # how files were brought to one size, for an explainer to do likewise
         self.white_level: int | None = None  # the value that became 255, in files of more than 8 bits
+        self.stated = frozenset({"classes", "image_shape", "resize"})  # which of these the user chose
         self.files: np.ndarray | None = None
         self.lines: np.ndarray | None = None
         self.marked: np.ndarray | None = None  # for each image, a `MarkedImage` or None
@@ -194,6 +195,7 @@ class ConceptDataset:
         part = copy.copy(self)
         for names in (classes, concepts):
             self.ontology.distinct(names or ())
+        part.stated = self.stated if classes is None else self.stated | {"classes"}
         part.classes = self.classes if classes is None else tuple(classes)
         part.concepts = self.concepts if concepts is None else tuple(concepts)
         self.ontology.distinct([*part.classes, *part.concepts])

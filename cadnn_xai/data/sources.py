@@ -57,7 +57,7 @@ class Source:
     concepts: Sequence[str] | None = None
     images: str | Path | None = None
     image_shape: Sequence[int | None] | None = None
-    resize: str = "bilinear"
+    resize: str | None = None
     ignore: Sequence[str] = ()
     class_column: str | None = None
     validation: str | Path | None = None
@@ -72,7 +72,7 @@ class Source:
 
     def parts(self) -> Parts:
         """The training images, and the validation and test images where there are any. All have the same columns."""
-        require_choice("resize method", self.resize, RESIZE_METHODS)
+        require_choice("resize method", self.resize or "bilinear", RESIZE_METHODS)
         return self._built_in() if self.data in BUILT_IN else self._tables()
 
     def parts_with_test(self) -> tuple[ConceptDataset, ConceptDataset | None, ConceptDataset]:
@@ -108,7 +108,8 @@ class Source:
         else:
             parts = load_fashion_mnist(full=self.data == "fashion-mnist", folder=self.images)
         train, test = (part.select(classes=self.classes, concepts=self.concepts) for part in parts)
-        train.resize = test.resize = self.resize
+        train.resize = test.resize = self.resize or "bilinear"
+        train.stated = test.stated = frozenset({"image_shape", "resize", *(["classes"] if self.classes else [])})
         return Parts(train, None, test)
 
     def _tables(self) -> Parts:

@@ -1,15 +1,17 @@
-"""Read a CSV, TSV or xlsx table as people save it, and the truth values and probabilities in its cells."""
+"""Read a table as people save it, in text, xlsx or Parquet, and the truth values and probabilities in its cells."""
 
 import csv
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError, listing, raise_all, suggest, warn
 from .files import decode, read_bytes
+from .records import Record, as_rows, json_lines, parquet_records
 from .workbooks import Workbook
 
 IMAGE_SUFFIXES = (
@@ -26,7 +28,7 @@ _WORDS = dict.fromkeys(("true", "yes", "y", "t"), 1.0) | dict.fromkeys(("false",
 _UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "unknown"} | {
     f"not {word}" for word in ("available", "applicable", "known", "recorded", "reported", "assessed")
 }
-_NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*(%?)")
+_NUMBER = re.compile(r"(\d++[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*(%?)")
 
 Row = tuple[int, list[str]]
 
@@ -151,13 +153,30 @@ def _lines(text: str, separator: str) -> Iterator[str]:
     return (" ".join(line.split()) for line in lines) if separator == " " else lines
 
 
-def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
-    reader = csv.reader(_lines(text, separator), delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, cells
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}. Look for a quote that is never closed.") from error
+def _runaway_quote(cells: list[str], line: int, separator: str, unclosed: bool) -> int | None:
+    """The line of a quote that swallows rows. A second stray quote may close it, so what it encloses is looked at."""
+    for index, cell in enumerate(cells):
+        _, *inside = re.split(r"\r\n?|\n", cell)
+        row_like = [text for text in inside if text.count(separator) >= max(1, index)]
+        if (unclosed and index == len(cells) - 1) or _names_files(row_like):
+            return line
+        if len(cells) > 2 and any(sum(map(is_value, text.split(separator))) > 1 for text in row_like):
+            return line
+        line += len(inside)
+    return None
+
+
+def _text_rows(text: str, separator: str, runaways: list[int]) -> Iterator[Row]:
+    """The line of each quote that swallows rows is added to `runaways`."""
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
+    ended: list[bool] = []
+    lines = chain(_lines(text, separator), iter(lambda: ended.append(True), None))
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    for cells in reader:
+        if (ended or reader.line_num > start) and (line := _runaway_quote(cells, start, separator, bool(ended))):
+            runaways.append(line)
+        yield reader.line_num, cells
+        start = reader.line_num + 1
 
 
 class _Header(NamedTuple):
@@ -203,17 +222,29 @@ def _find_header(top: list[Row], is_heading: Callable[[str], bool]) -> _Header:
     return _Header(not _names_files(rows[index]), known > 0, fits, known, widths[index], index)
 
 
+def records_table(records: Iterable[Record], path: Path) -> Table:
+    headings, rows = as_rows(records, path, MOST_BYTES)
+    if not any(headings):
+        raise InputError(f"{path}: has no records. Give one for each image.")
+    return _aligned(path, headings, rows, False)
+
+
 def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
     """Read a table whose header is, as a rule, the first row with a cell that `is_heading` accepts."""
     data = read_bytes(path, MOST_BYTES)
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix.lower() == ".parquet"):
+        return records_table(parquet_records(data, path), path)
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        return records_table(json_lines(decode(data, path), path), path)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path}: is an old or password-protected Excel file. Save it as xlsx or CSV.")
     book = Workbook(data, path, 4 * MOST_BYTES) if data.startswith(b"PK\x03\x04") else None
+    runaways: dict[str, list[int]] = defaultdict(list)
     if book:
         readings = {title: _filled(book.rows(title)) for title in book.titles}
     else:
         text = decode(data, path)
-        readings = {separator: _filled(_text_rows(text, separator, path)) for separator in ",;\t| "}
+        readings = {separator: _filled(_text_rows(text, separator, runaways[separator])) for separator in ",;\t| "}
     tops: dict[str, list[Row]] = {}
     headers: dict[str, _Header] = {}
     for name, reading in readings.items():
@@ -226,14 +257,23 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
         raise InputError(f"{path}: has no sheet of cells. Save it again, as xlsx or CSV.")
     best = max(headers, key=lambda name: headers[name][:2] + headers[name][2 + bool(book) : -1])
     if book:
+        if book.hidden:
+            warn(f"{path}: these sheets are hidden, and are not read: {listing(book.hidden)}.")
         book.require_calculated(best)
         if sum(header.is_known for header in headers.values()) > 1:
             warn(f"{path}: several sheets look like tables. Only {best!r} is read; save another as CSV to use it.")
     rows = [*tops[best][headers[best].position :], *readings[best]]
+    if runaways[best]:
+        raise InputError(
+            f'{path}, line {runaways[best][0]}: a quote (") opens here and is not closed on its line, so it swallows '
+            "the rows below. Close it, or remove it."
+        )
     if rows and not headers[best].found:
         raise InputError(f"{path}: line {rows[0][0]} is data, and no header is above it. Add a row of column names.")
     if len(rows) < 2:
         raise InputError(f"{path}: has no rows under a header. Give a row of column names, then a row per image.")
+    if book:
+        book.fill_merged(best, rows[1:], len(rows[0][1]))
     return _aligned(path, _with_image_heading(rows), rows[1:], bool(book))
 
 
@@ -267,9 +307,7 @@ def _aligned(path: Path, headings: list[str], rows: list[Row], is_workbook: bool
     if len(kept) > MOST_COLUMNS:
         raise InputError(f"{path}: has {len(kept):,} columns; the limit is {MOST_COLUMNS:,}. Remove those not needed.")
     names = [headings[index] for index in kept]
-    problems = [
-        f"two columns are headed {name!r}. Remove one." for name in dict.fromkeys(names) if names.count(name) > 1
-    ]
+    problems = [f"two columns are headed {name!r}. Remove one." for name, n in Counter(names).items() if n > 1]
     # An unnamed first column is the row index that pandas and R write.
     named = {0, *kept}
     aligned = []

@@ -104,22 +104,27 @@ def test_a_fault_in_a_long_table_is_placed_on_its_own_line(load, row, cause):
 
 @pytest.mark.parametrize("resize", ["bilinear", "crop", "keras", "load_img"])
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_coco_boxes_follow_the_pixels(ontology, tmp_path, resize, orientation):
+@pytest.mark.parametrize("scale", [1, 3], ids=["drawn on the file", "drawn on a larger copy"])
+def test_coco_boxes_and_outlines_follow_the_pixels(ontology, tmp_path, resize, orientation, scale):
     from PIL import ImageOps
 
     stored, exif = np.zeros((40, 80), np.uint8), Image.Exif()
     stored[8:16, 24:36], exif[0x0112] = 255, orientation
     Image.fromarray(stored).save(tmp_path / "1.png", exif=exif)
-    left, top, right, bottom = ImageOps.exif_transpose(Image.open(tmp_path / "1.png")).getbbox()
+    upright = ImageOps.exif_transpose(Image.open(tmp_path / "1.png"))
+    left, top, right, bottom = (scale * side for side in upright.getbbox())
     content = json.loads(sample("coco.json"))
     content["images"], content["annotations"] = content["images"][:1], content["annotations"][:1]
     content["annotations"][0]["bbox"] = [left, top, right - left, bottom - top]
+    content["annotations"][0]["segmentation"] = [[left, top, right, top, right, bottom, left, bottom]]
+    content["images"][0] |= {"width": scale * upright.width, "height": scale * upright.height}
     (tmp_path / "c.json").write_text(json.dumps(content))
     data = cx.load_dataset(
         tmp_path / "c.json", ontology=ontology, classes=["Reject"], image_shape=(20, 20), resize=resize
     )
     assert data.boxes(0, "bruised") == data.boxes(0) == [Image.fromarray(data.images[0, ..., 0] > 127).getbbox()]
-    assert data.boxes(0, "Scabbed") == []
+    assert (data.mask(0, "Bruised") == (data.images[0, ..., 0] > 127)).all()
+    assert (data.boxes(0, "Scabbed"), data.mask(0, "Scabbed")) == ([], None)
 
 
 def test_boxes_and_files_stay_with_their_images(load):
@@ -156,7 +161,7 @@ def test_a_bad_cell_is_not_also_blamed_on_the_ontology(load):
 def test_inspect_tells_coco_from_an_ontology(cli):
     options = ("--ontology", APPLES / "ontology.ttl", "--json")
     assert json.loads(cli("inspect", APPLES / "coco.json", "--images", APPLES / "images", *options)[1])["images"] == 6
-    assert f"try --images {APPLES / 'images'}" in cli("inspect", APPLES / "coco.json", *options)[2]
+    assert f"The images are in {APPLES / 'images'}" in cli("inspect", APPLES / "coco.json", *options)[2]
 
 
 def with_formula_results(folder, results, calculation):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -178,3 +179,32 @@ def test_several_values_in_a_cell_all_hold_and_numbers_are_skipped(tmp_path, tab
             table("t.csv", "colour,case,pixel size", *rows), ontology=tmp_path / "o.ofn", classes=["Ripe"]
         )
     np.testing.assert_array_equal(data.labels(list(labels.values())), [[1, 1, 0], [0, 1, 0], [0, 0, 1], [np.nan] * 3])
+
+
+def test_the_data_says_what_its_user_chose(leaves, tmp_path):
+    load = partial(cx.load_dataset, EXPORTS / "hf_csv", ontology=leaves)
+    assert load(image_shape=(None, None, 3)).stated == set()
+    assert load(classes=["Diseased"], image_shape=(4, 4), resize="bilinear").stated == {
+        "classes",
+        "image_shape",
+        "resize",
+    }
+    assert load().select(classes=["Healthy"]).subset([0]).stated == {"classes"}
+    assert Source(str(EXPORTS / "train_and_test"), leaves).parts().test.stated == set()
+    folder = shutil.copytree(EXPORTS / "numbered_folders", tmp_path / "d")
+    assert Source(str(folder), classes=NUMBERED).parts().train.stated == {"classes"}
+    (folder / "classes.txt").write_text("\n".join(f"n0{number}" for number in range(12)))
+    assert Source(str(folder), classes=NUMBERED).parts().train.stated == set()  # they named the folders
+
+
+def test_a_column_that_restates_the_class_gives_no_concepts_unless_asked(tmp_path):
+    kinds = [("benign", "cyst"), ("benign", "scar"), ("malignant", "ductal"), ("malignant", "lobular")]
+    rows = [f"{n}.png,{','.join(kinds[n % 4])},{'oval' if (n % 4 < 2) ^ (n < 8) else 'jagged'}" for n in range(80)]
+    for number in range(81):
+        Image.new("L", (2, 2)).save(tmp_path / f"{number}.png")
+    for name, lines in (("t.csv", rows), ("v.csv", ["80.png,benign,never seen,oval"])):
+        (tmp_path / name).write_text("\n".join(["image,class,diagnosis,shape", *lines]))
+    cx.draft_ontology(tmp_path / "t.csv", class_column="class", output=tmp_path / "o.ttl")
+    source = partial(Source, str(tmp_path / "t.csv"), tmp_path / "o.ttl", class_column="class")
+    assert source(validation=tmp_path / "v.csv").parts().validation.concepts == ("shape: jagged", "shape: oval")
+    assert source(concepts=["diagnosis: cyst"]).parts().train.concept_labels.sum() == 20

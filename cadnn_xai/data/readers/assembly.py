@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +17,8 @@ from .cells import folded, image_headings, is_blank, plain_code, without_minus_o
 from .corrections import Corrections
 from .decoding import stored_frame
 from .held_out import without_new_values
-from .image_paths import ImageFinder, find_all, image_column
-from .images import read_set
+from .image_paths import ImageFinder, image_column
+from .images import read_set, wanted_shape
 from .label_columns import Labels, read_labels
 from .layout import Layout
 from .marks import Drawing, Mark, MarkedImage
@@ -62,34 +62,24 @@ def _completed(ontology: Ontology, labels: Labels, wanted: Sequence[str]) -> tup
     return completed, consistent
 
 
-def _marked(
-    layout: Layout, cells: Sequence[str], paths: Sequence[Path | None], problems: list[str]
-) -> np.ndarray | None:
+def _marked(layout: Layout, table: Table, paths: Sequence[Path | None], problems: list[str]) -> np.ndarray | None:
     if not layout.drawings and not layout.masks:
         return None
-    marked, missing = np.full(len(cells), None, object), []
-    for row, (cell, path) in enumerate(zip(cells, paths, strict=True)):
-        drawing = layout.drawings.get(cell) or Drawing()
-        for heading, name in layout.masks.get(cell, ()):
-            if file := next(
-                filter(
-                    None,
-                    (
-                        ImageFinder(folder).find(name)
-                        for folder in (layout.folder, layout.table.path.parent, path.parent if path else layout.folder)
-                    ),
-                ),
-                None,
-            ):
+    marked, missing, finder = np.full(len(paths), None, object), [], cache(ImageFinder)
+    for row, ((line, _), path) in enumerate(zip(table.rows, paths, strict=True)):
+        drawing = layout.drawings.get(line) or Drawing()
+        for heading, name in layout.masks.get(line, ()) if path else ():
+            folders = layout.folder, table.path.parent, layout.folder / "masks", table.path.parent / "masks"
+            if file := next(filter(None, (finder(folder).find(name) for folder in folders)), None):
                 mask = Mark((heading,), "mask", picture=partial(mask_in_file, file))
                 drawing = replace(drawing, marks=[*drawing.marks, mask])
             else:
-                missing.append(name)
+                missing.append(f"{name!r} (line {line}, column {heading!r})")
         if drawing.marks and path and not problems:
             marked[row] = MarkedImage(drawing, *stored_frame(path))
     if missing:
         problems.append(
-            f"{len(missing):,} masks are not in {layout.folder}: {listing(missing)}. Add them, or --ignore them."
+            f"{len(missing):,} masks are not in {layout.folder}: {listing(missing)}. Add them, or --ignore the column."
         )
     return marked
 
@@ -103,7 +93,7 @@ class Assembly:
     classes: Sequence[str] | None = None
     concepts: Sequence[str] | None = None
     image_shape: Sequence[int | None] | None = None
-    resize: str = "bilinear"
+    resize: str | None = None
     white_level: int | None = None
     class_column: str | None = None
     group: str | None = None
@@ -111,6 +101,7 @@ class Assembly:
     means_none: Sequence[str] = ()
     held_out: bool = False
     training: Table | None = None
+    stated: frozenset[str] | None = None
 
     def like(self, data: ConceptDataset, layout: Layout) -> "Assembly":
         """For the validation and test images of these training images."""
@@ -122,12 +113,17 @@ class Assembly:
             white_level=data.white_level,
             held_out=True,
             training=layout.table,
+            stated=data.stated,
         )
+
+    def _stated(self, class_order: bool) -> frozenset[str]:
+        chosen = {"classes": class_order, "image_shape": all(wanted_shape(self.image_shape)[:2]), "resize": self.resize}
+        return frozenset(filter(chosen.get, chosen)) if self.stated is None else self.stated
 
     def _labels(self, table: Table, class_column: str | None, classes: Sequence[str], problems: list[str]) -> Labels:
         table = without_minus_ones(table, self.minus_one)
         if self.held_out:
-            table = without_new_values(table, self.training, self.ontology, classes)
+            table = without_new_values(table, self.training, self.ontology, classes, self.concepts or ())
         labels = read_labels(
             table, self.ontology, class_column, classes, self.concepts or (), self.means_none, problems
         )
@@ -137,8 +133,10 @@ class Assembly:
         return labels
 
     def dataset(self, layout: Layout) -> ConceptDataset:
-        known = self.ontology
-        table, class_column, classes = named_classes(layout, known, self.class_column, self.classes, self.held_out)
+        known, resize = self.ontology, self.resize or "bilinear"
+        table, class_column, classes, order_is_stated = named_classes(
+            layout, known, self.class_column, self.classes, self.held_out
+        )
         group = self.group and table.heading(self.group, "--group")
         finder, (candidates, unlabelled) = ImageFinder(layout.folder), image_headings(table, known.knows, class_column)
         cells = table.column(image_column(table, candidates, finder))
@@ -146,7 +144,7 @@ class Assembly:
         problems: list[str] = []
         labelled = table.without([*unlabelled, *([group] if group else [])])
         labels = self._labels(labelled, class_column, classes or (), problems)
-        paths = find_all(cells, finder)
+        paths = finder.find_all(cells)
         labels = self.corrections.applied(labels, paths, class_column if layout.class_order else None)
         if self.classes and not problems:
             kept, labels = rows_of_other_classes(table, known, labels, class_column, self.classes)
@@ -163,9 +161,9 @@ class Assembly:
         groups = _groups(table, group, problems) if group else None
         rows = _without_repeats(table, paths, labels.values, problems)
         files = [path for row in rows if (path := paths[row])]
-        pixels, unreadable, white_level = read_set(files, self.image_shape, self.resize, self.white_level)
+        pixels, unreadable, white_level = read_set(files, self.image_shape, resize, self.white_level)
         problems += unreadable
-        marked = _marked(layout, cells, paths, problems)
+        marked = _marked(layout, table, paths, problems)
         class_labels, concept_labels = np.split(
             completed if len(rows) == len(paths) else completed[rows], [len(classes)], 1
         )
@@ -182,7 +180,8 @@ class Assembly:
             concept_labels=concept_labels,
             group=None if groups is None else groups[rows],
         )
-        data.resize, data.white_level, data.files = self.resize, white_level, np.array(list(map(str, files)), object)
+        data.resize, data.white_level, data.files = resize, white_level, np.array(list(map(str, files)), object)
+        data.stated = self._stated(order_is_stated)
         data.lines = None if table.row_names else np.array([table.rows[row][0] for row in rows])
         data.marked = None if marked is None else marked[rows]
         return data

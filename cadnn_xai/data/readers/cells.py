@@ -3,14 +3,14 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from ...errors import InputError, require_choice
 from ...io.tables import IMAGE_SUFFIXES, Table, is_image_heading, is_unknown, probability_in
 
-CLASS_HEADINGS = {"class", "label", "category", "type", "concept"}
+CLASS_HEADINGS = {"class", "label", "category", "type", "concept", "class name", "label name", "class id"}
 MINUS_ONE = {"unknown": "", "true": "1", "false": "0"}
 _MINUS_ONE = re.compile(r"[-−–]\s?1([.,]0*)?([eE][-+]?0+)?")
 _NONE = re.compile(r"none|nothing|nil|no[\s_-].*", re.IGNORECASE)
@@ -55,6 +55,14 @@ def values_in(cell: str) -> list[str]:
             kind = "".join(first.rpartition(" - ")[:2])
             values += [first, *(other if " - " in other else kind + other for other in others if other)]
     return list(dict.fromkeys(filter(None, map(str.strip, values))))
+
+
+def as_one_cell(cells: Iterable[str], are_names: bool = False) -> str:
+    """What several objects say of their image: yes if any says yes, or else the list of their values."""
+    values = [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
+    if len(values) > 1 and not are_names and all(truth(value) in (0, 1) for value in values):
+        return "1" if 1 in map(truth, values) else "0"
+    return json.dumps(values, ensure_ascii=False) if len(values) > 1 else "".join(values)
 
 
 def is_number(cell: str) -> bool:

@@ -19,7 +19,7 @@ from ...io.progress import log, track
 KERAS_READINGS = ("keras", "load_img")
 MOST_PIXELS = 120_000_000
 FULL_WHITE = 65_535
-DICOM_ADVICE = "Convert each to PNG, as DCMTK's `dcm2img +on2 scan.dcm scan.png` does."
+DICOM_ADVICE = "Convert each to PNG, as DCMTK's `dcm2img +Wm +on scan.dcm scan.png` does."
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM")
 _NEARLY_BLACK = 1 / 16
 _MOST_CLIPPED = 0.01

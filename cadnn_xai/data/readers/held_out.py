@@ -8,7 +8,7 @@ from ...io.tables import Table
 from ...justify.ontology import Ontology
 from ...ontology.terms import Formula
 from .cells import is_blank, value_name
-from .label_columns import values_named
+from .label_columns import restates_the_class, values_named
 
 # A value in more rows than this is no stray: the tables spell it differently, or differ in earnest.
 _RARE_SHARE, _RARE_COUNT = 0.1, 2
@@ -20,7 +20,9 @@ def _meanings(ontology: Ontology, heading: str, cell: str) -> set[Formula | None
     return {ontology.expression(name) if ontology.knows(name) else None for name in names}
 
 
-def without_new_values(table: Table, training: Table | None, ontology: Ontology, classes: Sequence[str]) -> Table:
+def without_new_values(
+    table: Table, training: Table | None, ontology: Ontology, classes: Sequence[str], concepts: Sequence[str]
+) -> Table:
     """With a blank for each rare value of an attribute that the ontology, or the training table, does not have."""
     blanks: dict[str, dict[str, str]] = {}
     named = []
@@ -32,7 +34,7 @@ def without_new_values(table: Table, training: Table | None, ontology: Ontology,
         if not any(any(_meanings(ontology, heading, cell)) for cell, _ in usual.most_common(20)):
             continue
         familiar = {meaning for cell in usual for meaning in _meanings(ontology, heading, cell) if meaning}
-        if familiar & class_meanings:
+        if familiar & class_meanings or restates_the_class(ontology, table, heading, concepts):
             continue
         most = max(_RARE_COUNT, _RARE_SHARE * len(table.rows))
         new = [cell for cell, n in counts.items() if n <= most and not _meanings(ontology, heading, cell) <= familiar]

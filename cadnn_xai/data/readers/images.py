@@ -1,6 +1,7 @@
 """Find image files, and bring them to the size and channels that a network takes."""
 
 import io
+import math
 import os
 import re
 from collections import Counter
@@ -26,7 +27,7 @@ _LARGEST_DEFAULT_SIDE = 192
 _MOST_PROBLEMS = 10
 # What lies beside images without being one, and what systems leave in folders.
 _COMPANIONS = re.compile(
-    r".*\.(csv|tsv|txt|md|xlsx|jsonl?|xml|ya?ml|parquet|zip|owl|owx|ttl|ofn|omn|obo)|README|LICENSE"
+    r".*\.(csv|tsv|txt|md|xlsx|jsonl?|xml|ya?ml|parquet|names|data|cache|zip|owl|owx|ttl|ofn|omn|obo)|README|LICENSE"
 )
 _SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 
@@ -52,7 +53,7 @@ def _natural_order(name: str) -> str:
     return re.sub(r"\d+", lambda digits: f"\0{chr(len(number := str(int(digits[0]))))}{number}", name)
 
 
-def _walk(folder: str, skipped: list[str], above: tuple[str, ...] = ()) -> Iterator[str]:
+def _walk(folder: str, skipped: list[str], deepest: float = math.inf, above: tuple[str, ...] = ()) -> Iterator[str]:
     """Links are followed, unless they lead back up. What is no image is added to `skipped`."""
     real = os.path.join(os.path.realpath(folder), "")
     if any(path.startswith(real) for path in above):
@@ -66,7 +67,7 @@ def _walk(folder: str, skipped: list[str], above: tuple[str, ...] = ()) -> Itera
                     continue
                 if entry.name.lower().endswith(IMAGE_SUFFIXES) and entry.is_file():
                     names.append(entry.name)
-                elif os.path.isdir(entry):
+                elif os.path.isdir(entry) and len(above) < deepest:
                     names.append(entry.name + os.sep)
                 else:
                     skipped.append(folder + entry.name)
@@ -74,13 +75,13 @@ def _walk(folder: str, skipped: list[str], above: tuple[str, ...] = ()) -> Itera
         warn(f"{folder}: cannot be opened, so any images in it are skipped. Check its permissions.")
     names.sort(key=_natural_order)
     for name in names:
-        yield from _walk(folder + name, skipped, (*above, real)) if name.endswith(os.sep) else [folder + name]
+        yield from _walk(folder + name, skipped, deepest, (*above, real)) if name.endswith(os.sep) else [folder + name]
 
 
-def images_below(place: Path) -> Iterator[str]:
+def images_below(place: Path, deepest: float = math.inf) -> Iterator[str]:
     """The images in or below a folder, or the file itself if it is one, with no word of anything else."""
     if place.is_dir():
-        return _walk(os.path.join(place, ""), [])
+        return _walk(os.path.join(place, ""), [], deepest)
     return iter([str(place)] if is_image_file(place) else [])
 
 
@@ -184,7 +185,7 @@ def read_image(path: ImageFile, shape: Sequence[int], resize: str, white_level: 
     return _read(path, shape, resize, lambda: white_level)
 
 
-def typical_shape(paths: Sequence[Path], resize: str) -> ImageShape:
+def typical_shape(paths: Sequence[Path], resize: str, largest: int = _LARGEST_DEFAULT_SIDE) -> ImageShape:
     """The commonest size among some of the images, scaled down to what trains well on a CPU."""
     sizes: Counter[tuple[int, int]] = Counter()
     channels = 1
@@ -197,7 +198,7 @@ def typical_shape(paths: Sequence[Path], resize: str) -> ImageShape:
             continue  # reported with the rest, when all are read
         sizes[size[::-1] if orientation in (5, 6, 7, 8) and resize not in KERAS_READINGS else size] += 1
     width, height = sizes.most_common(1)[0][0] if sizes else (32, 32)
-    scale = min(1, _LARGEST_DEFAULT_SIDE / max(width, height))
+    scale = min(1, largest / max(width, height))
     return max(1, round(height * scale)), max(1, round(width * scale)), channels
 
 

@@ -1,16 +1,18 @@
 """Turn a table's columns into labels. A column holds one concept, the values of an attribute, or names of classes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError, listing, warn
+from ...io.progress import log
 from ...io.tables import Table, is_unknown
 from ...justify.ontology import Ontology
 from ...ontology.names import loosely
 from ...ontology.terms import Formula
-from ..drafting.turtle import NAMESPACE
+from ..drafting.turtle import NAMESPACE, restates_class
 from ..entailment import included_in
 from .cells import coded, folded, is_blank, is_number, none_advice, truth, value_name, values_in
 
@@ -57,6 +59,23 @@ def attribute_name(ontology: Ontology, name: str) -> str:
 def values_named(ontology: Ontology, heading: str, cell: str) -> list[str]:
     """The values in a cell of an attribute. One that the ontology has is never taken apart."""
     return [cell] if ontology.knows(value_name(heading, cell)) else values_in(cell)
+
+
+def restates_the_class(ontology: Ontology, table: Table, heading: str, wanted: Sequence[str]) -> bool:
+    """Whether a draft made subclasses of a column such as a diagnosis, and none is wanted.
+
+    As a concept, such a value would justify its class by naming it.
+    """
+
+    def restating(names: Sequence[str]) -> set[str]:
+        iris = (ontology.expression(name).iri or "" for name in names if ontology.knows(name))
+        return set(filter(restates_class, iris))
+
+    cells = [cell for cell, _ in Counter(table.column(heading)).most_common(_CELLS_TRIED) if not is_blank(cell)]
+    values = [value for cell in cells for value in (cell, *values_in(cell))]
+    given = restating([heading, *values, *(value_name(heading, value) for value in values)])
+    of_column = [name for name in wanted if loosely(name).startswith(loosely(f"{heading}:"))]
+    return bool(given) and not restating(of_column) and not given & restating(wanted)
 
 
 def _is_misnamed_concept(cells: Sequence[str], codes: np.ndarray) -> bool:
@@ -213,7 +232,9 @@ def read_labels(
     columns, remarks = {}, []
     for heading in table.headings:
         try:
-            if column := reader.read(heading, classes if heading == class_column else None):
+            if heading != class_column and restates_the_class(ontology, table, heading, [*classes, *concepts]):
+                log.info("%r restates the class, so it gives no concepts. --concepts can name its values", heading)
+            elif column := reader.read(heading, classes if heading == class_column else None):
                 columns[heading] = column
             else:
                 remarks.append(heading)

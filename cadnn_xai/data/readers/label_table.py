@@ -22,7 +22,7 @@ def load_dataset(
     concepts: Sequence[str] | None = None,
     images: PathLike | None = None,
     image_shape: Sequence[int | None] | None = None,
-    resize: str = "bilinear",
+    resize: str | None = None,
     ignore: Sequence[str] = (),
     class_column: str | None = None,
     group: str | None = None,
@@ -44,8 +44,8 @@ def load_dataset(
         images: the folder that image paths start from. By default, the table's. For a table with a row for each class,
             the folder with a folder for each class.
         image_shape: (H, W) or (H, W, C). What it leaves out is the commonest among the images, up to 192 a side.
-        resize: `bilinear`, `antialiased`, `bicubic`, `nearest`, or `crop` to keep proportions. `keras` and `load_img`
-            read files wholly as Keras's `image_dataset_from_directory` and `load_img` do.
+        resize: `bilinear` (the default), `antialiased`, `bicubic`, `nearest`, or `crop` to keep proportions. `keras`
+            and `load_img` read files wholly as Keras's `image_dataset_from_directory` and `load_img` do.
         ignore: the headings of columns to skip.
         class_column: the heading of the column that holds the class.
         group: the heading of a column, such as the patient, whose rows stay on one side of any split.
@@ -65,7 +65,7 @@ def load_dataset(
     >>> cx.load_dataset("labels.csv", ontology=cx.make_trains(1).ontology, classes=["TypeA"])
     <ConceptDataset: 2 images of 8x16x3; TypeA; 2 concepts>
     """
-    require_choice("resize method", resize, RESIZE_METHODS)
+    require_choice("resize method", resize or "bilinear", RESIZE_METHODS)
     require_choice("split", split or "train", SPLITS)
     for names in (classes, concepts, ignore, means_none):
         if isinstance(names, str):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from .decoding import KERAS_READINGS
 
@@ -78,10 +78,10 @@ class MarkedImage:
         """A polygon or a mask as (H, W) truth values."""
         size = shape[1], shape[0]
         if mark.picture is None:
-            picture = Image.new("1", size)
-            centred = self.placed(mark, shape, resize) - 0.5  # Pillow numbers the pixels' centres, not their corners
-            ImageDraw.Draw(picture).polygon(centred.ravel().tolist(), fill=1)
-            return np.asarray(picture)
+            from matplotlib.path import Path  # Pillow's polygons come out a pixel too large
+
+            centres = np.indices(size).T.reshape(-1, 2) + 0.5
+            return Path(self.placed(mark, shape, resize)).contains_points(centres).reshape(shape[:2])
         picture = mark.picture()
         if (turn := self._turn(resize)) in _UPRIGHT:
             picture = picture.transpose(_UPRIGHT[turn])

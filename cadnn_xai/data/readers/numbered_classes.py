@@ -13,6 +13,10 @@ CLASS_LIST = "classes.txt"
 _NUMBERED_LINE = re.compile(r"([0-9]{1,9})[\s:,]+(\S.*)")
 
 
+def class_list_in(*folders: Path) -> Path | None:
+    return next((folder / CLASS_LIST for folder in folders if (folder / CLASS_LIST).is_file()), None)
+
+
 def listed_classes(path: Path) -> dict[int, str]:
     """Line n, counted from 0, names class n, unless every line starts with its own number."""
     names = read_names(path)
@@ -20,6 +24,11 @@ def listed_classes(path: Path) -> dict[int, str]:
     by_number = {int(match[1]): match[2] for match in numbered}
     counts_up = len(by_number) == len(names) and max(by_number) <= len(names)
     return dict(sorted(by_number.items())) if counts_up else dict(enumerate(names))
+
+
+def usable_list(class_list: Path | None, knows: Callable[[str], bool], classes: Sequence[str]) -> Path | None:
+    """A list of codes that name nothing gives way to the user's own classes."""
+    return class_list if class_list and (not classes or any(map(knows, listed_classes(class_list).values()))) else None
 
 
 def numbers_in(table: Table, heading: str, knows: Callable[[str], bool]) -> dict[str, int]:
@@ -47,6 +56,7 @@ def with_class_names(
     numbers = numbers_in(table, heading, knows)
     if not numbers:
         return table, []
+    class_list = usable_list(class_list, knows, classes)
     names = listed_classes(class_list) if class_list else dict(enumerate(classes))
     what = "its folders are numbered" if table.path.is_dir() else f"the column {heading!r} is numbered"
     if not names:

@@ -13,35 +13,42 @@ from ..hierarchy import likely_classes, settled_concepts
 from .cells import CLASS_HEADINGS, folded, is_blank, value_name, values_in
 from .label_columns import Labels, attribute_name, shown_name
 from .layout import Layout
-from .numbered_classes import numbers_in, with_class_names
+from .numbered_classes import numbers_in, usable_list, with_class_names
 
 
-def _class_heading(table: Table, ontology: Ontology, class_column: str) -> str:
+def _class_heading(layout: Layout, ontology: Ontology, class_column: str) -> str:
     """Folders have no headings, so there the option only says that their names are the classes."""
-    if table.path.is_dir() and class_column not in table.headings:
+    table = layout.table
+    if layout.from_folders and class_column not in table.headings:
         return next((h for h in table.headings[1:] if ontology.knows(table.column(h)[-1])), table.headings[1])
     return table.heading(class_column, "--class-column")
 
 
 def named_classes(
     layout: Layout, ontology: Ontology, class_column: str | None, classes: Sequence[str] | None, held_out: bool
-) -> tuple[Table, str | None, Sequence[str] | None]:
-    """The table with names in place of classes' numbers, its class column, and the classes if anything lists them."""
-    table, listed = layout.table, list(layout.class_order)
-    class_column = class_column and _class_heading(table, ontology, class_column)
+) -> tuple[Table, str | None, Sequence[str] | None, bool]:
+    """The table with names in place of classes' numbers, its class column, and the classes if anything lists them.
+
+    The last says whether `classes` gives the order of a model's outputs, rather than what the numbers mean.
+    """
+    table, listed, order_is_stated = layout.table, list(layout.class_order), classes is not None
+    class_column = class_column and _class_heading(layout, ontology, class_column)
     if class_column:
         candidates = [class_column]
-    elif table.path.is_dir():
+    elif layout.from_folders:
         candidates = table.headings[1:2]
     else:
         candidates = [h for h in table.headings if folded(h) in CLASS_HEADINGS and (classes or layout.class_list)]
     if heading := next((h for h in candidates if not listed and numbers_in(table, h, ontology.knows)), None):
         table, listed = with_class_names(table, heading, ontology.knows, classes or (), layout.class_list, held_out)
-        class_column = heading
+        order_is_stated = order_is_stated and bool(usable_list(layout.class_list, ontology.knows, classes or ()))
+        meanings = [set(map(ontology.expression, filter(ontology.knows, names))) for names in (listed, classes or ())]
+        if classes is None or meanings[0] & meanings[1]:  # other classes may be built on the listed names
+            class_column = heading
     if classes is None and class_column and listed:
         classes = [name if ontology.knows(name) else value_name(class_column, name) for name in listed]
         classes = classes if all(map(ontology.knows, classes)) else listed
-    return table, class_column, classes
+    return table, class_column, classes, order_is_stated
 
 
 def rows_of_other_classes(

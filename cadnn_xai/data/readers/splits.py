@@ -1,13 +1,14 @@
 """Tell the training, validation and test images apart, by the names of folders or by a column."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from ...errors import InputError, listing
+from ...errors import InputError, listing, warn
 from ...io.tables import Table
 from ...ontology.names import loosely
 from .cells import is_blank
+from .images import images_below
 
 SPLITS = ("train", "validation", "test")
 SPLIT_HEADING = "split"
@@ -31,6 +32,12 @@ def split_folders(folder: Path) -> dict[str, Path]:
         if (split := split_named(entry.name)) and splits.setdefault(split, entry) != entry:
             raise InputError(f"{folder}: {splits[split].name} and {entry.name} name the same split. Rename one.")
     return splits if len(splits) > 1 or len(splits) == len(inside) else {}
+
+
+def warn_of_images_outside(folder: Path, splits: Mapping[str, Path]) -> None:
+    outside = [e for e in sorted(folder.glob("[!.]*")) if e not in splits.values() and e.name != "__MACOSX"]
+    if strays := [path for entry in outside for path in images_below(entry)]:
+        warn(f"{folder}: {len(strays):,} images are in no split's folder, and are skipped: {listing(strays)}.")
 
 
 def _parted(table: Table, splits: Sequence[str | None]) -> dict[str, Table]:
