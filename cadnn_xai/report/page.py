@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from ..audit.results import Comparison
@@ -83,6 +84,11 @@ def _pairs(
     return [*redrawn, *Editing(data, edit, table).to_test(data.at_most(_MOST_EDITED, seed), seed)]
 
 
+def _holds(data: ConceptDataset, part: ConceptDataset) -> bool:
+    pictures = {hash(np.asarray(data.images[row]).tobytes()) for row in range(len(data))}
+    return all(hash(np.asarray(part.images[row]).tobytes()) in pictures for row in range(len(part)))
+
+
 def write_report(
     folder: Path,
     results: Comparison,
@@ -96,7 +102,7 @@ def write_report(
 ) -> None:
     """Write `results.json`, `report.html` and `figures/`. Times go on the page only, so that results repeat exactly.
 
-    `test` is the images that the audit scored, and `reviewed` those to show, if there are more.
+    `test` is the images that the audit scored, and `reviewed` those to show, if they differ.
     """
     write_json(folder / "results.json", results)
     shown = dict(zip(results["methods"], _method_names(results["methods"]), strict=True))
@@ -105,7 +111,8 @@ def write_report(
     seconds = seconds and {shown[name]: seconds[name] for name in shown}
     seed, audits = results["seeds"][0], {name: runs[0] for name, runs in results["methods"].items()}
     paired = {name: _pairs(own, test, edit, pairs, seed) for name, own in explainers.items()}
-    content = review(audits, explainers, test if reviewed is None else reviewed, paired, seed)
+    reviewed = test if reviewed is None else reviewed
+    content = review(audits, explainers, reviewed, paired, seed) | {"holdsScored": _holds(reviewed, test)}
     write_text(
         folder / "report.html", report_html(results, content, _figures(folder, results, explainers, test), seconds)
     )

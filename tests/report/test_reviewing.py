@@ -273,6 +273,24 @@ def test_the_counts_of_images_are_explained_together(report, visit):
     assert "400 images" in text and "200 of them" in text
 
 
+def test_images_that_were_not_scored_are_not_said_to_be(explainer, data, visit, tmp_path):
+    scored = data.subset(slice(16))
+    results = {"title": "signals", "seeds": [0], "methods": {"own": [cx.evaluate(explainer, scored)]}}
+    write_report(tmp_path, results, {"own": explainer}, scored, reviewed=data.subset(slice(16, 28)))
+    expect(visit(tmp_path / "report.html").locator("#overview > p").first).to_contain_text("8 other images")
+
+
+def test_a_second_tabs_corrections_show_and_are_never_undone_from_the_first(report, visit):
+    page = visit(report, "view=queue&image=9")
+    page.get_by_label("RedLamp").select_option("unknown")
+    with page.expect_popup() as popup:
+        page.evaluate("open(location.href)")
+    popup.value.get_by_label("Right").select_option("unknown")
+    expect(page.locator(".field.changed")).to_have_count(2)
+    press(page, "u")
+    assert corrections(page) == {"image 9": {"RedLamp", "Right"}}
+
+
 def test_no_local_path_is_shown(report, explainer, data, visit, tmp_path):
     text = visit(report).locator("main").text_content()
     assert "mapped" in text and str(report.parent) not in text

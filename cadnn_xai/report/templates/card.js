@@ -73,7 +73,7 @@ function cardHeading(row) {
   const isAsked = card.predicted.length > 0 && !card.predicted.includes(names.indexOf(card.target));
   return [
     h("h3", {}, prediction(card), " ", tagsOf(row)),
-    note(fileName(row), image.labels && `, labelled ${labelledClasses(row)}`, `. ${card.target} is ${card.verdict}.`,
+    note(fileName(row), image.labels && `, labelled ${labelledClasses(row)}`, `. ${isAsked || card.predicted.length > 1 ? card.target : "The prediction"} is ${card.verdict}.`,
       isAsked && ` The network predicts ${card.predicted.map(name => scored(card, name)).join(", ")}.`),
   ];
 }

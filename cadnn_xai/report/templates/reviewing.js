@@ -88,7 +88,7 @@ function valueChooser(entry, members) {
 
 function field(entry, members, scores) {
   const given = valuesIn(content.images[entry.row].labels, members), [read, reading, score] = networkReading(members, scores);
-  const element = h("label.field", {}, h("span", {}, fieldTitle(members)), valueChooser(entry, members),
+  const element = h("label.field", {}, h("span", {}, breakable(fieldTitle(members))), valueChooser(entry, members),
     h("small", {}, reading && `Network: ${reading} (${score})`), h("small.keys", {}, h("kbd", {}, "Enter"), " keeps it, ", h("kbd", {}, "Esc"), " cancels"));
   element.classList.toggle("disputed", Boolean(read) && read !== given && !given.includes("?"));
   element.classList.toggle("class", members[0] < content.classCount);

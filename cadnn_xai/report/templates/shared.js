@@ -54,7 +54,9 @@ function framed(picture, description, ...over) {
   return frame;
 }
 
-const captioned = (frame, ...caption) => h("figure", {}, frame, h("figcaption", {}, ...caption));
+/** A narrow column may break a long name after an underscore, rather than anywhere. */
+const breakable = text => text.split(/(?<=_)/).map(part => [part, h("wbr")]);
+const captioned = (frame, caption) => h("figure", {}, frame, h("figcaption", {}, breakable(caption)));
 
 /** The name of a class or concept, leading to its own view where there is one. */
 function nameLink(name) {

@@ -34,7 +34,9 @@ function firstExample(view) {
 function listOrItem(view, title, introduction, headings, cells, detail) {
   const items = method()[view], item = +place().item;
   if (!items[item]) {
-    const rows = items.map((own, index) => [link({ view, item: index }, firstExample(own), names[own.name]), ...cells(own)]);
+    const worst = own => faultsIn(view === "classes" ? involvedInClass(own) : [own.name]).find(isGrave);
+    const rows = items.map((own, index) =>
+      [h("div.buttons", {}, link({ view, item: index }, firstExample(own), names[own.name]), worst(own) && tag(worst(own).level, "grave")), ...cells(own)]);
     return [h("h1", {}, title), note(introduction), table(headings, rows)];
   }
   const neighbour = (step, text) => items[item + step] && link({ view, item: item + step }, text);
@@ -126,8 +128,7 @@ function classCells(own) {
   return [
     `${own.found} of ${own.labelled}`,
     own.confusions[0] ? `${own.confusions[0].other} (${count(own.confusions[0].count, "image")})` : "",
-    [faultsIn(involvedInClass(own)).filter(isGrave).slice(0, 1).map(levelTag),
-      own.rules?.differences.length > 0 && tag("rule differs", "alert"), flips && tag(`a patch turns ${share(flips)}`)],
+    [own.rules?.differences.length > 0 && tag("rule differs", "alert"), flips && tag(`a patch turns ${share(flips)}`)],
   ];
 }
 
@@ -149,8 +150,7 @@ function conceptDetail(own) {
   ];
 }
 
-const conceptCells = own =>
-  [own.misread, ...own.verdicts.map(({ verdict }) => verdictTag(verdict)), faultsIn([own.name]).slice(0, 1).map(levelTag)];
+const conceptCells = own => [own.misread, ...own.verdicts.map(({ verdict }) => verdictTag(verdict))];
 
 const EDIT_TITLES = { grey: "Made grey", hue: "Colours reversed", brightness: "Darkened", contrast: "Contrast halved", blur: "Blurred",
   flip: "Mirrored", "flip-vertical": "Upside down" };
@@ -162,7 +162,7 @@ const VIEWS = {
     ["Class", "Images found", "Most confused with", "To look at"], classCells, classDetail),
   concepts: () => listOrItem("concepts", "Concepts",
     "Decodable: it can be read from the network. Aligned: its score moves when it changes in the picture. Used: the class depends on it.",
-    ["Concept", "Images misread", "Decodable", "Aligned", "Used", "Worst problem"], conceptCells, conceptDetail),
+    ["Concept", "Images misread", "Decodable", "Aligned", "Used"], conceptCells, conceptDetail),
   edits: () => [
     h("h1", {}, "What edits do to the class"),
     note("A network that ignores an edit cannot be using what the edit takes away. One that it breaks will fail on pictures that differ in that way."),
