@@ -4,13 +4,16 @@ import csv
 import json
 import random
 import re
+import shutil
 import sys
+from functools import partial
 from itertools import chain, combinations, cycle, product
 from unicodedata import normalize
 
 import numpy as np
 import pytest
 import rdflib
+from PIL import Image
 from rdflib.namespace import OWL, RDF
 
 import cadnn_xai as cx
@@ -362,3 +365,29 @@ def test_no_published_attribute_is_taken_for_the_class(drafted, shared, table, h
     headings, *rows = csv.reader((shared / "data" / table).read_text().splitlines())
     rows = [row for row in rows if re.match(chosen, row[headings.index(heading)])]
     assert drafted([headings, *rows * times], class_column=heading)[0]["restating"] == {}
+
+
+@pytest.mark.filterwarnings("ignore:.*(restates the class|break the ontology)")
+@pytest.mark.parametrize("heading", ["diagnosis", "is_malignant"])
+def test_a_column_that_restates_the_class_gives_no_concepts_unless_asked(drafted, tmp_path, heading):
+    rows = scans() if heading == "diagnosis" else scans(heading, lambda name: int(DIAGNOSES[name] == "malignant"))
+    _, ontology = drafted(rows)
+    for number, row in enumerate(rows[1:]):
+        Image.new("L", (2, 2), number).save(tmp_path / row[0])
+    load = partial(cx.load_dataset, tmp_path / "t.csv", ontology=ontology, class_column="class")
+    assert load().concepts == ("margin: rough", "margin: smooth")
+    asked = "diagnosis: cyst" if heading == "diagnosis" else heading
+    assert load(concepts=[asked]).concept_labels.sum() == (50 if heading == "diagnosis" else 100)
+
+
+@pytest.mark.filterwarnings("ignore::cadnn_xai.InputWarning")
+def test_the_ultrasound_workbook_loads_with_its_draft(shared, tmp_path):
+    (workbook,) = (shared / "data/ultrasound").glob("*.xlsx")
+    shutil.unpack_archive(workbook.with_name("images.zip"), tmp_path / "images")
+    options = {"class_column": "Classification"}
+    draft = draft_ontology(workbook, output=tmp_path / "o.ttl", **options)
+    assert list(draft["restating"]) == ["Diagnosis"]
+    assert not [name for name in draft["concepts"] if name.startswith(("Diagnosis", "Age")) or "&" in name]
+    images = next(tmp_path.rglob("case001.png")).parent
+    data = cx.load_dataset(workbook, ontology=tmp_path / "o.ttl", images=images, image_shape=(8, 8), **options)
+    assert (data.class_labels.sum(axis=0).tolist(), set(data.concepts)) == ([154, 98, 4], set(draft["concepts"]))
