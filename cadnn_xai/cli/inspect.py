@@ -132,15 +132,17 @@ def _marks(data: "ConceptDataset") -> Counter[str]:
 
 
 def _table(path: Path, source: "Source") -> Described:
+    from ..data.readers.bare_classes import ontology_of_folders
     from ..data.readers.images import describe_reading
     from ..data.requirements import doubts
     from ..errors import InputWarning
 
+    source = dataclasses.replace(source, data=str(path.absolute() if path.parent == Path() else path))
+    if path.is_dir() and not source.ontology_given():
+        source = dataclasses.replace(source, ontology=ontology_of_folders(path, source.classes))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* rows .* violate the ontology", InputWarning)  # listed below, in full
-        data, *others = dataclasses.replace(
-            source, data=str(path.absolute() if path.parent == Path() else path)
-        ).parts()
+        data, *others = source.parts()
     item, lines = _part(data, "")
     classes = set(data.classes)
     rows = [[name, "class" if name in classes else "concept", *own.values()] for name, own in item["counts"].items()]
@@ -149,6 +151,8 @@ def _table(path: Path, source: "Source") -> Described:
             item[name], own_lines = _part(part, f"{name.title()}: ")
             lines += own_lines
     found = doubts(data.ontology, data.classes, data.concepts, data.concept_labels)
+    if not data.concepts:
+        found.append("There are no concepts. Label some in a table, and draft an ontology with `cadnn-xai ontology`.")
     marks = _marks(data)
     item |= {"white_level": data.white_level, "marks": marks}
     item |= {"image_shape": data.images.shape[1:], "resize": data.resize, "warnings": found}

@@ -14,6 +14,7 @@ from .builtin.trains.generator import make_trains
 from .builtin.trains.scene import HEIGHT, WIDTH
 from .dataset import ConceptDataset
 from .readers.assembly import Assembly
+from .readers.bare_classes import needs_ontology
 from .readers.corrections import Corrections
 from .readers.images import RESIZE_METHODS, wanted_shape
 from .readers.layout import Layout
@@ -88,6 +89,12 @@ class Source:
     def split(self) -> tuple[ConceptDataset, ConceptDataset]:
         return self.parts_with_test()[::2]
 
+    def ontology_given(self) -> str | Path | Ontology | None:
+        """By its option, or as ontology.owl beside the labels."""
+        path = Path(self.data)
+        beside = (path if path.is_dir() else path.parent) / "ontology.owl"
+        return self.ontology or (beside if beside.is_file() else None)
+
     def _built_in(self) -> Parts:
         unused = [
             name for name in ("ontology", "aliases", "validation", "test", *_TABLE_OPTIONS) if getattr(self, name)
@@ -127,13 +134,8 @@ class Source:
                 )
         if len({own.resolve() for own in paths}) < len(paths):
             raise InputError(f"One table is given for two splits: {listing(paths)}. Give each split its own.")
-        beside = (path if path.is_dir() else path.parent) / "ontology.owl"
-        ontology = self.ontology or (beside if beside.is_file() else None)
-        if ontology is None:
-            raise InputError(
-                f"{path}: labels need their ontology. Give it with --ontology FILE. If you have none, draft one with "
-                "`cadnn-xai ontology TABLE --class-column NAME -o FILE.ttl`."
-            )
+        if (ontology := self.ontology_given()) is None:
+            raise needs_ontology(path)
         if not isinstance(ontology, Ontology):
             ontology = Ontology(ontology, aliases=self.aliases, skip_missing_imports=self.skip_missing_imports)
         classes, concepts = (names and ontology.expanded(names) for names in (self.classes, self.concepts))

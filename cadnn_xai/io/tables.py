@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, listing, raise_all, suggest, warn
 from .files import decode, read_bytes
+from .progress import log
 from .records import Record, as_rows, json_lines, parquet_records
 from .workbooks import Workbook
 
@@ -222,6 +223,21 @@ def _find_header(top: list[Row], is_heading: Callable[[str], bool]) -> _Header:
     return _Header(not _names_files(rows[index]), known > 0, fits, known, widths[index], index)
 
 
+def _account_for_sheets(path: Path, chosen: str, tops: Mapping[str, list[Row]]) -> None:
+    """Warn of another sheet that lists images or has the same headings. Notes and dictionaries are only named."""
+
+    def has_labels(top: list[Row]) -> bool:
+        headings = set(filter(None, tops[chosen][0][1]))
+        lists_images = sum(_names_files(cells) for _, cells in top[1:]) > len(top[1:]) / 2
+        return lists_images or len(headings.intersection(top[0][1])) > len(headings) / 2
+
+    others = [title for title in tops if title != chosen] if chosen in tops else []
+    if tables := [title for title in others if has_labels(tops[title])]:
+        warn(f"{path}: only the sheet {chosen!r} is read, and not {listing(tables)}. Save another as CSV to use it.")
+    elif others:
+        log.info("%s: reading the sheet %r, and not %s", path, chosen, listing(others))
+
+
 def records_table(records: Iterable[Record], path: Path) -> Table:
     headings, rows = as_rows(records, path, MOST_BYTES)
     if not any(headings):
@@ -260,8 +276,7 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
         if book.hidden:
             warn(f"{path}: these sheets are hidden, and are not read: {listing(book.hidden)}.")
         book.require_calculated(best)
-        if sum(header.is_known for header in headers.values()) > 1:
-            warn(f"{path}: several sheets look like tables. Only {best!r} is read; save another as CSV to use it.")
+        _account_for_sheets(path, best, {title: top[headers[title].position :] for title, top in tops.items() if top})
     rows = [*tops[best][headers[best].position :], *readings[best]]
     if runaways[best]:
         raise InputError(

@@ -437,3 +437,30 @@ def test_inspect_takes_each_layout_for_labels(cli, path):
     described = json.loads(cli("inspect", EXPORTS / path, "--ontology", EXPORTS / "leaves.ofn", "--json")[1])
     assert (described["kind"], described["images"]) == ("labels", 6)
     assert described["marks"] == ({"boxes": 6} if path.startswith(("yolo", "pascal")) else {})
+
+
+@pytest.mark.parametrize(
+    "other", [PLAIN.replace("Curled", "Torn"), "label,meaning\nSpotted,dots as in l1.png\nCurled,bent"]
+)
+def test_another_sheet_is_warned_of_only_if_it_has_labels(load, write, recwarn, other):
+    book = openpyxl.Workbook()
+    for sheet, text in ((book.active, PLAIN), (book.create_sheet("more"), other)):
+        for line in text.splitlines():
+            sheet.append(line.split(","))
+    book.save(path := write("t.xlsx", ""))
+    assert is_the_usual_six(load(path))
+    assert ["and not more" in str(warning.message) for warning in recwarn] == [True] * ("Torn" in other)
+
+
+@pytest.mark.parametrize(("name", "text"), [("o.json", '{"graphs": []}'), ("o.owl.gz", ""), ("o.xml", "<Ontology/>")])
+def test_inspect_takes_other_json_and_xml_for_an_ontology(cli, write, monkeypatch, name, text):
+    monkeypatch.setattr("cadnn_xai.cli.inspect._ontology", lambda *_: ({}, ["an ontology"]))
+    assert cli("inspect", write(name, text))[1] == "an ontology\n"
+
+
+def test_folders_of_classes_load_without_an_ontology(cli):
+    data = cx.load_dataset(EXPORTS / "other_suffixes")
+    assert (data.classes, data.concepts, data.class_labels.sum(axis=0).tolist()) == (("Oak", "Willow"), (), [3, 3])
+    assert json.loads(cli("inspect", EXPORTS / "train_and_test", "--json")[1])["test"]["images"] == 2
+    with pytest.raises(cx.InputError, match="need their ontology"):
+        cx.load_dataset(EXPORTS / "hf_csv")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fuzzing import fuzz, fuzz_bytes
+from fuzzing import capped, fuzz, fuzz_bytes
 
 import cadnn_xai as cx
 from cadnn_xai.data.readers.images import read_images
@@ -119,6 +119,33 @@ def test_labels(load, tmp_path, reader):
     name, file, loaded, *good = READERS[reader]
     folder = shutil.copytree(EXPORTS / name, tmp_path / name)
     fuzz(lambda _: load(folder / (loaded or file)), folder / file, *good, naming=folder)
+
+
+def with_each_value_replaced(content):
+    """Damage to the text seldom leaves JSON whole, so this changes the type of one value at a time."""
+    yield from (None, True, -1, 1e300, float("nan"), "", "x", [], [[]], [None], {}, {"a": 1})
+    if isinstance(content, dict):
+        for key, value in content.items():
+            yield {other: kept for other, kept in content.items() if other != key}
+            yield from (content | {key: changed} for changed in with_each_value_replaced(value))
+    elif isinstance(content, list):
+        for index, item in enumerate(content[:5]):
+            yield from ([*content[:index], new, *content[index + 1 :]] for new in with_each_value_replaced(item))
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
+@pytest.mark.parametrize("reader", ["coco", "label studio", "labelme", "json lines"])
+def test_json_with_values_of_the_wrong_type(load, tmp_path, reader):
+    name, file, *_, good = READERS[reader]
+    path = shutil.copytree(EXPORTS / name, tmp_path / name) / file
+    for content in with_each_value_replaced(json.loads(good)):
+        path.write_text(json.dumps(content))
+        try:
+            with capped():
+                load(path)
+        except cx.InputError as error:
+            assert str(path) in str(error)
 
 
 def test_cub(load, tmp_path):

@@ -8,6 +8,7 @@ from ...io.files import PathLike
 from ...justify.ontology import OntologySource, as_ontology
 from ..dataset import ConceptDataset
 from .assembly import Assembly
+from .bare_classes import ontology_of_folders
 from .corrections import Corrections
 from .images import RESIZE_METHODS, wanted_shape
 from .layouts import LayoutReader, describe_others, only_part
@@ -17,7 +18,7 @@ from .splits import SPLITS
 def load_dataset(
     path: PathLike,
     *,
-    ontology: OntologySource,
+    ontology: OntologySource | None = None,
     classes: Sequence[str] | None = None,
     concepts: Sequence[str] | None = None,
     images: PathLike | None = None,
@@ -39,6 +40,7 @@ def load_dataset(
 
     Args:
         ontology: an `Ontology` (give it aliases for columns with names of their own), or what one is made from.
+            Folders of classes load without one, and then have no concepts.
         classes: by default the highest columns by the ontology, or else the highest classes that they settle.
         concepts: by default, the other columns or, if there are none, the ontology's classes that the classes settle.
         images: the folder that image paths start from. By default, the table's. For a table with a row for each class,
@@ -70,7 +72,8 @@ def load_dataset(
     for names in (classes, concepts, ignore, means_none):
         if isinstance(names, str):
             raise InputError(f"Give a list of names, such as [{names!r}], not one string.")
-    image_shape, known, source = wanted_shape(image_shape), as_ontology(ontology), Path(path)
+    image_shape, source = wanted_shape(image_shape), Path(path)
+    known = ontology_of_folders(source, classes) if ontology is None else as_ontology(ontology)
     parts = LayoutReader(known.knows, class_column, ignore, None if images is None else Path(images)).splits(source)
     if split and split not in parts:
         raise InputError(f"{source}: has no {split} split, only {listing(parts)}. Leave `split` out.")

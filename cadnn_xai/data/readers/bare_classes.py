@@ -1,0 +1,36 @@
+"""The ontology for folders of classes that come with none: it has the classes, and nothing else."""
+
+import tempfile
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...errors import InputError, InputWarning
+from ...justify.ontology import Ontology
+from ..drafting.turtle import Turtle
+from .layouts import LayoutReader
+from .numbered_classes import with_class_names
+
+
+def needs_ontology(path: Path) -> InputError:
+    return InputError(
+        f"{path}: labels need their ontology. Give it with --ontology FILE. If you have none, draft one from a table "
+        "of attributes, with `cadnn-xai ontology TABLE --class-column NAME -o FILE.ttl`."
+    )
+
+
+def ontology_of_folders(path: Path, classes: Sequence[str] | None) -> Ontology:
+    with warnings.catch_warnings(action="ignore", category=InputWarning):  # they come again as the data is loaded
+        parts = LayoutReader(lambda _: False).splits(path).values() if path.is_dir() else ()
+    if not parts or not all(part.from_folders for part in parts):
+        raise needs_ontology(path)
+    names: dict[str, None] = {}
+    for part in parts:
+        table, listed = with_class_names(part.table, "folder 1", lambda _: False, classes or (), part.class_list, True)
+        names |= dict.fromkeys(filter(None, listed or table.column("folder 1")))
+    turtle = Turtle(path.resolve().name, "The names of the folders.", names)
+    turtle.declare(names, {})
+    turtle.disjoint(list(names))
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder) / "classes.ttl").write_text(str(turtle), encoding="utf-8", errors="replace")
+        return Ontology(file)
