@@ -367,7 +367,7 @@ def test_no_published_attribute_is_taken_for_the_class(drafted, shared, table, h
     assert drafted([headings, *rows * times], class_column=heading)[0]["restating"] == {}
 
 
-@pytest.mark.filterwarnings("ignore:.*(restates the class|break the ontology)")
+@pytest.mark.filterwarnings("ignore:(?s).*(restates the class|violate the ontology)")
 @pytest.mark.parametrize("heading", ["diagnosis", "is_malignant"])
 def test_a_column_that_restates_the_class_gives_no_concepts_unless_asked(drafted, tmp_path, heading):
     rows = scans() if heading == "diagnosis" else scans(heading, lambda name: int(DIAGNOSES[name] == "malignant"))
