@@ -464,3 +464,18 @@ def test_folders_of_classes_load_without_an_ontology(cli):
     assert json.loads(cli("inspect", EXPORTS / "train_and_test", "--json")[1])["test"]["images"] == 2
     with pytest.raises(cx.InputError, match="need their ontology"):
         cx.load_dataset(EXPORTS / "hf_csv")
+
+
+def test_voc_in_a_folder_for_each_split_with_names_as_people_type_them(leaves, tmp_path):
+    for split, number, typed in (("train", 1, "spotted "), ("train", 3, "Spotted"), ("valid", 5, "SPOTTED")):
+        (tmp_path / split).mkdir(exist_ok=True)
+        shutil.copy(EXPORTS / f"pascal_voc/JPEGImages/l{number}.jpg", tmp_path / split)
+        text = (EXPORTS / f"pascal_voc/Annotations/l{number}.xml").read_text()
+        (tmp_path / split / f"l{number}.xml").write_text(text.replace("Spotted", typed))
+    train, validation, _ = Source(str(tmp_path), leaves, classes=HEALTH).parts()
+    assert (train.concept_labels.tolist(), validation.concept_labels.tolist()) == ([[1, 0], [1, 1]], [[1, 0]])
+
+
+def test_label_studios_csv_with_other_letter_case(load, write):
+    header, rows = (EXPORTS / "label_studio/export.csv").read_text().split("\n", 1)
+    assert is_the_usual_six(load(write("t.csv", f"{header.upper()}\n{rows}")))

@@ -208,3 +208,26 @@ def test_a_column_that_restates_the_class_gives_no_concepts_unless_asked(tmp_pat
     source = partial(Source, str(tmp_path / "t.csv"), tmp_path / "o.ttl", class_column="class")
     assert source(validation=tmp_path / "v.csv").parts().validation.concepts == ("shape: jagged", "shape: oval")
     assert source(concepts=["diagnosis: cyst"]).parts().train.concept_labels.sum() == 20
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped. folder 1")
+@pytest.mark.parametrize("pattern", ["download/{split}/{tree}", "{tree}/{split}"])
+def test_splits_further_down_are_kept_apart_too(leaves, divided, tmp_path, pattern):
+    for folder in divided.glob("*/*"):
+        shutil.copytree(folder, tmp_path / "d" / pattern.format(split=folder.parent.name, tree=folder.name))
+    train, _, test = Source(str(tmp_path / "d"), leaves, classes=TREES).parts()
+    assert (len(train), class_of_each(test)) == (4, {"l5": "Oak", "l6": "Willow"})
+    assert cx.load_dataset(tmp_path / "d", split="train").classes == tuple(TREES)
+
+
+def test_a_column_of_names_in_a_test_table_may_lack_one_or_have_a_stray(leaves, table):
+    train = table("t.csv", "tree,marks", "Oak,Spotted", "Willow,Curled|Spotted", "Oak,No Finding")
+    test = table("e.csv", "tree,marks", "Oak,Spotted", "Oak,Mouldy", "Oak,No Finding", first=4)
+    with pytest.warns(cx.InputWarning, match=r"count as unknown: 'Mouldy' \(line 3, column 'marks'\)\.$"):
+        parts = Source(str(train), leaves, class_column="tree", test=test, means_none=["No Finding"]).parts()
+    np.testing.assert_array_equal(parts.test.labels(["Spotted", "Curled"]), [[1, 0], [np.nan, np.nan], [0, 0]])
+
+
+def test_codes_as_numpy_saves_them(leaves, table):
+    path = table("t.csv", "label,Spotted", "0.000e+00,1", "1.000e+00,0")
+    assert class_of_each(cx.load_dataset(path, ontology=leaves, classes=TREES)) == {"l1": "Oak", "l2": "Willow"}

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError, listing, raise_all, warn
+from ...io.progress import log
 from ...io.tables import Table
 from ...justify.ontology import Ontology
 from ..dataset import ConceptDataset
@@ -15,7 +16,7 @@ from ..entailment import entailed_labels
 from ..requirements import doubts
 from .cells import folded, image_headings, is_blank, plain_code, without_minus_ones
 from .corrections import Corrections
-from .decoding import stored_frame
+from .decoding import require_readable, stored_frame
 from .held_out import without_new_values
 from .image_paths import ImageFinder, image_column
 from .images import read_set, wanted_shape
@@ -71,12 +72,15 @@ def _marked(layout: Layout, table: Table, paths: Sequence[Path | None], problems
         for heading, name in layout.masks.get(line, ()) if path else ():
             folders = layout.folder, table.path.parent, layout.folder / "masks", table.path.parent / "masks"
             if file := next(filter(None, (finder(folder).find(name) for folder in folders)), None):
+                require_readable(file)
                 mask = Mark((heading,), "mask", picture=partial(mask_in_file, file))
                 drawing = replace(drawing, marks=[*drawing.marks, mask])
             else:
                 missing.append(f"{name!r} (line {line}, column {heading!r})")
         if drawing.marks and path and not problems:
             marked[row] = MarkedImage(drawing, *stored_frame(path))
+    if rescaled := sum(image.is_rescaled() for image in marked if image):
+        log.info("%s images were annotated at another size, so their marks are scaled to the files", f"{rescaled:,}")
     if missing:
         problems.append(
             f"{len(missing):,} masks are not in {layout.folder}: {listing(missing)}. Add them, or --ignore the column."
@@ -86,7 +90,7 @@ def _marked(layout: Layout, table: Table, paths: Sequence[Path | None], problems
 
 @dataclass(frozen=True)
 class Assembly:
-    """The options of `load_dataset`. For images that are `held_out`, `training` has the table that was fitted on."""
+    """The options of `load_dataset`. For images that are `held_out`, `training` has the labels that were fitted on."""
 
     ontology: Ontology
     corrections: Corrections
@@ -100,7 +104,7 @@ class Assembly:
     minus_one: str | None = None
     means_none: Sequence[str] = ()
     held_out: bool = False
-    training: Table | None = None
+    training: Layout | None = None
     stated: frozenset[str] | None = None
 
     def like(self, data: ConceptDataset, layout: Layout) -> "Assembly":
@@ -112,7 +116,7 @@ class Assembly:
             image_shape=data.images.shape[1:],
             white_level=data.white_level,
             held_out=True,
-            training=layout.table,
+            training=layout,
             stated=data.stated,
         )
 
@@ -121,12 +125,11 @@ class Assembly:
         return frozenset(filter(chosen.get, chosen)) if self.stated is None else self.stated
 
     def _labels(self, table: Table, class_column: str | None, classes: Sequence[str], problems: list[str]) -> Labels:
-        table = without_minus_ones(table, self.minus_one)
+        table, concepts = without_minus_ones(table, self.minus_one), self.concepts or ()
+        training = self.training.table if self.training else None
         if self.held_out:
-            table = without_new_values(table, self.training, self.ontology, classes, self.concepts or ())
-        labels = read_labels(
-            table, self.ontology, class_column, classes, self.concepts or (), self.means_none, problems
-        )
+            table = without_new_values(table, training, self.ontology, classes, concepts, self.means_none)
+        labels = read_labels(table, self.ontology, class_column, classes, concepts, self.means_none, problems, training)
         if not labels.names or (class_column and class_column not in labels.given):
             lacking = "has no column of labels. Add one for each concept, or one of class names."
             raise_all(table.path, problems or [lacking])
@@ -134,6 +137,7 @@ class Assembly:
 
     def dataset(self, layout: Layout) -> ConceptDataset:
         known, resize = self.ontology, self.resize or "bilinear"
+        layout = layout.with_categories(self.training.categories) if self.training else layout
         table, class_column, classes, order_is_stated = named_classes(
             layout, known, self.class_column, self.classes, self.held_out
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...errors import InputError, InputWarning
 from ...justify.ontology import Ontology
 from ..drafting.turtle import Turtle
+from .class_folders import class_depth
 from .layouts import LayoutReader
 from .numbered_classes import with_class_names
 
@@ -26,8 +27,10 @@ def ontology_of_folders(path: Path, classes: Sequence[str] | None) -> Ontology:
         raise needs_ontology(path)
     names: dict[str, None] = {}
     for part in parts:
-        table, listed = with_class_names(part.table, "folder 1", lambda _: False, classes or (), part.class_list, True)
-        names |= dict.fromkeys(filter(None, listed or table.column("folder 1")))
+        table, listed = with_class_names(
+            part.table, heading := class_depth(part.table), lambda _: False, classes or (), part.class_list, True
+        )
+        names |= dict.fromkeys(filter(None, listed or table.column(heading)))
     turtle = Turtle(path.resolve().name, "The names of the folders.", names)
     turtle.declare(names, {})
     turtle.disjoint(list(names))

@@ -15,6 +15,7 @@ MINUS_ONE = {"unknown": "", "true": "1", "false": "0"}
 _MINUS_ONE = re.compile(r"[-−–]\s?1([.,]0*)?([eE][-+]?0+)?")
 _NONE = re.compile(r"none|nothing|nil|no[\s_-].*", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*+(e[-+]?\d+)?\s*%?", re.IGNORECASE)
+_WITH_EXPONENT = re.compile(r"-?[0-9](\.[0-9]+)?[eE]\+0?[0-9]")
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 _CELLS_TRIED = 100
 
@@ -84,7 +85,9 @@ def folded(text: str) -> str:
 
 
 def plain_code(cell: str) -> str:
-    """A spreadsheet or pandas may save the code 3 as 3.0."""
+    """A spreadsheet or pandas may save the code 3 as 3.0, and NumPy as 3.000e+00."""
+    if _WITH_EXPONENT.fullmatch(cell) and float(cell).is_integer():
+        return str(int(float(cell)))
     return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", cell)
 
 

@@ -22,6 +22,12 @@ def folder_table(folder: Path) -> Table:
     return Table(folder, headings, rows, row_names=[cells[0] for _, cells in rows])
 
 
+def class_depth(table: Table) -> str:
+    """The heading of the first depth that has several folders. Above it is only what the data was packed in."""
+    several = (heading for heading in table.headings[1:] if len(set(table.column(heading))) > 1)
+    return next(several, table.headings[-1])
+
+
 def joined(classes: Table, class_column: str, folder: Path, class_list: Path | None, may_lack_some: bool) -> Table:
     """A row for each image, with the cells of its class's row."""
     names = classes.column(class_column)

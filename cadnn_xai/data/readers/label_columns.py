@@ -56,11 +56,6 @@ def attribute_name(ontology: Ontology, name: str) -> str:
     return shown_name(ontology, label if ": " in label and ontology.knows(label) else name)
 
 
-def values_named(ontology: Ontology, heading: str, cell: str) -> list[str]:
-    """The values in a cell of an attribute. One that the ontology has is never taken apart."""
-    return [cell] if ontology.knows(value_name(heading, cell)) else values_in(cell)
-
-
 def restates_the_class(ontology: Ontology, table: Table, heading: str, wanted: Sequence[str]) -> bool:
     """Whether a draft made subclasses of a column such as a diagnosis, and none is wanted.
 
@@ -88,13 +83,20 @@ def _is_misnamed_concept(cells: Sequence[str], codes: np.ndarray) -> bool:
 
 
 class ColumnReader:
-    """`expected` are names that the table need not mention: a validation table may lack a rare value or class."""
+    """A validation table may lack a rare name: one that is `expected`, or that its column in `training` has."""
 
-    def __init__(self, table: Table, ontology: Ontology, means_none: Sequence[str], expected: Sequence[str]) -> None:
-        self._table, self._ontology, self._expected = table, ontology, expected
+    def __init__(
+        self,
+        table: Table,
+        ontology: Ontology,
+        means_none: Sequence[str],
+        expected: Sequence[str],
+        training: Table | None = None,
+    ) -> None:
+        self._table, self._ontology, self._expected, self._training = table, ontology, expected, training
         self._nones = set(map(folded, means_none))
 
-    def _names_in(self, cell: str) -> list[str] | None:
+    def names_in(self, cell: str) -> list[str] | None:
         """None for unknown."""
         if folded(cell) in self._nones:
             return []
@@ -119,7 +121,7 @@ class ColumnReader:
         advice = " Correct the cell, or add that value to the ontology."
         given = [
             None if values is None else [self._shown(heading, cell, value_name(heading, v), advice) for v in values]
-            for cell, values in zip(cells, (self._values_in(heading, cell) for cell in cells), strict=True)
+            for cell, values in zip(cells, (self.values_in(heading, cell) for cell in cells), strict=True)
         ]
         absent = [name for name in self._expected if loosely(name).startswith(loosely(f"{heading}:"))]
         names = sorted(self._by_meaning([*(name for named in given for name in named or ()), *absent]).values())
@@ -130,14 +132,14 @@ class ColumnReader:
             row += np.nan if named is None else 0
         return Column(names, values, codes)
 
-    def _values_in(self, heading: str, cell: str) -> list[str] | None:
-        """None for unknown."""
-        if folded(cell) in self._nones and not self._ontology.knows(value_name(heading, cell)):
-            return []
-        return None if is_blank(cell) else values_named(self._ontology, heading, cell)
+    def values_in(self, heading: str, cell: str) -> list[str] | None:
+        """None for unknown. A value that the ontology has is never taken apart."""
+        if not is_blank(cell) and self._ontology.knows(value_name(heading, cell)):
+            return [cell]
+        return [] if folded(cell) in self._nones else None if is_blank(cell) else values_in(cell)
 
     def _value_meanings(self, heading: str, cells: Sequence[str]) -> list[Formula]:
-        names = [value_name(heading, value) for cell in cells for value in self._values_in(heading, cell) or ()]
+        names = [value_name(heading, value) for cell in cells for value in self.values_in(heading, cell) or ()]
         return list(map(self._ontology.expression, filter(self._ontology.knows, names)))
 
     def _by_meaning(self, names: Sequence[str]) -> dict[Formula, str]:
@@ -147,7 +149,7 @@ class ColumnReader:
         """A name in the column is false of a row that gives another, unless one of the two includes the other."""
         given = [
             own and [self._shown(heading, cell, name, none_advice(name)) for name in own]
-            for cell, own in zip(cells, map(self._names_in, cells), strict=True)
+            for cell, own in zip(cells, map(self.names_in, cells), strict=True)
         ]
         names = sorted(self._by_meaning([*(name for own in given for name in own or ()), *absent]).values())
         position = {self._ontology.expression(name): index for index, name in enumerate(names)}
@@ -160,6 +162,11 @@ class ColumnReader:
                 row[within[chosen].any(axis=0)] = 1
         return Column(names, values, codes, lists_names=True)
 
+    def _names_in_training(self, heading: str) -> list[str]:
+        cells = self._training.column(heading) if self._training and heading in self._training.headings else ()
+        names = (name for cell in dict.fromkeys(cells) for name in self.names_in(cell) or ())
+        return [shown_name(self._ontology, name) for name in names if self._ontology.knows(name)]
+
     def read(self, heading: str, classes: Sequence[str] | None = None) -> Column | None:
         """None for a column of remarks. `classes` marks the class column, and has those that it need not mention."""
         knows = self._ontology.knows
@@ -169,10 +176,10 @@ class ColumnReader:
         if self._value_meanings(heading, tried):
             return self._values(heading, cells, codes)
         words = [cell for cell in tried if truth(cell) is None]
-        if any(folded(cell) in self._nones for cell in tried) or any(
-            knows(name) for cell in words for name in self._names_in(cell) or ()
+        if any(folded(cell) in self._nones or cell == "[]" for cell in tried) or any(
+            knows(name) for cell in words for name in self.names_in(cell) or ()
         ):
-            return self._names(heading, cells, codes, classes or ())
+            return self._names(heading, cells, codes, [*(classes or ()), *self._names_in_training(heading)])
         if not knows(heading) and classes is not None and tried:
             self._shown(heading, tried[0], tried[0], "")  # which says that it names no class
         if not knows(heading) and not _is_misnamed_concept(cells, codes):
@@ -225,10 +232,11 @@ def read_labels(
     concepts: Sequence[str],
     means_none: Sequence[str],
     problems: list[str],
+    training: Table | None,
 ) -> Labels:
     """`classes` and `concepts` are those asked for, if any. What is wrong is added to `problems`."""
     classes = list(filter(ontology.knows, classes))  # the caller reports the others
-    reader = ColumnReader(table, ontology, means_none, [*classes, *filter(ontology.knows, concepts)])
+    reader = ColumnReader(table, ontology, means_none, [*classes, *filter(ontology.knows, concepts)], training)
     columns, remarks = {}, []
     for heading in table.headings:
         try:

@@ -27,7 +27,7 @@ from .long_tables import widened
 from .marked_tables import gathered_boxes, gathered_masks, with_a_row_for_each_object
 from .marks import Drawing
 from .numbered_classes import class_list_in
-from .splits import SPLITS, by_column, by_folder, split_folders, warn_of_images_outside
+from .splits import SPLITS, by_column, by_depth, by_folder, split_folders, warn_of_images_outside
 
 Parts = dict[str, Layout]
 
@@ -129,7 +129,8 @@ class LayoutReader:
             return parts
         if not (folders := split_folders(folder)):
             table = folder_table(folder).without(self.ignore)
-            return {"train": Layout(table, folder, class_list=class_list_in(folder), from_folders=True)}
+            whole = Layout(table, folder, class_list=class_list_in(folder), from_folders=True)
+            return {split: whole._replace(table=rows) for split, rows in (by_depth(table) or {"train": table}).items()}
         warn_of_images_outside(folder, folders)
         parts = {}
         for split, inside in folders.items():

@@ -13,7 +13,7 @@ from ...io.tables import IMAGE_SUFFIXES, Row, Table
 from ...ontology.names import loosely
 from . import shapes
 from .cells import CLASS_HEADINGS, as_one_cell, folded, is_blank, is_number, truth, value_name, values_in
-from .marks import Drawing
+from .marks import SHARES, Drawing
 from .numbered_classes import with_class_names
 
 _CORNERS = ("xmin ymin xmax ymax", "left top right bottom", "x1 y1 x2 y2", "x0 y0 x1 y1", "xtl ytl xbr ybr")
@@ -80,7 +80,7 @@ def gathered_boxes(
             box = shapes.box(values) if corners else shapes.box_of_size(*values)
             drawings.setdefault(rows[0][0], Drawing(drawn_at)).marks.append(box._replace(names=names(cells)))
     if all(max(mark.coordinates) <= 1.01 for drawing in drawings.values() for mark in drawing.marks):
-        drawings = {line: replace(drawing, size=(1, 1)) for line, drawing in drawings.items()}  # shares of the sides
+        drawings = {line: replace(drawing, size=SHARES) for line, drawing in drawings.items()}
     merged = [
         (rows[0][0], list(map(as_one_cell, zip(*(cells for _, cells in rows), strict=True), naming)))
         for rows in by_image.values()

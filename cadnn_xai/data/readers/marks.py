@@ -10,6 +10,7 @@ from PIL import Image
 from .decoding import KERAS_READINGS
 
 Size = tuple[float, float]
+SHARES, PERCENT = (1, 1), (100, 100)  # the sizes of drawings that are not in pixels
 _T = Image.Transpose
 # What brings a stored picture upright, for each EXIF orientation.
 _UPRIGHT = {
@@ -53,6 +54,9 @@ class MarkedImage:
 
     def _upright(self) -> Size:
         return self.stored[::-1] if self.orientation in (5, 6, 7, 8) else self.stored
+
+    def is_rescaled(self) -> bool:
+        return self.drawing.size not in (None, SHARES, PERCENT, self.stored, self._upright())
 
     def _turn(self, resize: str) -> int:
         """The orientation that takes the picture as it was drawn on to the picture as it is read."""

@@ -11,6 +11,7 @@ from ...justify.ontology import Ontology
 from ..entailment import entailed_labels
 from ..hierarchy import likely_classes, settled_concepts
 from .cells import CLASS_HEADINGS, folded, is_blank, value_name, values_in
+from .class_folders import class_depth
 from .label_columns import Labels, attribute_name, shown_name
 from .layout import Layout
 from .numbered_classes import numbers_in, usable_list, with_class_names
@@ -20,7 +21,7 @@ def _class_heading(layout: Layout, ontology: Ontology, class_column: str) -> str
     """Folders have no headings, so there the option only says that their names are the classes."""
     table = layout.table
     if layout.from_folders and class_column not in table.headings:
-        return next((h for h in table.headings[1:] if ontology.knows(table.column(h)[-1])), table.headings[1])
+        return next((h for h in table.headings[1:] if ontology.knows(table.column(h)[-1])), class_depth(table))
     return table.heading(class_column, "--class-column")
 
 
@@ -36,7 +37,7 @@ def named_classes(
     if class_column:
         candidates = [class_column]
     elif layout.from_folders:
-        candidates = table.headings[1:2]
+        candidates = [class_depth(table)] if table.headings[1:] else []
     else:
         candidates = [h for h in table.headings if folded(h) in CLASS_HEADINGS and (classes or layout.class_list)]
     if heading := next((h for h in candidates if not listed and numbers_in(table, h, ontology.knows)), None):

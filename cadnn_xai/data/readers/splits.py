@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from ...errors import InputError, listing, warn
@@ -14,7 +15,7 @@ SPLITS = ("train", "validation", "test")
 SPLIT_HEADING = "split"
 _HEADINGS = {"split", "splits", "set", "subset", "dataset", "datasets", "datasplit", "partition", "phase", "usage"}
 _NAME = re.compile(
-    r"(?:seg|images?)?(?:(train(?:ing)?)|(val|valid|validation|dev)|(test(?:ing)?))(?:set|data|images|20\d\d)?"
+    r"(?:seg|images?)?(?:(train(?:ing)?)|(val|valid|validation|dev)|(test(?:ing)?|holdout))(?:set|data|images|20\d\d)?"
 )
 
 
@@ -61,6 +62,15 @@ def by_column(table: Table, is_label: Callable[[str], bool]) -> dict[str, Table]
                 f"it, or use every row with --ignore {heading}."
             )
         return _parted(table.without([heading]), [splits[cell] for cell in cells])
+    return None
+
+
+def by_depth(table: Table) -> dict[str, Table] | None:
+    """For a table of folders whose splits are further down, as in `download/train/cat` or `cat/train`."""
+    for heading in table.headings[1:]:
+        splits = list(map(cache(split_named), table.column(heading)))
+        if all(splits) and len(set(splits)) > 1:
+            return _parted(table.without([heading]), splits)
     return None
 
 

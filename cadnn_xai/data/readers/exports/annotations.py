@@ -8,7 +8,7 @@ from pathlib import Path
 from ....errors import InputError, listing, warn
 from ....io.progress import log
 from ....io.tables import MOST_BYTES, MOST_COLUMNS, Table
-from ..cells import as_one_cell, truth, value_name
+from ..cells import as_one_cell, folded, truth, value_name
 from ..layout import Layout
 from ..marks import Drawing, Mark, Size
 from ..splits import SPLIT_HEADING
@@ -45,6 +45,7 @@ class Annotations:
         self.folder = images or (path if path.is_dir() else path.parent)
         self.images: dict[str, AnnotatedImage] = {}
         self._categories: dict[str, None] = {}
+        self._spellings: dict[str, str] = {}
         self._tool_attributes: set[str] = set()
         self.shapes_not_kept: Counter[str] = Counter()
 
@@ -52,8 +53,12 @@ class Annotations:
         """The images are in the first of these that exists, unless the user said where."""
         self.folder = self._given_folder or next((folder for folder in folders if folder.is_dir()), self.folder)
 
+    def spelling(self, name: str) -> str:
+        """A name that was typed as `Dog` here and `dog` there is one."""
+        return self._spellings.setdefault(folded(name), name)
+
     def declare(self, categories: Iterable[str]) -> None:
-        self._categories.update(dict.fromkeys(categories))
+        self._categories.update(dict.fromkeys(map(self.spelling, categories)))
 
     def add_image(self, file: str, size: Size | None = None, split: str | None = None) -> AnnotatedImage:
         if not file.strip() or file.strip() in self.images:
@@ -65,14 +70,14 @@ class Annotations:
         self, image: AnnotatedImage, category: str, marks: Iterable[Mark] = (), attributes: Mapping[str, str] = {}
     ) -> None:
         """Its marks show its category, and each of its attributes that holds."""
-        self._categories[category] = None
+        self._categories[category := self.spelling(category)] = None
         image.categories.add(category)
         names = [category]
         for heading, value in attributes.items():
             if heading.casefold() in _TOOL_ATTRIBUTES and not self._knows(heading):
                 self._tool_attributes.add(heading)
                 continue
-            image.values.setdefault(heading, []).append(value)
+            image.values.setdefault(self.spelling(heading), []).append(value)
             holds = truth(value)
             names += [value_name(heading, value), value] if holds is None else [heading] if holds == 1 else []
         image.drawing.marks += [mark._replace(names=(*names, *mark.names)) for mark in marks]
@@ -109,4 +114,4 @@ class Annotations:
         ]
         table = Table(self.path, [_IMAGE_HEADING, *headings, *[SPLIT_HEADING] * divided], rows, row_names=list(images))
         drawings = {n: image.drawing for n, image in enumerate(images.values(), 1) if image.drawing.marks}
-        return Layout(table, self.folder, drawings)
+        return Layout(table, self.folder, drawings, categories=list(self._categories))

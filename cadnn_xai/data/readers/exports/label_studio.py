@@ -9,13 +9,13 @@ from ....errors import InputError, listing, warn
 from ....io.records import as_cell
 from ....io.tables import IMAGE_SUFFIXES, Table, is_image_heading
 from .. import shapes
-from ..marks import Mark
+from ..cells import folded
+from ..marks import PERCENT, Mark
 from ..masks import brush_mask
 from .annotations import Annotations
 
-_BOOKKEEPING = {"id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement"}
+_BOOKKEEPING = {"id", "annotation id", "annotator", "created at", "updated at", "lead time", "agreement"}
 _ANSWERS = ("choices", "taxonomy", "rating", "number", "text", "datetime")
-_PERCENT = (100, 100)
 
 
 class _Opinion(NamedTuple):
@@ -30,7 +30,7 @@ def is_tasks(content: Any) -> bool:
 
 
 def is_flat_export(table: Table) -> bool:
-    return {"annotation_id", "annotator"} <= set(table.headings)
+    return {"annotation id", "annotator"} <= set(map(folded, table.headings))
 
 
 def _listed(value: Any) -> list[Any]:
@@ -65,12 +65,15 @@ def _marks(value: dict[str, Any], place: str) -> Iterator[Mark]:
 def _opinion(results: list[tuple[str, Any]], export: Annotations, place: str) -> _Opinion:
     """`results` has the name of each control, with what was entered in it."""
     opinion = _Opinion({}, [])
-    for heading, value in results:
+    for control, value in results:
+        heading = export.spelling(control)
         if not isinstance(value, dict):
             opinion.answers.setdefault(heading, []).append(as_cell(value))
             continue
         answers = [item for key in _ANSWERS for item in _listed(value.get(key))]
-        labels = [as_cell(item) for key in value if key.endswith("labels") for item in _listed(value[key])]
+        labels = [
+            export.spelling(as_cell(item)) for key in value if key.endswith("labels") for item in _listed(value[key])
+        ]
         if answers:  # of a path through a taxonomy, the last step
             opinion.answers.setdefault(heading, []).extend(as_cell(s) for a in answers for s in _listed(a)[-1:])
         opinion.regions.extend((label, list(_marks(value, place))) for label in labels)
@@ -90,7 +93,7 @@ def _image_key(data: dict[str, Any], place: str) -> str:
 def _add(opinions: dict[str, list[_Opinion]], facts: dict[str, dict[str, str]], export: Annotations) -> None:
     """Where people disagree, the label is unknown."""
     for file, several in opinions.items():
-        image = export.add_image(file, _PERCENT)
+        image = export.add_image(file, PERCENT)
         image.labelled = bool(several)
         stated = [{(h, a) for h, answers in o.answers.items() for a in answers} for o in several]
         stated = [said | {(label, "") for label, _ in o.regions} for said, o in zip(stated, several, strict=True)]
@@ -154,9 +157,11 @@ def read_flat_export(table: Table, export: Annotations) -> None:
     opinions: dict[str, list[_Opinion]] = {}
     for line, cells in table.rows:
         place, row = f"{export.path}: line {line}", dict(zip(table.headings, cells, strict=True))
-        entered = {heading: cell for heading, cell in row.items() if heading not in _BOOKKEEPING}
-        several = opinions.setdefault(entered.pop(_image_key(entered, place)), [])
-        if row["annotation_id"]:
+        entered = {heading: cell for heading, cell in row.items() if folded(heading) not in _BOOKKEEPING}
+        if not (file := entered.pop(_image_key(entered, place))):
+            raise InputError(f"{place} names no image. Remove it.")
+        several = opinions.setdefault(file, [])
+        if any(cell for heading, cell in row.items() if folded(heading) == "annotation id"):
             several.append(
                 _opinion([(h, value) for h, cell in entered.items() for value in _entered(cell)], export, place)
             )

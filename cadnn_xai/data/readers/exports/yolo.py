@@ -9,7 +9,7 @@ from ....errors import InputError, listing, warn
 from ....io.progress import log
 from .. import shapes
 from ..images import walk_images
-from ..marks import Mark
+from ..marks import SHARES, Mark
 from ..numbered_classes import listed_classes
 from ..splits import split_folders, split_named
 from .annotations import Annotations
@@ -84,7 +84,7 @@ def _read(images: Mapping[str, list[str]], names: dict[str, str], point_width: i
         used |= present
         without += len(labels) - len(present)
         for file, label_file in labels.items():
-            image = export.add_image(Path(os.path.relpath(file, root)).as_posix(), (1, 1), split)
+            image = export.add_image(Path(os.path.relpath(file, root)).as_posix(), SHARES, split)
             for place, line in read_lines(label_file) if label_file in present else ():
                 number, *fields = line.split()
                 if (name := names.get(number.removesuffix(".0"))) is None:
