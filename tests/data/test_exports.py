@@ -479,3 +479,14 @@ def test_voc_in_a_folder_for_each_split_with_names_as_people_type_them(leaves, t
 def test_label_studios_csv_with_other_letter_case(load, write):
     header, rows = (EXPORTS / "label_studio/export.csv").read_text().split("\n", 1)
     assert is_the_usual_six(load(write("t.csv", f"{header.upper()}\n{rows}")))
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+def test_yolo_searches_only_its_own_folder_or_the_one_given(load, copy, tmp_path, absolute):
+    folder = copy("yolo")
+    (path := tmp_path / "settings/data.yaml").parent.mkdir()
+    place = f"train: {folder}/images/train" if absolute else "path: ../yolo\ntrain: images/train"
+    path.write_text(f"{place}\nnames: [Spotted, Curled]")
+    with pytest.raises(cx.InputError, match=r"is not in .*settings.*--images"):
+        load(path)
+    assert is_the_usual_six(load(path, images=folder))

@@ -71,8 +71,8 @@ def _walk(folder: str, skipped: list[str], deepest: float = math.inf, above: tup
                     names.append(entry.name + os.sep)
                 else:
                     skipped.append(folder + entry.name)
-    except PermissionError:
-        warn(f"{folder}: cannot be opened, so any images in it are skipped. Check its permissions.")
+    except OSError as error:
+        warn(f"{folder}: cannot be opened ({error.strerror}), so any images in it are skipped. Check its permissions.")
     names.sort(key=_natural_order)
     for name in names:
         yield from _walk(folder + name, skipped, deepest, (*above, real)) if name.endswith(os.sep) else [folder + name]

@@ -27,13 +27,18 @@ def _names(content: Any, path: Path) -> dict[str, str]:
     return {number: name.strip() for number, name in names.items()}
 
 
-def _images_at(entry: str, base: Any, path: Path) -> list[str]:
-    """`path:` is usually the exporting machine's, and Roboflow writes `../` before folders that are beside the file."""
-    root, entry = path.parent, entry.replace("\\", "/")
+def _images_at(entry: str, base: Any, export: Annotations) -> list[str]:
+    """`path:` is usually the exporting machine's, and Roboflow writes `../` before folders that are beside the file.
+
+    Only the export's folder is searched, so that a file cannot start a walk over the whole disk.
+    """
+    root, entry = export.folder, entry.replace("\\", "/")
     tried = [root / entry, root / entry.removeprefix("../"), root / str(base or "") / entry]
-    place = next((place for place in tried if entry and os.path.exists(place)), None)
-    if place is None:
-        raise InputError(f"{path}: {entry!r} does not exist. Give its path from {root}.")
+    inside = (place for place in tried if entry and Path(os.path.abspath(place)).is_relative_to(os.path.abspath(root)))
+    if (place := next(filter(os.path.exists, inside), None)) is None:
+        raise InputError(
+            f"{export.path}: {entry!r} is not in {root}. Give the folder that holds it, with --images DIR."
+        )
     if place.is_dir():
         return list(walk_images([place]))
     lines = [line.replace("\\", "/") for _, line in read_lines(place)]
@@ -102,12 +107,12 @@ def _read(images: Mapping[str, list[str]], names: dict[str, str], point_width: i
 def read_yolo(export: Annotations) -> None:
     path = export.path
     content = read_yaml(path)
-    names, export.folder = _names(content, path), path.parent
+    names = _names(content, path)
     images: dict[str, list[str]] = {}
     for key in ("train", "val", "valid", "validation", "test"):
         entries = content.get(key) or []
         entries = [str(entry) for entry in (entries if isinstance(entries, list) else [entries]) if entry != "null"]
-        files = [file for entry in entries for file in _images_at(entry, content.get("path"), path)]
+        files = [file for entry in entries for file in _images_at(entry, content.get("path"), export)]
         if files and files not in images.values():  # small sets give the training folder as `val` too
             images[str(split_named(key))] = files
     if not images:
