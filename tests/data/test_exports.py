@@ -21,11 +21,6 @@ PLAIN = (EXPORTS / "hf_csv/metadata.csv").read_text()
 pytestmark = pytest.mark.filterwarnings("error::cadnn_xai.errors.InputWarning")
 
 
-@pytest.fixture(scope="module")
-def leaves():
-    return cx.Ontology(EXPORTS / "leaves.ofn")
-
-
 @pytest.fixture
 def load(leaves):
     return lambda path, classes=HEALTH, **options: cx.load_dataset(

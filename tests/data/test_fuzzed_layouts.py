@@ -99,11 +99,9 @@ READERS = {
 
 
 @pytest.fixture(scope="module")
-def load():
-    ontology = cx.Ontology(EXPORTS / "leaves.ofn")
-
+def load(leaves):
     def call(path):
-        data = cx.load_dataset(path, ontology=ontology, classes=["Diseased"], image_shape=(4, 4, 1))
+        data = cx.load_dataset(path, ontology=leaves, classes=["Diseased"], image_shape=(4, 4, 1))
         for index in range(len(data)):
             places = np.array([*np.ravel(data.boxes(index)), *np.ravel(data.points(index))])
             assert ((places >= 0) & (places <= 4)).all()

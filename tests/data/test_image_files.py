@@ -19,11 +19,6 @@ DEEP = EXPORTS / "deep_images"
 RAMP = np.linspace(0, 255, 12)
 
 
-@pytest.fixture(scope="module")
-def leaves():
-    return cx.Ontology(EXPORTS / "leaves.ofn")
-
-
 @pytest.fixture
 def trees(tmp_path):
     return shutil.copytree(EXPORTS / "train_and_test/train", tmp_path / "trees")

@@ -17,11 +17,6 @@ TREES = ["Oak", "Willow"]
 NUMBERED = (EXPORTS / "numbered_folders/classes.txt").read_text().split()
 
 
-@pytest.fixture(scope="module")
-def leaves():
-    return cx.Ontology(EXPORTS / "leaves.ofn")
-
-
 @pytest.fixture
 def divided(tmp_path):
     return shutil.copytree(EXPORTS / "train_and_test", tmp_path / "leaves")

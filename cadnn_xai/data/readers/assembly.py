@@ -36,7 +36,7 @@ def _without_repeats(table: Table, paths: Sequence[Path | None], labels: np.ndar
     for row, path in enumerate(paths):
         if (earlier := first.setdefault(path or row, row)) != row:
             same = np.array_equal(labels[earlier], labels[row], equal_nan=True)
-            pair = [table.row_names[own] if table.row_names else table.rows[own][0] for own in (earlier, row)]
+            pair = [table.row_names[place] if table.row_names else table.rows[place][0] for place in (earlier, row)]
             (repeats if same else clashes).append(f"{pair[0]} and {pair[1]}")
     if repeats:
         warn(f"{table.path}: these lines repeat an image and its labels, and count once: {listing(repeats)}.")

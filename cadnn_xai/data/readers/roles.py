@@ -99,12 +99,12 @@ def roles(
     concepts: Sequence[str] | None,
 ) -> tuple[list[str], Sequence[str]]:
     """The classes and the concepts."""
-    own = labels.given.get(class_column or "", [])
+    in_column = labels.given.get(class_column or "", [])
     if classes is None:
         lists = [labels.given[heading] for heading in labels.of_names]
-        classes = own or likely_classes(ontology, labels.names, labels.values, lists)
+        classes = in_column or likely_classes(ontology, labels.names, labels.values, lists)
     classes = [shown_name(ontology, name) for name in classes]
-    taken = {*ontology.distinct(classes), *map(ontology.expression, own)}
+    taken = {*ontology.distinct(classes), *map(ontology.expression, in_column)}
     if concepts is None:
         concepts = [name for name in labels.names if ontology.expression(name) not in taken]
         if not concepts:
