@@ -4,6 +4,7 @@ import unicodedata
 
 import owlready2
 import pytest
+from fuzzing import capped
 from helpers import DOCUMENTS, TRAINS, TURTLE, functional, ontology_of, rdf
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -73,6 +74,8 @@ def test_loading_opens_no_connection(tmp_path, kind):
         (rdf("<owl:Class>"), r"not well-formed.*line 3"),
         ("just some words", "not valid Turtle"),
         (functional("SubClassOf(:A"), "cannot be parsed"),
+        (functional("Declaration(ObjectComplementOf(:A))"), "cannot be parsed"),
+        (functional('AnnotationAssertion(4 :A "a")'), "cannot be parsed"),
         (functional("SubClassOf(:A " + "ObjectComplementOf(" * 300 + ":B" + ")" * 301), "nested deeper"),
     ],
 )
@@ -80,6 +83,12 @@ def test_a_bad_file_is_refused_by_name(tmp_path, text, cause):
     (tmp_path / "bad.owl").write_text(text, encoding="utf-8")
     with pytest.raises(cx.InputError, match=rf"bad\.owl: .*{cause}"):
         cx.Ontology(tmp_path / "bad.owl")
+
+
+def test_a_long_run_of_spaces_is_passed_over_once(tmp_path):
+    (tmp_path / "a.ofn").write_text(functional(f"SubClassOf(:A{' ' * 10**6}:B)") + " " * 10**6)
+    with capped():
+        assert cx.Ontology(tmp_path / "a.ofn").classes == ("A", "B")
 
 
 def test_a_datatype_outside_owl_2_warns_and_loads(tmp_path):

@@ -43,9 +43,9 @@ def _tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def _nesting(tokens: list[str]) -> int:
-    """At most how deeply an expression nests. `r some not s some A` does so with no brackets."""
-    levels, deepest = [0], 0
+def _is_too_deep(tokens: list[str]) -> bool:
+    """An expression can nest with no brackets, as `r some not s some A` does."""
+    levels = [0]
     for token in map(str.casefold, tokens):
         if token == "(":
             levels.append(0)
@@ -55,8 +55,9 @@ def _nesting(tokens: list[str]) -> int:
             levels[-1] = 0
         elif token == "not" or token in RESTRICTIONS:
             levels[-1] += 1
-        deepest = max(deepest, sum(max(level, 1) for level in levels) - 1)
-    return deepest
+        if sum(max(level, 1) for level in levels) - 1 > MOST_EXPRESSION_NESTING:
+            return True
+    return False
 
 
 def _index(pairs: Iterable[tuple[str, str]]) -> Index:
@@ -158,7 +159,7 @@ class Names:
         if not isinstance(text, str) or not text.strip():
             raise InputError(f"A class is named by text, such as 'has some Wheel', but {text!r} was given.")
         tokens = TOKEN.findall(unicodedata.normalize("NFC", text[:MOST_EXPRESSION_LENGTH]))
-        if len(text) > MOST_EXPRESSION_LENGTH or _nesting(tokens) > MOST_EXPRESSION_NESTING:
+        if len(text) > MOST_EXPRESSION_LENGTH or _is_too_deep(tokens):
             raise InputError(
                 f"The expression {text[:40]!r}... is past the limit of {MOST_EXPRESSION_LENGTH:,} characters or "
                 f"{MOST_EXPRESSION_NESTING} levels. Define it as a class in the ontology."

@@ -9,12 +9,13 @@ from ...names import STANDARD_PREFIXES, XSD
 from ..structure import ENTITIES, LABELS, MOST_NESTING, SYNONYMS, Content, Malformed, Node, literal, make, sort_of
 
 _TOKEN = re.compile(
-    r"""\s*(?:\#[^\n]*|(?P<open>\w*)\s*\(|(?P<close>\))|<(?P<iri>[^<>\n]*)>
+    r"""\s*+(?:\Z|\#[^\n]*|(?P<open>\w*+)\s*+\(|(?P<close>\))|<(?P<iri>[^<>\n]*)>
     |"(?P<text>[^"\\]*(?:\\.[^"\\]*)*)"(?:@(?P<language>[\w-]+)|\s*\^\^\s*(?P<datatype><[^<>]*>|[^\s()]+))?
     |(?P<word>[^\s()<>"=]+)|=|(?P<stray>\S))""",
     re.VERBOSE | re.DOTALL,
 )
 _UNREADABLE = "urn:cadnn-xai:unreadable:"
+_DECLARED = (*ENTITIES, "AnnotationProperty")
 _NO_LOGIC = ("Annotation", "SubAnnotationPropertyOf", "AnnotationPropertyDomain", "AnnotationPropertyRange")
 
 
@@ -50,10 +51,10 @@ class Builder:
                 self.prefixes[name] = self.content.prefixes[name] = iri
             case "Import", [str(iri)]:
                 self.imports.append(iri)
-            case "Declaration", [(entity_kind, iri)]:
+            case "Declaration", [(entity_kind, iri)] if entity_kind in _DECLARED:
                 self.content.entities.add((entity_kind, iri))
-            case "AnnotationAssertion", [link, subject, value]:
-                self.content.annotate(subject, link if isinstance(link, str) else link[1], value)
+            case "AnnotationAssertion", [str(link) | ("AnnotationProperty", str(link)), subject, value]:
+                self.content.annotate(subject, link, value)
             case "Ontology", _:
                 axioms = [part for part in parts if not isinstance(part, str)]
                 if not all(isinstance(axiom, tuple) and sort_of(axiom) == "A" for axiom in axioms):
@@ -62,8 +63,10 @@ class Builder:
                 self.content.ontologies.update(part for part in parts if isinstance(part, str))
             case "ObjectSomeValuesFrom", [str(link), mentioned] if link.startswith(_UNREADABLE):
                 return make("Unreadable", [unquote(link.removeprefix(_UNREADABLE)), mentioned])
-            case _, [str(iri)] if kind in (*ENTITIES, "AnnotationProperty"):
+            case _, [str(iri)] if kind in _DECLARED:
                 return kind, iri
+            case "Prefix" | "Import" | "Declaration" | "AnnotationAssertion", _:
+                raise Malformed(f"{kind} has the wrong parts")
             case _ if kind not in _NO_LOGIC:
                 return make(kind, parts)
         return None
