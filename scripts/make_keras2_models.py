@@ -11,6 +11,7 @@ Run it with TensorFlow 2.15 or older. It does not import cadnn_xai. The files in
 A name may also be one of keras.applications, such as DenseNet121.h5. CADNN_XAI_KERAS2=FOLDER points the tests there.
 """
 
+import re
 import sys
 from pathlib import Path
 
@@ -121,9 +122,12 @@ def with_lambda():
 def model_named(name):
     if name in globals():
         return globals()[name]()
-    return getattr(keras.applications, name)(
-        weights=None, input_shape=(75, 75, 3), classes=3, classifier_activation=None
-    )
+    options = {"weights": None, "input_shape": (75, 75, 3), "classes": 3, "classifier_activation": None}
+    model = getattr(keras.applications, name)(**options)
+    for layer in model.layers:
+        layer.momentum = 0.0
+    model(tf.random.uniform((8, 75, 75, 3), 0, 255), training=True)  # or no signal gets through its normalisations
+    return model
 
 
 if __name__ == "__main__":
@@ -135,9 +139,8 @@ if __name__ == "__main__":
         tf.random.set_seed(0)
         model = model_named(Path(file).stem)
         for weight in model.weights:
-            if len(weight.shape) == 1 and not weight.name.startswith(
-                ("mean", "variance")
-            ):  # these start alike, so a mix-up among them would not show
+            # Vectors start alike, so a mix-up among them would not show. Normalization computes with copies of its own.
+            if len(weight.shape) == 1 and not re.search(r"\b(mean|variance):", weight.name):
                 weight.assign_add(np.random.uniform(0, 0.3, weight.shape).astype(weight.dtype.name))
         images = np.random.randint(0, 256, (3, *model.input_shape[1:])).astype("uint8")
         scores = [part.numpy() for part in tf.nest.flatten(model(tf.cast(images, tf.float32), training=False))]

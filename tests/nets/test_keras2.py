@@ -135,6 +135,16 @@ def test_a_class_of_one_s_own_is_given_as_a_custom_object(tmp_path):
     assert_scores_as_in_keras_2(model, FILES / "with_lambda.h5")
 
 
+def test_an_operator_does_not_take_the_name_of_a_layer(tmp_path):
+    """Keras 3 would number MobileNetV3's `x * y` as Keras 2 numbered its Multiply layers."""
+    upcoming = f"multiply_{int(keras.layers.Multiply().name.partition('_')[2] or 0) + 1}"
+
+    def rename(layers):
+        layers[:] = json.loads(json.dumps(layers).replace('"flatten"', json.dumps(upcoming)))
+
+    assert_scores_as_in_keras_2(load_model(edited(tmp_path, "caffe.h5", rename)), FILES / "caffe.h5")
+
+
 def test_a_saved_model_from_keras_2_gets_a_command(tmp_path):
     for name in ("saved_model.pb", "keras_metadata.pb"):
         (tmp_path / name).touch()

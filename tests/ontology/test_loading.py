@@ -70,6 +70,7 @@ def test_loading_opens_no_connection(tmp_path, kind):
         ('{"@context": {', "not valid JSON-LD"),
         ('{"@context": "http://example.org/context", "@id": "a"}', "nothing is downloaded"),
         ("[Term]\nid: A:1\nis_a\n", "line 3"),
+        ("ontology: a\nowl\\-axioms: x\n", "line 2"),
         (rdf(""), "no OWL classes"),
         (rdf("<owl:Class>"), r"not well-formed.*line 3"),
         ("just some words", "not valid Turtle"),

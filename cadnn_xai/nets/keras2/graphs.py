@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from typing import Any
 
 import keras
@@ -139,6 +140,7 @@ def _part(saved: Mapping[str, Any], maker: LayerMaker, is_outermost: bool = Fals
     layer: Callable[..., Any]
     parts: list[Part] = []
     if (replacement := maker.replacement(config.get("name", ""))) is not None:
+        replacement.name = config["name"].replace("/", "_")
         layer = _on_tensors_alone(replacement) if "Op" in kind else replacement
     elif kind == "Sequential":
         layer, parts = _sequential(saved, maker, is_outermost)
@@ -153,7 +155,29 @@ def _part(saved: Mapping[str, Any], maker: LayerMaker, is_outermost: bool = Fals
     else:
         with _blaming(config["name"]):
             layer = maker.layer(saved)
+    if not isinstance(layer, keras.Layer):
+        layer = _under_one_name(layer, config["name"].replace("/", "_"))
     return Part(layer, kind, config.get("trainable", True), parts)
+
+
+def _under_one_name(function: Callable[..., Any], name: str) -> Callable[..., Any]:
+    """Run a function as a model of its own. Keras 3 would give its operations names that the file's layers may have."""
+    names = (f"{name}_use_{use}" if use > 1 else name for use in count(1))
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        tensors, inputs = [], []
+
+        def stand_in(value: Any) -> Any:
+            if not isinstance(value, keras.KerasTensor):
+                return value
+            tensors.append(value)
+            inputs.append(keras.Input(batch_shape=value.shape, dtype=value.dtype))
+            return inputs[-1]
+
+        arguments, keywords = keras.tree.map_structure(stand_in, (arguments, keywords))
+        return keras.Model(_alone(inputs), function(*arguments, **keywords), name=next(names))(_alone(tensors))
+
+    return call
 
 
 def _on_tensors_alone(layer: keras.Layer) -> Callable[..., Any]:

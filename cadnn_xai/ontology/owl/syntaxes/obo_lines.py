@@ -21,6 +21,10 @@ _QUALIFIED = re.compile(rf"((?:[^\\{{!]|\\.)*+)\{{((?:{_QUALIFIER})*+)\}}\s*+(?:
 _BRACE_IN_A_NAME = re.compile(r'(?<!\\)\{(?![^\s={]++=")')
 
 
+def _invalid(line: str) -> Malformed:
+    return Malformed(f"{line[:80]!r} is not valid OBO")
+
+
 @lru_cache(maxsize=256)
 def _misspelt(tag: str, logical_tags: frozenset[str]) -> str | None:
     spellings = {loosely(known): known for known in logical_tags}
@@ -38,8 +42,10 @@ def _with_quoted_qualifiers(line: str) -> str:
 
 def _strict(line: str, frame: str, logical_tags: frozenset[str]) -> str:
     """Published files break the grammar mostly in their cross-references and definitions, which hold no logic."""
-    if not (tagged := _TAG.match(line)):
+    if line[:1] in ("", "!", "["):
         return "" if line[:1] == "!" else line.replace("[Instance]", "[Term]")
+    if not (tagged := _TAG.match(line)):
+        raise _invalid(line)
     tag = tagged[0]
     if not frame:
         return line if tag in _HEADER_TAGS or tag in logical_tags else ""
@@ -75,5 +81,5 @@ def parse_obo(text: str, logical_tags: frozenset[str]) -> tuple[Any, list[tuple[
         document = fastobo.loads("\n".join(strict) + "\n", threads=1)
     except SyntaxError as error:
         number = min(error.lineno or 1, len(lines))
-        raise Malformed(f"line {number}: {lines[number - 1][:80]!r} is not valid OBO") from None
+        raise Malformed(f"line {number}: {_invalid(lines[number - 1])}") from None
     return document.header, list(zip(kinds[1:], document, strict=True))
