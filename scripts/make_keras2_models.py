@@ -119,14 +119,22 @@ def with_lambda():
     return keras.Sequential([scale, layers.Flatten(), layers.Dense(2)])
 
 
+def with_distinct_vectors(model):
+    """They start alike, so a mix-up among them would not show. Normalization computes with copies of its own."""
+    for weight in model.weights:
+        if len(weight.shape) == 1 and not re.search(r"\b(mean|variance):", weight.name):
+            weight.assign_add(np.random.uniform(0, 0.3, weight.shape).astype(weight.dtype.name))
+    return model
+
+
 def model_named(name):
     if name in globals():
-        return globals()[name]()
+        return with_distinct_vectors(globals()[name]())
     options = {"weights": None, "input_shape": (75, 75, 3), "classes": 3, "classifier_activation": None}
-    model = getattr(keras.applications, name)(**options)
+    model = with_distinct_vectors(getattr(keras.applications, name)(**options))
     for layer in model.layers:
         layer.momentum = 0.0
-    model(tf.random.uniform((8, 75, 75, 3), 0, 255), training=True)  # or no signal gets through its normalisations
+    model(tf.random.uniform((16, 75, 75, 3), 0, 255), training=True)  # or no signal gets through its normalisations
     return model
 
 
@@ -138,10 +146,6 @@ if __name__ == "__main__":
         np.random.seed(0)
         tf.random.set_seed(0)
         model = model_named(Path(file).stem)
-        for weight in model.weights:
-            # Vectors start alike, so a mix-up among them would not show. Normalization computes with copies of its own.
-            if len(weight.shape) == 1 and not re.search(r"\b(mean|variance):", weight.name):
-                weight.assign_add(np.random.uniform(0, 0.3, weight.shape).astype(weight.dtype.name))
         images = np.random.randint(0, 256, (3, *model.input_shape[1:])).astype("uint8")
         scores = [part.numpy() for part in tf.nest.flatten(model(tf.cast(images, tf.float32), training=False))]
         model.save(str(folder / file))
