@@ -4,7 +4,12 @@ Only the names in `__all__`, and their members that `docs/reference.md` lists, a
 use, so that reasoning never waits for TensorFlow.
 """
 
+import os
+
 import lazy_loader
+
+# Keras would otherwise take its backend from the user's keras.json.
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 
 # The names are in __init__.pyi, where type checkers see them too.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -22,6 +22,9 @@ _MOST_ATTEMPTS = 5
 _READING_THREADS = 8
 # A worker has one core. The rest is copied from this process, since it bears on TensorFlow's rounding.
 _ONE_THREAD = dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"), "1")
+# Ray leaves every GPU visible to a task that asked for none, and TensorFlow would take all their memory.
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
+_HOMES = ("HOME", "USERPROFILE")  # Windows reads the second
 _COPIED = ("TF_ENABLE_ONEDNN_OPTS", "TF_CPP_MIN_LOG_LEVEL", "KERAS_BACKEND")
 
 
@@ -39,7 +42,7 @@ def private_ray() -> Iterator[None]:
         token.touch(mode=0o600)
         token.write_text(secrets.token_hex(32))
         settings = {
-            "HOME": home,
+            **dict.fromkeys(_HOMES, home),
             "PYTHONUSERBASE": site.getuserbase(),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -52,7 +55,7 @@ def private_ray() -> Iterator[None]:
 def connected(address: str, module: str = "ray") -> Iterator[Any]:
     """The `ray` package, connected. `address` is `local` for a Ray of our own. One that is already running is kept."""
     with ExitStack() as cleanup:
-        home = str(Path.home())
+        homes = {name: os.environ.get(name, str(Path.home())) for name in _HOMES}
         if address == "local":
             cleanup.enter_context(private_ray())
         try:
@@ -75,7 +78,7 @@ def connected(address: str, module: str = "ray") -> Iterator[Any]:
                 raise OSError(f"Ray did not start ({error}) If the machine is very busy, try again later.") from error
             cleanup.callback(ray.shutdown)
         if address == "local":
-            os.environ["HOME"] = home  # Ray's processes have theirs by now, and the caller's code may run next
+            os.environ.update(homes)  # Ray's processes have theirs by now, and the caller's code may run next
         yield ray
 
 
@@ -152,7 +155,7 @@ def map_on_ray(
         numbers = ray.data.from_items(list(range(len(offsets))), override_num_blocks=len(offsets))
         numbers.context.execution_options.preserve_order = True
         numbers.context.enable_progress_bars = numbers.context.print_on_execution_start = False
-        settings = _ONE_THREAD | {name: os.environ[name] for name in _COPIED if name in os.environ}
+        settings = _ONE_THREAD | NO_GPU | {name: os.environ[name] for name in _COPIED if name in os.environ}
         arguments = (feeder, ray.put(ray.cloudpickle.dumps(work)))
         results = numbers.map_batches(_run_shards, fn_args=arguments, num_cpus=1, runtime_env={"env_vars": settings})
         try:

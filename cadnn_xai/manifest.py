@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict, cast
 from .errors import InputError
 from .io.files import read_bytes, write_json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 
 
@@ -82,25 +82,39 @@ class Evidence(TypedDict):
     refuted: dict[str, str]
 
 
+class FollowTest(TypedDict):
+    """How the concepts were changed to measure the follow rate, and its 95% interval."""
+
+    method: str
+    low: float
+    high: float
+
+
+class SavedProvenance(TypedDict):
+    resize: str
+    white_level: int | None
+    listed_classes: Sequence[str]
+
+
 class SavedJustifier(TypedDict):
     classes: Sequence[str]
     concepts: Sequence[str]
     class_scores: str
     thresholds: dict[str, float]
-    defers: NotRequired[bool]
+    defers: bool
     aliases: dict[str, str]
     groups: Sequence[Sequence[str]]
     reading: str
     reasons: int | str
     evidence: Evidence | None
+    follow_test: FollowTest | None
 
 
-class SavedExplainer(SavedJustifier):
+class SavedExplainer(SavedJustifier, SavedProvenance):
     """An export has no `network`."""
 
     network: NotRequired[SavedNetwork]
     image_shape: Sequence[int]
-    resize: str
     seed: int
     settings: Settings
     versions: dict[str, str]
@@ -135,7 +149,20 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     """It thresholded each concept and listed every justification, and only a whole level could be a group."""
     levels = content["settings"].get("levels", ())
     groups = [level["concepts"] for level in levels if level["activation"] == "softmax"]
-    return content | {"groups": groups, "reading": "threshold", "reasons": "all", "evidence": None}
+    return content | {"groups": groups, "reading": "threshold", "reasons": "all", "evidence": None, "defers": False}
+
+
+def _from_format_2(content: dict[str, Any]) -> dict[str, Any]:
+    """It kept no interval of the follow rate, and read every deep image as 16 bits."""
+    return content | {"follow_test": None, "white_level": 65_535, "listed_classes": content["classes"]}
+
+
+def _migrated(content: dict[str, Any]) -> Manifest:
+    """With every key of today's format, so that no other code need ask which one was saved."""
+    for version, migration in enumerate((_from_format_1, _from_format_2), 1):
+        if content["format_version"] <= version:
+            content = migration(content)
+    return cast(Manifest, content)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -163,4 +190,4 @@ def read_manifest(folder: Path) -> Manifest:
             raise InputError(f"{folder / name}: is missing. {remedy}")
         if _file_checksum(folder / name) != checksum:
             raise InputError(f"{folder / name}: is cut short, or has been altered since it was saved. {remedy}")
-    return cast(Manifest, _from_format_1(content) if version == 1 else content)
+    return _migrated(content)

@@ -1,20 +1,22 @@
 """What a network's output columns are, and the one place where scores become probabilities and observations."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .errors import InputError, listing, require_choice, warn
+from .errors import InputError, listing, require_choice
 from .observations import THRESHOLD, require_thresholds
 
 CLASS_SCORES = ("softmax", "sigmoid", "softmax-logits", "sigmoid-logits")
 UNFAMILIARITY = "unfamiliarity"
 # Nothing is quite certain, or clashing certainties would leave no reading. A float32 sum is only so precise.
 LEAST_PROBABILITY, LEAST_REMAINDER = 1e-12, 1e-7
+FEWEST_TO_PROVE = 30  # among fewer rows, columns can take turns by chance
 _LEAST_SCORE = 1e-38
+_ROUNDING = 1e-3
 
 
 class Group(NamedTuple):
@@ -41,10 +43,16 @@ def own_best(probabilities: np.ndarray, groups: Sequence[Sequence[int]]) -> np.n
     return best
 
 
+def could_be_one_of(labels: np.ndarray) -> bool:
+    """Whether no row has two labels true, and none has them all false."""
+    return labels.shape[1] > 1 and not ((labels == 1).sum(axis=1) > 1).any() and not (labels == 0).all(axis=1).any()
+
+
 def is_one_of(labels: np.ndarray) -> bool:
-    """Whether every fully labelled row has exactly one label true."""
-    whole = labels[~np.isnan(labels).any(axis=1)]
-    return labels.shape[1] > 1 and len(whole) > 0 and bool((whole.sum(axis=1) == 1).all())
+    """Whether exactly one label is true in each row. A few whole rows among partly labelled ones do not show that."""
+    known = ~np.isnan(labels)
+    needed = np.clip(known.any(axis=1).sum(), 1, FEWEST_TO_PROVE)
+    return could_be_one_of(labels) and bool(known.all(axis=1).sum() >= needed)
 
 
 def best_is_true(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -52,11 +60,8 @@ def best_is_true(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.asarray(scores.argmax(axis=1) == np.nan_to_num(labels).argmax(axis=1))[(labels == 1).any(axis=1)]
 
 
-def kind_of_scores(scores: np.ndarray, labels: np.ndarray) -> str:
-    """Which of `CLASS_SCORES` a classifier gives, going by its outputs and by their labels."""
-    if scores.min() >= 0 and scores.max() <= 1:
-        return "softmax" if scores.shape[1] > 1 and np.allclose(scores.sum(axis=1), 1, atol=0.02) else "sigmoid"
-    return "softmax-logits" if is_one_of(labels) else "sigmoid-logits"
+def are_probabilities(scores: np.ndarray) -> bool:
+    return bool(((scores >= -_ROUNDING) & (scores <= 1 + _ROUNDING)).all())
 
 
 @dataclass(frozen=True)
@@ -148,10 +153,15 @@ class Schema:
                 raise InputError(f"scores[{key!r}] must have shape (N, {len(names)}), but it has {matrix.shape}.")
         if len(found["classes"]) != len(found["concepts"]) or not np.isfinite(found["classes"]).all():
             raise InputError("The class scores must be finite numbers, with as many rows as the concept scores.")
-        if not self.logits and ((found["classes"] < -1e-3) | (found["classes"] > 1 + 1e-3)).any():
-            kind = f"{self.class_scores}-logits"
-            warn(f"The class scores are no probabilities, so they are taken as logits. Give class_scores={kind!r}.")
-            found["classes"] = replace(self, class_scores=kind).class_probabilities(found["classes"])
+        if not self.logits and not are_probabilities(found["classes"]):
+            raise InputError(
+                f"The class scores run from {found['classes'].min():g} to {found['classes'].max():g}, so they are no "
+                f"probabilities. If they are logits, give class_scores='{self.class_scores}-logits'."
+            )
+        if self.class_scores == "softmax" and ((found["classes"] > 0.5 + _ROUNDING).sum(axis=1) > 1).any():
+            raise InputError(
+                "Two classes of one image score over a half, so they are not one choice. Give class_scores='sigmoid'."
+            )
         for group, columns in zip(self.groups, self.group_columns, strict=True):
             if (np.nansum(found["concepts"][:, columns], axis=1) > 1.02).any():
                 raise InputError(

@@ -14,7 +14,7 @@ from scoring import main_figures
 from sklearn.metrics import f1_score
 
 import cadnn_xai as cx
-from cadnn_xai.audit.sample import Sample
+from cadnn_xai.causes.sample import Sample
 
 RECIPE = {
     "backbone": "hf://timm/resnet18.a1_in1k",

@@ -8,7 +8,7 @@ import fashion
 from common import FIGURES, flags, over_seeds, save
 
 from cadnn_xai.audit.free_neurons import free_neurons
-from cadnn_xai.audit.sample import Sample
+from cadnn_xai.causes.sample import Sample
 from cadnn_xai.report.figures import free_neuron_figure
 
 HIDDEN = {"ankle boot": ["AnkleBoot"], "three classes": ["Trouser", "BagItem", "AnkleBoot"]}

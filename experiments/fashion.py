@@ -7,8 +7,8 @@ import numpy as np
 
 import cadnn_xai as cx
 from cadnn_xai.audit.accuracy import accuracies
-from cadnn_xai.audit.interventions import follow_rate
-from cadnn_xai.audit.sample import Sample
+from cadnn_xai.causes.interventions import follow_rate
+from cadnn_xai.causes.sample import Sample
 
 MLP = {"backbone": "mlp", "epochs": 10, "batch_size": 128, "learning_rate": 2e-3}
 

@@ -10,10 +10,11 @@ import trains
 from common import FIGURES, flags, over_seeds, save
 
 import cadnn_xai as cx
+from cadnn_xai.explainer.occlusion import occlusion_map
 from cadnn_xai.report.figures import panels
 from cadnn_xai.report.pictures import heat_picture
 
-PATCH, STRIDE = 24, 8
+PATCH, STRIDE, GREY = 24, 8, 128
 SHOWN = {"TypeA": "has some ReinforcedCar", "TypeB": "FreightTrain", "TypeC": "has some LongWagon"}
 
 
@@ -28,9 +29,14 @@ def mask(boxes: list, shape: tuple) -> np.ndarray:
     )
 
 
+def under_grey(explainer: cx.Explainer, image: np.ndarray, patch: int, stride: int) -> np.ndarray:
+    """The paper's maps: how far each concept's probability falls under a grey square."""
+    return occlusion_map(lambda sweep: explainer.predict(sweep)["concepts"], image, patch, stride, GREY)
+
+
 def run(explainer: cx.Explainer, seed: int, examples: dict) -> dict:
     data = cx.make_trains(settings.images, seed=100 + seed)
-    maps = explainer.occlude(data.images, patch=PATCH, stride=STRIDE)["concepts"]
+    maps = np.stack([under_grey(explainer, image, PATCH, STRIDE) for image in data.images])
     counted = (data.labels(explainer.concepts) == 1) & (explainer.predict(data.images)["concepts"] >= 0.5)
     scores = []
     for row, column in np.argwhere(counted):

@@ -13,7 +13,7 @@ from common import flags, save
 from scoring import main_figures
 
 import cadnn_xai as cx
-from cadnn_xai.audit.sample import Sample
+from cadnn_xai.causes.sample import Sample
 from cadnn_xai.data.sources import Parts, Source
 from cadnn_xai.study.grid import Trial
 from cadnn_xai.study.recipe import Recipe

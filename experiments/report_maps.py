@@ -9,12 +9,19 @@ The report's fill is chosen on the `choosing` images. The `held` ones played no 
 import numpy as np
 import trains
 from common import ROOT, flags, resumed, save
-from mapping_occlusion import mask
+from mapping_occlusion import GREY, mask, under_grey
 from scipy import ndimage
 
 import cadnn_xai as cx
 from cadnn_xai.estimates import share
-from cadnn_xai.explainer.occlusion import GREY, background, changed_by, log_odds_maps, sharpened
+from cadnn_xai.explainer.occlusion import (
+    all_log_odds,
+    background,
+    changed_by,
+    occlusion_map,
+    patch_and_stride,
+    sharpened,
+)
 
 BEFORE = "probability, grey"
 FILLS = {
@@ -27,6 +34,12 @@ FILLS = {
 CHOSEN = {"background": FILLS["median of the edge"]}
 
 
+def log_odds_maps(explainer: cx.Explainer, image: np.ndarray, fill: np.ndarray) -> np.ndarray:
+    sizes = patch_and_stride(image.shape, None, None)
+    maps = occlusion_map(lambda sweep: all_log_odds(explainer.predict(sweep)), image, *sizes, fill)
+    return maps[len(explainer.classes) :]
+
+
 def scored(cases: list, fills: dict) -> dict:
     """`cases` has explainers, each with its images and a function from a row and a concept to the object's pixels."""
     found: dict[str, list] = {}
@@ -35,7 +48,8 @@ def scored(cases: list, fills: dict) -> dict:
         typical = np.median(data.images, axis=0)
         for row in np.flatnonzero(counted.any(axis=1)):
             image = data.images[row]
-            maps = {BEFORE: explainer.occlude(image[None])["concepts"][0]}
+            patch = round(np.sqrt(image[..., 0].size) / 4)
+            maps = {BEFORE: under_grey(explainer, image, patch, patch // 3)}
             maps[f"{BEFORE}, squared"] = sharpened(maps[BEFORE])
             for name, control in (
                 ("even", np.ones(image.shape[:2])),
@@ -44,7 +58,7 @@ def scored(cases: list, fills: dict) -> dict:
                 maps[name] = np.broadcast_to(control, maps[BEFORE].shape)
             for name, filling in fills.items():
                 fill = filling(image, typical)
-                heats = log_odds_maps(explainer.predict, image, fill)[len(explainer.classes) :]
+                heats = log_odds_maps(explainer, image, fill)
                 maps[f"log odds, {name}"] = heats
                 maps[f"log odds, {name}, changed"] = sharpened(heats) * changed_by(fill, image)
             for column in np.flatnonzero(counted[row]):

@@ -4,9 +4,9 @@ from typing import Any
 
 import cadnn_xai as cx
 from cadnn_xai.audit.accuracy import accuracies
-from cadnn_xai.audit.interventions import follow_rate
 from cadnn_xai.audit.justifications import error_detection, justification_shares
-from cadnn_xai.audit.sample import Sample
+from cadnn_xai.causes.interventions import follow_rate
+from cadnn_xai.causes.sample import Sample
 
 
 def main_figures(explainer: cx.Explainer, sample: Sample, seed: int) -> dict[str, Any]:

@@ -16,10 +16,10 @@ from common import ROOT, flags, resumed, save
 from marked_trains import stamped
 
 import cadnn_xai as cx
-from cadnn_xai.audit.activation_edits import activation_edits
 from cadnn_xai.audit.rules import class_rules
-from cadnn_xai.audit.sample import Sample
 from cadnn_xai.audit.untrained import untrained_copy
+from cadnn_xai.causes.activation_edits import activation_edits
+from cadnn_xai.causes.sample import Sample
 
 WRONG = {
     "ignores freight": lambda has: has["PassengerTrain"] | has["LongTrain"],

@@ -9,10 +9,11 @@ import zipfile
 
 import pytest
 from helpers import ROOT
+from PIL import Image
 
 import cadnn_xai as cx
 
-PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "models/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def run_examples(page, cli, quicker=()):
@@ -52,6 +53,20 @@ def test_the_tutorial_runs_on_a_part_of_the_blood_cells(shared, cli, tmp_path, m
             images.extractall(ours, [row.rpartition(",")[2] for row in rows[::step]])
         (ours / f"pbc_attr_v1_{part}.csv").write_text("\n".join([heading, *rows[::step]]))
     run_examples("tutorial", cli, quicker=("--epochs", 1))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_the_tutorials_serving_code_takes_grey_images(cadnn, channels, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    explainer = cadnn if channels == 1 else cx.Explainer.load(ROOT / "tests/promises/format-2/cadnn")
+    explainer.export("serving/1")
+    code = "".join(
+        re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL)
+    )
+    (path := tmp_path / re.search(r'Image.open\("(.*?)"', code)[1]).parent.mkdir(parents=True)
+    Image.new("L", (90, 70), 200).save(path)
+    exec(code, names := {})
+    assert names["explanation"].classes == pytest.approx(explainer.explain(path)[0].classes, abs=1e-4)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

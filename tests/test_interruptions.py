@@ -142,3 +142,31 @@ def test_ctrl_c_stops_hermit(tmp_path):
 def test_ctrl_c_stops_training_and_writes_nothing(tmp_path):
     arguments = ("train", "--backbone", "mlp", "--epochs", 100_000, "-o", tmp_path / "new")
     assert interrupted("train_cadnn", *arguments) == (1, "Interrupted.") and not list(tmp_path.iterdir())
+
+
+def test_the_next_write_clears_what_a_kill_left_but_not_a_live_draft(tmp_path):
+    for renames in (99, 0):
+        subprocess.run([sys.executable, "-c", KILLED_WHILE_REPLACING, tmp_path, str(renames), "old"])
+    assert list(tmp_path.glob(".*.draft"))
+    with staged(tmp_path, force=True) as live:
+        with staged(tmp_path, force=True) as draft:
+            (draft / "a").write_text("new")
+        (live / "z").write_text("newer")
+    assert not list(tmp_path.glob(".*")) and (tmp_path / "z").read_text() == "newer"
+
+
+LIMITED_TO_SMALL_FILES = """
+import resource, signal
+from cadnn_xai.cli import main
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_failed_write_names_its_place(tmp_path):
+    command = [sys.executable, "-B", "-c", LIMITED_TO_SMALL_FILES, "data", "trains", "--count", "2", "-o", "out"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 1 and "out: cannot be written (File too large)" in done.stderr
+    assert not list(tmp_path.iterdir())

@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from ..causes.sample import Sample
 from ..estimates import Estimate, average, balanced_accuracy, f1, share
 from ..explainer.explainer import Explainer
 from ..scores import Schema, best_is_true, is_one_of
 from .results import Accuracies
-from .sample import Sample
 
 
 def _attribute(names: tuple[str, ...]) -> str:

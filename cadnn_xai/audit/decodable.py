@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from ..causes.sample import Sample, patterns, standardiser, varies_within_a_class
 from ..data.dataset import ConceptDataset
 from ..estimates import Estimate, auc, balanced_accuracy, calibration_error, share
 from ..explainer.explainer import Explainer
@@ -18,7 +19,6 @@ from ..nets.batching import in_batches, on_images
 from ..observations import THRESHOLD
 from ..scores import Group, Schema
 from .results import Decodable, Separation
-from .sample import Sample, patterns, standardiser
 
 _MOST_PIXEL_VALUES = 4_096
 _MOST_PROBE_IMAGES = 3_000
@@ -72,11 +72,11 @@ def _at_chance(area: Estimate) -> bool:
     return area["low"] <= 0.5 and area["high"] < _USEFUL_AUC
 
 
-def _verdict(own: Separation, probe: Separation, controls: dict[str, Separation]) -> str | None:
+def _verdict(own: Separation, probe: Separation, controls: dict[str, Separation], varies: bool) -> str | None:
     if own["auc"] is None:
         return None
     if own["auc_within_class"] is None or probe["auc_within_class"] is None:
-        return "no" if _at_chance(own["auc"]) else "same as class"
+        return "no" if _at_chance(own["auc"]) else None if varies else "same as class"
     if own["auc_within_class"]["low"] <= 0.5:
         return "no" if _at_chance(own["auc_within_class"]) else None
     best = max(area["value"] for control in controls.values() if (area := control["auc_within_class"]))
@@ -98,7 +98,7 @@ def decodable(explainer: Explainer, untrained: Tapped, fit: Sample, test: Sample
     controls = {"class_only": _class_only(fit, test)}
     for name, read in track(readers.items(), "Fitting controls"):
         controls[name] = _probe(read, images, test, explainer.schema)
-    groups = patterns(test.class_labels)
+    groups, varies = patterns(test.class_labels), varies_within_a_class(fit, test)
     findings: list[Decodable] = []
     for column in track(range(len(explainer.concepts)), "Scoring concepts"):
         labels, probabilities = test.concept_labels[:, column], test.outputs["concepts"][:, column]
@@ -116,7 +116,7 @@ def decodable(explainer: Explainer, untrained: Tapped, fit: Sample, test: Sample
                 "brier": share((probabilities - labels)[known] ** 2, test.clusters[known]),
                 "probe": probe,
                 "controls": others,
-                "verdict": _verdict(own, probe, others),
+                "verdict": _verdict(own, probe, others, varies[column]),
             }
         )
     return findings

@@ -4,41 +4,41 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..causes.activation_edits import activation_edits
+from ..causes.interventions import obedience
+from ..causes.sample import Sample
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
 from ..errors import InputError, require_seed
 from ..estimates import average, share
 from ..explainer.explainer import Explainer
+from ..explainer.provenance import unfitted
 from ..explainer.responses import Responses, aligned
 from ..io.files import PathLike
 from ..io.progress import log, track
 from ..justify.inquiry import TIME_LIMIT
 from .accuracy import accuracies
-from .activation_edits import activation_edits
-from .alignment import class_follows, redrawn_pairs, used_by_edit
+from .alignment import class_follows, redrawn_pairs
 from .decodable import decodable
 from .free_neurons import free_neurons
-from .interventions import obedience
 from .justifications import error_detection, justification_shares
 from .results import Audit
 from .rules import class_rules
-from .sample import Sample
 from .sensitivity import sensitivities
 from .sufficiency import sufficiency
 from .untrained import untrained_copy
-from .used import settled, used
+from .use_verdicts import settled_uses
+from .used import used
 
 _MOST_CONTROL_IMAGES = 5_000
-_FEWEST_IMAGES = 8
+FEWEST_IMAGES = 8
 
 
 def audit_parts(data: ConceptDataset, train: ConceptDataset | None, seed: int) -> tuple[ConceptDataset, ConceptDataset]:
     """The images that controls are fitted on, and those that are scored."""
-    if not all(isinstance(part, ConceptDataset) for part in (data, data if train is None else train)):
-        raise InputError("The data to evaluate on, and any training data, must each be a ConceptDataset.")
-    if len(data) < _FEWEST_IMAGES:
-        raise InputError(f"An audit needs at least {_FEWEST_IMAGES} images, but there are {len(data)}. Give more.")
+    if len(data) < FEWEST_IMAGES:
+        raise InputError(f"An audit needs at least {FEWEST_IMAGES} images, but there are {len(data)}. Give more.")
     fit, test = data.split(0.5, seed=seed) if train is None else (train, data)
     labelled = ~np.isnan(fit.concept_labels).all(axis=1)
     return (fit.subset(np.flatnonzero(labelled)) if labelled.any() else fit).at_most(_MOST_CONTROL_IMAGES, seed), test
@@ -56,7 +56,9 @@ def evaluate(
     time_limit: float = TIME_LIMIT,
     seed: int = 0,
 ) -> Audit:
-    """Audit an explainer on images that it was not trained on. `docs/audit.md` defines every key of the result.
+    """Audit an explainer on images that it was not fitted on. `docs/audit.md` defines every key of the result.
+
+    Any that it was fitted on are known by their pixels, left out, and counted in `left_out`.
 
     Args:
         train: labelled images to fit the controls on. Without them, half of `data` does that and half is scored.
@@ -77,9 +79,12 @@ def evaluate(
     if control is not None and "free" not in control.forward(np.zeros((1, *control.image_shape), np.float32)):
         raise InputError("The control has no free neurons. Give a CADNN trained with a concept weight of 0.")
     rules = explainer.justifier.rules(reading, "all" if reading == "threshold" else None, time_limit)
-    parts = audit_parts(data, train, seed)
+    fresh = unfitted(explainer.as_read(data), [own.provenance for own in (explainer, control) if own], FEWEST_IMAGES)
+    parts = audit_parts(fresh, None if train is None else explainer.as_read(train), seed)
     scored = parts[1].select(classes=explainer.classes, concepts=explainer.concepts)
     editing = Editing(scored, edit, pairs)
+    if learnt := editing.leave_out(explainer.provenance.was_fitted_on):
+        log.info("Leaving out %s pairs, since they were used in fitting", f"{learnt:,}")
     fit, test = (Sample.of(explainer, part, reading, time_limit) for part in parts)
     log.info("Auditing on %s images", f"{len(test.data):,}")
     answers = explainer.justifier.stream(test.outputs, replace(rules, contrasts=False))
@@ -90,8 +95,11 @@ def evaluate(
     paired = [*redrawn_pairs(explainer, test.data, seed), *editing.to_test(scored, seed)]
     responses = Responses.of(explainer.predict, paired)
     edited = activation_edits(explainer, untrained, fit, test, seed)
+    uses = settled_uses(explainer, fit, test, uses, decodings, responses, edited.concepts)
     return {
+        "fingerprint": explainer.fingerprint,
         "images": len(test.data),
+        "left_out": None if explainer.provenance.digests is None else len(data) - len(fresh),
         "reading": rules.reading,
         "unfamiliar": None
         if test.outputs.unfamiliarity is None
@@ -113,7 +121,7 @@ def evaluate(
             name: {
                 "decodable": decodings[column],
                 "aligned": aligned(responses, column),
-                "used": settled(uses[column], decodings[column], used_by_edit(responses, column)),
+                "used": uses[column],
                 "edited": edited.concepts[column],
             }
             for column, name in enumerate(explainer.concepts)

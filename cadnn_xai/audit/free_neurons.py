@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ..causes.sample import Sample, patterns
 from ..data.dataset import ConceptDataset
 from ..estimates import auc
 from ..explainer.explainer import Explainer
 from .results import BestNeuron, FreeNeuron
-from .sample import Sample, patterns
 
 _TOP_IMAGES = 8
 

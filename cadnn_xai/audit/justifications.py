@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..causes.sample import Sample
 from ..estimates import Estimate, auc, share
 from ..justify.explanation import STATUSES, Explanation
 from .results import ErrorDetection, JustificationShares
-from .sample import Sample
 
 CATEGORIES = ("all_correct", "some_correct", "none_correct", "no_justification")
 

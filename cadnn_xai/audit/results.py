@@ -2,6 +2,8 @@
 
 from typing import NotRequired, TypedDict
 
+from ..causes.activation_edits import ActivationEdits, Erasure
+from ..causes.interventions import Obedience
 from ..estimates import Estimate
 from ..explainer.responses import Aligned
 
@@ -25,11 +27,6 @@ class Decodable(Separation):
 Tcav = TypedDict("Tcav", {"class": str, "score": Estimate | None, "effect": Estimate | None, "p_value": float})
 
 
-class Erasure(TypedDict):
-    effect: Estimate | None
-    control: Estimate | None
-
-
 class UsedByEdit(Erasure):
     verdict: str
 
@@ -49,16 +46,6 @@ class Sensitivity(TypedDict):
     shift: Estimate | None
     accuracy: Estimate | None
     verdict: str
-
-
-class ActivationEdits(TypedDict):
-    """Beside `edited_follow_rate`. `advice` says why that is None."""
-
-    layer: str | None
-    random_directions: Estimate | None
-    untrained: Estimate | None
-    without_class: Estimate | None
-    advice: str | None
 
 
 class Clause(TypedDict):
@@ -128,17 +115,6 @@ class Sufficiency(TypedDict):
     leakage: Estimate | None
 
 
-class CurvePoint(TypedDict):
-    corrected: int
-    accuracy: Estimate | None
-
-
-class Obedience(TypedDict):
-    follow_rate: Estimate | None
-    follow_rate_by_level: list[Estimate | None] | None
-    intervention_curve: list[CurvePoint] | None
-
-
 class JustificationShares(TypedDict):
     statuses: dict[str, Estimate | None]
     categories: dict[str, Estimate | None]
@@ -158,7 +134,9 @@ class ErrorDetection(TypedDict):
 class Audit(Accuracies, Sufficiency, Obedience, JustificationShares):
     """`compare` and `sweep` add `history`."""
 
+    fingerprint: str
     images: int
+    left_out: int | None
     reading: str
     unfamiliar: Estimate | None
     concept_auc_within_class: Estimate | None

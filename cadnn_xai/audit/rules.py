@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..causes.sample import Sample
 from ..data.drafting.rules import Conditions, learn_rules
 from ..data.entailment import entailed_labels
 from ..data.propagation import as_bits
@@ -13,7 +14,6 @@ from ..io.progress import track
 from .clauses import Cases, worded
 from .differences import differences
 from .results import ClassRules, Clause
-from .sample import Sample
 
 _MOST_CLAUSES, _MOST_QUESTIONS = 8, 12
 _PRUNING_SHARE = 0.3

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..causes.sample import Sample
 from ..data.edits.edit import Edit
 from ..data.edits.pictures import BUILT_IN, OF_COLOUR
 from ..estimates import Estimate, share
@@ -9,7 +10,6 @@ from ..explainer.explainer import Explainer
 from ..explainer.responses import CANNOT_TELL
 from ..io.progress import track
 from .results import Sensitivity
-from .sample import Sample
 
 _MOST_IMAGES = 400
 _IGNORED, _BROKEN = 0.025, 0.2

@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from ..causes.sample import Sample, patterns
 from ..estimates import Estimate, ratio
 from .results import Sufficiency
-from .sample import Sample, patterns
 
 
 def _recovered(fit: Sample, test: Sample, fitted: np.ndarray, tested: np.ndarray) -> Estimate | None:

@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from ..causes.sample import Sample, standardiser
 from ..estimates import share, unbounded_mean
 from ..explainer.explainer import Explainer
-from ..explainer.responses import CANNOT_TELL
 from ..io.progress import track
 from ..nets.batching import as_graph, batch_size_for, in_batches, on_images
 from ..nets.choices import class_logits
 from .alignment import LEAST_EFFECT
-from .results import Decodable, Tcav, Used, UsedByEdit
-from .sample import Sample, standardiser
+from .results import Tcav, Used
 
 PERMUTATIONS = 999
 RANDOM_DIRECTIONS = 19  # another random direction beats them all one time in twenty
@@ -172,21 +171,3 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
                 "advice": None,
             }
     return layer.path, findings
-
-
-def settled(linear: Used | None, decoding: Decodable, edit: UsedByEdit | None) -> Used | None:
-    """An edit of the picture has the last word. Without one, the linear tests count only where they can be believed.
-
-    A direction that reads the concept no better than the class does is the class's own, and any classifier uses that.
-    """
-    if linear is None:
-        return None
-    within, verdict, doubt = decoding["auc_within_class"], linear["verdict"], None
-    if edit and edit["verdict"] != CANNOT_TELL:
-        verdict = edit["verdict"]
-    elif edit:
-        doubt = "The edit leaves it in doubt. Give more images, or an edit that changes this concept alone."
-    elif within is None or (within["low"] <= 0.5 and verdict != "no"):
-        cause = "The class fixes it" if within is None else "It is not shown to be read apart from the class"
-        doubt = f"{cause}. Give an edit of it (--edit), pairs (--pairs), or images of one class that differ in it."
-    return {**linear, "edit": edit, "verdict": CANNOT_TELL if doubt else verdict, "advice": doubt}

@@ -1,9 +1,11 @@
 """The `cadnn-xai` command. A verb imports what it needs only when it runs, so that `--help` is quick."""
 
+import errno
 import logging
 import os
 import platform
 import sys
+import tempfile
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -56,7 +58,14 @@ def run(arguments: Sequence[str] | None = None) -> int:
         click.echo("Interrupted.", err=True)
         return 1
     except OSError as error:
-        click.echo(f"Error: {error}", err=True)
+        # Our own writes name their file, so one that does not was a library's, or went to a redirected stdout.
+        unnamed = (
+            error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            and str(error).startswith("[Errno")
+            and not error.filename
+        )
+        place = f"The standard output, or a temporary file in {tempfile.gettempdir()}, cannot be written: "
+        click.echo(f"Error: {place * unnamed}{error}", err=True)
         return 1
     finally:
         log.removeHandler(handler)

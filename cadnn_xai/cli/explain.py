@@ -1,6 +1,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from ..justify.explanation import Explanation
 
 _MOST_CARDS = 500
+_MOST_CHECKED_FIRST = 2_000
 
 
 @click.command("explain")
@@ -60,6 +62,8 @@ def command(
     from ..io.progress import track
 
     as_places(images, must_exist=not options["keep_going"])
+    if not options["keep_going"]:
+        _check_sizes(images)
     if format and not output:
         raise click.UsageError("--format is for answers that are written to a folder. Add -o DIR.")
     if output and (occlusion or html):
@@ -89,6 +93,22 @@ def command(
         warn(f"{unreadable:,} of {index + 1:,} files could not be read. Each has an error in place of its answer.")
     if drawn:
         _draw(loaded, drawn, options["intervene"], occlusion, html, force)
+
+
+def _check_sizes(images: Sequence[Path]) -> None:
+    """Refuse an image past the limit before TensorFlow starts. Other faults stop the run where they come."""
+    from PIL import Image
+
+    from ..data.readers.decoding import require_readable
+    from ..data.readers.images import walk_images
+    from ..errors import InputError
+
+    for path in islice(walk_images(images), _MOST_CHECKED_FIRST):
+        try:
+            require_readable(path)
+        except InputError as error:
+            if isinstance(error.__context__, Image.DecompressionBombError | Image.DecompressionBombWarning):
+                raise InputError(f"{error} To record such files and go on, add --keep-going.") from None
 
 
 def _check_pictures(images: Sequence[Path], occlusion: Path | None, html: Path | None, force: bool) -> None:

@@ -8,6 +8,8 @@ from . import editing, shared
 if TYPE_CHECKING:
     from ..data.sources import Source
 
+_PREPROCESSINGS = ("none", "unit", "symmetric", "imagenet", "caffe", "bgr", "unit-bgr", "symmetric-bgr",
+                   "imagenet-bgr", "caffe-rgb")  # fmt: skip
 _GRAFT_SHARES = {
     "disagreement": "The graft disagrees with the classifier on",
     "left_to_classifier": "The concepts leave the class to the classifier on",
@@ -32,14 +34,14 @@ _GRAFT_SHARES = {
 )
 @click.option(
     "--preprocessing",
-    type=click.Choice(["none", "unit", "symmetric", "imagenet", "caffe"]),
-    default="none",
-    help="What the model needs done to 0..255 pixels: unit is 0..1, symmetric is -1..1.",
+    type=click.Choice(_PREPROCESSINGS),
+    metavar="NAME",
+    help=f"What the model needs done to 0..255 pixels: {', '.join(_PREPROCESSINGS)}. By default worked out.",
 )
 @click.option(
     "--class-scores",
     type=click.Choice(["softmax", "sigmoid", "softmax-logits", "sigmoid-logits"]),
-    help="What the model outputs. By default told from the outputs.",
+    help="What the model outputs. By default worked out.",
 )
 @click.option("--model-output", metavar="NAME", help="Which of a model's several outputs holds the classes.")
 @click.option(
@@ -69,21 +71,21 @@ def command(
 ) -> None:
     """Fit mapping networks to a trained Keras classifier, and save an explainer.
 
-    --classes names the model's outputs, in order. With --class-column alone, they are taken to be in the order of a
-    class table's rows, or else sorted by name.
+    The order of the model's outputs, its pixel scale, its channel order and its size are worked out from the model and
+    the class labels, and printed. If you state one and the labels refute it, it is refused.
     """
     from ..io.files import check_destination
 
-    if not (source.classes or source.class_column):
-        raise click.UsageError("Name the model's outputs, in order, with --classes A,B.")
     check_destination(output, force)
-    classifier, source = shared.model_for(model, source, unsafe)
+    data, validation, _ = shared.parts_for(model, source, unsafe)
+    shared.start_tensorflow()
     from ..methods.graft.fit import fit_graft
     from ..methods.posthoc.fit import fit_mappings
 
-    data, validation, _ = source.parts()
     with shared.results_only():
-        explainer = (fit_graft if graft else fit_mappings)(classifier, data, validation=validation, **options)
+        explainer = (fit_graft if graft else fit_mappings)(
+            model, data, validation=validation, safe_mode=not unsafe, **options
+        )
     explainer.save(output, force=force)
     mappings = explainer.settings["mappings"]
     rows: list[list[object]] = [["Concept", "Validation balanced accuracy", "95% interval", "Reads"]]
@@ -94,7 +96,9 @@ def command(
             "{:.0%} to {:.0%}".format(*found["validation_interval"]),
         )
         rows.append([name, *scores, neurons or f"{found['feature_count']:,} features"])
-    item = {"output": str(output), "layers": explainer.settings["layers"], "mappings": mappings}
+    item: dict[str, Any] = {"output": str(output), "layers": explainer.settings["layers"], "mappings": mappings}
+    item |= {"classes": explainer.classes, "preprocessing": explainer.settings["preprocessing"]}
+    item |= {"image_shape": explainer.image_shape, "resize": explainer.provenance.resize}
     grafted: dict[str, Any] = {**explainer.settings["graft"]} if graft else {}
     lines = [
         "{} {value:.1%} of {count:,} validation images (95% interval: {low:.1%} to {high:.1%}).".format(
@@ -103,4 +107,5 @@ def command(
         for key, opening in _GRAFT_SHARES.items()
         if graft
     ]
-    shared.emit(as_json, item | grafted, "\n".join([shared.aligned_rows(rows), *lines, f"Wrote {output}"]))
+    lines += [f"Classes: {', '.join(explainer.classes)}", *shared.follow_rate_lines(explainer), f"Wrote {output}"]
+    shared.emit(as_json, item | grafted, "\n".join([shared.aligned_rows(rows), *lines]))

@@ -5,7 +5,9 @@ import functools
 import json
 import logging
 import os
+import re
 import sys
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -14,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 if TYPE_CHECKING:
-    from ..data.sources import Source
+    from ..data.sources import Parts, Source
     from ..explainer.explainer import Explainer
     from ..justify.explanation import Explanation
 
@@ -43,8 +45,10 @@ def names(_: object, __: object, text: str | None) -> list[str] | None:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _columns(_: object, __: object, texts: Sequence[str]) -> tuple[str, ...]:
-    return tuple(name for text in texts for name in (text.startswith("@") and names(None, None, text)) or [text])
+def repeatable_names(_: object, __: object, texts: Sequence[str]) -> tuple[str, ...]:
+    """As `names`, for texts of a table's own. One that holds a comma goes in single quotes."""
+    listed = (name for text in texts for name in names(None, None, text) or ())
+    return tuple(name[1:-1] if "," in name and name[0] == name[-1] == "'" else name for name in listed)
 
 
 def _aliases(_: object, __: object, texts: Sequence[str]) -> dict[str, str]:
@@ -89,10 +93,6 @@ force_option = click.option(
     "--force", is_flag=True, help="Write into a folder that holds files, replacing any of the same name."
 )
 output_option = click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="The folder to write.")
-epochs_option = click.option("--epochs", type=COUNT, help="By default 8, or more for a small data set.")
-backbone_option = click.option(
-    "--backbone", help="mlp, cnn, deep-cnn or pooled-a, -b or -c. By default chosen by image size."
-)
 ray_option = click.option(
     "--ray",
     is_flag=False,
@@ -113,7 +113,7 @@ imports_option = click.option(
     "--skip-missing-imports", is_flag=True, help="Go on, with a warning, without an import that is not found."
 )
 ignore_option = click.option(
-    "--ignore", multiple=True, callback=_columns, metavar="COLUMN", help="A column of the table to skip, or @FILE."
+    "--ignore", multiple=True, callback=repeatable_names, metavar="A,B", help="Columns of the table to skip, or @FILE."
 )
 group_option = click.option(
     "--group", metavar="COLUMN", help="A column, such as the patient, whose rows stay on one side of any split."
@@ -122,7 +122,11 @@ minus_one_option = click.option(
     "--minus-one", type=click.Choice(["unknown", "true", "false"]), help="What -1 means in a table that also has 0."
 )
 means_none_option = click.option(
-    "--means-none", multiple=True, metavar="TEXT", help='A cell that means none of the names, such as "No Finding".'
+    "--means-none",
+    multiple=True,
+    callback=repeatable_names,
+    metavar="A,B",
+    help='Cells that mean none of the names, such as "No Finding".',
 )
 time_limit_option = click.option(
     "--time-limit",
@@ -157,12 +161,15 @@ _SOURCE_OPTIONS = {
         "image_shape",
         callback=_image_size,
         metavar="HxW",
-        help="The size that a table's images are brought to.",
+        help="The size that a table's images are brought to. By default the model's, or their own up to 192.",
     ),
     "resize": click.option(
         "--resize",
-        default="bilinear",
-        help="bilinear, antialiased, bicubic, nearest or crop; or keras or load_img, as Keras's loaders read.",
+        help="bilinear, antialiased, bicubic, nearest or crop; or keras or load_img, as Keras's loaders read. By "
+        "default bilinear, unless a model does better with another.",
+    ),
+    "white_level": click.option(
+        "--white-level", type=COUNT, metavar="N", help="For images of over 8 bits, the value that is white."
     ),
     "aliases": alias_option,
     "skip_missing_imports": imports_option,
@@ -259,9 +266,23 @@ def print_explanations(explanations: Iterable["Explanation"], images: Sequence[o
             click.echo("\n".join([*[""] * bool(index), *image, text]))
 
 
+def follow_rate_lines(explainer: "Explainer") -> list[str]:
+    from ..justify.evidence import caveat
+
+    evidence, test = explainer.justifier.evidence, explainer.justifier.follow_test
+    if not evidence or evidence["follow_rate"] is None:
+        return []
+    return [f"Its explanations will say: {caveat(evidence['follow_rate'], test)}"]
+
+
 def aligned_rows(rows: Sequence[Sequence[object]]) -> str:
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(str(c).ljust(w) for c, w in zip(row, widths, strict=True)).rstrip() for row in rows)
+
+
+def _with_shape(source: "Source", shape: Sequence[int | None]) -> "Source":
+    given = source.image_shape or (None,) * 3
+    return dataclasses.replace(source, image_shape=tuple(a or b for a, b in zip(given, shape, strict=True)))
 
 
 def model_for(path: Path, source: "Source", unsafe: bool) -> tuple[Any, "Source"]:
@@ -273,20 +294,44 @@ def model_for(path: Path, source: "Source", unsafe: bool) -> tuple[Any, "Source"
     from ..nets.model_files import load_model
 
     model = load_model(path, safe_mode=not unsafe)
-    given = source.image_shape or (None,) * 3
-    shape = tuple(asked or own for asked, own in zip(given, image_shape_of(model), strict=True))
-    return model, dataclasses.replace(source, image_shape=shape)
+    return model, _with_shape(source, image_shape_of(model))
 
 
-def source_for(explainer: "Explainer", source: "Source") -> "Source":
-    """Read data as the explainer's own was read."""
+def _saved_input_shape(path: Path) -> Sequence[int | None] | None:
+    """(H, W, C) as a `.keras` file states it, if it does so plainly."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("config.json") as file:
+            shape = re.search(rb'"batch_(?:input_)?shape": \[null, (\w+), (\w+), ([13])\]', file.read(1 << 16))
+    except (OSError, KeyError, zipfile.BadZipFile):
+        return None
+    return shape and [int(side) if side.isdigit() else None for side in shape.groups()]
+
+
+def parts_for(model: Path, source: "Source", unsafe: bool) -> "Parts":
+    """The data at the model's size. Where the file states that, the data is checked before TensorFlow starts."""
+    shape = _saved_input_shape(model)
+    parts = (_with_shape(source, shape) if shape else model_for(model, source, unsafe)[1]).parts()
+    if source.image_shape is None:
+        parts.train.stated -= {"image_shape"}
+    return parts
+
+
+def source_for(explainer: Path, source: "Source") -> "Source":
+    """Read data as the saved explainer's own was read. This needs no TensorFlow."""
     from ..data.sources import BUILT_IN
+    from ..justify.justifier import Justifier
+    from ..manifest import read_manifest
 
-    source = dataclasses.replace(source, image_shape=explainer.image_shape)
+    manifest = read_manifest(explainer)
+    source = dataclasses.replace(source, image_shape=tuple(manifest["image_shape"]))
     if source.data in BUILT_IN:
         return source
-    ontology = source.ontology or (None if source.aliases else explainer.ontology)
-    aliases = explainer.ontology.aliases | dict(source.aliases)
     return dataclasses.replace(
-        source, ontology=ontology, aliases=aliases, resize=explainer.resize, classes=explainer.classes
+        source,
+        ontology=source.ontology or (None if source.aliases else Justifier.from_manifest(explainer, manifest).ontology),
+        aliases=manifest["aliases"] | dict(source.aliases),
+        classes=manifest["listed_classes"],
+        resize=manifest["resize"],
+        white_level=manifest["white_level"],
+        held_out=True,
     )

@@ -26,13 +26,13 @@ def _accuracies(repair: Mapping[str, Any]) -> str:
 @click.option("-o", "--output", type=shared.PATH, metavar="DIR", help="Also write a picture of the suspects there.")
 @click.option(
     "--reject",
-    type=shared.COUNT,
     multiple=True,
-    metavar="N",
-    help="The number of a suspect that is no real sign of its class. Writes repaired.keras, retrained to ignore it.",
+    callback=lambda *given: tuple(shared.COUNT(n) for n in shared.repeatable_names(*given)),
+    metavar="N,M",
+    help="The suspects that are no real sign of their class. Writes repaired.keras, retrained to ignore them.",
 )
 @click.option("--learning-rate", type=click.FloatRange(min=0, min_open=True), default=1e-3, help="For the repair.")
-@shared.source_options("classes", "concepts", "image_shape", "resize", "validation")
+@shared.source_options("classes", "concepts", "image_shape", "resize", "white_level", "validation")
 @shared.seed_option
 @shared.force_option
 @shared.unsafe_option
@@ -58,6 +58,7 @@ def command(
         raise click.UsageError("--reject writes a repaired classifier. Name a folder for it with -o.")
     if output:
         check_destination(output, force)
+    data, _, test = shared.source_for(explainer, source).parts()
     loaded = shared.load_explainer(explainer, unsafe)
     from ..audit.shortcuts.repair import repair_classifier, require_repairable
     from ..audit.shortcuts.search import JUDGEMENT, find_shortcuts
@@ -65,7 +66,6 @@ def command(
 
     if reject:
         require_repairable(loaded)
-    data, _, test = shared.source_for(loaded, source).parts()
     suspects = find_shortcuts(loaded, data, seed=seed)
     if reject and max(reject) > len(suspects):
         raise click.UsageError(

@@ -78,6 +78,7 @@ def command(
 
     Run again with the same options, it goes on from where it was cut off.
     """
+    from ..data.sources import BUILT_IN
     from ..io.files import check_destination
 
     check_destination(output, force)
@@ -86,6 +87,7 @@ def command(
         model, source = shared.model_for(Path(backbone), source, unsafe)
     data, validation, test = source.parts()
     shared.start_tensorflow()
+    from ..explainer.provenance import unfitted
     from ..methods.cadnn.architectures import levels_for
     from ..methods.cadnn.fit import fit_cadnn, scores_on
 
@@ -97,11 +99,22 @@ def command(
     shutil.rmtree(output / _CHECKPOINTS, ignore_errors=True)
     last = explainer.settings["history"][-1]
     scores = {"validation": {key: value for key, value in last.items() if key not in ("loss", "seconds")}}
-    if test and source.test:
-        scores["test"] = scores_on(explainer, test)
+    if test and source.data not in BUILT_IN:
+        scores["test"] = scores_on(explainer, unfitted(test, [explainer.provenance]))
     lines = [
         f"On {part} images: " + ", ".join(f"{key.replace('_', ' ')} {value:.1%}" for key, value in own.items())
         for part, own in scores.items()
     ]
     item = {"output": str(output), "classes": explainer.classes, "concepts": explainer.concepts, **scores}
-    shared.emit(as_json, item, "\n".join([f"Classes: {', '.join(explainer.classes)}", *lines, f"Wrote {output}"]))
+    shared.emit(
+        as_json,
+        item,
+        "\n".join(
+            [
+                f"Classes: {', '.join(explainer.classes)}",
+                *lines,
+                *shared.follow_rate_lines(explainer),
+                f"Wrote {output}",
+            ]
+        ),
+    )

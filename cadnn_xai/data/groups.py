@@ -7,12 +7,12 @@ import numpy as np
 
 from ..justify.ontology import Ontology
 from ..ontology.deadline import Deadline, OutOfTime
-from ..scores import Group, is_one_of
+from ..scores import FEWEST_TO_PROVE, Group, could_be_one_of, is_one_of
+from .entailment import entailed_labels
 
 _SECONDS = 60
-_FEWEST_ROWS = 30  # among fewer, columns can take turns by chance
 _MOST_COVER_STEPS = 20_000
-_TOLERATED_CLASHES = 0.02
+TOLERATED_CLASHES = 0.02
 
 
 def _by_heading(names: Sequence[str]) -> list[list[int]]:
@@ -67,30 +67,54 @@ def _exact_cover(parts: Sequence[list[int]], labels: np.ndarray) -> list[int] | 
 
 
 def _by_labels(parts: list[list[int]], labels: np.ndarray) -> list[list[int]]:
-    """Join the parts that take turns in every fully labelled row."""
-    whole, joined = labels[~np.isnan(labels).any(axis=1)] == 1, []
-    while len(whole) >= _FEWEST_ROWS and (cover := _exact_cover(parts, np.unique(whole, axis=0))):
-        joined.append(sorted(column for index in cover for column in parts[index]))
+    """Join the parts that take turns in enough fully labelled rows, unless another row has two of them."""
+    whole, settled = labels[~np.isnan(labels).any(axis=1)] == 1, []
+    while len(whole) >= FEWEST_TO_PROVE and (cover := _exact_cover(parts, np.unique(whole, axis=0))):
+        taking_turns = [parts[index] for index in cover]
+        clash = (sum((labels[:, part] == 1).any(axis=1) for part in taking_turns) > 1).any()  # type: ignore[union-attr]
+        settled += taking_turns if clash else [sorted(column for part in taking_turns for column in part)]
         parts = [part for index, part in enumerate(parts) if index not in cover]
-    return joined + parts
+    return settled + parts
+
+
+def _always_one(ontology: Ontology, names: Sequence[str], labels: np.ndarray, categorical: bool) -> bool:
+    """Whether one of these exclusive concepts holds of every image."""
+    if (labels == 0).all(axis=1).any() or not (shown := (labels == 1).any(axis=1).sum()):
+        return False
+    # A row that only denies some of them might be one that has none.
+    doubtful = ((labels == 0).any(axis=1) & ~(labels == 1).any(axis=1)).sum()
+    if categorical or shown >= max(FEWEST_TO_PROVE, 10 * doubtful):
+        return True
+    return not entailed_labels(ontology, names, np.zeros((1, len(names)), np.float32), [])[1][0]
 
 
 def exclusive_groups(ontology: Ontology, names: Sequence[str], labels: np.ndarray) -> list[Group]:
     """Groups that do not overlap: from categorical columns, then from the ontology, then from the labels alone.
 
-    A group is exhaustive unless some row is labelled with none of it.
+    A group is exhaustive if its column, the ontology or enough rows show that one of it always holds.
     """
-    if is_one_of(labels):
-        return [Group(tuple(range(len(names))), True)]
     true = (labels == 1).astype(np.float32)
     # A few wrong labels must not break up a group that the names or the ontology vouch for.
-    together = true.T @ true > _TOLERATED_CLASHES * np.minimum.outer(true.sum(axis=0), true.sum(axis=0))
+    together = true.T @ true > TOLERATED_CLASHES * np.minimum.outer(true.sum(axis=0), true.sum(axis=0))
     named = [own for own in _by_heading(names) if own[1:] and not np.triu(together[np.ix_(own, own)], 1).any()]
     rest = sorted(set(range(len(names))).difference(*named))
-    cliques = _by_ontology(ontology, [names[column] for column in rest], together[np.ix_(rest, rest)]) if rest else []
-    found = _by_labels([[rest[index] for index in clique] for clique in cliques], labels)
-    groups = []
-    for columns in sorted(own for own in (*named, *found) if own[1:]):
-        counts = labels[:, columns].sum(axis=1)
-        groups.append(Group(tuple(columns), bool((counts > 0).any() and not (counts == 0).any())))
-    return groups
+    if could_be_one_of(labels) and (~np.isnan(labels).any(axis=1)).sum() >= FEWEST_TO_PROVE:
+        exclusive = [list(range(len(names)))]
+    else:
+        cliques = _by_ontology(ontology, [names[c] for c in rest], together[np.ix_(rest, rest)]) if rest else []
+        exclusive = named + _by_labels([[rest[index] for index in clique] for clique in cliques], labels)
+    return [
+        Group(tuple(columns), _always_one(ontology, [names[c] for c in columns], labels[:, columns], columns in named))
+        for columns in sorted(exclusive)
+        if columns[1:]
+    ]
+
+
+def is_one_choice(ontology: Ontology, names: Sequence[str], labels: np.ndarray) -> bool:
+    """Whether exactly one of these concepts holds of each image."""
+    return could_be_one_of(labels) and exclusive_groups(ontology, names, labels) == [(tuple(range(len(names))), True)]
+
+
+def are_exclusive_classes(ontology: Ontology, names: Sequence[str], labels: np.ndarray) -> bool:
+    """Classes are usually one choice, so a small table shows it too, if no row is partly labelled."""
+    return is_one_of(labels) or is_one_choice(ontology, names, labels)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import InputError, listing, raise_all, warn
+from ..io.storage import Array, batches
 from ..justify.ontology import Ontology
 from .dataset import ConceptDataset
 from .entailment import plainly_settled
@@ -33,12 +34,26 @@ def warn_of_doubts(data: ConceptDataset) -> None:
         warn(doubt)
 
 
+def require_full_range(images: Array) -> None:
+    """Pixels that were already divided by 255 would pass for nearly black pictures."""
+    brightest = 0.0
+    for batch in batches(images, 64):
+        if (brightest := max(brightest, float(batch.max()))) > 1:
+            return
+    if brightest:
+        raise InputError(
+            "No pixel is above 1, so the images seem to have been divided by 255. Give them from 0 to 255: multiply "
+            "them by 255. Any scaling that a model needs is done for you."
+        )
+
+
 def check_datasets(data: ConceptDataset, validation: ConceptDataset | None) -> None:
     for part in (data, *([] if validation is None else [validation])):
         if not isinstance(part, ConceptDataset):
             raise InputError(f"The data must be a ConceptDataset, but it is a {type(part).__name__}.")
         if (part.classes, part.concepts, part.images.shape[1:]) != (data.classes, data.concepts, data.images.shape[1:]):
             raise InputError(f"The validation data must match the training data, but they are {part} and {data}.")
+        require_full_range(part.images)
 
 
 def require_both_sides(names: Sequence[str], labels: np.ndarray) -> None:
@@ -46,3 +61,14 @@ def require_both_sides(names: Sequence[str], labels: np.ndarray) -> None:
     raise_all(
         "The training data", [f"{text} needs images of both kinds. Label more, or leave it out." for text in lacking]
     )
+
+
+def learnable_concepts(data: ConceptDataset) -> list[str]:
+    """Those that are true of some images and false of others. The rest are named in a warning."""
+    labels = data.concept_labels
+    varying = (labels == 1).any(axis=0) & (labels == 0).any(axis=0)
+    if not varying.any():
+        require_both_sides(data.concepts, labels)
+    if constant := _scarce(data.concepts, labels, 1):
+        warn(f"These concepts are left out, since learning one needs images of both kinds: {listing(constant)}.")
+    return [name for name, varies in zip(data.concepts, varying, strict=True) if varies]

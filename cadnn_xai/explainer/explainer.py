@@ -1,7 +1,12 @@
 """The one thing that both papers produce: a network with named outputs, and the ontology that relates the names."""
 
+import copy
+import hashlib
+import json
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -12,23 +17,27 @@ import tensorflow as tf
 from ..data.dataset import ConceptDataset, Images, as_images
 from ..data.edits.pairs import EditTests
 from ..data.readers.images import find_images, read_images
-from ..errors import InputError, listing, raise_all, warn
+from ..data.readers.rereading import read_again
+from ..data.requirements import require_full_range
+from ..errors import InputError, listing, raise_all
+from ..estimates import Estimate
 from ..io.files import PathLike, staged
 from ..io.progress import track
 from ..io.storage import Array, take
-from ..justify.evidence import untested
+from ..justify.evidence import EDITED, SET, untested
 from ..justify.explanation import Explanation
 from ..justify.inquiry import TIME_LIMIT
 from ..justify.justifier import Justifier
 from ..justify.ontology import Ontology
-from ..manifest import MANIFEST, Evidence, SavedExplainer, Settings, read_manifest, write_manifest
+from ..manifest import MANIFEST, Evidence, FollowTest, SavedExplainer, Settings, read_manifest, write_manifest
 from ..nets.batching import as_graph, in_batches, on_images, with_fixed_weights
 from ..scores import UNFAMILIARITY, Schema, Scores
 from . import answer_files, streaming
 from .familiarity import FEWEST_HELD, FILE, MOST_HELD, MOST_REFERENCES, Familiarity
 from .network import Network, read_network
-from .occlusion import occlusion_map
+from .occlusion import object_maps, patch_and_stride
 from .overrides import Interventions, overrides_for
+from .provenance import Provenance
 from .responses import CANNOT_TELL, find_unseen
 
 _OUTPUTS = ("classes", "concepts")
@@ -62,10 +71,15 @@ class Explainer:
     """
 
     def __init__(
-        self, network: Network, justifier: Justifier, settings: Settings, resize: str, familiarity: Familiarity | None
+        self,
+        network: Network,
+        justifier: Justifier,
+        settings: Settings,
+        provenance: Provenance,
+        familiarity: Familiarity | None,
     ) -> None:
-        self.familiarity = familiarity
-        self.network, self.justifier, self.settings, self.resize = network, justifier, settings, resize
+        self.network, self.justifier, self.settings = network, justifier, settings
+        self.provenance, self.familiarity = provenance, familiarity
         self.schema, self.classes, self.concepts = justifier.schema, justifier.classes, justifier.concepts
         self.ontology: Ontology = justifier.ontology
         self.image_shape = network.image_shape
@@ -80,6 +94,7 @@ class Explainer:
         network: Network,
         schema: Schema,
         settings: Settings,
+        provenance: Provenance,
         train: ConceptDataset,
         held: ConceptDataset,
         edit_tests: EditTests,
@@ -96,29 +111,62 @@ class Explainer:
             read = on_images(lambda images: network.outputs(images)["features"], network.image_shape)
             chosen = map(take, features, rows) if features else (in_batches(read, own) for own in images)
             familiarity = Familiarity.of(images, *map(np.asarray, chosen))
-        explainer = cls(network, Justifier.of(train.ontology, schema), settings, train.resize, familiarity)
+        explainer = cls(network, Justifier.of(train.ontology, schema), settings, provenance, familiarity)
         unseen = find_unseen(explainer.predict, schema.concepts, edit_tests)
-        return explainer._knowing({"follow_rate": None, "refuted": dict.fromkeys(unseen, "aligned")})
+        return explainer._knowing({"follow_rate": None, "refuted": dict.fromkeys(unseen, "aligned")}, None)
 
-    def _knowing(self, evidence: Evidence) -> Self:
-        return type(self)(self.network, self.justifier.knowing(evidence), self.settings, self.resize, self.familiarity)
+    def _knowing(self, evidence: Evidence, follow_test: FollowTest | None) -> Self:
+        informed = object.__new__(type(self))  # which keeps the graphs that have been traced
+        vars(informed).update(vars(self), justifier=self.justifier.knowing(evidence, follow_test))
+        return informed
+
+    def following(self, rate: Estimate | None, method: str) -> Self:
+        """A copy whose explanations give this follow rate, if there is one."""
+        if rate is None:
+            return self
+        evidence = (self.justifier.evidence or untested()) | {"follow_rate": rate["value"]}
+        return self._knowing(evidence, {"method": method, "low": rate["low"], "high": rate["high"]})
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for explainers that give the same scores under the same names, whatever tests they have had."""
+        digest = hashlib.sha256(json.dumps([asdict(self.schema), self.network.describe()], sort_keys=True).encode())
+        for name in sorted(self.network.models):
+            for weights in self.network.models[name].get_weights():
+                digest.update(np.asarray(weights).tobytes())
+        return digest.hexdigest()[:32]
 
     def with_evidence(self, audit: Mapping[str, Any]) -> Self:
         """A copy whose explanations carry what `evaluate` found: its follow rate, and the concepts that edits refute.
 
-        An earlier refutation stands unless this audit could test the concept again.
+        What was known before stands, unless this audit could test it again.
         """
-        if not isinstance(audit, Mapping) or list(audit.get("concepts", ())) != list(self.concepts):
+        if not isinstance(audit, Mapping) or audit.get("fingerprint") != self.fingerprint:
             raise InputError("This is no audit of this explainer. Give what `evaluate` returned for it.")
-        earlier, refuted = (self.justifier.evidence or untested())["refuted"], dict[str, str]()
+        earlier, refuted = self.justifier.evidence or untested(), dict[str, str]()
         for name, found in audit["concepts"].items():
             tests = {"aligned": found["aligned"], "used": (found["used"] or {}).get("edit")}
             for test, own in tests.items():
                 verdict = own["verdict"] if own else CANNOT_TELL
-                if verdict == "no" or (verdict == CANNOT_TELL and earlier.get(name) == test):
+                if verdict == "no" or (verdict == CANNOT_TELL and earlier["refuted"].get(name) == test):
                     refuted.setdefault(name, test)
-        rate = audit["follow_rate"] or audit.get("edited_follow_rate")
-        return self._knowing({"follow_rate": rate["value"] if rate else None, "refuted": refuted})
+        informed = self._knowing(earlier | {"refuted": refuted}, self.justifier.follow_test)
+        return informed.following(audit["edited_follow_rate"], EDITED).following(audit["follow_rate"], SET)
+
+    def as_read(self, data: ConceptDataset) -> ConceptDataset:
+        """The data with its files read as the explainer's own were."""
+        if not isinstance(data, ConceptDataset):
+            raise InputError(f"The data must be a ConceptDataset, but it is a {type(data).__name__}.")
+        resize, white_level = self.provenance.resize, data.white_level and self.provenance.white_level
+        if data.files is None or (data.images.shape[1:], data.resize, data.white_level) == (
+            self.image_shape,
+            resize,
+            white_level,
+        ):
+            return data
+        rescaled = copy.copy(data)
+        rescaled.white_level = white_level
+        return read_again(rescaled, self.image_shape, resize)
 
     def _outputs(self, images: tf.Tensor, overrides: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
         found = self.network.outputs(images, overrides)
@@ -126,7 +174,7 @@ class Explainer:
         return found | ({UNFAMILIARITY: self.familiarity.distances(images, features)} if self.familiarity else {})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.network, self.justifier, self.settings, self.resize, self.familiarity)
+        return type(self), (self.network, self.justifier, self.settings, self.provenance, self.familiarity)
 
     def __repr__(self) -> str:
         return f"<Explainer ({self.network.kind}): {listing(self.classes)}; {len(self.concepts)} concepts>"
@@ -134,7 +182,8 @@ class Explainer:
     def pixels(self, images: ImageSource) -> Array:
         places: Any = [images] if isinstance(images, str | os.PathLike) else images
         if isinstance(places, Sequence) and places and isinstance(places[0], str | os.PathLike):
-            pixels, problems = read_images(find_images(places), self.image_shape, self.resize)
+            files, provenance = find_images(places), self.provenance
+            pixels, problems = read_images(files, self.image_shape, provenance.resize, provenance.white_level)
             raise_all("The images", problems[:20])
             return pixels
         if (shape := getattr(images, "shape", None)) in (self.image_shape, self.image_shape[:2]):
@@ -142,8 +191,8 @@ class Explainer:
         pixels = as_images(places)
         if tuple(pixels.shape[1:]) != self.image_shape:
             raise InputError(f"The images have shape {pixels.shape[1:]}, but this explainer takes {self.image_shape}.")
-        if pixels.dtype.kind == "f" and len(pixels) and 0 < pixels[:256].max() <= 1:
-            warn("The pixels are all at most 1, but an explainer takes 0 to 255. Multiply them by 255.")
+        if pixels.dtype.kind == "f":
+            require_full_range(pixels)
         return pixels
 
     def overrides(self, intervene: Interventions, count: int) -> np.ndarray:
@@ -199,31 +248,23 @@ class Explainer:
     def occlude(
         self, images: ImageSource, *, patch: int | None = None, stride: int | None = None
     ) -> dict[str, np.ndarray]:
-        """`{"classes": (N, K, H, W), "concepts": (N, M, H, W)}`: how far each score falls when a pixel is hidden.
+        """`{"classes": (N, K, H, W), "concepts": (N, M, H, W)}`: the pixels that each score rests on.
 
-        A grey square of side `patch` (by default, a quarter of the image's mean side) moves `stride` pixels at a time
-        (by default, a third of the patch).
+        These are the maps of `explain --occlusion` and of the report: how far the score's log odds fall when a region
+        is given the colour of the background. A square of side `patch` (by default, a sixth of the image's mean side)
+        moves `stride` pixels at a time (by default, half the patch).
         """
-        pixels = self.pixels(images)
-        patch = max(1, round(np.sqrt(np.prod(self.image_shape[:2])) / 4)) if patch is None else patch
-        stride = max(1, patch // 3) if stride is None else stride
-        if not 1 <= stride <= patch:
-            raise InputError(f"stride must be from 1 to patch, but they are {stride} and {patch}.")
-
-        def scores(sweep: np.ndarray) -> np.ndarray:
-            found = in_batches(self.forward, sweep)
-            return np.hstack([found[key] for key in _OUTPUTS])
-
+        pixels, (patch, stride) = self.pixels(images), patch_and_stride(self.image_shape, patch, stride)
         maps = np.empty((len(pixels), len(self.classes) + len(self.concepts), *self.image_shape[:2]), np.float32)
         for index in track(range(len(pixels)), "Occluding"):
-            maps[index] = occlusion_map(scores, pixels[index], patch, stride)
+            maps[index] = object_maps(self.predict, pixels[index], patch, stride)
         return dict(zip(_OUTPUTS, np.split(maps, [len(self.classes)], axis=1), strict=True))
 
     def _manifest(self, folder: Path) -> SavedExplainer:
         return {
             **self.justifier.write(folder),
             "image_shape": self.image_shape,
-            "resize": self.resize,
+            **self.provenance.describe(),
             "seed": self.settings["seed"],
             "settings": self.settings,
             "versions": {name: version(name) for name in ("cadnn-xai", "keras", "numpy")}
@@ -235,6 +276,7 @@ class Explainer:
         with staged(path, force) as draft:
             if self.familiarity:
                 self.familiarity.write(draft)
+            self.provenance.write(draft)
             write_manifest(draft, {"network": self.network.write(draft), **self._manifest(draft)})
 
     @classmethod
@@ -247,7 +289,7 @@ class Explainer:
         network = read_network(folder, manifest["network"], manifest["image_shape"], custom_objects, safe_mode)
         familiarity = Familiarity.read(folder) if FILE in manifest["files"] else None
         justifier = Justifier.from_manifest(folder, manifest)
-        return cls(network, justifier, manifest["settings"], manifest["resize"], familiarity)
+        return cls(network, justifier, manifest["settings"], Provenance.read(folder, manifest), familiarity)
 
     def export(self, path: PathLike, *, force: bool = False) -> None:
         """Write a SavedModel from `images` to `classes`, `concepts` and `unfamiliarity`, for `Justifier.load`."""

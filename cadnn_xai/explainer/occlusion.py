@@ -1,12 +1,12 @@
 """Occlusion maps (Zeiler and Fergus, 2014), for every output from one batched sweep."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ..errors import InputError
 from ..scores import LEAST_REMAINDER, Scores
 
-GREY = 128
 _LEAST_SCORE = 1e-38
 _FULL_CHANGE = 0.25
 
@@ -24,7 +24,7 @@ def occlusion_map(
     image: np.ndarray,
     patch: int,
     stride: int,
-    fill: np.ndarray | float = GREY,
+    fill: np.ndarray | float,
 ) -> np.ndarray:
     """(outputs, H, W): how far each output falls, on average, under the patches of `fill` that cover a pixel."""
     (tops, down), (lefts, across) = (_coverage(length, patch, stride) for length in image.shape[:2])
@@ -65,13 +65,19 @@ def sharpened(maps: np.ndarray) -> np.ndarray:
     return np.asarray(maps * np.abs(maps) / np.maximum(np.abs(maps).max(axis=(1, 2), keepdims=True), _LEAST_SCORE))
 
 
-def log_odds_maps(predict: Callable[[np.ndarray], Scores], image: np.ndarray, fill: np.ndarray | float) -> np.ndarray:
-    """(K + M, H, W), for the classes and then the concepts. A larger patch would smear a part onto its neighbours."""
-    patch = max(1, round(np.sqrt(image.shape[0] * image.shape[1]) / 6))
-    return occlusion_map(lambda sweep: all_log_odds(predict(sweep)), image, patch, max(1, patch // 2), fill)
+def patch_and_stride(shape: Sequence[int], patch: int | None, stride: int | None) -> tuple[int, int]:
+    """With their defaults. A larger patch would smear a part onto its neighbours."""
+    patch = max(1, round(np.sqrt(shape[0] * shape[1]) / 6)) if patch is None else patch
+    stride = max(1, patch // 2) if stride is None else stride
+    if not 1 <= stride <= patch:
+        raise InputError(f"stride must be from 1 to patch, but they are {stride} and {patch}.")
+    return patch, stride
 
 
-def object_maps(predict: Callable[[np.ndarray], Scores], image: np.ndarray) -> np.ndarray:
-    """The report's maps: the fall in log odds when a region becomes background, on the pixels that this changes."""
-    fill = background(image)
-    return np.asarray(sharpened(log_odds_maps(predict, image, fill)) * changed_by(fill, image))
+def object_maps(
+    predict: Callable[[np.ndarray], Scores], image: np.ndarray, patch: int | None = None, stride: int | None = None
+) -> np.ndarray:
+    """(K + M, H, W): the fall in log odds when a region becomes background, on the pixels that this changes."""
+    fill, sizes = background(image), patch_and_stride(image.shape, patch, stride)
+    falls = occlusion_map(lambda sweep: all_log_odds(predict(sweep)), image, *sizes, fill)
+    return np.asarray(sharpened(falls) * changed_by(fill, image))

@@ -75,9 +75,10 @@ class Question:
 
     def _decoded(self, items: Sequence[_Item]) -> _Batch:
         shape, rows, errors = self.explainer.image_shape, [], list[str | None]([None] * len(items))
+        reading = self.explainer.provenance.resize, self.explainer.provenance.white_level
         for index, (_, image) in enumerate(items):
             try:
-                rows.append(image if isinstance(image, np.ndarray) else read_image(image, shape, self.explainer.resize))
+                rows.append(image if isinstance(image, np.ndarray) else read_image(image, shape, *reading))
             except InputError as error:
                 errors[index] = str(error)
         return _Batch([name for name, _ in items], errors, np.stack(rows) if rows else np.empty((0, *shape), np.uint8))

@@ -1,6 +1,7 @@
 """Read a user's text, and write results so that an interruption never damages what was there."""
 
 import errno
+import glob
 import json
 import os
 import shutil
@@ -8,7 +9,7 @@ import sys
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ import charset_normalizer
 from ..errors import InputError, listing
 
 PathLike = str | os.PathLike[str]
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+_FULL_DISK, _TOO_LARGE = (errno.ENOSPC, errno.EDQUOT), errno.EFBIG
 
 
 def read_bytes(path: Path, most_bytes: int) -> bytes:
@@ -40,17 +41,50 @@ def decode(data: bytes, path: object) -> str:
     return str(match).lstrip("\ufeff")
 
 
+def _remove(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.unlink()
+
+
+def _clear_abandoned(home: Path, name: str) -> None:
+    """Remove the drafts of `name` that a killed run left. A live writer holds its draft's lock."""
+    from filelock import FileLock  # slow to import
+
+    for leftover in sorted(home.glob(f".{glob.escape(name)}.{'[0-9a-f]' * 8}*.draft")):
+        lock = home / f"{leftover.name[: len(name) + 10]}.lock.draft"
+        with suppress(OSError, NotImplementedError):
+            with FileLock(lock, timeout=0):
+                _remove(leftover)
+            _remove(lock)
+
+
+@contextmanager
+def _draft_of(path: PathLike, home: Path, name: str) -> Iterator[Path]:
+    """A free name in `home`, which is gone afterwards."""
+    from filelock import FileLock
+
+    draft = home / f".{name}.{uuid.uuid4().hex[:8]}.draft"
+    lock = FileLock(draft.with_suffix(".lock.draft"))
+    try:
+        with naming_failed_writes(path):
+            with suppress(NotImplementedError):  # some network file systems cannot lock
+                lock.acquire()
+            yield draft
+    finally:
+        _remove(draft)
+        lock.release()
+        _remove(Path(lock.lock_file))
+
+
 @contextmanager
 def drafted(path: Path) -> Iterator[Path]:
     """Yield a name beside the file to write to, then rename."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
-    try:
-        with naming_a_full_disk(path):
-            yield draft
+    with _draft_of(path, path.parent, path.name) as draft:
+        yield draft
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    _clear_abandoned(path.parent, path.name)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -132,16 +166,42 @@ def locked(folder: Path, wait: bool = True) -> Iterator[None]:
         os.close(handle)
 
 
+class WriteFailed(OSError):
+    def __str__(self) -> str:
+        return str(self.strerror)
+
+
 @contextmanager
-def naming_a_full_disk(path: PathLike) -> Iterator[None]:
-    """TensorFlow and HDF5 each raise errors of their own, which only quote the system's."""
+def naming_failed_writes(path: PathLike) -> Iterator[None]:
+    """The system names no file when a write fails. TensorFlow and HDF5 raise errors of their own, which quote it."""
     try:
         yield
-    except Exception as error:
-        if any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):
-            message = f"{path}: the disk is full. What was there is unchanged. Free some space, or write elsewhere."
-            raise OSError(errno.ENOSPC, message) from error
+    except InputError:
         raise
+    except Exception as error:
+        if isinstance(error, WriteFailed) and ".draft" not in str(error):
+            raise
+        number = getattr(error, "errno", None) if isinstance(error, OSError) else None
+        number = next((known for known in (*_FULL_DISK, _TOO_LARGE) if os.strerror(known) in str(error)), number)
+        if number in _FULL_DISK:
+            cause = "the disk is full. Free some space, or write elsewhere."
+        elif number == _TOO_LARGE or (number and not getattr(error, "filename", None)):
+            cause = f"cannot be written ({os.strerror(number)}). Write elsewhere."
+        else:
+            raise
+        raise WriteFailed(number, f"{path}: {cause} What was there is unchanged.") from error
+
+
+def _renamed(draft: Path, folder: Path) -> bool:
+    if folder.exists():
+        return False
+    try:
+        draft.rename(folder)
+    except OSError:
+        if folder.exists():  # another writer got there first
+            return False
+        raise
+    return True
 
 
 @contextmanager
@@ -153,20 +213,12 @@ def staged(path: PathLike, force: bool) -> Iterator[Path]:
     folder = check_destination(path, force)
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Inside an existing folder, which may be a mount point, so that each rename stays on one file system.
-    draft = (folder if folder.exists() else folder.parent) / f".{folder.name}.{uuid.uuid4().hex[:8]}.draft"
-    try:
-        with naming_a_full_disk(path):
-            draft.mkdir()
-            yield draft
-        if not folder.exists():
-            try:
-                draft.rename(folder)
-                return
-            except OSError:
-                if not folder.exists():  # if it does, another writer got there first
-                    raise
-        # In another thread, which Ctrl-C does not reach, so that old and new files are never left mixed.
-        with locked(folder), ThreadPoolExecutor(1) as executor:
-            executor.submit(_swap_files, draft, check_destination(path, force)).result()
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with _draft_of(path, folder if folder.exists() else folder.parent, folder.name) as draft:
+        draft.mkdir()
+        yield draft
+        if not _renamed(draft, folder):
+            # In another thread, which Ctrl-C does not reach, so that old and new files are never left mixed.
+            with locked(folder), ThreadPoolExecutor(1) as executor:
+                executor.submit(_swap_files, draft, check_destination(path, force)).result()
+    for home in (folder, folder.parent):  # only now, since an abandoned draft may have been the one whole version
+        _clear_abandoned(home, folder.name)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from ..errors import listing
-from ..manifest import Evidence
-from .evidence import caveat
+from ..manifest import Evidence, FollowTest
+from .evidence import IGNORES, UNTESTED, caveat
 
 STATUSES = ("justified", "contradicted", "unsupported", "inconsistent", "undecided")
 _MOST_SHOWN = 5
@@ -112,6 +112,8 @@ class Explanation:
     cause: str | None = None
     decided_by: str | None = None
     evidence: Evidence | None = None
+    follow_test: FollowTest | None = None
+    also: "tuple[Explanation, ...]" = ()
 
     def _with(self, **changes: Any) -> Self:
         """As `dataclasses.replace`, which would take a fifth of the time of an answer."""
@@ -144,6 +146,8 @@ class Explanation:
             "cut_short": self.cut_short,
             "cause": self.cause,
             "evidence": self.evidence,
+            "follow_test": self.follow_test,
+            "also": [other.to_dict() for other in self.also],
         }
 
     def notes(self) -> list[str]:
@@ -184,7 +188,13 @@ class Explanation:
 
     def caveat(self) -> str | None:
         """Whether the reasons for a network's prediction are known to be its cause."""
-        return caveat(self.evidence) if self.evidence and (self.repaired or self).status == "justified" else None
+        if not self.evidence:
+            return None
+        rate = self.evidence["follow_rate"]
+        gives_reasons = any((answer.repaired or answer).status == "justified" for answer in (self, *self.also))
+        if rate is None:
+            return UNTESTED if gives_reasons else None
+        return caveat(rate, self.follow_test) if gives_reasons or rate < IGNORES else None
 
     def verdict(self) -> str:
         """The status, with the support if it is known."""
@@ -207,7 +217,9 @@ class Explanation:
             lines.append("  There are more justifications than these.")
         elif (rest := len(shown.justifications) - len(shown.arguments[:_MOST_SHOWN])) > 0:
             lines.append(f"  The JSON lists {rest} more justification{'s' if rest > 1 else ''}.")
-        return "\n".join([*lines, *(f"  {line}" for line in (self.why_not, self.caveat()) if line)])
+        lines += [f"  {self.why_not}"] if self.why_not else []
+        lines += [f"Also {other}" for other in self.also]
+        return "\n".join([*lines, *(f"  {line}" for line in [self.caveat()] if line)])
 
 
 def percent(probability: float, scored: bool = False) -> str:

@@ -35,7 +35,7 @@ class Case(NamedTuple):
 class Rules:
     """How to answer, as `Ontology.justify_all` documents.
 
-    `groups` has the columns that are one distribution. With none, the ontology's disjoint concepts are taken.
+    `groups` has the columns that are one distribution. With None, the ontology's disjoint concepts are taken.
     `scored` says that the values are a network's. `refuted` says what is wrong with each concept that failed a test.
     `contrasts` says whether a justifier says why not the runner-up class.
     """
@@ -45,7 +45,7 @@ class Rules:
     reading: str = "threshold"
     reasons: int | str = "all"
     one_of: Sequence[str] | None = None
-    groups: tuple[tuple[int, ...], ...] = ()
+    groups: tuple[tuple[int, ...], ...] | None = None
     scored: bool = False
     refuted: Mapping[str, str] = field(default_factory=dict)
     contrasts: bool = True

@@ -29,8 +29,8 @@ class JointInquiry:
         self, probabilities: np.ndarray, concepts: Sequence[Formula], rules: Rules
     ) -> tuple[np.ndarray, np.ndarray]:
         """(N, M) log odds, and whether each concept is the likeliest outcome of a group."""
-        groups = rules.groups or self._declared_groups(tuple(concepts))
-        grouped = True if rules.groups else can_be_distributions(probabilities, groups)
+        groups = self._declared_groups(tuple(concepts)) if rules.groups is None else rules.groups
+        grouped = can_be_distributions(probabilities, groups) if rules.groups is None else True
         odds = np.where(grouped, log_odds(probabilities, groups), log_odds(probabilities, ()))
         return odds, own_best(probabilities, groups) & grouped
 
@@ -48,7 +48,7 @@ class JointInquiry:
             suppress(OutOfTime),
             self._ontology.theory(concepts, self._inquiry.goals(cases), assumption, deadline) as theory,
         ):
-            reader = self._reader(theory, tuple(concepts), rules.groups)
+            reader = self._reader(theory, tuple(concepts), rules.groups or ())
             with suppress(OutOfTime):
                 if (compiled := reader.read(leanings, deadline)) is not None:
                     chosen, found[:] = compiled, True

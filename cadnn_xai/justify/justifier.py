@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..io.files import PathLike
-from ..manifest import Evidence, Manifest, SavedJustifier, read_manifest
+from ..manifest import Evidence, FollowTest, Manifest, SavedJustifier, read_manifest
 from ..scores import Schema
 from .evidence import REFUTATIONS, untested
 from .explanation import Explanation
@@ -31,7 +32,8 @@ class Justifier:
         class_scores: `softmax` for exclusive classes or `sigmoid` for independent ones, with `-logits` added if the
             scores are logits.
         thresholds: by name, the probability from which a concept or an independent class holds. By default 0.5.
-        groups: lists of concepts whose scores are one distribution, such as those of a softmax.
+        groups: lists of concepts whose scores are one distribution, such as those of a softmax. By default, those
+            that the ontology declares disjoint.
         reading, reasons: as in `Ontology.justify`. The joint reading assumes exactly one of exclusive classes.
 
     >>> import cadnn_xai as cx
@@ -60,6 +62,7 @@ class Justifier:
         )
         self.reading, self.reasons = reading, reasons
         self.evidence: Evidence | None = None
+        self.follow_test: FollowTest | None = None
         self.ontology = as_ontology(ontology)
         self.defers = False  # true of a graft, whose classifier decides only what the concepts leave open
         self.ontology.distinct([*classes, *concepts])
@@ -69,11 +72,11 @@ class Justifier:
     @classmethod
     def of(cls, ontology: Ontology, schema: Schema) -> Self:
         """As a new explainer has it."""
-        return cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS).knowing(untested())
+        return cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS).knowing(untested(), None)
 
-    def knowing(self, evidence: Evidence | None) -> Self:
+    def knowing(self, evidence: Evidence | None, follow_test: FollowTest | None) -> Self:
         informed = copy.copy(self)
-        informed.evidence = evidence
+        informed.evidence, informed.follow_test = evidence, follow_test
         return informed
 
     @classmethod
@@ -86,8 +89,8 @@ class Justifier:
         keys = ("classes", "concepts", "class_scores", "thresholds", "groups", "reading", "reasons")
         ontology = Ontology(folder / _ONTOLOGY_FILE, aliases=manifest["aliases"])
         justifier = cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
-        justifier.defers = manifest.get("defers", False)
-        return justifier.knowing(manifest.get("evidence", untested()))
+        justifier.defers = manifest["defers"]
+        return justifier.knowing(manifest["evidence"], manifest["follow_test"])
 
     def write(self, folder: Path) -> SavedJustifier:
         """Write the ontology, and return the rest for the manifest."""
@@ -103,6 +106,7 @@ class Justifier:
             "reading": self.reading,
             "reasons": self.reasons,
             "evidence": self.evidence,
+            "follow_test": self.follow_test,
         }
 
     def _none_of_the_classes(self) -> str:
@@ -118,7 +122,8 @@ class Justifier:
         reading, reasons = reading or self.reading, self.reasons if reasons is None else reasons
         one_of = self.classes if reading == "joint" and self.schema.exclusive else None
         refuted = {name: REFUTATIONS[test] for name, test in (self.evidence or untested())["refuted"].items()}
-        return Rules(self.thresholds, time_limit, reading, reasons, one_of, self.schema.group_columns, True, refuted)
+        groups = self.schema.group_columns or (() if self.defers else None)  # a graft must read as its head does
+        return Rules(self.thresholds, time_limit, reading, reasons, one_of, groups, True, refuted)
 
     def _prepare(self, targets: Sequence[str], rules: Rules) -> None:
         self.ontology.prepare(self.concepts, targets, rules.one_of)
@@ -151,9 +156,10 @@ class Justifier:
     ) -> list[Explanation]:
         """An explanation for each row of `scores["classes"]` (N, K) and `scores["concepts"]` (N, M).
 
-        The target is the best class. If classes are independent and none reaches its threshold, it is that the image
-        is in none of them. `target` names another, for every row. Under the joint reading, the runner-up among
-        exclusive classes is ruled out too, unless `why_not` names another class.
+        The target is the best class. If classes are independent, `also` explains the others that reach their
+        thresholds; if none does, the target is that the image is in none of them. `target` names another, for every
+        row. Under the joint reading, the runner-up among exclusive classes is ruled out too, unless `why_not` names
+        another class.
         """
         return list(self.stream(scores, self.rules(reading, reasons, time_limit), target, why_not))
 
@@ -171,12 +177,25 @@ class Justifier:
                 rival = options[second if is_best else best]
             return Case(goal, dict(zip(self.concepts, row.tolist(), strict=True)), rival)
 
-        answers = self.ontology.inquiry.answers(
-            map(case, *self.schema.choices(checked["classes"]), checked["concepts"]), rules
-        )
-        for index, (answer, row) in enumerate(zip(answers, checked.class_probabilities, strict=True)):
-            if self.defers and target is None and rules.reading == "joint":
-                answer = answer._with(decided_by=_DECIDERS.get(answer.status))
-            unfamiliar = None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1)
-            classes = dict(zip(self.classes, row.tolist(), strict=True))
-            yield answer._with(classes=classes, unfamiliar=unfamiliar, evidence=self.evidence)
+        (bests, seconds), probabilities = self.schema.choices(checked["classes"]), checked.class_probabilities
+        further = checked.predicted & (np.arange(len(self.classes)) != bests[:, None])
+        further &= target is None and rules.contrasts
+
+        def cases() -> Iterator[Case]:
+            for index, row in enumerate(checked["concepts"]):
+                yield (first := case(bests[index], seconds[index], row))
+                for column in sorted(further[index].nonzero()[0], key=lambda column: -probabilities[index, column]):
+                    yield Case(self.classes[column], first.observations)
+
+        answers = self.ontology.inquiry.answers(cases(), rules)
+        if self.defers and target is None and rules.reading == "joint":
+            answers = (answer._with(decided_by=_DECIDERS.get(answer.status)) for answer in answers)
+        for index, (row, count) in enumerate(zip(probabilities.tolist(), further.sum(axis=1).tolist(), strict=True)):
+            classes = dict(zip(self.classes, row, strict=True))
+            yield next(answers)._with(
+                also=tuple(other._with(classes=classes) for other in islice(answers, count)),
+                classes=classes,
+                unfamiliar=None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1),
+                evidence=self.evidence,
+                follow_test=self.follow_test,
+            )

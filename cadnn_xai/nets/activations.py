@@ -17,6 +17,7 @@ import tensorflow as tf
 
 from ..errors import InputError, listing, suggest
 from .model_files import packed, sublayers, unpacked
+from .settings import laid_out
 
 POOLINGS = ("auto", "global", "none")
 TO_CHANNELS_FIRST = "cadnn_xai_to_channels_first"
@@ -103,8 +104,9 @@ class Tapped:
     def _listen(self, images: tf.Tensor, listener: Callable[[str, Any], Any]) -> Any:
         token = _listener.set(listener)
         try:
-            # Without training=False, random augmentation layers stay on.
-            return self.model(images, training=False)
+            with laid_out("channels_first" if TO_CHANNELS_FIRST in self.layers else "channels_last"):
+                # Without training=False, random augmentation layers stay on.
+                return self.model(images, training=False)
         finally:
             _listener.reset(token)
 

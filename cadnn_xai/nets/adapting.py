@@ -6,14 +6,16 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from ..errors import InputError, listing, require_choice, warn
+from ..errors import InputError, listing, require_choice
 from ..io.progress import log
 from .activations import TO_CHANNELS_FIRST
 from .classifiers import declared_shape, fits, model_input, own_converter
+from .settings import keras_defaults
 
 _ADAPTED = "_adapted"
 
 
+@keras_defaults()
 def _around(model: keras.Model, shape: Sequence[int | None], run: Callable[[Any], Any]) -> keras.Model:
     """The model is one layer of the result, so its layers' paths start with its name."""
     images = keras.Input(tuple(shape), name=f"{model.name}_images")
@@ -30,12 +32,13 @@ def _named(model: keras.Model, outputs: Any) -> dict[str, Any]:
     return dict(zip(names if len(set(names)) == len(parts) else map(str, range(len(parts))), parts, strict=True))
 
 
+@keras_defaults()
 def with_own_inputs(model: keras.Model, image_shape: Sequence[int], preprocessing: str) -> keras.Model:
     """With the steps that bring (H, W, C) images to what it takes: a keras-hub task's converter, or a transposition."""
     if getattr(model, "preprocessor", None) is not None and hasattr(model, "preprocess_samples"):
         # A task runs its preprocessor in `predict` and `fit`, but not when it is called.
         if preprocessing != "none":
-            warn(f"The model's own preprocessor is skipped for {preprocessing!r}. Leave that option out to use it.")
+            log.info("Applying --preprocessing %s in place of the model's own preprocessor", preprocessing)
         elif (converter := own_converter(model)) is not None:
             log.info("Applying the model's own preprocessor")
             return _around(model, image_shape, lambda images: model(converter(images)))

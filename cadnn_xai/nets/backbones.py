@@ -11,6 +11,7 @@ from keras import layers
 from ..errors import InputError, listing, require_positive, suggest
 from .pretrained import EXAMPLE, Pretrained, is_pretrained, read_pretrained
 from .resnet import PREFIX, STAGES, resnet_stages
+from .settings import keras_defaults
 
 _LARGEST_FLATTENED_SIDE = 40
 _FIXED = "fixed_features"
@@ -180,6 +181,7 @@ def split_at_fixed_features(backbone: keras.Model) -> tuple[keras.Model, keras.M
     return None
 
 
+@keras_defaults()
 def build_classifier(
     image_shape: Sequence[int],
     class_count: int,

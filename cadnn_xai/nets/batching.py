@@ -12,6 +12,7 @@ import tensorflow as tf
 from ..cluster import map_on_ray
 from ..io.progress import track
 from ..io.storage import Array, batches
+from .settings import laid_out
 
 _VALUES_PER_BATCH = 1 << 21
 _MOST_FIXED_WEIGHTS = 4_000_000  # folding holds many copies of them
@@ -25,7 +26,7 @@ def batch_size_for(image_shape: Sequence[int]) -> int:
 def as_graph(function: Callable[..., Any], **options: Any) -> Any:
     """Without AutoGraph, as in Keras. It takes most of the time of tracing, and nothing here branches on a tensor."""
     # TensorFlow counts traces by code object, so without `partial` a fifth explainer gets a false retracing warning.
-    return tf.function(partial(function), autograph=False, **options)
+    return tf.function(partial(laid_out()(function)), autograph=False, **options)
 
 
 def on_images(function: Callable[[tf.Tensor], Any], image_shape: Sequence[int]) -> Any:

@@ -14,6 +14,7 @@ import keras
 import numpy as np
 
 from ..errors import warn
+from ..io.files import drafted
 
 History = list[dict[str, float]]
 SECONDS_BETWEEN_SAVES = 60
@@ -67,8 +68,7 @@ class Checkpoint:
         """Save if a minute has passed. The end is saved too, unless the whole run was shorter than that."""
         if time.monotonic() - self._saved_at < SECONDS_BETWEEN_SAVES and not (finished and self._path.is_file()):
             return
-        self._path.parent.mkdir(parents=True, exist_ok=True)
         values = [variable.numpy() for variable in (*self._variables, *optimizer_variables)]
-        np.savez(draft := self._path.with_suffix(".draft.npz"), *values, position=json.dumps(asdict(position)).encode())
-        draft.replace(self._path)
+        with drafted(self._path) as draft, draft.open("wb") as file:
+            np.savez(file, *values, position=json.dumps(asdict(position)).encode())
         self._saved_at = time.monotonic()

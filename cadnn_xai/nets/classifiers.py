@@ -1,6 +1,6 @@
 """How a user's classifier takes its images, and gives its scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -10,13 +10,22 @@ from ..errors import InputError
 from .activations import Tapped
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-PREPROCESSINGS = {
+_SCALES: dict[str, Callable[[Any], Any]] = {
     "none": lambda x: x,
     "unit": lambda x: x / 255,
     "symmetric": lambda x: x / 127.5 - 1,
     "imagenet": lambda x: (x / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION,
     "caffe": lambda x: x[..., ::-1] - (103.939, 116.779, 123.68),
 }
+# The same scales on pixels that OpenCV read. Caffe's own reversal then brings them back to RGB.
+_AFTER_REVERSAL = {"bgr": "none", "unit-bgr": "unit", "symmetric-bgr": "symmetric", "imagenet-bgr": "imagenet",
+                   "caffe-rgb": "caffe"}  # fmt: skip
+PREPROCESSINGS = (*_SCALES, *_AFTER_REVERSAL)
+
+
+def preprocessings_for(channels: int) -> tuple[str, ...]:
+    """The commonest first."""
+    return PREPROCESSINGS if channels == 3 else PREPROCESSINGS[:3]
 
 
 def single_output(output: Any) -> tf.Tensor:
@@ -31,7 +40,9 @@ def single_output(output: Any) -> tf.Tensor:
 
 def model_input(model: keras.Model, images: tf.Tensor, preprocessing: str) -> tf.Tensor:
     """Preprocessed images, without their channel axis or flattened if the model was built for that."""
-    images = PREPROCESSINGS[preprocessing](images)
+    if preprocessing in _AFTER_REVERSAL:
+        images, preprocessing = images[..., ::-1], _AFTER_REVERSAL[preprocessing]
+    images = _SCALES[preprocessing](images)
     shape = declared_shape(model)
     return tf.reshape(images, (-1, *shape)) if shape and len(shape) < 3 else images
 

@@ -14,7 +14,7 @@ from ..io.files import read_bytes
 from .classifiers import IMAGENET_DEVIATION, IMAGENET_MEAN
 
 HUB = "hf://"
-_CONFIG, _WEIGHTS = "config.json", "model.safetensors"
+_CONFIG, _PREPROCESSOR, _WEIGHTS = "config.json", "preprocessor_config.json", "model.safetensors"
 EXAMPLE = f"{HUB}timm/resnet18.a1_in1k"
 # Variants such as resnetblur50 have the same weights and other arithmetic, so only the name tells them apart.
 _TIMM_RESNETS = re.compile(r"resnet(18|26|34|50|101|152)|wide_resnet(50|101)_2")
@@ -70,13 +70,42 @@ def _is_plain_resnet(config: dict[str, Any]) -> bool:
     return bool(_TIMM_RESNETS.fullmatch(str(config.get("architecture")))) and not config.get("model_args")
 
 
+def _has_preprocessor(name: str) -> bool:
+    from huggingface_hub.errors import EntryNotFoundError
+
+    if not name.startswith(HUB):
+        return (Path(name) / _PREPROCESSOR).is_file()
+    try:
+        return bool(_file(name, _PREPROCESSOR))
+    except InputError as error:
+        # A hub that cannot be reached raises a kind of this too, which is also a FileNotFoundError.
+        if isinstance(error.__cause__, EntryNotFoundError) and not isinstance(error.__cause__, FileNotFoundError):
+            return False
+        raise
+
+
+def _from_preprocessor(stated: dict[str, Any]) -> np.ndarray:
+    """The mean and deviation of pixels in 0..1 that have the effect of a Hugging Face image processor."""
+    given = stated.get("image_mean", IMAGENET_MEAN), stated.get("image_std", IMAGENET_DEVIATION)
+    statistics = [
+        np.broadcast_to(np.array(part, float), 3) for part in (given if stated.get("do_normalize", True) else (0, 1))
+    ]
+    factor = stated.get("rescale_factor", 1 / 255) if stated.get("do_rescale", True) else 1
+    return np.asarray(np.array(statistics) / (255 * factor))
+
+
 def _pixel_statistics(name: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
     path = _file(name, _CONFIG)
     try:
         config = json.loads(read_bytes(path, 16 << 20))
         stated = config.get("pretrained_cfg", {})
         red_green_blue = np.array([stated.get("mean", IMAGENET_MEAN), stated.get("std", IMAGENET_DEVIATION)], float)
+        if "mean" not in stated and _is_plain_resnet(config) and _has_preprocessor(name):
+            path = _file(name, _PREPROCESSOR)
+            red_green_blue = _from_preprocessor(json.loads(read_bytes(path, 16 << 20)))
         mean, deviation = red_green_blue.reshape(2, 3).tolist()
+    except InputError:
+        raise
     except (ValueError, AttributeError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: is cut short, or is not a colour model's configuration. Fetch it again.") from error
     if not _is_plain_resnet(config):

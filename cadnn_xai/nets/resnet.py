@@ -72,7 +72,7 @@ def resnet_stages(images: Any, source: Pretrained, stages: int, frozen_stages: i
         raise InputError(f"{source.name}: takes grey or colour images, but these have {images.shape[-1]} channels.")
     x = layers.Concatenate(name="as_colour")([images] * 3) if images.shape[-1] == 1 else images
     mean, deviation = np.array(source.mean), np.array(source.deviation)
-    x = layers.Rescaling((1 / (255 * deviation)).tolist(), (-mean / deviation).tolist(), name="scaled")(x)
+    x = layers.Normalization(mean=(255 * mean).tolist(), variance=((255 * deviation) ** 2).tolist(), name="scaled")(x)
     x = layers.ReLU(name=f"{PREFIX}stem")(_normalised_convolution(x, source, ("conv1", "bn1"), 2, frozen_stages > 0))
     x = layers.MaxPooling2D(3, 2, name=f"{PREFIX}pool")(layers.ZeroPadding2D(1, name=f"{PREFIX}stem_padded")(x))
     maps = []

@@ -29,6 +29,11 @@ class Schedule:
         require_positive(epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate)
 
 
+def log_device() -> None:
+    gpus = tf.config.get_visible_devices("GPU")
+    log.info("Fitting on %s", "a GPU, where a seed does not repeat exactly" if gpus else "the CPU")
+
+
 def _optimizer(variables: Sequence[keras.Variable], rate: float, steps: int) -> keras.optimizers.Optimizer:
     warm_up = max(1, steps // 20)
     decay = keras.optimizers.schedules.CosineDecay(

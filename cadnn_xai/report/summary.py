@@ -1,5 +1,6 @@
 """The audit's measures by name, and its findings as plain sentences. `audits` maps a method to its runs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -149,6 +150,11 @@ def shown(measure: Measure, audits: Sequence[Audit], interval: bool = False) -> 
     )
 
 
+def with_interval(share: Estimate) -> str:
+    """Rounded outwards, so that the interval never seems to meet a limit that it misses."""
+    return f"{share['value']:.1%} ({math.floor(100 * share['low'])}% to {math.ceil(100 * share['high'])}%)"
+
+
 def summary_rows(audits: Audits, brief: bool) -> list[list[str]]:
     measures = [m for m in MEASURES if (m.brief or not brief) and any(m.of(runs) for runs in audits.values())]
     return [["", *audits], *([m.title, *(shown(m, runs) for runs in audits.values())] for m in measures)]
@@ -186,19 +192,26 @@ def _ranking(audits: Audits, key: str) -> list[str]:
 
 
 def _obedience(name: str, runs: Sequence[Audit]) -> list[str]:
+    """A high rate earns no claim for the justifications, since the concepts' scores may come from a shortcut."""
     if rate := BY_KEY["follow_rate"].of(runs):
-        opening, worth = f"The class of {name} follows changed concepts", "give the reasons for its predictions"
+        opening = f"The class of {name} follows changed concepts"
     elif rate := BY_KEY["edited_follow_rate"].of(runs):
-        opening, worth = f"With its activations edited, the class of {name} follows the concepts", "are likely causes"
+        opening = f"With its activations edited, the class of {name} follows the concepts"
     elif controls := runs[0]["activation_edits"]:
         return [
             f"The justifications of {name} are plausible accounts, not causes that were shown. {controls['advice']}"
         ]
     else:
         return []
-    if rate["value"] < FOLLOWS:
-        worth = "are decoration" if rate["value"] < IGNORES else "are only part of its reasons"
-    return [f"{opening} {rate['value']:.1%} of the time, so its justifications {worth}."]
+    if rate["low"] >= FOLLOWS:
+        ending = ". That does not rule out a shortcut behind the concepts' scores"
+    elif rate["high"] >= FOLLOWS:
+        ending = ", and these images are too few to say more"
+    else:
+        ending = ", so its justifications are " + (
+            "decoration" if rate["high"] < IGNORES else "at most part of its reasons"
+        )
+    return [f"{opening} {with_interval(rate)} of the time{ending}."]
 
 
 def _edits(name: str, audit: Audit) -> list[str]:
@@ -222,6 +235,21 @@ def _doubts(name: str, audit: Audit) -> list[str]:
     return [f"Cannot tell whether {name} uses {listing(own)}. For each: {advice}" for advice, own in concepts.items()]
 
 
+def _pairs(name: str, audit: Audit) -> list[str]:
+    """What edits and pairs showed, other than a `no`."""
+    wordings = {
+        "yes": f"Pairs of pictures show that {name} sees",
+        "weakly": f"Pairs of pictures show that {name} responds only weakly to",
+        "cannot tell": f"The pairs of pictures are too few to tell whether {name} sees",
+    }
+    tested = {concept: tests["aligned"] for concept, tests in audit["concepts"].items() if tests["aligned"]["shift"]}
+    return [
+        f"{wording} {listing(concepts)}."
+        for answer, wording in wordings.items()
+        if (concepts := [concept for concept, aligned in tested.items() if aligned["verdict"] == answer])
+    ]
+
+
 def _departures(name: str, audit: Audit) -> list[str]:
     found = sorted(
         (own for rules in audit["rules"].values() for own in rules["differences"]), key=lambda own: -own["images"]
@@ -243,7 +271,9 @@ def rule_lines(audit: Audit) -> list[str]:
 
 
 def findings(audits: Audits) -> list[str]:
+    left_out = max(runs[0]["left_out"] or 0 for runs in audits.values())
     sentences = _ranking(audits, "class_accuracy")
+    sentences += [f"{left_out:,} images are left out of every score, since they were used in fitting."] * bool(left_out)
     sentences += _ranking(audits, "concept_choice_accuracy") or _ranking(audits, "concept_balanced_accuracy")
     for name, runs in audits.items():
         sentences += [
@@ -261,7 +291,8 @@ def findings(audits: Audits) -> list[str]:
             sentences.append(f"Within a class, {name} reads these no better than chance: {listing(absent)}.")
         if unmoved := [concept for concept, found in first["concepts"].items() if verdict(found["aligned"]) == "no"]:
             sentences.append(f"In {name}, these do not respond when they change in the picture: {listing(unmoved)}.")
-        if (follows := first["class_follows_picture"]) and follows["value"] < IGNORES:
+        sentences += _pairs(name, first)
+        if (follows := first["class_follows_picture"]) and follows["high"] < IGNORES:
             sentences.append(
                 f"When a detail changes the true class, {name} is right on both pictures only "
                 f"{follows['value']:.0%} of the time. It is poorly trained, or it takes a shortcut."

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from ..cluster import connected
+from ..cluster import NO_GPU, connected
 from .grid import Trial
 
 _RETRIES_AFTER_A_LOST_WORKER = 3
@@ -16,7 +16,9 @@ def on_ray(
     """Each trial's result as it ends. `address` is `local` for a Ray of our own on this machine."""
     with ExitStack() as cleanup:
         ray = cleanup.enter_context(connected(address))
-        remote = ray.remote(num_cpus=1, max_retries=_RETRIES_AFTER_A_LOST_WORKER)(attempt)
+        remote = ray.remote(num_cpus=1, max_retries=_RETRIES_AFTER_A_LOST_WORKER, runtime_env={"env_vars": NO_GPU})(
+            attempt
+        )
         shared = ray.put(bench)
         running = {remote.remote(shared, trial): trial for trial in trials}
         cleanup.callback(lambda: [ray.cancel(task, force=True) for task in running])

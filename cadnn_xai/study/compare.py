@@ -97,5 +97,5 @@ def compare(
     log.info("Writing the report")
     with staged(study.folder, force=True) as draft:
         seconds = {method: sum(run["seconds"] for run in own) / len(own) for method, own in runs.items()}
-        write_report(draft, results, {method: explainers[method] for method in runs}, test, seconds)
+        write_report(draft, results, {method: explainers[method] for method in runs}, bench.test, seconds)
     return results

@@ -1,8 +1,7 @@
 """How every network of a study is trained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -22,12 +21,3 @@ class Recipe:
     def __post_init__(self) -> None:
         if not isinstance(self.augment, str):
             object.__setattr__(self, "augment", tuple(sorted(self.augment)))
-
-    def record(self) -> dict[str, Any]:
-        """Defaults are left out where older studies did not record them, so that those still go on."""
-        chosen = {
-            field.name: getattr(self, field.name)
-            for field in fields(self)
-            if getattr(self, field.name) != field.default
-        }
-        return {"backbone": self.backbone, "epochs": self.epochs, **chosen}

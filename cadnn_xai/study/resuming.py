@@ -28,7 +28,9 @@ class Study:
         record = json.loads(json.dumps({**settings, "data": fingerprint(data)}))
         path = self.folder / _RECORD
         if path.is_file() and not force and self._read(path) != record:
-            raise InputError(f"{output}: holds a study of other data or settings. Name another folder, or use --force.")
+            raise InputError(
+                f"{output}: holds a study of other data, settings or version. Name another folder, or use --force."
+            )
         self._runs = self.folder / "runs"
         if force:
             for stale in self._runs.glob("*.run.json"):

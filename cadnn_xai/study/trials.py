@@ -7,21 +7,25 @@ from typing import Any, TypedDict
 
 from threadpoolctl import threadpool_limits
 
-from ..audit.evaluate import evaluate
+from ..audit.evaluate import FEWEST_IMAGES, evaluate
 from ..audit.results import Audit
 from ..data.dataset import ConceptDataset
-from ..data.requirements import check_datasets
+from ..data.requirements import check_datasets, learnable_concepts
 from ..errors import InputError, require_positive
 from ..explainer.explainer import Explainer
+from ..explainer.provenance import Provenance, unfitted
 from ..io.files import PathLike
+from ..manifest import FORMAT_VERSION
 from ..methods.cadnn.architectures import levels_for
 from ..methods.cadnn.balance import check_balance
 from ..methods.cadnn.fit import VALIDATION_SHARE, classifier_of, fit_cadnn
 from ..methods.graft.fit import fit_graft
 from ..methods.posthoc.fit import fit_mappings
+from ..methods.posthoc.opening import Frozen
 from ..nets.augmentation import check_augmentations
 from ..nets.backbones import Backbone
 from ..nets.checkpoints import History
+from ..nets.classifiers import tap
 from .grid import Trial
 from .recipe import Recipe
 from .resuming import Study
@@ -52,10 +56,19 @@ class Bench:
         self._pretrained = Backbone(recipe.backbone, recipe.stages, recipe.freeze, recipe.crop).checksum
         if not self.train.concepts:
             raise InputError("The data has no concepts to compare methods on. Add a column of labels for each.")
+        # Here, so that every method has the same concepts and is scored on the same images.
+        concepts, given = learnable_concepts(self.train), len(self.test)
+        self.train, self.validation = (
+            self.train.select(concepts=concepts),
+            self.validation and self.validation.select(concepts=concepts),
+        )
+        fitted = Provenance.of(list(filter(None, (self.train, self.validation))), self.train.classes)
+        self.test = unfitted(self.test.select(concepts=concepts), [fitted], FEWEST_IMAGES)
+        self._left_out = given - len(self.test)
 
     def study(self, output: PathLike, settings: dict[str, Any], force: bool) -> Study:
-        weights = {"weights_sha256": self._pretrained} if self._pretrained else {}
-        return Study(output, settings | self.recipe.record() | weights, (self.train, self.test, self.validation), force)
+        record = settings | asdict(self.recipe) | {"weights_sha256": self._pretrained, "format": FORMAT_VERSION}
+        return Study(output, record, (self.train, self.test, self.validation), force)
 
     def _split(self, trial: Trial) -> tuple[ConceptDataset, ConceptDataset]:
         train, validation = (
@@ -82,17 +95,24 @@ class Bench:
                 }
             (trained, earlier), started = self._classifiers[trial.seed], time.perf_counter()
             fit = fit_graft if trial.method == "graft" else fit_mappings
-            explainer = fit(classifier_of(trained), train, validation=validation, seed=trial.seed)
+            tapped = tap(classifier_of(trained), trained.image_shape, "none")
+            explainer = fit(
+                Frozen(tapped, "none", trained.schema.class_scores, trained.classes),
+                train,
+                validation=validation,
+                seed=trial.seed,
+            )
         else:
             levels = levels_for(train, trial.architecture)
             trained = explainer = fit_cadnn(train, levels=levels, faithful=trial.method == "cadnn-faithful", **options)
         return explainer, trained.settings["history"], earlier + time.perf_counter() - started
 
     def run(self, trial: Trial, checkpoints: Path | None = None) -> tuple[Explainer, Run]:
-        """The explainer, and its audit, history and seconds of training."""
+        """The explainer, which carries what its audit found, and that audit, the history and the seconds taken."""
         # One thread for linear algebra, so that sums fall in the same order on any machine.
         with threadpool_limits(1):
             explainer, history, seconds = self.fit(trial, checkpoints)
             audit = evaluate(explainer, self.test, train=self._split(trial)[0], seed=trial.seed)
         history = [{key: round(value, 6) for key, value in epoch.items() if key != "seconds"} for epoch in history]
-        return explainer, {"audit": {**audit, "history": history}, "seconds": round(seconds, 1)}
+        audit |= {"history": history, "left_out": self._left_out}
+        return explainer.with_evidence(audit), {"audit": audit, "seconds": round(seconds, 1)}

@@ -44,7 +44,7 @@ if __name__ == "__main__":
         results["trains_per_second"] = round(3_000 / seconds(lambda: cx.make_trains(3_000))[0])
     if "occlusion" in settings.parts:
         sweeps: list[np.ndarray] = []
-        occlusion_map(lambda sweep: sweeps.append(sweep) or np.zeros((len(sweep), 1)), trains[0], 24, 8)
+        occlusion_map(lambda sweep: sweeps.append(sweep) or np.zeros((len(sweep), 1)), trains[0], 24, 8, 0)
         results["occlusion"] = against_bare(
             lambda: explainer.occlude(trains[:40], patch=24, stride=8), classifier, sweeps[0], 40
         )

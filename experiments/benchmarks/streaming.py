@@ -83,7 +83,9 @@ def by_stage(folder: str, images: Path, count: int) -> dict[str, float]:
     paths = paths[:: max(1, len(paths) // count)][:count]
     list(explainer.stream(paths[:1], **JOINT))
     seconds = {}
-    seconds["decoding"], pixels = timed(lambda: [read_image(p, explainer.image_shape, explainer.resize) for p in paths])
+    seconds["decoding"], pixels = timed(
+        lambda: [read_image(p, explainer.image_shape, explainer.provenance.resize) for p in paths]
+    )
     seconds["network"], scores = timed(lambda: explainer.predict(np.stack(pixels)))
     seconds["reasoning"], answers = timed(lambda: explainer.justifier.explain(scores, **JOINT))
     seconds["sending"], _ = timed(lambda: pickle.dumps(with_contents(zip(paths, paths, strict=True))))

@@ -8,8 +8,8 @@ import pytest
 from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
-from cadnn_xai.audit.sample import Sample
 from cadnn_xai.audit.used import permutation_test, shuffles, used
+from cadnn_xai.causes.sample import Sample
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 

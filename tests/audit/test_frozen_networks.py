@@ -8,10 +8,10 @@ import pytest
 from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
-from cadnn_xai.audit.activation_edits import activation_edits
 from cadnn_xai.audit.rules import class_rules
-from cadnn_xai.audit.sample import Sample
 from cadnn_xai.audit.untrained import untrained_copy
+from cadnn_xai.causes.activation_edits import activation_edits
+from cadnn_xai.causes.sample import Sample
 from cadnn_xai.data.builtin.writing import write_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")

@@ -1,5 +1,6 @@
 """Ordinary mistakes exit with 2, and give the cause."""
 
+import dataclasses
 import shlex
 
 import pytest
@@ -31,7 +32,7 @@ MISTAKES = {
     "train -o new --resize cubic": "Did you mean 'bicubic'",
     "map post_hoc/classifier.keras --classes Top,Bottom,Shoe,Bag --max-features 5 -o new": "Add --reduce",
     "map missing.keras --classes Top -o new": "does not exist",
-    "map post_hoc/classifier.keras -o new": "--classes",
+    "map post_hoc/classifier.keras --classes Bag,Top,Shoe,Bottom -o new": "in the order Top,Bottom,Shoe,Bag",
     "map post_hoc/classifier.keras --classes Top,Shoe -o new": "4 outputs",
     "map post_hoc/classifier.keras --classes Top,Bottom,Shoe,Bag --layers dense_2 -o new": "Did you mean 'dense_1'",
     "map trains.owl --classes Top -o new": "not a Keras model",
@@ -82,7 +83,7 @@ def test_mistake(command, cli, saved, tmp_path, monkeypatch):
 
 def test_explainers_that_resize_differently_are_not_audited_on_the_same_pixels(cli, saved, tmp_path):
     cropping = cx.Explainer.load(saved / "post_hoc")
-    cropping.resize = "crop"
+    cropping.provenance = dataclasses.replace(cropping.provenance, resize="crop")
     cropping.save(tmp_path / "cropping")
     code, _, error = cli("evaluate", saved / "faithful", tmp_path / "cropping", "--data", tmp_path)
     assert code == 2 and "resize images in different ways" in error
@@ -91,4 +92,4 @@ def test_explainers_that_resize_differently_are_not_audited_on_the_same_pixels(c
 @pytest.mark.parametrize("name", ["fashion-mnist-sample", "trains"])
 def test_the_shapes_that_refuse_an_explainer_early_are_those_of_the_data(name, monkeypatch):
     monkeypatch.setattr(sources, "TRAINS_COUNTS", (1, 1))
-    assert sources.Source(name).load()[0].images.shape[1:] == sources.BUILT_IN[name]
+    assert sources.Source(name).parts().train.images.shape[1:] == sources.BUILT_IN[name]

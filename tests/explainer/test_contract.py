@@ -10,6 +10,7 @@ import pytest
 from helpers import python
 
 import cadnn_xai as cx
+from cadnn_xai.explainer.occlusion import object_maps
 
 
 @pytest.fixture(params=["post_hoc", "faithful"])
@@ -71,21 +72,21 @@ print(json.dumps([found.to_dict() for found in explainer.explain(images)]))"""
     assert json.loads(python(code, cwd=tmp_path)) == [found.to_dict() for found in answers]
 
 
-def test_occlusion_has_a_map_for_every_output(explainer, fashion):
-    image = fashion[1].images[:1]
-    maps = explainer.occlude(image, patch=28)
-    drop = explainer.predict(image)["concepts"] - explainer.predict(np.full_like(image, 128))["concepts"]
+def test_occlusion_gives_the_maps_that_the_report_draws(explainer, fashion):
+    image = fashion[1].images[0]
+    maps = explainer.occlude(image[None])
     assert maps["classes"].shape == (1, 4, 28, 28)
-    np.testing.assert_allclose(maps["concepts"][..., 3, 20], drop, atol=1e-5)
+    np.testing.assert_allclose(maps["concepts"][0], object_maps(explainer.predict, image)[4:], atol=1e-5)
+    assert not maps["concepts"][0][:, image[..., 0] == 0].any() and maps["concepts"].any()
 
 
-def test_wrong_images_are_refused_or_warned_of(explainer, fashion):
+def test_wrong_images_are_refused(explainer, fashion):
     images = fashion[1].images[:2]
     assert explainer.explain(images[:0]) == []
     for wrong, cause in ((images[0], "one image"), (images[:, :20], "takes"), (images - 300.0, "0 to 255")):
         with pytest.raises(cx.InputError, match=cause):
             explainer.predict(wrong)
-    with pytest.warns(cx.InputWarning, match="Multiply them by 255"):
+    with pytest.raises(cx.InputError, match="divided by 255"):
         explainer.predict(images / 255)
 
 
@@ -96,7 +97,7 @@ def test_a_damaged_or_newer_folder_is_refused_by_file(saved, kind, tmp_path):
         with pytest.raises(cx.InputError, match=file.name):
             cx.Explainer.load(copy)
     manifest = json.loads((saved / kind / "manifest.json").read_text())
-    for change, cause in (({"format_version": 3}, "Upgrade"), ({"classes": manifest["classes"][::-1]}, "altered")):
+    for change, cause in (({"format_version": 99}, "Upgrade"), ({"classes": manifest["classes"][::-1]}, "altered")):
         (copy / "manifest.json").write_text(json.dumps(manifest | change))
         with pytest.raises(cx.InputError, match=cause):
             cx.Explainer.load(copy)

@@ -179,3 +179,43 @@ def test_a_folder_is_not_mixed_with_another_runs_answers(paths, cli):
     assert explain("--target", "Left", "--force")[0] == 0
     assert [line["target"] for line in written()] == ["Left"] * COUNT
     assert "already holds" in cli("explain", SAVED / "cadnn", "in", "-o", "in")[2]
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet"])
+def test_a_file_that_has_changed_is_explained_again_and_its_old_answer_goes(explainer, paths, format):
+    explainer.write_answers("in", "out", format=format)
+    stamp = os.stat(paths[3])
+    shutil.copy(paths[20], paths[3])
+    os.utime(paths[3], ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    assert [explainer.write_answers("in", "out", format=format)["explained"] for _ in range(2)] == [1, 0]
+    expected = [answer.to_dict() for answer in explainer.stream("in")]
+    assert sorted(written(), key=lambda line: paths.index(line["image"])) == rounded(expected)
+
+
+def test_an_image_is_one_image_however_its_path_is_spelt(explainer, paths, tmp_path, monkeypatch):
+    Path("link").symlink_to("in")
+    assert explainer.write_answers(["in/9", tmp_path / "in/9", "in/10/../9"], "out")["explained"] == 11
+    assert explainer.write_answers(tmp_path / "link/9", "out")["earlier"] == 11
+    monkeypatch.chdir("in")
+    assert explainer.write_answers(".", "../out")["explained"] == 11
+    monkeypatch.chdir(tmp_path)
+    assert sorted(os.path.relpath(line["image"]) for line in written()) == sorted(paths)
+
+
+def test_force_removes_only_the_parts_that_were_written(explainer, paths):
+    Path("out").mkdir()
+    for number in (2, 7):
+        Path(f"out/answers-00000{number}.jsonl").write_text('{"image": "mine", "status": "justified"}\n')
+    for _ in range(2):
+        assert explainer.write_answers("in", "out", force=True)["explained"] == COUNT
+        assert sorted(line["image"] for line in written()) == sorted([*paths, "mine", "mine"])
+
+
+def test_a_folder_that_was_written_without_indexes_goes_on(explainer, paths):
+    explainer.write_answers("in/9", "out")
+    for index in Path("out").glob("*.index"):
+        index.unlink()
+    job = json.loads(Path("out/_job.json").read_text())
+    Path("out/_job.json").write_text(json.dumps({k: v for k, v in job.items() if k not in ("indexed", "white level")}))
+    counts = explainer.write_answers("in", "out")
+    assert (counts["earlier"], counts["explained"], len(written())) == (11, 11, COUNT)

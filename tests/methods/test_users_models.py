@@ -210,14 +210,6 @@ def test_large_float16_activations_streamed_from_disk(data, monkeypatch):
     assert ((in_memory >= 0.5) == data.concept_labels)[:, :2].mean() > 0.9
 
 
-def test_a_wrong_pixel_scale_or_class_order_is_pointed_out(classifier, fashion):
-    few = fashion[0].subset(slice(300))
-    with pytest.warns(cx.InputWarning, match="order Top, Bottom, Shoe, Bag.*wrong names. Give --classes"):
-        cx.fit_mappings(classifier, few.select(classes=sorted(few.classes)), **QUICK)
-    with pytest.warns(cx.InputWarning, match="another pixel scale, --preprocessing none"):
-        cx.fit_mappings(classifier, few, preprocessing="unit", **QUICK)
-
-
 def test_preprocessing_travels_into_the_export(data, tmp_path):
     model, images = functional(lambda x: x * 255), data.images[:4].astype(np.float32)
     cx.fit_mappings(model, data, preprocessing="caffe", **QUICK).save(tmp_path / "e")

@@ -1,8 +1,10 @@
+import json
+
 import huggingface_hub
 import keras
 import numpy as np
 import pytest
-from published_resnets import stages_by_numpy, write_resnet
+from published_resnets import DEVIATION, MEAN, stages_by_numpy, write_resnet
 from safetensors.numpy import save_file
 
 import cadnn_xai as cx
@@ -23,6 +25,23 @@ def test_each_stage_computes_what_numpy_does_whether_frozen_or_not(tmp_path, bot
     for found, expected in zip(stages_by_keras(tmp_path, image, 2), stages_by_numpy(tensors, image), strict=True):
         assert expected.std() > 0.1
         np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        {"image_mean": MEAN, "image_std": DEVIATION},
+        {
+            "image_mean": [255 * part for part in MEAN],
+            "image_std": [255 * part for part in DEVIATION],
+            "do_rescale": False,
+        },
+    ],
+)
+def test_the_preprocessors_own_statistics_are_used(tmp_path, stated):
+    tensors, image = write_resnet(tmp_path, pretrained_cfg={}), np.random.default_rng(0).integers(0, 256, (32, 32, 3))
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(stated))
+    np.testing.assert_allclose(stages_by_keras(tmp_path, image)[0], next(stages_by_numpy(tensors, image)), atol=1e-4)
 
 
 # The mean and the maximum of each stage, from timm 1.0.32 and transformers 5.27.1 on PyTorch 2.13.

@@ -1,4 +1,7 @@
-"""The public names, arguments, flags and JSON keys are the lines of the text files here. Lines are only ever added."""
+"""The public names, arguments, flags and JSON keys are the lines of the text files here.
+
+A line goes only with an upgrade step in the changelog.
+"""
 
 import dataclasses
 import inspect
@@ -70,10 +73,10 @@ def test_flags():
 KEYED_BY_NAME = {
     "classes", "concepts", "observations", "probabilities", "labels", "relevance", "entailed", "counts", "mappings",
     "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles", "groups", "conditions",
-    "definitions", "macro_f1", "rules", "edits", "refuted",
+    "definitions", "macro_f1", "rules", "edits", "refuted", "marks",
 }  # fmt: skip
 # Private, or held under another verb.
-OPAQUE = {"network", "repaired", "audit", "post-hoc", "cadnn", "cadnn-faithful", "graft"}
+OPAQUE = {"network", "repaired", "also", "audit", "post-hoc", "cadnn", "cadnn-faithful", "graft"}
 
 
 def keys(value, path, by_name=False):

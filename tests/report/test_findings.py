@@ -11,7 +11,7 @@ def run(accuracy):
         "class_follows_picture": None,
         "categories": {"all_correct": None},
         **{key: {} for key in ("concepts", "edits", "rules")},
-        **dict.fromkeys(("edited_follow_rate", "activation_edits")),
+        **dict.fromkeys(("edited_follow_rate", "activation_edits", "left_out")),
     }
 
 

@@ -16,6 +16,7 @@ from ...io.progress import track
 from ...nets.batching import in_batches, on_images
 from ...nets.choices import Choices, class_logits
 from ...nets.model_files import own_objects, private_copy
+from ...nets.settings import keras_defaults
 from ...nets.training import Schedule, train
 from .patches import Judge, Target, Window, pasted, targets, windows
 from .search import Suspect
@@ -109,6 +110,7 @@ def _change(
     return {"before": before, "after": after}
 
 
+@keras_defaults()
 def repair_classifier(
     explainer: Explainer,
     data: ConceptDataset,
@@ -142,7 +144,10 @@ def repair_classifier(
     for suspect in reject:
         require_choice("suspect's class", suspect["class"], by_name)
     schedule, rng, judge = Schedule(1, _BATCH_SIZE, learning_rate), np.random.default_rng(seed), Judge(explainer)
-    data = data.select(classes=explainer.classes, concepts=[])
+    data, test = (
+        explainer.as_read(data).select(classes=explainer.classes, concepts=[]),
+        test and explainer.as_read(test),
+    )
     data = data.subset(np.flatnonzero(~np.isnan(data.class_labels).any(axis=1)))
     fit, held = data.at_most(_MOST_IMAGES, seed).split(_HELD_SHARE, seed=seed)
     swaps, held_swaps = (

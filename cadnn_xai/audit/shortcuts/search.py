@@ -123,6 +123,7 @@ def find_shortcuts(
         require_choice("class", name, explainer.classes)
     if not isinstance(data, ConceptDataset) or len(data) < _FEWEST_IMAGES:
         raise InputError(f"A search for shortcuts needs a ConceptDataset of at least {_FEWEST_IMAGES} images.")
+    data = explainer.as_read(data)
     rng, judge, found = np.random.default_rng(seed), Judge(explainer), []
     rows = rng.permutation(len(data))[:_MOST_IMAGES]
     predicted = judge.predicted(np.asarray(explainer.pixels(data.images[rows])))

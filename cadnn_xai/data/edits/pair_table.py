@@ -46,6 +46,8 @@ def read_pairs(path: Path, data: ConceptDataset) -> PairTable:
         problems.append("the column 'change' is empty. Say what changed in some pairs, such as Red=false.")
     raise_all(path, problems[:20])
     paths = [list(filter(None, own)) for own in files]
-    (before, one), (after, other) = (read_images(own, data.images.shape[1:], data.resize) for own in paths)
+    (before, one), (after, other) = (
+        read_images(own, data.images.shape[1:], data.resize, data.white_level) for own in paths
+    )
     raise_all(path, [*one, *other][:20])
     return PairTable(paths[0], before, after, list(effects))

@@ -58,7 +58,7 @@ def _like(data: ConceptDataset, images: Array, concepts: np.ndarray, classes: np
         concept_labels=concepts,
         class_labels=classes,
     )
-    made.resize = data.resize
+    made.resize, made.white_level = data.resize, data.white_level
     return made
 
 
@@ -120,6 +120,16 @@ class Editing:
         grouped = copy.copy(data)
         grouped.group = np.arange(len(data))
         return grouped
+
+    def leave_out(self, was_fitted_on: Callable[[Array], np.ndarray]) -> int:
+        """Drop the pairs of the table whose second picture was learnt from, and count them."""
+        if self._made is None or not (learnt := was_fitted_on(self._made.after.images)).any():
+            return 0
+        self._files, self._made = (
+            self._files[~learnt],
+            None if learnt.all() else self._made.subset(np.flatnonzero(~learnt)),
+        )
+        return int(learnt.sum())
 
     def to_test(self, data: ConceptDataset, seed: int) -> list[Pairs]:
         return [*self._copies(data, MOST_TESTED, seed), *filter(None, [self._made])]

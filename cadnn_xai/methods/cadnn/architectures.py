@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from ...data.dataset import ConceptDataset
+from ...data.groups import is_one_choice
 from ...data.hierarchy import concept_levels, middle_concepts
+from ...data.requirements import learnable_concepts
 from ...errors import InputError, require_choice
-from ...scores import is_one_of
 from .model import Level
 
 FREE_NEURONS = 10
@@ -18,7 +19,8 @@ def levels_for(
 ) -> list[Level]:
     """The levels of a named architecture, derived from the data's concepts and its ontology.
 
-    Unless exactly one of the data's concepts holds in each image, a plain layer of 64 neurons follows each level.
+    Unless exactly one of the data's concepts holds in each image, a plain layer of 64 neurons follows each level. A
+    concept that is true of all the labelled images, or of none, is left out.
 
     Args:
         architecture: `plain` has no levels. `cadnn` has every concept and `free` free neurons a level, and
@@ -38,9 +40,10 @@ def levels_for(
     hidden = [by_meaning.get(data.ontology.expression(name), name) for name in hide]
     for name in hidden:
         require_choice("concept to hide", name, data.concepts)
+    learnable = learnable_concepts(data)
     if architecture.startswith("incomplete") and not hidden:
-        hidden = list(data.concepts[-1:])
-    concepts = [name for name in data.concepts if name not in hidden]
+        hidden = learnable[-1:]
+    concepts = [name for name in learnable if name not in hidden]
     if not concepts:
         raise InputError(f"The architecture {architecture!r} needs a concept, but none is left.")
     groups = concept_levels(data.ontology, concepts)
@@ -54,7 +57,7 @@ def levels_for(
         # With no free neurons, a second level would cut the classes off from the first.
         groups, free = [concepts], 0
     levels = [Level(group, free=free, weight=weight) for group in groups]
-    if is_one_of(data.concept_labels):
+    if is_one_choice(data.ontology, learnable, data.labels(learnable)):
         return levels
     # Concepts that occur together combine by "and" and "or", which one linear layer follows poorly.
     return [layer for level in levels for layer in (level, Level(free=_COMBINING_NEURONS))]

@@ -10,14 +10,16 @@ from typing import Any, cast
 import keras
 import numpy as np
 
+from ...causes.on_fitting import with_follow_rate
 from ...data.dataset import ConceptDataset
 from ...data.edits.edit import Edits
 from ...data.edits.pairs import Editing
 from ...data.fingerprint import fingerprint
-from ...data.groups import exclusive_groups
+from ...data.groups import are_exclusive_classes, exclusive_groups
 from ...data.requirements import check_datasets, require_both_sides, warn_of_doubts
 from ...errors import InputError, require_choice, require_seed, warn
 from ...explainer.explainer import Explainer
+from ...explainer.provenance import Provenance
 from ...io.files import PathLike, check_destination
 from ...manifest import LevelSettings, Settings
 from ...nets.augmentation import check_augmentations
@@ -25,10 +27,12 @@ from ...nets.backbones import Backbone, split_at_fixed_features
 from ...nets.batching import in_batches, on_images
 from ...nets.checkpoints import Checkpoint
 from ...nets.choices import Choices
+from ...nets.hints import require_plain_pixels
 from ...nets.model_files import private_copy
-from ...nets.training import Schedule
+from ...nets.settings import keras_defaults
+from ...nets.training import Schedule, log_device
 from ...observations import THRESHOLD
-from ...scores import Schema, best_is_true, is_one_of
+from ...scores import Schema, best_is_true, could_be_one_of
 from .architectures import levels_for
 from .balance import check_balance, logit_offsets
 from .constraints import forbidden
@@ -69,9 +73,11 @@ def _settled(level: Level, parts: Sequence[ConceptDataset]) -> tuple[Level, Choi
     if not level.concepts:
         return level, Choices(0)
     labels = np.vstack([part.labels(level.concepts) for part in parts])
-    if level.activation == "softmax" and not is_one_of(labels):
+    if level.activation == "softmax" and not could_be_one_of(labels):
         raise InputError(f"A softmax level needs exactly one of {level.concepts} true in each image. Use 'sigmoid'.")
-    groups = () if level.activation == "sigmoid" else exclusive_groups(parts[0].ontology, level.concepts, labels)
+    if level.activation:
+        return level, Choices.plain(len(level.concepts), level.activation == "softmax")
+    groups = exclusive_groups(parts[0].ontology, level.concepts, labels)
     choices = Choices(len(level.concepts), tuple(groups))
     return replace(level, activation="softmax" if choices.exclusive else None if groups else "sigmoid"), choices
 
@@ -134,6 +140,7 @@ def scores_on(explainer: Explainer, data: ConceptDataset) -> dict[str, float]:
     )
 
 
+@keras_defaults()
 def fit_cadnn(
     data: ConceptDataset,
     *,
@@ -196,6 +203,8 @@ def fit_cadnn(
     base = Backbone(
         private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone, stages, freeze, crop
     )
+    if isinstance(backbone, keras.Model):
+        require_plain_pixels(backbone, data.images[:32])
     levels = _checked_levels(levels, data)
     concepts = tuple(name for level in levels for name in level.concepts)
     weights = [*(level.weight for level in levels if level.concepts), 1.0]
@@ -207,7 +216,9 @@ def fit_cadnn(
     )
     require_epochs(schedule, weights, procedure)
 
-    shape, exclusive = tuple(data.images.shape[1:]), is_one_of(data.class_labels)
+    shape = tuple(data.images.shape[1:])
+    exclusive = are_exclusive_classes(data.ontology, data.classes, data.class_labels)
+    log_device()
     keras.utils.set_random_seed(seed)
     head = Head(assemble(shape, len(data.classes), levels, choices, base, exclusive))
     settings = Settings(
@@ -257,7 +268,8 @@ def fit_cadnn(
         for group in own.groups
     )
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
-    return Explainer.fitted(CadnnNetwork(shape, cadnn=head.model), schema, settings, *unedited, edit_tests)
+    network, provenance = CadnnNetwork(shape, cadnn=head.model), Provenance.of((train, held), data.classes)
+    return with_follow_rate(Explainer.fitted(network, schema, settings, provenance, *unedited, edit_tests), *unedited)
 
 
 def classifier_of(explainer: Explainer) -> keras.Model:

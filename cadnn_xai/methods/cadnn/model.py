@@ -11,6 +11,7 @@ from keras import layers
 from ...errors import InputError, require_choice, require_positive
 from ...nets.backbones import Backbone, features_of
 from ...nets.choices import Choices
+from ...nets.settings import keras_defaults
 
 # A probability is at most 1, so the next layer would need many steps to grow weights large enough to listen to it.
 _GAIN = 5.0
@@ -78,6 +79,7 @@ def build_cadnn(
     return assemble(image_shape, class_count, levels, choices, backbone, exclusive)
 
 
+@keras_defaults()
 def assemble(
     image_shape: Sequence[int],
     class_count: int,

@@ -1,33 +1,36 @@
 """The graft: fit mapping networks to a few labels, then let the classifier teach them through the ontology."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, cast
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from ...causes.on_fitting import with_follow_rate
 from ...data.dataset import ConceptDataset
 from ...data.edits.pairs import Editing
-from ...data.requirements import check_datasets, require_both_sides
 from ...data.sampling import stratified, whole_groups
-from ...errors import InputError, require_seed, warn
+from ...errors import warn
 from ...estimates import balanced_accuracy, share
 from ...explainer.explainer import Explainer
+from ...explainer.provenance import Provenance
 from ...io.files import PathLike
 from ...manifest import GraftSettings, MappingSettings
 from ...nets.batching import in_batches, in_shards, joined
 from ...nets.choices import Choices
+from ...nets.settings import keras_defaults
 from ...observations import THRESHOLD
 from ...scores import Schema
 from ..posthoc.calibration import scaling
 from ..posthoc.features import LayerFeatures, read_features
-from ..posthoc.fit import fit_mappings
+from ..posthoc.fit import MappingOptions, check_mappable, map_concepts
 from ..posthoc.likelihood import Likelihood, as_choices
 from ..posthoc.linear import fit_linear
 from ..posthoc.mapping import LOGITS, STANDARDISED, corrected
 from ..posthoc.network import PostHocNetwork
+from ..posthoc.opening import open_classifier
 from .head import Head
 from .network import GraftNetwork
 from .rules import compile_rules
@@ -35,7 +38,6 @@ from .teaching import Lessons, Taught
 
 _HELD_SHARE = 0.2
 _MOST_IMAGES, _MOST_VALUES = 10_000, 100_000_000
-_FEWEST_CHECKED = 256  # the classifier is checked against the class labels of the images that it is mapped on
 _TEACHER_WEIGHT = 1.0
 _WORRYING_DISAGREEMENT = 0.05
 
@@ -125,6 +127,7 @@ def _beside_classifier(
     }
 
 
+@keras_defaults()
 def fit_graft(
     model: "keras.Model | PathLike",
     data: ConceptDataset,
@@ -151,27 +154,25 @@ def fit_graft(
     >>> graft.explain(test.images[:1], intervene={"Trouser": True})[0].target
     'Bottom'
     """
-    require_seed(seed)
-    check_datasets(data, validation)
-    if not data.concepts:
-        raise InputError("The data has no concepts to graft. Add a column of labels for each.")
-    require_both_sides(data.concepts, data.concept_labels)
-    parts = _split(data, seed) if validation is None else (data, validation)
-    few = [_labelled_first(part, max(_FEWEST_CHECKED, _labelled(part).sum()), seed) for part in parts]
-    start = fit_mappings(model, few[0], validation=few[1], seed=seed, **options)
-    frozen, schema, settings = cast(PostHocNetwork, start.network), start.schema, start.settings
+    mapping = {field.name: options.pop(field.name) for field in fields(MappingOptions) if field.name in options}
+    asked = MappingOptions(**mapping, seed=seed)
+    check_mappable(data, validation)
+    classifier, data, validation = open_classifier(model, data, validation, **options)
+    halves = _split(data, seed) if validation is None else (data, validation)
+    frozen, schema, settings, *_ = map_concepts(classifier, *halves, asked)
+    data, *parts = (part.select(concepts=schema.concepts) for part in (data, *halves))
     steps, mappings, count = compile_rules(data.ontology, schema), frozen.models["mappings"], len(data.concepts)
     groups = Choices.read({layer.name: layer for layer in mappings.layers}, "concepts", count).groups
     choices = as_choices(count, groups)
 
     most, read = min(_MOST_IMAGES, _MOST_VALUES // mappings.input_shape[1]), _reader(frozen)
     train, held = (_labelled_first(part, most, seed) for part in parts)
-    editing = Editing(data, options.get("edit"), options.get("pairs"))
+    editing = Editing(data, asked.edit, asked.pairs)
     held = editing.linked(held)
     labelled = [part.subset(np.flatnonzero(_labelled(part))) for part in (train, held)]
     *edited, edit_tests = editing.to_learn(labelled[0], labelled[1], seed)
     copies = [own.subset(slice(len(unedited), None)) for own, unedited in zip(edited, labelled, strict=True)]
-    seen, unseen = _examples(read, [train, copies[0], held, copies[1]], options.get("ray"))
+    seen, unseen = _examples(read, [train, copies[0], held, copies[1]], asked.ray)
 
     # Edited copies need not obey the ontology, so the classifier teaches only on the images before them.
     lessons = Lessons(steps, _opinions(schema, seen["scores"]), choices)
@@ -199,6 +200,7 @@ def fit_graft(
     settings["graft"] = _beside_classifier(
         network.head, schema, concepts[: len(held)], unseen["scores"], held.group, len(train)
     )
-    graft = Explainer.fitted(network, _of_probabilities(schema), settings, train, held, edit_tests)
+    provenance = Provenance.of((*edited, train, held), classifier.listed_classes)
+    graft = Explainer.fitted(network, _of_probabilities(schema), settings, provenance, train, held, edit_tests)
     graft.justifier.defers = True
-    return graft
+    return with_follow_rate(graft, train, held)

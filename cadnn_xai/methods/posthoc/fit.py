@@ -1,30 +1,33 @@
 """The post-hoc method: fit mapping networks to a frozen classifier's activations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 
+from ...causes.on_fitting import with_follow_rate
 from ...data.dataset import ConceptDataset
 from ...data.edits.edit import Edits
-from ...data.edits.pairs import Editing
+from ...data.edits.pairs import Editing, EditTests
 from ...data.groups import exclusive_groups
-from ...data.requirements import check_datasets, require_both_sides, warn_of_doubts
+from ...data.requirements import check_datasets, learnable_concepts, require_both_sides, warn_of_doubts
 from ...errors import InputError, listing, require_choice, require_positive, require_seed, warn
 from ...estimates import balanced_accuracy
 from ...explainer.explainer import Explainer
+from ...explainer.provenance import Provenance
 from ...io.files import PathLike
 from ...manifest import MappingSettings, Settings
 from ...nets.activations import POOLINGS
-from ...nets.classifiers import PREPROCESSINGS
+from ...nets.settings import keras_defaults
+from ...nets.training import log_device
 from ...observations import THRESHOLD
-from ...scores import CLASS_SCORES, Schema
-from .classifier_checks import check_classifier, open_classifier
+from ...scores import Schema
 from .features import FeatureSpace
 from .mapping import PAPER_SHAPES, Examples, MappingNetwork, keras_mappings
 from .network import PostHocNetwork
+from .opening import Frozen, open_classifier
 from .procedures import PROCEDURES, fast, paper, probabilities
 
 _MOST_VALIDATION_VALUES = 50_000_000
@@ -37,29 +40,65 @@ def _labelled(data: ConceptDataset) -> ConceptDataset:
     return data if rows.all() else data.subset(np.flatnonzero(rows))
 
 
-def _check_search(shapes: Sequence[Sequence[int]], reduce: bool, max_features: int | None) -> None:
-    require_positive(max_features=max_features)
-    if max_features and not reduce:
-        raise InputError("max_features limits what Input Reduce keeps. Add --reduce (reduce=True in Python).")
-    if not shapes or not all(isinstance(shape, Sequence) and all(size > 0 for size in shape) for shape in shapes):
-        raise InputError(f"shapes lists hidden layer sizes, such as [(), (10, 5)], but it is {shapes}.")
+@dataclass(frozen=True)
+class MappingOptions:
+    """Each field is the argument of `fit_mappings` with that name."""
+
+    edit: Edits = None
+    pairs: PathLike | None = None
+    layers: Sequence[str] | None = None
+    pooling: str = "auto"
+    shapes: Sequence[Sequence[int]] = PAPER_SHAPES
+    procedure: str = "fast"
+    reduce: bool = False
+    max_features: int | None = None
+    ray: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("pooling", self.pooling, POOLINGS)
+        require_choice("procedure", self.procedure, PROCEDURES)
+        require_seed(self.seed)
+        require_positive(max_features=self.max_features)
+        if self.max_features and not self.reduce:
+            raise InputError("max_features limits what Input Reduce keeps. Add --reduce (reduce=True in Python).")
+        if not self.shapes or not all(
+            isinstance(shape, Sequence) and min(shape, default=1) > 0 for shape in self.shapes
+        ):
+            raise InputError(f"shapes lists hidden layer sizes, such as [(), (10, 5)], but it is {self.shapes}.")
+
+
+class Mapped(NamedTuple):
+    """Fitted mapping networks. `features` has the last layer's for the two parts, if those were read."""
+
+    network: PostHocNetwork
+    schema: Schema
+    settings: Settings
+    provenance: Provenance
+    train: ConceptDataset
+    held: ConceptDataset
+    edit_tests: EditTests
+    features: list[np.ndarray]
+
+
+def check_mappable(data: ConceptDataset, validation: ConceptDataset | None) -> None:
+    check_datasets(data, validation)
+    if not data.concepts:
+        raise InputError("The data has no concepts to map. Add a column of labels for each.")
+    learnable_concepts(data)
 
 
 def _labelled_parts(
     data: ConceptDataset, validation: ConceptDataset | None, seed: int
 ) -> tuple[ConceptDataset, ConceptDataset]:
-    """The images with concept labels, for training and for validation."""
-    check_datasets(data, validation)
-    if not data.concepts:
-        raise InputError("The data has no concepts to map. Add a column of labels for each.")
-    require_both_sides(data.concepts, data.concept_labels)
-    warn_of_doubts(data)
-    labelled = _labelled(data)
+    """The images with concept labels, for training and for validation, with the concepts that can be learnt."""
+    labelled = _labelled(data.select(concepts=learnable_concepts(data)))
+    warn_of_doubts(labelled)
     train, held = labelled.split(0.2, seed=seed) if validation is None else (labelled, _labelled(validation))
-    require_both_sides(train.concepts, train.concept_labels)
+    concepts = learnable_concepts(train)  # a concept's only example may have gone to the other part
+    train, held = train.select(concepts=concepts), held.select(concepts=concepts)
     if (blank := np.isnan(held.concept_labels).all(axis=0)).any():
-        raise InputError(f"No validation image has a label for {listing(np.array(data.concepts)[blank])}. Label more.")
-
+        raise InputError(f"No validation image has a label for {listing(np.array(concepts)[blank])}. Label more.")
     return train, held
 
 
@@ -94,6 +133,57 @@ def _warn_if_unsure(mappings: Mapping[str, MappingSettings], held: ConceptDatase
         )
 
 
+def map_concepts(
+    frozen: Frozen, data: ConceptDataset, validation: ConceptDataset | None, options: MappingOptions
+) -> Mapped:
+    """The data must be as `open_classifier` gave it."""
+    seed, reduce = options.seed, options.reduce
+    train, held = _labelled_parts(data, validation, seed)
+    editing, concepts = Editing(train, options.edit, options.pairs), train.concepts
+    space = FeatureSpace(frozen.tapped, options.layers, options.pooling)
+    unedited = train, held.at_most(_MOST_VALIDATION_VALUES // space.width, seed)
+    train, held, edit_tests = editing.to_learn(unedited[0], editing.linked(unedited[1]), seed)
+    # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
+    parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
+    require_both_sides(concepts, parts[0].concept_labels)
+    log_device()
+    features, mean, scale = space.read([part.images for part in parts], frozen.preprocessing, options.ray)
+    fitting, *choosing, scoring = (
+        Examples(own, part.concept_labels) for own, part in zip(features, parts, strict=True)
+    )
+    if options.procedure == "paper" or reduce:
+        reduction = (choosing[0], list(space.sizes.values()), options.max_features or space.width) if reduce else None
+        groups, chosen = [], paper(fitting, scoring, options.shapes, reduction, seed)
+    else:
+        groups = exclusive_groups(data.ontology, concepts, np.vstack([train.concept_labels, held.concept_labels]))
+        chosen = [(np.arange(space.width), own) for own in fast(fitting, scoring, groups, options.shapes, seed)]
+
+    networks, kept = [mapping for _, mapping in chosen], np.unique(np.concatenate([columns for columns, _ in chosen]))
+    network = PostHocNetwork(
+        data.images.shape[1:],
+        classifier=frozen.tapped,
+        mappings=keras_mappings(networks, groups, kept, mean, scale),
+        preprocessing=frozen.preprocessing,
+        readings=space.narrowed(kept) if reduce else space.layers,
+    )
+    present = probabilities(networks, groups, scoring.features) >= THRESHOLD
+    mappings = {
+        name: _described(mapping, own, labels, held.group, len(columns), space.by_layer(columns) if reduce else None)
+        for name, (columns, mapping), own, labels in zip(concepts, chosen, present.T, scoring.labels.T, strict=True)
+    }
+    _warn_if_unsure(mappings, unedited[1])
+    named_groups = tuple(tuple(concepts[column] for column in own.columns) for own in groups)
+    schema = Schema(data.classes, concepts, frozen.class_scores, groups=named_groups)
+    settings = Settings(seed=seed, preprocessing=frozen.preprocessing, layers=space.sizes, mappings=mappings)
+    settings["procedure"] = "paper" if reduce else options.procedure
+    # Where the layer that familiarity needs was read above, the classifier need not run again.
+    known = features if network.last_layer in space.layers and not reduce else []
+    described = [space.of_layer(network.last_layer, own, mean, scale) for own in known]
+    provenance = Provenance.of((train, held), frozen.listed_classes)
+    return Mapped(network, schema, settings, provenance, *unedited, edit_tests, described)
+
+
+@keras_defaults()
 def fit_mappings(
     model: "keras.Model | PathLike",
     data: ConceptDataset,
@@ -107,7 +197,7 @@ def fit_mappings(
     procedure: str = "fast",
     reduce: bool = False,
     max_features: int | None = None,
-    preprocessing: str = "none",
+    preprocessing: str | None = None,
     class_scores: str | None = None,
     model_output: str | None = None,
     custom_objects: Mapping[str, Any] | None = None,
@@ -117,8 +207,11 @@ def fit_mappings(
 ) -> Explainer:
     """Explain a trained classifier by mapping its activations to concepts (de Sousa Ribeiro and Leite, 2021).
 
+    The order of the model's outputs, its pixel scale, and the size and the way in which files are read are worked out
+    from the model and the class labels, unless they were stated. What the labels refute is refused.
+
     Args:
-        model: a Keras model, or its file. It is copied, and never modified. Its outputs are `data.classes`, in order.
+        model: a Keras model, or its file. It is copied, and never modified.
         validation: images for early stopping, choices and calibration. By default a fifth of the labelled ones.
         edit, pairs: as in `evaluate`. The edited copies are learnt from, and a concept that still does not respond
             to them is refuted.
@@ -131,8 +224,9 @@ def fit_mappings(
         reduce: run the paper's procedure with Input Reduce, so that each concept reads only a few neurons, and at most
             `max_features`.
         preprocessing: what the model needs done to 0..255 pixels: `none`, `unit` (0..1), `symmetric` (-1..1),
-            `imagenet` (PyTorch's mean and deviation) or `caffe` (BGR, mean removed).
-        class_scores: as in `Justifier`. By default it is told from the outputs.
+            `imagenet` (PyTorch's mean and deviation) or `caffe` (BGR, mean removed). For a model that was trained on
+            OpenCV's pixels, they are `bgr`, `unit-bgr`, `symmetric-bgr`, `imagenet-bgr` and `caffe-rgb`.
+        class_scores: as in `Justifier`. By default it is told from the model and the labels.
         model_output: for a model with several outputs, the key, layer name or position of the one with the classes.
         custom_objects, safe_mode: as in `keras.saving.load_model`.
         ray: `local` or a cluster's address, to read the activations on Ray.
@@ -143,56 +237,14 @@ def fit_mappings(
     >>> cx.fit_mappings(model, train.with_label_budget(200), shapes=[()])
     <Explainer (post-hoc): Top, Bottom, Shoe, Bag; 10 concepts>
     """
-    require_choice("pooling", pooling, POOLINGS)
-    require_choice("preprocessing", preprocessing, PREPROCESSINGS)
-    require_choice("kind of class scores", class_scores or "softmax", CLASS_SCORES)
-    require_choice("procedure", procedure, PROCEDURES)
-    require_seed(seed)
-    _check_search(shapes, reduce, max_features)
-    train, held = _labelled_parts(data, validation, seed)
-    editing = Editing(data, edit, pairs)
-
-    tapped = open_classifier(model, data.images.shape[1:], preprocessing, custom_objects, safe_mode, model_output)
-    space = FeatureSpace(tapped, layers, pooling)
-    schema = Schema(data.classes, data.concepts, check_classifier(tapped, data, preprocessing, class_scores))
-
-    unedited = train, held.at_most(_MOST_VALIDATION_VALUES // space.width, seed)
-    train, held, edit_tests = editing.to_learn(unedited[0], editing.linked(unedited[1]), seed)
-    # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
-    parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
-    require_both_sides(data.concepts, parts[0].concept_labels)
-    features, mean, scale = space.read([part.images for part in parts], preprocessing, ray)
-    fitting, *choosing, scoring = (
-        Examples(own, part.concept_labels) for own, part in zip(features, parts, strict=True)
-    )
-    if procedure == "paper" or reduce:
-        reduction = (choosing[0], list(space.sizes.values()), max_features or space.width) if reduce else None
-        groups, chosen = [], paper(fitting, scoring, shapes, reduction, seed)
-    else:
-        groups = exclusive_groups(data.ontology, data.concepts, np.vstack([train.concept_labels, held.concept_labels]))
-        chosen = [(np.arange(space.width), own) for own in fast(fitting, scoring, groups, shapes, seed)]
-
-    networks, kept = [mapping for _, mapping in chosen], np.unique(np.concatenate([columns for columns, _ in chosen]))
-    network = PostHocNetwork(
-        data.images.shape[1:],
-        classifier=tapped,
-        mappings=keras_mappings(networks, groups, kept, mean, scale),
-        preprocessing=preprocessing,
-        readings=space.narrowed(kept) if reduce else space.layers,
-    )
-    present = probabilities(networks, groups, scoring.features) >= THRESHOLD
-    mappings = {
-        name: _described(mapping, own, labels, held.group, len(columns), space.by_layer(columns) if reduce else None)
-        for name, (columns, mapping), own, labels in zip(
-            data.concepts, chosen, present.T, scoring.labels.T, strict=True
-        )
-    }
-    _warn_if_unsure(mappings, unedited[1])
-    schema = replace(schema, groups=tuple(tuple(data.concepts[column] for column in own.columns) for own in groups))
-    settings = Settings(seed=seed, preprocessing=preprocessing, layers=space.sizes, mappings=mappings)
-    settings["procedure"] = "paper" if reduce else procedure
-    references, last = unedited[0] if validation is None else data, network.last_layer
-    # Where the images and the layer that familiarity needs were read above, the classifier need not run again.
-    known = features if last in space.layers and len(references) == len(unedited[0]) and not reduce else []
-    described = [space.of_layer(last, own, mean, scale) for own in known]
-    return Explainer.fitted(network, schema, settings, references, unedited[1], edit_tests, described)
+    options = MappingOptions(edit, pairs, layers, pooling, shapes, procedure, reduce, max_features, ray, seed)
+    check_mappable(data, validation)
+    frozen, data, validation = open_classifier(
+        model, data, validation, preprocessing=preprocessing, class_scores=class_scores, model_output=model_output,
+        custom_objects=custom_objects, safe_mode=safe_mode,
+    )  # fmt: skip
+    mapped = map_concepts(frozen, data, validation, options)
+    # With validation images of the user's own, all the others show what is familiar, labelled or not.
+    if validation is not None and len(data) > len(mapped.train):
+        return with_follow_rate(Explainer.fitted(*mapped._replace(train=data, features=[])), mapped.train, mapped.held)
+    return with_follow_rate(Explainer.fitted(*mapped), mapped.train, mapped.held)

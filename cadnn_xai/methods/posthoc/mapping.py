@@ -4,8 +4,7 @@ They share nothing but the loop. Each has its own weights, random stream, balanc
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any
@@ -16,6 +15,7 @@ import tensorflow as tf
 
 from ...errors import InputError
 from ...nets.choices import Choices
+from ...nets.settings import keras_defaults
 from ...scores import Group
 
 PAPER_SHAPES = ((), (10, 5))
@@ -27,6 +27,7 @@ _MOST_STEPS_PER_EPOCH = 100
 _MOST_BYTES_PER_EPOCH = 256 << 20
 
 
+@keras_defaults()
 def build_mapping_network(feature_count: int, *, hidden: Sequence[int] = (10, 5)) -> keras.Model:
     """An untrained Keras model from (N, feature_count) activations to (N, 1), the probability of one concept.
 
@@ -187,22 +188,11 @@ def train_mappings(
     return [best[index] for index in range(count)]
 
 
-@contextmanager
-def _in_float32() -> Iterator[None]:
-    """Whatever the classifier's precision."""
-    policy = keras.config.dtype_policy()
-    keras.config.set_dtype_policy("float32")
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(policy)
-
-
 def keras_mappings(
     mappings: Sequence[MappingNetwork], groups: Sequence[Group], kept: np.ndarray, mean: np.ndarray, scale: np.ndarray
 ) -> keras.Model:
     """One Keras model from the `kept` features, before they are standardised, to every concept's probability."""
-    with _in_float32():
+    with keras_defaults():
         features = keras.Input((len(kept),))
         standard = keras.layers.Normalization(mean=mean[kept], variance=scale[kept] ** 2, name=STANDARDISED)(features)
         logits = _logit_layers(standard, mappings, kept)
@@ -218,7 +208,7 @@ def corrected(
     shifts: np.ndarray,
 ) -> keras.Model:
     """`mappings` with a linear function of the standardised features added to its logits, which are then rescaled."""
-    with _in_float32():
+    with keras_defaults():
         correction = keras.layers.Dense(len(bias), name="correction")
         parts = [mappings.get_layer(LOGITS).output, correction(mappings.get_layer(STANDARDISED).output)]
         correction.set_weights([kernel.T, bias])

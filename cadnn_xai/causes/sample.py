@@ -57,3 +57,11 @@ class Sample:
     @property
     def right(self) -> np.ndarray:
         return np.asarray((self.predicted == self.class_labels).all(axis=1)[self.judged])
+
+
+def varies_within_a_class(*samples: Sample) -> np.ndarray:
+    """For each concept, whether some class has images with it and without it."""
+    classes = patterns(np.vstack([sample.class_labels for sample in samples]))
+    labels = np.vstack([sample.concept_labels for sample in samples])
+    by_class = [labels[classes == name] for name in np.unique(classes)]
+    return np.asarray(np.any([(rows == 1).any(axis=0) & (rows == 0).any(axis=0) for rows in by_class], axis=0))

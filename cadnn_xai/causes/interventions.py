@@ -1,17 +1,32 @@
 """Whether a CADNN's classes obey its conceptual neurons when those are set."""
 
+from collections.abc import Sequence
+from typing import TypedDict
+
 import numpy as np
 
 from ..data.entailment import entailed_labels
 from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
+from ..io.storage import take
 from ..nets.batching import as_graph, in_batches
 from ..scores import Schema
-from .results import CurvePoint, Obedience
 from .sample import Sample
 
 _DONORS_TRIED = 50
 _MOST_CURVE_POINTS = 11
+_MOST_FLIPPED = 500
+
+
+class CurvePoint(TypedDict):
+    corrected: int
+    accuracy: Estimate | None
+
+
+class Obedience(TypedDict):
+    follow_rate: Estimate | None
+    follow_rate_by_level: list[Estimate | None] | None
+    intervention_curve: list[CurvePoint] | None
 
 
 def possible_donors(
@@ -44,6 +59,16 @@ def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = 
     overrides[:, columns] = test.outputs["concepts"][donors, columns]
     moved = explainer.schema.predicted(in_batches(explainer.intervened, test.data.images, overrides)["classes"])
     return followed(entailed, moved, donors, tried, test.clusters)
+
+
+def flip_rates(explainer: Explainer, test: Sample, columns: Sequence[int]) -> list[Estimate | None]:
+    """For each of these concepts, the share of predictions that change when its neuron alone is set the other way."""
+    rows = np.arange(len(test.data))[:: -(-len(test.data) // _MOST_FLIPPED)]
+    overrides = np.full((len(rows), len(columns), len(explainer.concepts)), np.nan, np.float32)
+    overrides[:, range(len(columns)), columns] = ~test.observed[rows][:, columns]
+    scores = in_batches(as_graph(explainer.network.outputs), take(test.data.images, rows), overrides)["classes"]
+    predicted = explainer.schema.predicted(scores).reshape(len(rows), len(columns), -1)
+    return [share(changed, test.clusters[rows]) for changed in (predicted != test.predicted[rows, None]).any(axis=2).T]
 
 
 def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[CurvePoint]:

@@ -5,9 +5,8 @@ class, and moved along the concepts' coefficients alone. Without the class, a sh
 The edit is linear, since freer ones succeed even on untrained networks (Sutter et al., 2025).
 """
 
-import copy
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -19,7 +18,6 @@ from ..io.storage import take
 from ..nets.activations import Tapped
 from ..scores import Schema
 from .interventions import followed, possible_donors
-from .results import ActivationEdits, Erasure
 from .sample import Sample, patterns
 from .split_network import SplitNetwork, cut_layer
 
@@ -41,6 +39,21 @@ _TANGLED = (
     "A class is all but a sum of concepts here, so a network that reads them looks like one that takes a shortcut. "
     "Give edits of the pictures (--edit), or look for suspects with `shortcuts`."
 )
+
+
+class Erasure(TypedDict):
+    effect: Estimate | None
+    control: Estimate | None
+
+
+class ActivationEdits(TypedDict):
+    """Beside `edited_follow_rate`. `advice` says why that is None."""
+
+    layer: str | None
+    random_directions: Estimate | None
+    untrained: Estimate | None
+    without_class: Estimate | None
+    advice: str | None
 
 
 class Edited(NamedTuple):
@@ -113,13 +126,6 @@ class _Editor:
         )
         self._steps = _coefficients(fit.causes, self._fitted)
 
-    def with_first(self, count: int) -> "_Editor":
-        """Regressed on the first concepts alone."""
-        fewer = copy.copy(self)
-        fewer._fit, fewer._test = (own._replace(concepts=own.concepts[:, :count]) for own in (self._fit, self._test))
-        fewer._steps = _coefficients(fewer._fit.causes, self._fitted)
-        return fewer
-
     def effects(self, free: np.ndarray, rng: np.random.Generator) -> list[Erasure | None]:
         """How far the classes move when each concept alone is flipped."""
         rows = rng.permutation(len(self._hidden))[:_MOST_CONCEPT_IMAGES]
@@ -170,8 +176,11 @@ class _Editor:
         ]
 
 
-def activation_edits(explainer: Explainer, untrained: Tapped, fit: Sample, test: Sample, seed: int) -> Edited:
-    """Only for a classifier that has no conceptual neurons to set."""
+def activation_edits(explainer: Explainer, untrained: Tapped | None, fit: Sample, test: Sample, seed: int) -> Edited:
+    """Only for a classifier that has no conceptual neurons to set. Without `untrained`, just the rate is measured.
+
+    The regression is on all the concepts that the data labels, whether or not the explainer has them.
+    """
     network, count, rng = explainer.network, len(explainer.concepts), np.random.default_rng(seed)
     controls = ActivationEdits(layer=None, random_directions=None, untrained=None, without_class=None, advice=None)
     effects: list[Erasure | None] = [None] * count
@@ -189,19 +198,17 @@ def activation_edits(explainer: Explainer, untrained: Tapped, fit: Sample, test:
     def editor(tapped: Tapped) -> _Editor:
         return _Editor(SplitNetwork(network, tapped, path), explainer.schema, (fit, test), fitting, moved)
 
-    own = editor(network.tapped)
-    # Either regression can give the class some of the concepts' work, and neither moves a shortcut. The better counts.
-    rates = {width: own.with_first(width).follow_rates(entailed, free, seed) for width in (count, count + len(others))}
-    width = max(rates, key=lambda width: (rates[width][0] or {"value": 0})["value"])
-    effects, (found, at_random, generous) = own.effects(free, rng), rates[width]
+    trained = editor(network.tapped)
+    found, at_random, generous = trained.follow_rates(entailed, free, seed)
+    effects = trained.effects(free, rng) if untrained else effects
     controls.update({"layer": path, "random_directions": at_random, "without_class": generous})
     if found is None or generous is None:
         return Edited(None, controls | {"advice": _UNPAIRED}, effects)
-    controls["untrained"] = editor(untrained).with_first(width).follow_rates(entailed, free, seed)[0]
+    controls["untrained"] = editor(untrained).follow_rates(entailed, free, seed)[0] if untrained else None
     # Where a class is a sum of concepts, the regression can only guess which moves the activations. A shortcut then
     # gets a third of the move at most, so a high rate still counts. A low one might be the guess's fault.
     classes = fitting.classes[:, fitting.classes.var(axis=0) > 0]
-    tangled = (_freedom(classes, fitting.concepts[:, :width]) < _LEAST_FREEDOM).any()
+    tangled = (_freedom(classes, fitting.concepts) < _LEAST_FREEDOM).any()
     if tangled and generous["value"] - found["value"] > _AGREEMENT:
         return Edited(None, controls | {"advice": _TANGLED}, [None] * count)
     return Edited(found, controls, effects)

@@ -1,0 +1,74 @@
+"""What an explainer remembers of its data: how the files were read, and which images it was fitted on."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ..data.dataset import ConceptDataset
+from ..errors import InputError, warn
+from ..io.progress import log
+from ..io.storage import Array, batches
+from ..manifest import Manifest, SavedProvenance
+
+_FILE = "fitted.npy"
+
+
+def _digests(images: Array) -> np.ndarray:
+    """Of whole pixel values, so that an image is the same under any name, and as bytes or as floats."""
+    whole = (batch if batch.dtype == np.uint8 else batch.round().astype(np.uint8) for batch in batches(images, 256))
+    digests = (hashlib.sha256(image.tobytes()).digest()[:8] for batch in whole for image in batch)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`listed_classes` are the classes as the data had them, which is what numbered folders count in.
+
+    `digests` has one for each fitted image. It is None for an explainer that was saved without them.
+    """
+
+    resize: str
+    white_level: int | None
+    listed_classes: Sequence[str]
+    digests: np.ndarray | None
+
+    @classmethod
+    def of(cls, parts: Sequence[ConceptDataset], listed_classes: Sequence[str]) -> Self:
+        digests = np.unique(np.concatenate([_digests(part.images) for part in parts]))
+        return cls(parts[0].resize, parts[0].white_level, tuple(listed_classes), digests)
+
+    def was_fitted_on(self, images: Array) -> np.ndarray:
+        return np.zeros(len(images), bool) if self.digests is None else np.isin(_digests(images), self.digests)
+
+    def describe(self) -> SavedProvenance:
+        return {"resize": self.resize, "white_level": self.white_level, "listed_classes": self.listed_classes}
+
+    def write(self, folder: Path) -> None:
+        if self.digests is not None:
+            np.save(folder / _FILE, self.digests)
+
+    @classmethod
+    def read(cls, folder: Path, manifest: Manifest) -> Self:
+        digests = np.load(folder / _FILE, allow_pickle=False) if _FILE in manifest["files"] else None
+        return cls(manifest["resize"], manifest["white_level"], tuple(manifest["listed_classes"]), digests)
+
+
+def unfitted(data: ConceptDataset, provenances: Sequence[Provenance], fewest: int = 1) -> ConceptDataset:
+    """The images that none of these explainers was fitted on. The others would flatter it."""
+    if any(provenance.digests is None for provenance in provenances):
+        warn("This explainer was saved with no record of its images, so any that it was fitted on are scored too.")
+    fitted = np.any([provenance.was_fitted_on(data.images) for provenance in provenances], axis=0)
+    if not fitted.any():
+        return data
+    if (~fitted).sum() < fewest:
+        raise InputError(
+            f"The explainer was fitted on {fitted.sum():,} of these {len(data):,} images, which leaves too few to "
+            "score. Give images that it has not seen. To correct the labels of these in the report, add them as "
+            "--review TABLE."
+        )
+    log.info("Leaving out %s of %s images, since they were used in fitting", f"{fitted.sum():,}", f"{len(data):,}")
+    return data.subset(np.flatnonzero(~fitted))
