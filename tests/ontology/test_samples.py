@@ -150,7 +150,7 @@ def test_obo_means_what_its_specification_says(tmp_path, frames, axioms):
 
 
 def test_owl_axioms_in_an_obo_header_may_be_bare_and_broken_over_lines(tmp_path):
-    header = "ontology: t\nowl-axioms: SubClassOf(:T_1\nowl-axioms: :T_2)"
+    header = "ontology: t\ndc.title: T\nowl-axioms: SubClassOf(:T_1\nowl-axioms: :T_2)"
     assert follows(loaded(tmp_path, obo("[Term]; id: T:1", header=header)), "T:1", "T:2")
 
 

@@ -13,7 +13,7 @@ from ..structure import Malformed
 _HEADER_TAGS = ("ontology", "import", "idspace", "owl-axioms")
 # Tags with no meaning in OWL, but so like one that has that they would pass for a misspelling.
 _LOOKALIKES = ("is_anti_symmetric", "is_irreflexive", "disjoint_over")
-_TAG = re.compile(r"[\w-]+(?=:)")
+_TAG, _HEADER_TAG = re.compile(r"[\w-]+(?=:)"), re.compile(r"[^\s:\\]+(?=:)")  # a header may have any tag
 _EXACT_SYNONYM = re.compile(r'(?:exact_synonym:\s*("(?:[^"\\]|\\.)*")|synonym:\s*("(?:[^"\\]|\\.)*")\s+EXACT)')
 _PLAIN_XREF = re.compile(r"xref:\s*(\w[\w.-]*:[\w./#-]+)\s*(?:$|[\"{!])")
 _QUALIFIER = r'\s*+([^\s=,{}"]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^\s,{}"]++))\s*+,?'
@@ -44,7 +44,7 @@ def _strict(line: str, frame: str, logical_tags: frozenset[str]) -> str:
     """Published files break the grammar mostly in their cross-references and definitions, which hold no logic."""
     if line[:1] in ("", "!", "["):
         return "" if line[:1] == "!" else line.replace("[Instance]", "[Term]")
-    if not (tagged := _TAG.match(line)):
+    if not (tagged := (_TAG if frame else _HEADER_TAG).match(line)):
         raise _invalid(line)
     tag = tagged[0]
     if not frame:
