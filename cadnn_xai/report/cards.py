@@ -27,12 +27,12 @@ def _denial(target: str, names: Collection[str]) -> str:
 
 
 def _cited(explanation: Explanation) -> list[str]:
-    """Each concept that a card's sentences rest on."""
+    """The concepts that its sentences on a card rest on."""
     shown, why_not = explanation.repaired or explanation, explanation.why_not
     justifications = [argument.justification for argument in shown.arguments[:_MOST_REASONS]]
     justifications += [why_not.justification] if why_not and why_not.justification else []
     parts = [*(justification.observations for justification in justifications), *explanation.conflicts]
-    return list(dict.fromkeys(name for part in parts for name in part))
+    return [name for part in parts for name in part]
 
 
 def _runner_up(explanation: Explanation, exclusive: bool) -> str | None:
@@ -71,31 +71,39 @@ class Deck:
             "moreAxioms": len(axioms[_MOST_AXIOMS:]),
         }
 
-    def add(self, row: int, found: Explanation, predicted: np.ndarray) -> None:
-        shown, scores = found.repaired or found, found.classes | found.probabilities
-        percents = np.round([100 * scores.get(name, 0) for name in self._outputs]).astype(np.uint8)
-        refutes, runner_up = shown.status == "contradicted", _runner_up(found, self._explainer.schema.exclusive)
-        refuted = found.evidence["refuted"] if found.evidence else {}
-        self.cards[row] = {
-            "target": found.target,
-            "refutes": refutes,
-            "conclusion": _denial(found.target, self._positions) if refutes else found.target,
-            "predicted": [self._positions[self._explainer.classes[k]] for k in np.flatnonzero(predicted)],
-            "status": found.status,
-            "verdict": found.verdict(),
-            "scores": base64.b64encode(percents.tobytes()).decode(),
-            "notes": found.notes(),
+    def _answer(self, explanation: Explanation) -> dict[str, Any]:
+        shown = explanation.repaired or explanation
+        refutes = shown.status == "contradicted"
+        return {
+            "target": explanation.target,
+            "status": explanation.status,
+            "verdict": explanation.verdict(),
+            "notes": explanation.notes(),
             "reasons": [self._reason(argument, shown) for argument in shown.arguments[:_MOST_REASONS]],
-            "repairs": self._numbered(found.repair.observations if found.repair else ()),
-            "present": self._numbered(name for name, holds in found.observations.items() if holds),
-            "cited": self._numbered(_cited(found)),
-            "refuted": self._numbered(name for name in _cited(found) if name in refuted),
+            "refutes": refutes,
+            "conclusion": _denial(explanation.target, self._positions) if refutes else explanation.target,
+            "repairs": self._numbered(explanation.repair.observations if explanation.repair else ()),
+        }
+
+    def add(self, row: int, explanation: Explanation, predicted: np.ndarray) -> None:
+        scores, exclusive = explanation.classes | explanation.probabilities, self._explainer.schema.exclusive
+        percents = np.round([100 * scores.get(name, 0) for name in self._outputs]).astype(np.uint8)
+        cited = dict.fromkeys(name for answer in (explanation, *explanation.also) for name in _cited(answer))
+        refuted = explanation.evidence["refuted"] if explanation.evidence else {}
+        runner_up = _runner_up(explanation, exclusive)
+        self.cards[row] = self._answer(explanation) | {
+            "also": list(map(self._answer, explanation.also)),
+            "predicted": [self._positions[self._explainer.classes[k]] for k in np.flatnonzero(predicted)],
+            "scores": base64.b64encode(percents.tobytes()).decode(),
+            "present": self._numbered(name for name, holds in explanation.observations.items() if holds),
+            "cited": self._numbered(cited),
+            "refuted": self._numbered(name for name in cited if name in refuted),
             "runnerUp": None if runner_up is None else self._positions[runner_up],
-            "whyNot": str(found.why_not or ""),
-            "caveat": found.caveat(),
-            "overruled": self._numbered(found.overruled),
-            "unfamiliar": bool(found.unfamiliar),
-            "doubt": _doubt(found, self._explainer.schema.exclusive),
+            "whyNot": str(explanation.why_not or ""),
+            "caveat": explanation.caveat(),
+            "overruled": self._numbered(explanation.overruled),
+            "unfamiliar": bool(explanation.unfamiliar),
+            "doubt": _doubt(explanation, exclusive),
             "maps": [],
         }
 

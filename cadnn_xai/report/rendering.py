@@ -12,9 +12,8 @@ import jinja2
 
 from ..audit.results import Comparison
 from ..estimates import Estimate
-from .involved import with_problems
 from .summary import BY_KEY, MEASURES, Audits, findings, shown, verdict
-from .trust import NOTE, assess
+from .trust import NOTE, Problem, assess
 
 _FIRST_PROBLEMS = 4
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -60,6 +59,23 @@ def _side_by_side(audits: Audits) -> dict[str, dict[str, Estimate | None]]:
     }
 
 
+def _with_problems(content: Mapping[str, Any], problems: Sequence[Problem]) -> dict[str, Any]:
+    """The page's content, in which each method has its problems, for its cards and views to repeat."""
+    methods = {shown["name"]: shown | {"problems": []} for shown in content["methods"]}
+    for problem in (problem for first in problems for problem in (first, *first.also)):
+        methods[problem.method]["problems"].append(
+            {
+                "level": problem.level,
+                "text": problem.text,
+                "link": problem.link,
+                "about": list(map(content["names"].index, problem.about)),
+                # These ask whether reasons cause the class, which no one image can show.
+                "ofAllReasons": problem.place.get("to") == "measures" and problem.kind != "few images",
+            }
+        )
+    return {**content, "methods": list(methods.values())}
+
+
 def gallery_html(content: Mapping[str, Any], texts: Sequence[str]) -> str:
     """`texts` stand in for the cards where scripts are off."""
     return _templates().get_template("gallery.html").render(title="Explanations", packed=_packed(content), texts=texts)
@@ -79,7 +95,7 @@ def report_html(
         .get_template("report.html")
         .render(
             title=f"Review of {results['title']}",
-            packed=_packed(with_problems(content, audits, problems)),
+            packed=_packed(_with_problems(content, problems)),
             content=content,
             results=results,
             audits=audits,

@@ -105,7 +105,7 @@ def class_views(reading: Reading, audit: Audit) -> list[View]:
 
 def commonest_reasons(cards: Mapping[int, Mapping[str, Any]], name: str) -> View:
     """The shortest reason of each of the page's images that is predicted to be in the class."""
-    own = {row: card for row, card in cards.items() if card["target"] == name}
+    own = {row: answer for row, card in cards.items() for answer in (card, *card["also"]) if answer["target"] == name}
     reasons = {
         row: tuple(sorted(map(tuple, card["reasons"][0]["seen"])))
         for row, card in own.items()

@@ -210,6 +210,14 @@ def test_a_repaired_proof_marks_the_values_that_were_repaired(explainer, data, v
     expect(page.locator(".seen .node", has_text="Star").first).to_have_text("not Star (40%)repaired")
 
 
+def test_each_independent_class_that_holds_has_its_own_proof(explainer, data, visit, tmp_path):
+    both = data.select(classes=["Alarm", "Armed"])
+    lit = np.flatnonzero(data.labels(["Armed", "Alarm"]).all(axis=1))[-1:]
+    mapped = cx.fit_mappings(cx.fit_classifier(both, backbone="mlp", epochs=20), both, shapes=[()])
+    page = visit(gallery(mapped, both.subset(lit), tmp_path, mapped.explain(both.images[lit])[0]))
+    assert {text.removeprefix("not ") for text in page.locator(".goal").all_text_contents()} == {"Alarm", "Armed"}
+
+
 def test_a_finding_shows_in_the_same_words_wherever_it_applies(report, visit):
     page = visit(report)
     problem = page.locator(".problem", has_text="ignores colour").locator("p").first.text_content()
@@ -224,9 +232,16 @@ def test_a_finding_shows_in_the_same_words_wherever_it_applies(report, visit):
     press(page, "j")
     for _ in range(30):
         card = page.locator("dialog .reasons").text_content()
+        card += "".join(page.locator(".suggestion").all_text_contents()).replace("RedLamp", "red lamp")
         seen.add(("red lamp" in card, words in page.locator("dialog").text_content()))
         press(page, "j")
     assert seen == {(True, True), (False, False)}
+
+
+def test_a_suggestion_that_rests_on_a_faulted_concept_says_so(report, visit):
+    suspects = entry(visit(report, LABELS), 0)
+    expect(suspects.filter(has_text="known problem")).to_contain_text(["RedLamp"])
+    expect(suspects.filter(has_not_text="known problem")).to_have_count(2)
 
 
 @pytest.mark.parametrize("width", [1280, 390])

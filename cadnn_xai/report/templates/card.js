@@ -1,16 +1,24 @@
 // One image's card: its pictures, its reasons, and the proof as a diagram.
 
-/** The classes that the card is about, and the concepts that its reasons cite. */
-const involvedIn = card => [...card.predicted, ...card.cited];
+/** With independent classes, a card has an answer for each that holds. */
+const answersOf = card => [card, ...card.also];
+
+const suggestedNames = ({ suggested }) => suggested.map(([name]) => name);
+
+/** The classes that a card predicts, the concepts that its reasons cite, and the labels that it would change. */
+function involvedIn(row) {
+  const { predicted, cited } = method().cards[row], suspects = (content.suspects ?? []).filter(own => own.row === +row);
+  return [...predicted, ...cited, ...suspects.flatMap(suggestedNames)];
+}
 
 function tagsOf(row) {
-  const card = method().cards[row], grave = faultsIn(involvedIn(card)).find(isGrave);
+  const card = method().cards[row];
   return [
-    tag(card.status, card.status),
+    [...new Set(answersOf(card).map(({ status }) => status))].map(status => tag(status, status)),
     isWrong(row) && tag("differs from its label", "wrong"),
     card.unfamiliar && tag("unfamiliar", "alert"),
     card.overruled.length > 0 && tag("overruled", "alert"),
-    grave && tag("known problem", "grave"),
+    problemTag(involvedIn(row)),
   ];
 }
 
@@ -24,30 +32,30 @@ function prediction(card) {
 }
 
 /** What was seen on the left, and on the right what follows from it, down to the class or its denial. */
-function proof(row, reason) {
+function proof(row, answer, reason) {
   const card = method().cards[row], scores = scoresOf(card);
   const seen = reason.seen.map(([name, holds]) =>
     h("li", {}, h(holds ? "span.node" : "span.node.absent", {}, !holds && "not ", nameLink(name),
       ` (${percent(holds ? scores.get(name) : 100 - scores.get(name))})`,
       card.overruled.includes(name) && h("small", {}, "overruled"),
-      card.repairs.includes(name) && h("small", {}, "repaired"),
+      answer.repairs.includes(name) && h("small", {}, "repaired"),
       card.refuted.includes(name) ? h("small.denied", {}, "refuted") : faultsIn([name]).some(isGrave) && h("small.denied", {}, "known problem"),
       isDenied(row, [name, holds]) && h("small.denied", {}, "the label denies it"))));
   const steps = reason.steps.map(step => h("li.node", {}, step));
   return h("div.proof", { role: "group", ariaLabel: "The proof, from concepts to class" },
     h("ul.seen", {}, seen.length ? seen : h("li", {}, h("span.node.absent", {}, "the ontology alone"))),
     h("span.arrow"),
-    h("ol.inferred", {}, steps, h(card.refutes ? "li.node.goal.refutes" : "li.node.goal", {}, card.conclusion)));
+    h("ol.inferred", {}, steps, h(answer.refutes ? "li.node.goal.refutes" : "li.node.goal", {}, answer.conclusion)));
 }
 
-function reasonParts(row, reason, index) {
+function reasonParts(row, answer, reason, index) {
   const axioms = reason.axioms.map(axiom => h("li", {}, h("code", {}, method().axioms[axiom])));
   const rules = [h("ul", {}, axioms), reason.moreAxioms > 0 && note(`And ${reason.moreAxioms} more.`)];
-  const opening = method().cards[row].repairs.length > 0 && h("em", {}, "Once repaired: ");
-  if (index) return h("details", {}, h("summary", {}, "Also: ", reason.text), proof(row, reason), rules);
+  const opening = answer.repairs.length > 0 && h("em", {}, "Once repaired: ");
+  if (index) return h("details", {}, h("summary", {}, "Also: ", reason.text), proof(row, answer, reason), rules);
   return [
     h("p.reason", {}, opening, reason.text),
-    proof(row, reason),
+    proof(row, answer, reason),
     h("details.note", {}, h("summary", {}, `The ${count(axioms.length + reason.moreAxioms, "axiom")} of this proof`), rules),
   ];
 }
@@ -83,14 +91,19 @@ function rivalry({ runnerUp, whyNot, ...card }) {
   return (opening || whyNot) && h("p.why-not", {}, opening, whyNot);
 }
 
+const answerParts = (row, answer, notes) =>
+  [notes.map(text => h("p.warning", {}, text)), answer.reasons.map((reason, index) => reasonParts(row, answer, reason, index))];
+
 function cardReasons(row) {
-  const card = method().cards[row], involved = involvedIn(card), hasReasons = card.reasons.length > 0 && !card.refutes;
+  const card = method().cards[row], involved = involvedIn(row), hasReasons = answersOf(card).some(own => own.reasons.length > 0 && !own.refutes);
   const problems = method().problems.filter(own => (own.ofAllReasons ? hasReasons : faultsIn(involved).includes(own)));
   const notes = some => some.map(problem => problemNote(problem, involved));
   return [
     notes(problems.filter(isGrave)),
-    card.notes.map(text => h("p.warning", {}, text)),
-    card.reasons.map((reason, index) => reasonParts(row, reason, index)),
+    answerParts(row, card, card.notes),
+    card.also.map(answer => [
+      h("h3.also", {}, `Also ${scored(card, names.indexOf(answer.target))} `, tag(answer.status, answer.status)),
+      answerParts(row, answer, answer.notes.filter(text => !card.notes.includes(text)))]),
     rivalry(card),
     notes(problems.filter(problem => !isGrave(problem))),
     card.caveat && note(card.caveat),

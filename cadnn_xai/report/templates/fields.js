@@ -58,5 +58,6 @@ function suggestionText(suspect) {
   const members = suspectField(suspect), given = wording(members, valuesIn(content.images[suspect.row].labels, members));
   const opening = fieldName(members) ? [h("bdi", {}, fieldName(members)), ": labelled "] : "Labelled ";
   const [read, , score] = networkReading(members, scoresOf(method().cards[suspect.row])), values = suggestedValues(suspect);
-  return [opening, h("bdi", {}, given), ", but it may be ", h("strong", {}, wording(members, values)), read === values && ` (score ${score})`, "."];
+  return [opening, h("bdi", {}, given), ", but it may be ", h("strong", {}, wording(members, values)), read === values && ` (score ${score})`, ". ",
+    problemTag(suggestedNames(suspect))];
 }

@@ -8,7 +8,7 @@ function hasUntrueReasons(entry) {
 }
 
 const FILTERS = {
-  unjustified: ["Not justified", entry => cardOf(entry).status !== "justified"],
+  unjustified: ["Not justified", entry => answersOf(cardOf(entry)).some(({ status }) => status !== "justified")],
   unfamiliar: ["Unfamiliar", entry => cardOf(entry).unfamiliar],
   overruled: ["With an overruled concept", entry => cardOf(entry).overruled.length],
 };
@@ -25,7 +25,7 @@ const FOLDED_NAMES = names.map(folded);
 function namesIn(entry) {
   const { labels = "" } = content.images[entry.row], { predicted, present } = cardOf(entry);
   const labelled = [...labels].flatMap((label, name) => (label === "1" ? [name] : []));
-  const concepts = entry.suggested?.map(([name]) => name) ?? [...present, ...labelled];
+  const concepts = entry.suggested ? suggestedNames(entry) : [...present, ...labelled];
   return [...predicted, ...labelled.filter(name => name < content.classCount), ...concepts];
 }
 

@@ -45,7 +45,7 @@ function navigate(next, isFirst = false) {
   const { state } = history, isSameView = !isFirst && viewAddress(next) === viewAddress(here);
   if (!isFirst) keepSpot();
   here = { ...next, image: "" };
-  if (!state?.opened) remember({});
+  if (!state) remember({});
   if (isSameView && dialog.open) hideImage();
   else if (!isSameView) {
     dialog.close();

@@ -4,6 +4,7 @@ const isGrave = ({ level }) => level === "serious" || level === "look first";
 const problemsAbout = involved => method().problems.filter(({ about }) => about.some(name => involved.includes(name)));
 /** Notes find no fault. */
 const faultsIn = involved => problemsAbout(involved).filter(({ level }) => level !== "note");
+const problemTag = involved => faultsIn(involved).some(isGrave) && tag("known problem", "grave");
 
 /** Its words may name only a few of its subjects, so those among `involved` follow. */
 function problemNote(problem, involved = []) {
