@@ -17,11 +17,9 @@ MARKUP, FORMULA, CHINESE = "<img src=x onerror=alert(1)></script>", r"=$\frac{1$
 ODD_FILE, MISLABELLED = '=1+1, <b>"细胞".png', 7
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def write_table(folder, seed):
     """The class is CHINESE where the left and the right are lit. One image's label for the top row is wrong."""
-    folder = tmp_path_factory.mktemp("report")
-    data, rows = lamps(ontology_of(folder, LAMPS), 240), [["image", "kind", FORMULA, "right", "top"]]
+    data, rows = lamps(ontology_of(folder, LAMPS), 240, seed), [["image", "kind", FORMULA, "right", "top"]]
     for row, (left, right, top) in enumerate(data.concept_labels.astype(int)):
         Image.fromarray(data.images[row]).save(folder / (name := ODD_FILE if row == MISLABELLED else f"{row}.png"))
         top_label = ("dark", "lit")[top ^ (row == MISLABELLED)]
@@ -29,9 +27,15 @@ def folder(tmp_path_factory):
     with (folder / "labels.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)
     cx.draft_ontology(folder / "labels.csv", output=folder / "rules.ttl", class_column="kind")
-    classifier = cx.fit_classifier(loaded(folder), backbone="mlp", epochs=20)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, training = (write_table(tmp_path_factory.mktemp("report"), seed) for seed in (0, 1))
+    classifier = cx.fit_classifier(loaded(training), backbone="mlp", epochs=20)
     classifier.save(folder / "model.keras")
-    cx.fit_mappings(classifier, loaded(folder), shapes=[()]).save(folder / "mapped")
+    cx.fit_mappings(classifier, loaded(training), shapes=[()]).save(folder / "mapped")
     options = [*table_options(folder), "--edit", "flip-vertical: top: lit=false", "-o", folder / "out"]
     assert run(list(map(str, ["evaluate", folder / "mapped", *options]))) == 0
     return folder
@@ -153,7 +157,7 @@ def test_explain_writes_the_same_cards(folder, visit, cli, tmp_path):
     files = [folder / ODD_FILE, folder / f"{alarm}.png"]
     assert cli("explain", folder / "mapped", *files, "--html", tmp_path / "cards.html")[0] == 0
     page = visit(tmp_path / "cards.html", width=390)
-    assert_legible(page, 390, ODD_FILE, FORMULA, "Why not", "No test has shown that they caused it")
+    assert_legible(page, 390, ODD_FILE, FORMULA, "Why not", "the class followed changed concepts")
     page.fill("[name=search]", f"/{alarm}.png")
     expect(page.locator(".card")).to_have_count(1)
     expect(page.locator(".goal").first).to_have_text(CHINESE)
