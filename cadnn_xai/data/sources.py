@@ -83,9 +83,6 @@ class Source:
             train, test = train.split(TEST_SHARE)
         return train, validation, test
 
-    def load(self) -> tuple[ConceptDataset, ConceptDataset | None]:
-        return self.parts()[::2]
-
     def split(self) -> tuple[ConceptDataset, ConceptDataset]:
         return self.parts_with_test()[::2]
 

@@ -102,3 +102,13 @@ def justifications() -> Rows:
         ["Images", "All correct", "Some correct", "None correct", "No justification", "All correct after repair"],
         *rows,
     ]
+
+
+@table
+def conventions() -> Rows:
+    rows: Rows = []
+    for case in load("conventions"):
+        chosen = [", ".join(dict.fromkeys(case["chosen"][count])) for count in ("100", "600")]
+        rows.append([case["data"], case["network"], case["truth"], cell(case["accuracy"]), *chosen, case["refused"]])
+    headings = ["Accuracy", "Chosen from 100 images", "From 600", "Right flags refused, of 6"]
+    return [["Data", "Network", "Trained on", *headings], *rows]

@@ -7,7 +7,7 @@ from .rows import Rows, table
 _HELD = {
     "even": "Control: an even map",
     "changed": "Control: the pixels that differ from the background",
-    "probability, grey": "`Explainer.occlude`: probabilities, under grey",
+    "probability, grey": "The mapping paper's: probabilities, under grey",
     "probability, grey, squared": "The same, squared",
     "log odds, background": "Log odds, under the background",
     "log odds, background, changed": "**The report's:** the same, squared, on the pixels that change",

@@ -163,3 +163,40 @@ def test_the_follow_rate_tells_a_faithful_cadnn_from_a_decorated_one(cadnn, fait
     assert obedient["follow_rate"]["value"] > 0.98 and len(obedient["follow_rate_by_level"]) == 2
     curve = obedient["intervention_curve"]
     assert curve[0]["accuracy"] == obedient["class_accuracy"] and curve[-1]["accuracy"]["value"] == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_images_never_show_that_a_concept_is_unused(sets, seed):
+    explainer = cx.fit_mappings(network(True, [10, 10, 0]), sets[0], shapes=[()])
+    concepts = cx.evaluate(explainer, lamps(sets[0].ontology, 26, seed=10 + seed))["concepts"]
+    assert concepts["Spare"]["used"]["verdict"] == "cannot tell" and "too few" in concepts["Spare"]["used"]["advice"]
+    assert "no" not in [tests["used"]["verdict"] for tests in concepts.values() if tests["used"]]
+
+
+def test_the_class_is_not_said_to_fix_a_concept_that_varies_within_it(sets):
+    """Only the scored images happen to have the spare lamp lit exactly when the alarm is."""
+    train, test = sets[0], lamps(sets[0].ontology, 60, seed=2)
+    test = test.subset(np.flatnonzero(test.concept_labels[:, 2] == test.class_labels[:, 0]))
+    explainer = cx.fit_mappings(network(True, [10, 10, 0]), train, shapes=[()])
+    spare = cx.evaluate(explainer, test, train=train)["concepts"]["Spare"]
+    assert "too few" in spare["used"]["advice"] and spare["decodable"]["verdict"] is None
+
+
+def test_the_edited_follow_rate_is_not_the_better_of_two(sets):
+    """The network reads the spare lamp in place of the left one, which it mostly equals. Only its labels show that."""
+
+    def entangled(seed):
+        data = lamps(sets[0].ontology, 2_000, seed=seed)
+        agree = data.concept_labels[:, 0] == data.concept_labels[:, 2]
+        return data.subset(np.flatnonzero(agree | (np.arange(len(data)) % 12 == 0)))
+
+    train, test = entangled(3), entangled(4)
+    model = network(True, [0, 10, 10])
+    explainer = cx.fit_mappings(model, train.select(concepts=["Left", "Right"]), shapes=[()], preprocessing="none")
+    rates = [
+        cx.evaluate(explainer, test.select(concepts=labelled), train=train.select(concepts=labelled))[
+            "edited_follow_rate"
+        ]
+        for labelled in (["Left", "Right"], ["Left", "Right", "Spare"])
+    ]
+    assert rates[1]["high"] < rates[0]["low"]

@@ -49,7 +49,7 @@ def ontology(tmp_path_factory):
 
 def parts(ontology, model):
     train, test = world(ontology, 500, 0), world(ontology, 500, 1)
-    explainer = cx.fit_mappings(model, train, shapes=[()])
+    explainer = cx.fit_mappings(model, train, shapes=[()], preprocessing="none")
     return explainer, Sample.of(explainer, train), Sample.of(explainer, test)
 
 
@@ -72,7 +72,7 @@ def test_an_honest_network_follows_edited_activations_and_a_shortcut_does_not(on
 def test_a_network_that_is_swayed_by_something_else_does_not_pass_for_honest(ontology):
     train, test = world(ontology, 500, 0), world(ontology, 500, 1)
     train, test = (data.select(concepts=["Left", "Right"]) for data in (train, test))
-    explainer = cx.fit_mappings(network((1, 1, 3, 0), 3), train, shapes=[()])
+    explainer = cx.fit_mappings(network((1, 1, 3, 0), 3), train, shapes=[()], preprocessing="none")
     assert edited(explainer, Sample.of(explainer, train), Sample.of(explainer, test)).follow_rate["value"] < 0.5
 
 

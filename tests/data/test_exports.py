@@ -312,9 +312,12 @@ def test_a_column_of_mask_files_turns_with_its_image(load, write, orientation, r
     stored[8:16, 24:36] = 255
     Image.fromarray(stored).save(folder / "a.png", exif=exif)
     ImageOps.exif_transpose(Image.open(folder / "a.png")).point(lambda value: value // 255).save(folder / "m.png")
-    Image.new("L", (3, 3)).save(folder / "l1.png")
+    Image.new("L", (4, 8) if orientation > 4 else (8, 4)).save(folder / "l1.png")
     data = load(folder / "t.csv", image_shape=(20, 20), resize=resize)
     assert (data.mask(0, "mask file") == (data.images[0, ..., 0] > 127)).all() and data.mask(1) is None
+    Image.new("L", (9, 9)).save(folder / "m.png")
+    with pytest.raises(cx.InputError, match=r"proportions, but 'm.png' \(line 2\) is 9x9"):
+        load(folder / "t.csv")
     (folder / "m.png").unlink()
     with pytest.raises(cx.InputError, match=r"1 masks are not in .*'m.png' \(line 2"):
         load(folder / "t.csv")

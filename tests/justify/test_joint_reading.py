@@ -165,8 +165,6 @@ def test_logits_explain_the_class_with_the_highest(tmp_path):
     ontology, scores = ontology_of(tmp_path, ANIMALS), {"classes": [[-3, -1, -2]], "concepts": [[1, 1]]}
     names = {"classes": KINDS, "concepts": ["Furry", "Swims"]}
     (declared,) = cx.Justifier(ontology, class_scores="softmax-logits", **names).explain(scores)
-    with pytest.warns(cx.InputWarning, match="softmax-logits"):
-        assert cx.Justifier(ontology, **names).explain(scores) == [declared]
     assert (declared.target, declared.classes["Seal"]) == ("Seal", pytest.approx(1 / (1 + np.e**-1 + np.e**-2)))
 
 

@@ -127,6 +127,7 @@ def test_labels_that_fit_no_scale_or_no_order_lead_to_a_question(unit_model, tmp
         cx.fit_mappings(unit_model, cx.load_dataset(folder, ontology=folder / "ontology.owl"), preprocessing="unit")
 
 
+@pytest.mark.slow
 def test_two_classes_that_the_model_never_tells_apart_are_asked_for_unless_its_file_names_them(folders, tmp_path):
     """Its last two outputs never win, so nothing in the labels says which is which."""
     seen = TRAINING[1] < 10
@@ -164,6 +165,7 @@ def test_a_model_of_any_size_is_run_at_the_size_that_it_was_trained_on(cli, tmp_
     assert code == 2 and "refute --image-size 64x64" in error and "--image-size 16x16" in error
 
 
+@pytest.mark.slow
 def test_a_model_that_saw_its_files_unturned_gets_them_so(cli, unit_model, tmp_path):
     """Keras's loaders ignore the tag. Turned upright, bars become stripes."""
     exif = Image.Exif()
@@ -194,6 +196,7 @@ def test_a_row_with_no_class_leaves_a_softmax_models_logits_exclusive(data, comp
     assert sum(explainer.explain(GIVEN[0][:1])[0].classes.values()) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_logits_that_were_trained_one_by_one_stay_independent(data):
     loss = keras.losses.BinaryCrossentropy(from_logits=True)
     model = trained(scaled("unit", TRAINING[0]), np.eye(12)[TRAINING[1]], activation=None, loss=loss)
@@ -202,6 +205,7 @@ def test_logits_that_were_trained_one_by_one_stay_independent(data):
         cx.fit_mappings(model, data, class_scores="softmax")
 
 
+@pytest.mark.slow
 def test_a_frozen_backbone_that_needs_scaled_pixels_is_refused(data):
     model = trained(scaled("unit", TRAINING[0]), TRAINING[1], normalised=True)
     model.trainable = False

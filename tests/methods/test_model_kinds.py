@@ -77,7 +77,9 @@ def test_an_output_is_named_by_its_key_or_position(kind, data, tmp_path):
         (dense(lambda x: dict(zip("za", two_heads(x), strict=True))), "a") if kind == "dict" else (TwoHeads(), 1)
     )
     expected = model(data.images.astype("float32"))[key]
-    cx.fit_mappings(model, data, model_output=str(key), layers=["hidden"], shapes=[()]).save(tmp_path / "e")
+    cx.fit_mappings(model, data, model_output=str(key), layers=["hidden"], shapes=[()], preprocessing="none").save(
+        tmp_path / "e"
+    )
     assert_gives(expected, tmp_path / "e", data, custom_objects={"TwoHeads": TwoHeads})
 
 
@@ -165,8 +167,8 @@ def test_a_tasks_preprocessor_is_applied_skipped_on_request_or_refused(data):
     task, other, images = Task(), Task(converts=False), data.images.astype("float32")
     expected = task(task.preprocess_samples(images))
     np.testing.assert_allclose(cx.fit_mappings(task, data, shapes=[()]).predict(images)["classes"], expected, atol=1e-5)
-    with pytest.warns(cx.InputWarning, match="own preprocessor is skipped"):
-        cx.fit_mappings(task, data, shapes=[()], preprocessing="unit")
+    skipped = cx.fit_mappings(task, data, shapes=[()], preprocessing="unit")
+    np.testing.assert_allclose(skipped.predict(images)["classes"], task(images / 255), atol=1e-5)
     other(images)
     with pytest.raises(cx.InputError, match=r"Set model\.preprocessor = None"):
         cx.fit_mappings(other, data)

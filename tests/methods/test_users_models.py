@@ -18,7 +18,7 @@ from cadnn_xai.nets.activations import Tapped
 
 SHAPE = (8, 8, 3)
 QUICK = {"shapes": [()]}
-pytestmark = pytest.mark.filterwarnings("ignore:The model has")
+pytestmark = pytest.mark.filterwarnings("ignore:The class labels do not show")
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +120,9 @@ def test_class_scores_are_the_models_own_everywhere(kind, data, tmp_path):
     keras.utils.set_random_seed(0)
     model, images = MODELS[kind](), data.images[:32].astype(np.float32)
     expected = tf.nest.flatten(model.predict(images, verbose=0))[0]
-    explainer = cx.fit_mappings(model, data, **QUICK)
+    unclassed = data.subset(slice(None))
+    unclassed.class_labels = np.full_like(data.class_labels, np.nan)  # labels can refute an untrained model
+    explainer = cx.fit_mappings(model, unclassed, preprocessing="none", **QUICK)
     explainer.save(tmp_path / "e")
     loaded = cx.Explainer.load(tmp_path / "e", custom_objects={"Doubling": Doubling, "Subclassed": Subclassed})
     loaded.export(tmp_path / "s")
@@ -155,6 +157,11 @@ def test_kinds_of_output_are_told_apart(data, activation, classes, kind):
     np.testing.assert_allclose(
         explainer.predict(data.images)["classes"], model(data.images.astype(np.float32)), atol=1e-5
     )
+
+
+def test_a_model_that_scales_its_pixels_is_not_given_a_second_scale_that_fits_by_luck(data):
+    keras.utils.set_random_seed(0)
+    assert cx.fit_mappings(nested(), data, **QUICK).settings["preprocessing"] == "none"
 
 
 def test_the_callers_model_is_untouched(data):

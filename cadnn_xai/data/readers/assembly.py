@@ -63,16 +63,28 @@ def _completed(ontology: Ontology, labels: Labels, wanted: Sequence[str]) -> tup
     return completed, consistent
 
 
+def _misfit(mask: Path, image: Path) -> str | None:
+    """Their sizes, if the mask would have to be stretched by more than rounding explains."""
+    frames = stored_frame(mask), stored_frame(image)
+    (width, height), size = (sides[::-1] if turn in (5, 6, 7, 8) else sides for sides, turn in frames)
+    if abs(width * size[1] - height * size[0]) <= max(width, height, *size):
+        return None
+    return f"{width}x{height} for an image of {size[0]}x{size[1]}"
+
+
 def _marked(layout: Layout, table: Table, paths: Sequence[Path | None], problems: list[str]) -> np.ndarray | None:
     if not layout.drawings and not layout.masks:
         return None
     marked, missing, finder = np.full(len(paths), None, object), [], cache(ImageFinder)
+    misshapen = []
     for row, ((line, _), path) in enumerate(zip(table.rows, paths, strict=True)):
         drawing = layout.drawings.get(line) or Drawing()
         for heading, name in layout.masks.get(line, ()) if path else ():
             folders = layout.folder, table.path.parent, layout.folder / "masks", table.path.parent / "masks"
             if file := next(filter(None, (finder(folder).find(name) for folder in folders)), None):
                 require_readable(file)
+                if path and not problems and (misfit := _misfit(file, path)):
+                    misshapen.append(f"{name!r} (line {line}) is {misfit}")
                 mask = Mark((heading,), "mask", picture=partial(mask_in_file, file))
                 drawing = replace(drawing, marks=[*drawing.marks, mask])
             else:
@@ -81,6 +93,8 @@ def _marked(layout: Layout, table: Table, paths: Sequence[Path | None], problems
             marked[row] = MarkedImage(drawing, *stored_frame(path))
     if rescaled := sum(image.is_rescaled() for image in marked if image):
         log.info("%s images were annotated at another size, so their marks are scaled to the files", f"{rescaled:,}")
+    if misshapen:
+        problems.append(f"masks must have their images' proportions, but {listing(misshapen)}. Check which is whose.")
     if missing:
         problems.append(
             f"{len(missing):,} masks are not in {layout.folder}: {listing(missing)}. Add them, or --ignore the column."

@@ -15,6 +15,9 @@ Order = tuple[int, ...]
 # Standard errors of a lead. Seven images that all speak for one side make it clear.
 CLEAR, _SUGGESTIVE = 2.58, 1.5
 _CLEAR_GAIN_IN_ORDER = 0.3
+# The log odds of a trained network. Pixels that are 255 times too large, or too small, put them far outside.
+_HESITANT, _SATURATED = 0.7, 60
+_BEYOND_LUCK = 0.9
 _SHARPNESSES = np.geomspace(0.25, 32, 29)
 
 
@@ -71,6 +74,8 @@ class Agreement:
             self._weights = balanced_weights(labels) * ((labels == 1).any(axis=0) & (labels == 0).any(axis=0))
         self._judged = max(1, int(self._weights.any(axis=0).sum()))
         self.chance = 1 / max(2, self._judged) if exclusive else 0.5
+        confidence = np.quantile(np.abs(self.odds.max(axis=1)), 0.75)
+        self.is_hesitant, self.is_saturated = bool(confidence < _HESITANT), bool(confidence > _SATURATED)
         self.as_given: Order = tuple(range(count))
         # [class, output]: the share of the class's images that the output gets right.
         self._table = (self._weights * (labels == 1)).T @ (self.odds > 0)
@@ -110,6 +115,8 @@ class Agreement:
     def corrected(self, stated: Order) -> Order:
         """`stated`, apart from the classes whose labels clearly refute it."""
         best, order = self.best_order(stated), list(stated)
+        if self.is_hesitant and len(stated) == 2 and self.credit(best).sum() < _BEYOND_LUCK:
+            return stated  # a network that has learnt nothing can lean either way
         for cycle in _cycles(best, stated):
             gains = [self._table[c, best[c]] - self._table[c, stated[c]] for c in cycle if self._weights[:, c].any()]
             if self._lead(best, stated, cycle) > CLEAR and np.mean(gains) >= _CLEAR_GAIN_IN_ORDER:

@@ -28,8 +28,6 @@ _COMMON_SCALES, _FINALISTS = 5, 3
 # To overrule a user or a model's own scaling, a rival must gain this much accuracy, and end this far above chance.
 _REFUTING_GAIN, _WELL_ABOVE_CHANCE = 0.05, 0.2
 _CLEAR_LOSS_SHARE, _CLEAR_LOSS_GAIN = 0.85, 0.01
-# The log odds of a trained network. Pixels that are 255 times too large, or too small, put them far outside.
-_USUAL_ODDS = (0.7, 60)
 # Reversed channels can look just like classes in another order, as when red and blue things trade places. So a
 # convention counts for less if it needs an order in which the expected one keeps only this share of its accuracy.
 _EXPECTED_SHARES, _DISCOUNTS = (0.5, 0.75), (0.8, 1.0)
@@ -84,7 +82,7 @@ class _Result(NamedTuple):
 
     def refutes(self, other: "_Result") -> bool:
         least = max(other.accuracy + _REFUTING_GAIN, self.agreement.chance + _WELL_ABOVE_CHANCE)
-        return self.accuracy >= least and self.is_more_accurate(other)
+        return self.accuracy >= least and self.is_more_accurate(other) and not self.agreement.is_hesitant
 
 
 class Trials:
@@ -185,7 +183,7 @@ class Trials:
         """For reversed channels, another order of the classes in which plain ones fit as well, if there is one."""
         plain = current._replace(preprocessing=current.preprocessing.removesuffix("bgr").rstrip("-") or "none")
         reversed_, rival = (self._result(option, _MANY) for option in (current, plain))
-        if not (reversed_ and rival) or rival.order == reversed_.order:
+        if not (reversed_ and rival) or rival.agreement.corrected(reversed_.order) == reversed_.order:
             return None
         if lead(reversed_.credit, rival.agreement.credit(rival.order)) > CLEAR:
             return None
@@ -214,8 +212,8 @@ class Trials:
         misfits = {option: misfit(option) for option in options} if options[1:] else {}
         if misfits and (least := min(misfits.values())) < _MATCHING_STATISTICS:
             options = [option for option in options if misfits[option] <= 2 * least + 1e-3]
-        odds = {option: np.quantile(np.abs(results[option].agreement.odds.max(axis=1)), 0.75) for option in options}
-        options = [option for option in options if _USUAL_ODDS[0] < odds[option] < _USUAL_ODDS[1]] or options
+        extreme = [o for o in options if results[o].agreement.is_hesitant or results[o].agreement.is_saturated]
+        options = [option for option in options if option not in extreme] or options
         options = [option for option in options if not any(results[o].fits_better(results[option]) for o in options)]
         return self._commonest(options, results)
 
