@@ -26,6 +26,11 @@ def data(tmp_path_factory):
     return lamps(ontology_of(tmp_path_factory.mktemp("lamps"), LAMPS), 120)
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    keras.utils.set_random_seed(0)
+
+
 def head(x, units=1, activation="sigmoid", **options):
     return layers.Dense(units, activation, dtype="float32")(
         layers.Dense(12, "relu", name="hidden", **options)(layers.Flatten(**options)(x))
@@ -117,7 +122,6 @@ MODELS = {
     "kind", [pytest.param(own, marks=[pytest.mark.slow] * ("applications" in own)) for own in MODELS]
 )
 def test_class_scores_are_the_models_own_everywhere(kind, data, tmp_path):
-    keras.utils.set_random_seed(0)
     model, images = MODELS[kind](), data.images[:32].astype(np.float32)
     expected = tf.nest.flatten(model.predict(images, verbose=0))[0]
     unclassed = data.subset(slice(None))
@@ -150,7 +154,6 @@ def test_class_scores_are_the_models_own_everywhere(kind, data, tmp_path):
     ],
 )
 def test_kinds_of_output_are_told_apart(data, activation, classes, kind):
-    keras.utils.set_random_seed(0)
     model = functional(lambda x: x * 3, units=2, activation=activation)
     explainer = cx.fit_mappings(model, data.select(classes=classes, concepts=["Left", "Right"]), **QUICK)
     assert explainer.schema.class_scores == kind
@@ -160,7 +163,6 @@ def test_kinds_of_output_are_told_apart(data, activation, classes, kind):
 
 
 def test_a_model_that_scales_its_pixels_is_not_given_a_second_scale_that_fits_by_luck(data):
-    keras.utils.set_random_seed(0)
     assert cx.fit_mappings(nested(), data, **QUICK).settings["preprocessing"] == "none"
 
 
@@ -207,7 +209,6 @@ def test_a_layer_that_stays_random_is_refused(data):
 
 @pytest.mark.slow
 def test_large_float16_activations_streamed_from_disk(data, monkeypatch):
-    keras.utils.set_random_seed(0)
     model = functional(lambda x: x * 2_000, dtype="mixed_float16")
     in_memory = cx.fit_mappings(model, data, **QUICK).predict(data.images)["concepts"]
     monkeypatch.setattr(storage, "MOST_BYTES_IN_MEMORY", 0)
@@ -228,7 +229,6 @@ def test_preprocessing_travels_into_the_export(data, tmp_path):
 
 @pytest.mark.slow
 def test_input_reduce_leaves_an_explainer_that_reads_only_its_neurons(data, tmp_path):
-    keras.utils.set_random_seed(0)
     explainer = cx.fit_mappings(
         functional(), data.select(concepts=["Left", "Right"]), layers=["hidden"], reduce=True, max_features=3, **QUICK
     )

@@ -16,6 +16,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from fuzzing import fuzz
 from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
@@ -190,3 +191,17 @@ def test_an_archive_whose_weights_start_where_hdf5_looks_for_them(tmp_path):
             moved.writestr(name, saved.read(name))
     assert h5py.is_hdf5(tmp_path / "moved.keras")
     assert load_model(tmp_path / "moved.keras").count_params() == 9
+
+
+@pytest.mark.parametrize("name", ["tutorial.h5", "branches.h5"])
+def test_a_damaged_description_gives_a_model_or_a_refusal(name, tmp_path):
+    path = shutil.copy(FILES / name, tmp_path)
+    with h5py.File(path) as file:
+        description = json.dumps(json.loads(file.attrs["model_config"]), indent=0).encode()
+
+    def load(written):
+        with h5py.File(path, "r+") as file:
+            file.attrs["model_config"] = written.read_bytes().decode(errors="replace").replace("\0", "")
+        load_model(path)
+
+    fuzz(load, tmp_path / "description.json", description, naming=name)

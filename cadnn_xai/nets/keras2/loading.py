@@ -95,7 +95,7 @@ def load_keras_2(
             f"{path}: is from Keras 2, and its layer {name!r} cannot be rebuilt ({cause}). From Python, give classes "
             "and functions of your own as custom_objects. Or convert the file with this command, where LAYER is a "
             "Keras 3 layer that does the same, such as keras.layers.Rescaling(1 / 255) for x / 255:\n"
-            + _replacing(path, name)
+            + _replacing(path, str(name))
         ) from error
     except Exception as error:  # a damaged file can be wrong in any way
         raise InputError(
