@@ -18,16 +18,17 @@ _BY_EDIT = "The edit leaves it in doubt. Give more images, or an edit that chang
 _FIXED = f"In these images, the class fixes it. {_REMEDY}"
 _NOT_APART = f"It is not shown to be read apart from the class. {_REMEDY}"
 _FEW = "The images, or its examples among them, are too few to test it. Give more."
-_DISPUTED = f"Changing it in the network can move the class, though the linear tests find no use of it. {_REMEDY}"
+_DISPUTED = f"Changing it in the network moves the class, though the linear tests find no use of it. {_REMEDY}"
 
 
-def _could_matter(test: Erasure | None) -> bool:
-    """Whether the effect could be clearly above its control, for all that these images show."""
+def _excess(test: Erasure | None) -> tuple[float, float]:
+    """How far an effect is above its control, and how far it could be for all that these images show."""
     effect, control = (test["effect"], test["control"]) if test else (None, None)
-    return bool(effect and control and effect["high"] - control["value"] > LEAST_EFFECT)
+    baseline = control["value"] if control else 0.0
+    return (effect["value"] - baseline, effect["high"] - baseline) if effect else (0.0, 0.0)
 
 
-def _doubt(linear: Used, decoding: Decodable, varies: bool, examples: int, moves_class: bool) -> str | None:
+def _doubt(linear: Used, decoding: Decodable, varies: bool, examples: int, changed: Erasure | None) -> str | None:
     """Why the linear tests cannot be believed, if they cannot.
 
     A direction that reads the concept no better than the class does is the class's own, and any classifier uses that.
@@ -36,9 +37,10 @@ def _doubt(linear: Used, decoding: Decodable, varies: bool, examples: int, moves
         return _FEW if varies else _FIXED
     if linear["verdict"] != "no":
         return _NOT_APART if within["low"] <= 0.5 else None
-    if examples < FEW_EXAMPLES or _could_matter(linear["erasure"]):
-        return _FEW
-    return _DISPUTED if moves_class else None
+    seen, possible = _excess(changed)
+    if seen > LEAST_EFFECT:
+        return _DISPUTED
+    return _FEW if examples < FEW_EXAMPLES or max(possible, _excess(linear["erasure"])[1]) > LEAST_EFFECT else None
 
 
 def settled_uses(
@@ -51,10 +53,10 @@ def settled_uses(
     edited: Sequence[Erasure | None],
 ) -> list[Used | None]:
     """An edit of the picture has the last word. Without one, a `no` needs enough images, and no test against it."""
-    moves_class = list(map(_could_matter, edited))
+    changed = list(edited)  # what changing each concept inside the network does to the class
     if explainer.network.levels and (unused := [n for n, use in enumerate(linear) if use and use["verdict"] == "no"]):
         for column, rate in zip(unused, flip_rates(explainer, test, unused), strict=True):
-            moves_class[column] = rate is None or rate["high"] > LEAST_EFFECT
+            changed[column] = {"effect": rate, "control": None}
     varies = varies_within_a_class(fit, test)
     examples = np.minimum((fit.concept_labels == 0).sum(axis=0), (fit.concept_labels == 1).sum(axis=0))
 
@@ -62,7 +64,7 @@ def settled_uses(
         if edit := used_by_edit(responses, column):
             verdict, doubt = edit["verdict"], _BY_EDIT if edit["verdict"] == CANNOT_TELL else None
         else:
-            doubt = _doubt(use, decodings[column], varies[column], examples[column], moves_class[column])
+            doubt = _doubt(use, decodings[column], varies[column], examples[column], changed[column])
             verdict = CANNOT_TELL if doubt else use["verdict"]
         return {**use, "edit": edit, "verdict": verdict, "advice": doubt}
 

@@ -22,7 +22,7 @@ _QUESTIONS = {
     "The class is right": ("class_accuracy",),
     "The concepts are read right": ("concept_balanced_accuracy",),
     "The reasons are all true": ("categories.all_correct",),
-    "The reasons cause the class": ("follow_rate", "edited_follow_rate"),
+    "The class follows the concepts": ("follow_rate", "edited_follow_rate"),
 }
 
 
