@@ -136,7 +136,7 @@ def test_two_classes_that_the_model_never_tells_apart_are_asked_for_unless_its_f
     data = cx.load_dataset(folders, ontology=folders / "ontology.owl")
     with pytest.raises(cx.InputError, match="which of the model's outputs mean CheckedBlue, StripedBlue"):
         cx.fit_mappings(tmp_path / "m.keras", data, preprocessing="unit")
-    (tmp_path / "labels.txt").write_text("".join(f"{number} {name}\n" for number, name in enumerate(CLASSES)))
+    (tmp_path / "labels.txt").write_text("".join(f"{number} {name.lower()}\n" for number, name in enumerate(CLASSES)))
     assert cx.fit_mappings(tmp_path / "m.keras", data, **QUICK).classes == tuple(CLASSES)
 
 

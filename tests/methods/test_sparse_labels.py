@@ -64,3 +64,9 @@ def test_a_constant_concept_is_left_out_and_named(ontology, model, fit):
             cx.fit_cadnn(data, backbone="mlp", epochs=1) if fit == "fit_cadnn" else getattr(cx, fit)(model, data)
         )
     assert explainer.concepts == ("Left", "Right")
+
+
+def test_with_no_concept_labels_at_all_a_cadnn_keeps_its_concepts(ontology):
+    data = lamps(ontology, 50)
+    data.concept_labels[:] = np.nan
+    assert cx.levels_for(data, "cadnn")[0].concepts == data.concepts

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...data.dataset import ConceptDataset
 from ...data.groups import is_one_choice
 from ...data.hierarchy import concept_levels, middle_concepts
@@ -40,7 +42,8 @@ def levels_for(
     hidden = [by_meaning.get(data.ontology.expression(name), name) for name in hide]
     for name in hidden:
         require_choice("concept to hide", name, data.concepts)
-    learnable = learnable_concepts(data)
+    # With no concept labels at all, the ontology loss can still teach.
+    learnable = list(data.concepts) if np.isnan(data.concept_labels).all() else learnable_concepts(data)
     if architecture.startswith("incomplete") and not hidden:
         hidden = learnable[-1:]
     concepts = [name for name in learnable if name not in hidden]

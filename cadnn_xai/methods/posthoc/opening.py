@@ -31,6 +31,7 @@ from ...nets.classifiers import (
 )
 from ...nets.hints import gives_logits, hinted_size, loss_is_exclusive, named_classes, scales_itself, statistics_misfit
 from ...nets.model_files import load_model, private_copy
+from ...ontology.names import loosely
 from ...scores import CLASS_SCORES, are_probabilities
 from .agreement import Agreement, Order, logits_are_exclusive
 from .conventions import Convention, Trials
@@ -205,7 +206,8 @@ def open_classifier(
         _check_outputs(single_output(scores).shape[1], data)
         return classifier
 
-    named, has_files = named_classes(model), data.files is not None
+    spellings, has_files = {loosely(name): name for name in data.classes}, data.files is not None
+    named = [spellings.get(loosely(name), name) for name in named_classes(model)]
     trials = Trials(adapted, data, _expected_orders(data, named))
     if has_files and None in image_shape_of(copy)[:2] and len(declared_shape(copy) or "HW") > 1:
         current = trials.size(current, "image_shape" in data.stated)
