@@ -157,7 +157,7 @@ def fit_graft(
     mapping = {field.name: options.pop(field.name) for field in fields(MappingOptions) if field.name in options}
     asked = MappingOptions(**mapping, seed=seed)
     check_mappable(data, validation)
-    classifier, data, validation = open_classifier(model, data, validation, **options)
+    classifier, data, validation = open_classifier(model, data, validation, layers=asked.layers, **options)
     halves = _split(data, seed) if validation is None else (data, validation)
     frozen, schema, settings, *_ = map_concepts(classifier, *halves, asked)
     data, *parts = (part.select(concepts=schema.concepts) for part in (data, *halves))

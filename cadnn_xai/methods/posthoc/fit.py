@@ -241,7 +241,7 @@ def fit_mappings(
     check_mappable(data, validation)
     frozen, data, validation = open_classifier(
         model, data, validation, preprocessing=preprocessing, class_scores=class_scores, model_output=model_output,
-        custom_objects=custom_objects, safe_mode=safe_mode,
+        custom_objects=custom_objects, safe_mode=safe_mode, layers=layers,
     )  # fmt: skip
     mapped = map_concepts(frozen, data, validation, options)
     # With validation images of the user's own, all the others show what is familiar, labelled or not.

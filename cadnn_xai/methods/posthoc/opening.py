@@ -1,7 +1,7 @@
 """Open a user's classifier, and settle how it takes its images and what its outputs mean."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -172,6 +172,7 @@ def open_classifier(
     data: ConceptDataset,
     validation: ConceptDataset | None,
     *,
+    layers: Sequence[str] | None = None,
     preprocessing: str | None = None,
     class_scores: str | None = None,
     model_output: str | None = None,
@@ -214,6 +215,8 @@ def open_classifier(
     if (classifier := adapted(current.image_shape)) is None:
         raise InputError(f"The model cannot take images of shape {current.image_shape}. Give its size as --image-size.")
     tapped = tap(classifier, current.image_shape, "none")
+    for name in [layers] if isinstance(layers, str) else layers or ():
+        tapped.resolve(name)  # a wrong name is refused before the trials
 
     def inputs(convention: Convention, count: int) -> tf.Tensor:
         images = trials.images(
