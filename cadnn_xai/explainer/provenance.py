@@ -66,9 +66,8 @@ def unfitted(data: ConceptDataset, provenances: Sequence[Provenance], fewest: in
         return data
     if (~fitted).sum() < fewest:
         raise InputError(
-            f"The explainer was fitted on {fitted.sum():,} of these {len(data):,} images, which leaves too few to "
-            "score. Give images that it has not seen. To correct the labels of these in the report, add them as "
-            "--review TABLE."
+            f"{fitted.sum():,} of the {len(data):,} images to score are also used in fitting, which leaves too few. "
+            "Give other images. To correct the labels of fitted ones, give them to `evaluate` as --review TABLE."
         )
     log.info("Leaving out %s of %s images, since they were used in fitting", f"{fitted.sum():,}", f"{len(data):,}")
     return data.subset(np.flatnonzero(~fitted))

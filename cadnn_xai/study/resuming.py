@@ -29,7 +29,8 @@ class Study:
         path = self.folder / _RECORD
         if path.is_file() and not force and self._read(path) != record:
             raise InputError(
-                f"{output}: holds a study of other data, settings or version. Name another folder, or use --force."
+                f"{output}: holds a study of other data or settings, or from an earlier version. Name another folder, "
+                "or use --force."
             )
         self._runs = self.folder / "runs"
         if force:

@@ -204,15 +204,17 @@ def test_functions_and_tables_of_pairs_work_from_the_command_line(cli, sets, tmp
     write_dataset(sets[1], tmp_path)
     network(True).save("sees.keras")
     rows = ["Pairs that we made", "Before;After;Change"]
-    for index, (image, labels) in enumerate(zip(sets[0].images[:300], sets[0].concept_labels, strict=False)):
+    for index, (image, labels) in enumerate(zip(sets[0].images[:600], sets[0].concept_labels, strict=False)):
         Image.fromarray(image).save(f"{index}.png")
         Image.fromarray(image).convert("L").save(f"{index}-grey.png")
         rows.append(f"{index}.png;{index}-grey.png;{'Red' if labels[0] else 'Blue'}=false")
-    (tmp_path / "pairs.csv").write_text("\n".join(rows))
+    (tmp_path / "pairs.csv").write_text("\n".join(rows[:302]))
     (tmp_path / "edits.py").write_text("def fade(images):\n    return images.mean(axis=3, keepdims=True).repeat(3, 3)")
+    (tmp_path / "fitted").mkdir()
+    write_dataset(flags(sets[0].ontology, 400, 2), tmp_path / "fitted")
+    (tmp_path / "learnt.csv").write_text("\n".join([*rows[:2], *rows[302:]]))
     assert (
-        cli("map", "sees.keras", "--data", "labels.csv", "--classes", "Stop,Go", "--pairs", "pairs.csv", "-o", "e")[0]
-        == 0
+        cli("map", "sees.keras", "--data", "fitted", "--classes", "Stop,Go", "--pairs", "learnt.csv", "-o", "e")[0] == 0
     )
     for given in (("--pairs", "pairs.csv"), ("--edit", "edits.py:fade: Red=false, Blue=false")):
         code, printed, _ = cli(

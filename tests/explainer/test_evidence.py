@@ -86,7 +86,7 @@ def test_fitted_images_are_known_by_their_content_left_out_and_counted(cli, lamp
     assert (audit["left_out"], audit["images"]) == (40, 30)
     mixed.images = mixed.images.astype(np.float32)
     assert [cx.evaluate(lamp, mixed, train=fitted)[key] for key in ("left_out", "images")] == [40, 60]
-    with pytest.raises(cx.InputError, match="fitted on 200 of these 200 images"):
+    with pytest.raises(cx.InputError, match="200 of the 200 images to score are also used in fitting"):
         cx.evaluate(lamp, fitted)
 
 

@@ -14,7 +14,7 @@ from helpers import LAMPS, ROOT, lamps, ontology_of
 import cadnn_xai as cx
 from cadnn_xai.cluster import map_on_ray, private_ray
 from cadnn_xai.data.builtin.writing import write_dataset
-from cadnn_xai.explainer import answer_files, streaming
+from cadnn_xai.explainer import answer_files, answer_parts, streaming
 
 pytestmark = [
     pytest.mark.slow,
@@ -79,9 +79,9 @@ def test_ray_gives_what_one_process_does_after_a_lost_node_and_a_resume(tmp_path
     assert code == 2 and "100.png" in error
 
     with two_nodes() as (address, stop_a_node):
-        stops, write = [stop_a_node], answer_files._write_part
+        stops, write = [stop_a_node], answer_parts._write_lines
         monkeypatch.setattr(answer_files, "_MOST_ROWS", 40)
-        monkeypatch.setattr(answer_files, "_write_part", lambda *part: (write(*part), stops and stops.pop()()))
+        monkeypatch.setattr(answer_parts, "_write_lines", lambda *part: (write(*part), stops and stops.pop()()))
         code, printed, error = cli(*command, "--keep-going", "--ray", address)
         assert code == 0 and not stops, error
         counts = json.loads(printed)

@@ -60,8 +60,10 @@ def assert_gives(explainer, images, expected):
 @pytest.mark.parametrize("scale", SCALES)
 def test_the_scale_and_channel_order_are_found(data, scale, normalised):
     model = trained(scaled(scale, TRAINING[0]), TRAINING[1], normalised=normalised)
+    unstated = data.subset(slice(None))
+    unstated.stated -= {"classes"}  # as if read from a table that lists them
     try:
-        explainer = cx.fit_mappings(model, data, **QUICK)
+        explainer = cx.fit_mappings(model, unstated, **QUICK)
     except cx.InputError as question:
         # One of these two is all but a multiple of the other, and only stored statistics are sure to tell them apart.
         assert not normalised and scale in ("symmetric", "imagenet") and "symmetric or imagenet fit" in str(question)

@@ -133,7 +133,10 @@ def test_it_is_saved_pickled_exported_and_audited_as_any_explainer(graft, data, 
     twin.export(tmp_path / "served")
     served = tf.saved_model.load(tmp_path / "served").signatures["serving_default"](images=tf.cast(images, "float32"))
     assert cx.Justifier.load(tmp_path / "served").explain(served) == graft.explain(images)
-    assert cx.evaluate(graft, data.select(concepts=graft.concepts))["follow_rate"]["value"] == 1
+    assert (
+        cx.evaluate(graft, lamps(data.ontology, 400, seed=1).select(concepts=graft.concepts))["follow_rate"]["value"]
+        == 1
+    )
 
 
 @pytest.mark.slow
@@ -194,5 +197,5 @@ def test_an_ontology_that_is_too_intricate_costs_a_comparison_only_its_graft(dat
         cx.fit_graft(model, data)
     monkeypatch.setitem(cx.compare.__globals__, "METHODS", ("post-hoc", "graft"))
     with pytest.warns(cx.InputWarning, match="The graft is left out"):
-        cx.compare(data, data, tmp_path / "out", backbone="mlp", epochs=1)
+        cx.compare(data, lamps(data.ontology, 100, seed=1), tmp_path / "out", backbone="mlp", epochs=1)
     assert list(json.loads((tmp_path / "out/results.json").read_text())["methods"]) == ["post-hoc"]
