@@ -70,7 +70,8 @@ def _with_problems(content: Mapping[str, Any], problems: Sequence[Problem]) -> d
                 "link": problem.link,
                 "about": list(map(content["names"].index, problem.about)),
                 # These ask whether reasons cause the class, which no one image can show.
-                "ofAllReasons": problem.place.get("to") == "measures" and problem.kind != "few images",
+                "ofAllReasons": problem.place.get("to") == "measures"
+                and problem.kind not in ("few images", "no record"),
             }
         )
     return {**content, "methods": list(methods.values())}
