@@ -150,7 +150,8 @@ class Parts:
             replaced[part].add(image)
         for part, images in replaced.items():
             _write_lines(part, [line for image, line in _lines_in(part) if image not in images])
-        last = int(self.written[-1].stem[-6:]) if self.written else 0
+        written = self.written
+        last = int(written[-1].stem[-6:]) if written else 0
         names = (self._folder / f"answers-{number:06}.{self._format}" for number in count(last + 1))
         part = next(name for name in names if not name.exists())
         write_json(_index_of(part), {image: [file, _stamp(file, self._started)] for image, file in files.items()})

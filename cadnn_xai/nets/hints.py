@@ -15,6 +15,7 @@ import tensorflow as tf
 from ..errors import InputError
 from ..io.files import PathLike, decode, read_bytes
 from .activations import Tapped
+from .keras2.loading import is_hdf5
 from .model_files import all_layers, private_copy
 
 _GROSS_MISFIT = 100
@@ -92,7 +93,7 @@ def loss_is_exclusive(model: "keras.Model | PathLike") -> bool | None:
     with suppress(KeyError, TypeError, ValueError):
         if not isinstance(model, str | os.PathLike):
             loss = getattr(model, "loss", None)
-        elif h5py.is_hdf5(model):
+        elif is_hdf5(Path(model)):
             with h5py.File(model, "r") as file:
                 loss = json.loads(file.attrs["training_config"])["loss"]
         else:
