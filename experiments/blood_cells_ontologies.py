@@ -11,7 +11,7 @@ import numpy as np
 from common import ROOT, flags, save
 
 import cadnn_xai as cx
-from cadnn_xai.data.entailment import entailed_labels
+from cadnn_xai.logic.entailment import entailed_labels
 
 TEXTBOOK = ROOT / "cadnn_xai/data/builtin/bundled/blood-cells.ttl"
 

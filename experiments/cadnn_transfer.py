@@ -13,7 +13,7 @@ from common import flags, over_seeds, save
 from sklearn.linear_model import LogisticRegression
 
 import cadnn_xai as cx
-from cadnn_xai.methods.cadnn.fit import classifier_of
+from cadnn_xai.cadnn.fit import classifier_of
 
 SEASON = np.array([0, 2, 1, 0, 1, 0, 2, 2, 2, 1])
 

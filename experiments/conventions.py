@@ -17,8 +17,8 @@ from PIL import Image
 from signs import load_signs
 
 import cadnn_xai as cx
+from cadnn_xai.concepts.opening import open_classifier
 from cadnn_xai.data.builtin.writing import write_dataset
-from cadnn_xai.methods.posthoc.opening import open_classifier
 
 SCALES = {
     "none": lambda x: x,

@@ -1,6 +1,6 @@
 """Save small models with Keras 2, beside its scores for them: python scripts/make_keras2_models.py FOLDER [NAME...]
 
-Run it with TensorFlow 2.15 or older. It does not import cadnn_xai. The files in tests/nets/keras2/ come from:
+Run it with TensorFlow 2.15 or older. It does not import cadnn_xai. The files in tests/backends/keras2/ come from:
 
     TensorFlow 2.15.1, Python 3.11: tutorial.h5 transfer.keras branches.h5 assorted.h5
     TensorFlow 2.13.1, Python 3.11: branches.keras assorted.keras

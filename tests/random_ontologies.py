@@ -7,11 +7,11 @@ from unittest.mock import patch
 
 from helpers import functional
 
-from cadnn_xai.ontology.deadline import Deadline, OutOfTime
-from cadnn_xai.ontology.engine import subset_solver
-from cadnn_xai.ontology.locality import Modules
-from cadnn_xai.ontology.owl.documents import document_of
-from cadnn_xai.ontology.owl.store import OwlStore
+from cadnn_xai.logic.deadline import Deadline, OutOfTime
+from cadnn_xai.logic.engine import subset_solver
+from cadnn_xai.logic.locality import Modules
+from cadnn_xai.logic.owl.documents import document_of
+from cadnn_xai.logic.owl.store import OwlStore
 
 CLASSES = "ABCDE"
 DECLARATIONS = (

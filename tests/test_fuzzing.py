@@ -19,11 +19,11 @@ from hypothesis import strategies as st
 import cadnn_xai as cx
 from cadnn_xai.cli.shared import names, truth_values
 from cadnn_xai.io.tables import read_table
-from cadnn_xai.justify.cases import read_cases, read_observations
+from cadnn_xai.logic.justify.cases import read_cases, read_observations
 from cadnn_xai.study.grid import read_grid
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
-SEEDS = ROOT / "tests/ontology/fuzz_seeds"  # each uses most of its syntax
+SEEDS = ROOT / "tests/logic/fuzz_seeds"  # each uses most of its syntax
 many_examples = settings(max_examples=EXAMPLES, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 

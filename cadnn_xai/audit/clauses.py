@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..data.drafting.rules import Condition, Conditions
-from ..data.entailment import distinct_rows
+from ..logic.entailment import distinct_rows
+from ..logic.rule_learning import Condition, Conditions
 
 
 class Cases:

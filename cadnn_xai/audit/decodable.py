@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from ..backends.keras.batching import in_batches, on_images
+from ..backends.keras.tapping import Tapped, as_features, is_pooled
 from ..causes.sample import Sample, patterns, standardiser, varies_within_a_class
 from ..data.dataset import ConceptDataset
 from ..estimates import Estimate, auc, balanced_accuracy, calibration_error, share
 from ..explainer.explainer import Explainer
 from ..explainer.network import Network
+from ..fitting.likelihood import Likelihood, as_choices
+from ..fitting.linear import fit_linear
 from ..io.progress import track
-from ..methods.posthoc.likelihood import Likelihood, as_choices
-from ..methods.posthoc.linear import fit_linear
-from ..nets.activations import Tapped, as_features, is_pooled
-from ..nets.batching import in_batches, on_images
 from ..observations import THRESHOLD
 from ..scores import Group, Schema
 from .results import Decodable, Separation

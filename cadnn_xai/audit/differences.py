@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data.drafting.rules import Condition, Conditions
 from ..estimates import Estimate, share
+from ..logic.rule_learning import Condition, Conditions
 from .clauses import Cases, worded
 from .results import Difference
 

@@ -17,7 +17,7 @@ from ..explainer.provenance import unfitted
 from ..explainer.responses import Responses, aligned
 from ..io.files import PathLike
 from ..io.progress import log, track
-from ..justify.inquiry import TIME_LIMIT
+from ..logic.justify.inquiry import TIME_LIMIT
 from .accuracy import accuracies
 from .alignment import class_follows, redrawn_pairs
 from .decodable import decodable

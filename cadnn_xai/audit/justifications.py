@@ -6,7 +6,7 @@ import numpy as np
 
 from ..causes.sample import Sample
 from ..estimates import Estimate, auc, share
-from ..justify.explanation import STATUSES, Explanation
+from ..logic.justify.explanation import STATUSES, Explanation
 from .results import ErrorDetection, JustificationShares
 
 CATEGORIES = ("all_correct", "some_correct", "none_correct", "no_justification")

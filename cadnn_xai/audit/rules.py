@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..causes.sample import Sample
-from ..data.drafting.rules import Conditions, learn_rules
-from ..data.entailment import entailed_labels
-from ..data.propagation import as_bits
 from ..estimates import balanced_accuracy
 from ..explainer.explainer import Explainer
 from ..io.progress import track
+from ..logic.entailment import entailed_labels
+from ..logic.propagation import as_bits
+from ..logic.rule_learning import Conditions, learn_rules
 from .clauses import Cases, worded
 from .differences import differences
 from .results import ClassRules, Clause

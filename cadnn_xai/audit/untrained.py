@@ -6,9 +6,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from ..backends.keras.model_files import all_layers, private_copy, sublayers
+from ..backends.keras.tapping import Tapped
 from ..explainer.network import Network
-from ..nets.activations import Tapped
-from ..nets.model_files import all_layers, private_copy, sublayers
 
 
 def untrained_copy(network: Network, seed: int) -> Tapped:

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from ..backends.keras.batching import as_graph, batch_size_for, in_batches, on_images
+from ..backends.keras.choices import class_logits
 from ..causes.sample import Sample, standardiser
 from ..estimates import share, unbounded_mean
 from ..explainer.explainer import Explainer
 from ..io.progress import track
-from ..nets.batching import as_graph, batch_size_for, in_batches, on_images
-from ..nets.choices import class_logits
 from .alignment import LEAST_EFFECT
 from .results import Tcav, Used
 

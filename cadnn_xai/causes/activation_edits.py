@@ -10,12 +10,12 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from ..data.entailment import entailed_labels
+from ..backends.keras.tapping import Tapped
 from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
 from ..io.progress import track
 from ..io.storage import take
-from ..nets.activations import Tapped
+from ..logic.entailment import entailed_labels
 from ..scores import Schema
 from .interventions import followed, possible_donors
 from .sample import Sample, patterns

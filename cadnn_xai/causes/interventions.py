@@ -5,11 +5,11 @@ from typing import TypedDict
 
 import numpy as np
 
-from ..data.entailment import entailed_labels
+from ..backends.keras.batching import as_graph, in_batches
 from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
 from ..io.storage import take
-from ..nets.batching import as_graph, in_batches
+from ..logic.entailment import entailed_labels
 from ..scores import Schema
 from .sample import Sample
 

@@ -2,7 +2,7 @@
 
 from ..data.dataset import ConceptDataset
 from ..explainer.explainer import Explainer
-from ..justify.evidence import EDITED, SET
+from ..logic.justify.evidence import EDITED, SET
 from .activation_edits import activation_edits
 from .interventions import follow_rate
 from .sample import Sample

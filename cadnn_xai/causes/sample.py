@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ..backends.keras.batching import in_batches
 from ..data.dataset import ConceptDataset
 from ..data.sampling import clusters_of
 from ..explainer.explainer import Explainer
-from ..justify.inquiry import TIME_LIMIT
-from ..nets.batching import in_batches
+from ..logic.justify.inquiry import TIME_LIMIT
 from ..scores import Scores
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from ..backends.keras.batching import in_batches, on_images
+from ..backends.keras.tapping import Tapped
 from ..explainer.network import Network
 from ..io.storage import Array
-from ..nets.activations import Tapped
-from ..nets.batching import in_batches, on_images
 
 
 def cut_layer(network: Network, images: np.ndarray) -> str | None:

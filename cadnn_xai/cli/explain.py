@@ -11,7 +11,7 @@ from . import answering, shared
 
 if TYPE_CHECKING:
     from ..explainer.explainer import Explainer
-    from ..justify.explanation import Explanation
+    from ..logic.justify.explanation import Explanation
 
 _MOST_CARDS = 500
 _MOST_CHECKED_FIRST = 2_000

@@ -24,7 +24,7 @@ def _size(shape: Any) -> str:
 
 def _ontology(path: Path, source: "Source", background: str | None, given: tuple[str, ...]) -> Described:
     from ..errors import InputError
-    from ..justify.ontology import Ontology
+    from ..logic.justify.ontology import Ontology
 
     ontology = Ontology(path, aliases=source.aliases, skip_missing_imports=source.skip_missing_imports)
     classes, concepts = (own and ontology.expanded(own) for own in (source.classes, source.concepts))
@@ -54,9 +54,9 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
 
 def _model(path: Path, source: "Source", unsafe: bool) -> Described:
     model, source = shared.model_for(path, source, unsafe)
-    from ..nets.activations import feature_count, is_pooled
-    from ..nets.adapting import with_own_inputs
-    from ..nets.classifiers import tap
+    from ..backends.keras.adapting import with_own_inputs
+    from ..backends.keras.classifiers import tap
+    from ..backends.keras.tapping import feature_count, is_pooled
 
     shape = [own or usual for own, usual in zip(source.image_shape or (), (224, 224, 3), strict=True)]
     tapped = tap(with_own_inputs(model, shape, "none"), shape, "none")
@@ -82,8 +82,8 @@ def _model(path: Path, source: "Source", unsafe: bool) -> Described:
 
 
 def _violations(data: "ConceptDataset") -> list[dict[str, Any]]:
-    from ..data.entailment import entailed_labels
     from ..data.readers.violations import by_cause
+    from ..logic.entailment import entailed_labels
 
     names = (*data.classes, *data.concepts)
     labels = data.labels(names)

@@ -58,8 +58,8 @@ def command(
         raise click.UsageError("Give --target with --observe, --target with --table, or --cases alone.")
     gc.set_threshold(50_000)  # the default spends a tenth of a run on walking the reasoner's caches
     from ..io.progress import track
-    from ..justify.cases import once_each, read_cases, read_observations
-    from ..justify.ontology import Ontology
+    from ..logic.justify.cases import once_each, read_cases, read_observations
+    from ..logic.justify.ontology import Ontology
 
     observations = shared.truth_values([*observe, *more], "--observe")
     known = Ontology(ontology, aliases=aliases, engine=engine, skip_missing_imports=skip_missing_imports)

@@ -79,8 +79,8 @@ def command(
     check_destination(output, force)
     data, validation, _ = shared.parts_for(model, source, unsafe)
     shared.start_tensorflow()
-    from ..methods.graft.fit import fit_graft
-    from ..methods.posthoc.fit import fit_mappings
+    from ..concepts.fit import fit_mappings
+    from ..concepts.graft.fit import fit_graft
 
     with shared.results_only():
         explainer = (fit_graft if graft else fit_mappings)(

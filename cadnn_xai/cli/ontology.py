@@ -27,7 +27,7 @@ def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) 
     A row for each class gives definitions. Labelled images give a few short rules for each class: give the training
     table alone.
     """
-    from ..data.drafting.draft import draft_ontology, in_words
+    from ..drafting.draft import draft_ontology, in_words
 
     draft = draft_ontology(table, keep=keep or (), **options)
     rows: list[list[object]]

@@ -18,7 +18,7 @@ import click
 if TYPE_CHECKING:
     from ..data.sources import Parts, Source
     from ..explainer.explainer import Explainer
-    from ..justify.explanation import Explanation
+    from ..logic.justify.explanation import Explanation
 
 _MOST_REWRITTEN = 2_000
 PATH = click.Path(path_type=Path)
@@ -267,7 +267,7 @@ def print_explanations(explanations: Iterable["Explanation"], images: Sequence[o
 
 
 def follow_rate_lines(explainer: "Explainer") -> list[str]:
-    from ..justify.evidence import caveat
+    from ..logic.justify.evidence import caveat
 
     evidence, test = explainer.justifier.evidence, explainer.justifier.follow_test
     if not evidence or evidence["follow_rate"] is None:
@@ -290,8 +290,8 @@ def model_for(path: Path, source: "Source", unsafe: bool) -> tuple[Any, "Source"
     if not path.exists():
         raise click.UsageError(f"{path}: does not exist. Give a Keras model saved with model.save('model.keras').")
     start_tensorflow()
-    from ..nets.classifiers import image_shape_of
-    from ..nets.model_files import load_model
+    from ..backends.keras.classifiers import image_shape_of
+    from ..backends.keras.model_files import load_model
 
     model = load_model(path, safe_mode=not unsafe)
     return model, _with_shape(source, image_shape_of(model))
@@ -319,7 +319,7 @@ def parts_for(model: Path, source: "Source", unsafe: bool) -> "Parts":
 def source_for(explainer: Path, source: "Source") -> "Source":
     """Read data as the saved explainer's own was read. This needs no TensorFlow."""
     from ..data.sources import BUILT_IN
-    from ..justify.justifier import Justifier
+    from ..logic.justify.justifier import Justifier
     from ..manifest import read_manifest
 
     manifest = read_manifest(explainer)

@@ -60,8 +60,8 @@ def command(
         check_destination(output, force)
     data, _, test = shared.source_for(explainer, source).parts()
     loaded = shared.load_explainer(explainer, unsafe)
-    from ..audit.shortcuts.repair import repair_classifier, require_repairable
     from ..audit.shortcuts.search import JUDGEMENT, find_shortcuts
+    from ..repair import repair_classifier, require_repairable
     from ..report.suspects import MOST_SHOWN, flips_of, suspect_sheet
 
     if reject:

@@ -87,9 +87,9 @@ def command(
         model, source = shared.model_for(Path(backbone), source, unsafe)
     data, validation, test = source.parts()
     shared.start_tensorflow()
+    from ..cadnn.architectures import levels_for
+    from ..cadnn.fit import fit_cadnn, scores_on
     from ..explainer.provenance import unfitted
-    from ..methods.cadnn.architectures import levels_for
-    from ..methods.cadnn.fit import fit_cadnn, scores_on
 
     faithful = faithful or architecture == "cadnn-faithful"
     levels = levels_for(data, architecture.removesuffix("-faithful"), free=free, weight=concept_weight, hide=hide or ())

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, listing, require_positive, suggest
 from ..io.storage import Array, Rows, take
-from ..justify.ontology import OntologySource, as_ontology
-from ..ontology.names import loosely
-from .entailment import entailed_labels
+from ..logic.entailment import entailed_labels
+from ..logic.justify.ontology import OntologySource, as_ontology
+from ..logic.names import loosely
 from .readers.marks import Mark
 from .sampling import stratified, whole_groups
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..justify.ontology import Ontology
-from ..ontology.deadline import Deadline, OutOfTime
+from ..logic.deadline import Deadline, OutOfTime
+from ..logic.entailment import entailed_labels
+from ..logic.justify.ontology import Ontology
 from ..scores import FEWEST_TO_PROVE, Group, could_be_one_of, is_one_of
-from .entailment import entailed_labels
 
 _SECONDS = 60
 _MOST_COVER_STEPS = 20_000

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..errors import InputError, listing
 from ..io.progress import log
-from ..justify.ontology import Ontology
-from ..ontology.knowledge_base import MOST_CONCEPTS
+from ..logic.entailment import distinct_rows, entailed_labels
+from ..logic.justify.ontology import Ontology
+from ..logic.knowledge_base import MOST_CONCEPTS
 from .dataset import ConceptDataset
-from .entailment import distinct_rows, entailed_labels
 
 
 def _strictly_under(ontology: Ontology, names: Sequence[str]) -> dict[str, set[str]]:

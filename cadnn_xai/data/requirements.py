@@ -6,9 +6,9 @@ import numpy as np
 
 from ..errors import InputError, listing, raise_all, warn
 from ..io.storage import Array, batches
-from ..justify.ontology import Ontology
+from ..logic.entailment import plainly_settled
+from ..logic.justify.ontology import Ontology
 from .dataset import ConceptDataset
-from .entailment import plainly_settled
 
 FEW_EXAMPLES = 10
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, listing, require_choice, suggest, warn
 from ..io.progress import log
-from ..justify.ontology import Ontology
+from ..logic.justify.ontology import Ontology
 from .builtin.fashion import load_fashion_mnist
 from .builtin.trains.generator import make_trains
 from .builtin.trains.scene import HEIGHT, WIDTH

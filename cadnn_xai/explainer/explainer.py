@@ -14,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
+from ..backends.keras.batching import as_graph, in_batches, on_images, with_fixed_weights
 from ..data.dataset import ConceptDataset, Images, as_images
 from ..data.edits.pairs import EditTests
 from ..data.readers.images import find_images, read_images
@@ -24,21 +25,19 @@ from ..estimates import Estimate
 from ..io.files import PathLike, staged
 from ..io.progress import track
 from ..io.storage import Array, take
-from ..justify.evidence import EDITED, SET, untested
-from ..justify.explanation import Explanation
-from ..justify.inquiry import TIME_LIMIT
-from ..justify.justifier import Justifier
-from ..justify.ontology import Ontology
-from ..manifest import MANIFEST, Evidence, FollowTest, SavedExplainer, Settings, read_manifest, write_manifest
-from ..nets.batching import as_graph, in_batches, on_images, with_fixed_weights
+from ..logic.justify.explanation import Explanation
+from ..logic.justify.inquiry import TIME_LIMIT
+from ..logic.justify.justifier import Justifier
+from ..logic.justify.ontology import Ontology
+from ..manifest import MANIFEST, SavedExplainer, Settings, read_manifest, write_manifest
 from ..scores import UNFAMILIARITY, Schema, Scores
-from . import answer_files, streaming
+from . import answer_files, evidence, streaming
 from .familiarity import FEWEST_HELD, FILE, MOST_HELD, MOST_REFERENCES, Familiarity
 from .network import Network, read_network
 from .occlusion import object_maps, patch_and_stride
 from .overrides import Interventions, overrides_for
 from .provenance import Provenance
-from .responses import CANNOT_TELL, find_unseen
+from .responses import find_unseen
 
 _OUTPUTS = ("classes", "concepts")
 ImageSource = Images | PathLike | Sequence[PathLike]
@@ -111,21 +110,24 @@ class Explainer:
             read = on_images(lambda images: network.outputs(images)["features"], network.image_shape)
             chosen = map(take, features, rows) if features else (in_batches(read, own) for own in images)
             familiarity = Familiarity.of(images, *map(np.asarray, chosen))
-        explainer = cls(network, Justifier.of(train.ontology, schema), settings, provenance, familiarity)
+        explainer = cls(
+            network,
+            Justifier.of(train.ontology, schema, defers=network.kind == "graft"),
+            settings,
+            provenance,
+            familiarity,
+        )
         unseen = find_unseen(explainer.predict, schema.concepts, edit_tests)
-        return explainer._knowing({"follow_rate": None, "refuted": dict.fromkeys(unseen, "aligned")}, None)
+        return explainer._knowing(evidence.after_fitting(explainer.justifier, unseen))
 
-    def _knowing(self, evidence: Evidence, follow_test: FollowTest | None) -> Self:
+    def _knowing(self, justifier: Justifier) -> Self:
         informed = object.__new__(type(self))  # which keeps the graphs that have been traced
-        vars(informed).update(vars(self), justifier=self.justifier.knowing(evidence, follow_test))
+        vars(informed).update(vars(self), justifier=justifier)
         return informed
 
     def following(self, rate: Estimate | None, method: str) -> Self:
         """A copy whose explanations give this follow rate, if there is one."""
-        if rate is None:
-            return self
-        evidence = (self.justifier.evidence or untested()) | {"follow_rate": rate["value"]}
-        return self._knowing(evidence, {"method": method, "low": rate["low"], "high": rate["high"]})
+        return self._knowing(evidence.following(self.justifier, rate, method))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -143,15 +145,7 @@ class Explainer:
         """
         if not isinstance(audit, Mapping) or audit.get("fingerprint") != self.fingerprint:
             raise InputError("This is no audit of this explainer. Give what `evaluate` returned for it.")
-        earlier, refuted = self.justifier.evidence or untested(), dict[str, str]()
-        for name, found in audit["concepts"].items():
-            tests = {"aligned": found["aligned"], "used": (found["used"] or {}).get("edit")}
-            for test, own in tests.items():
-                verdict = own["verdict"] if own else CANNOT_TELL
-                if verdict == "no" or (verdict == CANNOT_TELL and earlier["refuted"].get(name) == test):
-                    refuted.setdefault(name, test)
-        informed = self._knowing(earlier | {"refuted": refuted}, self.justifier.follow_test)
-        return informed.following(audit["edited_follow_rate"], EDITED).following(audit["follow_rate"], SET)
+        return self._knowing(evidence.after_audit(self.justifier, audit))
 
     def as_read(self, data: ConceptDataset) -> ConceptDataset:
         """The data with its files read as the explainer's own were."""

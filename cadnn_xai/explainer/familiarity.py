@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import tensorflow as tf
 
+from ..backends.keras.batching import in_batches, on_images
 from ..io.storage import Array
-from ..nets.batching import in_batches, on_images
 
 FILE = "familiar.npz"
 # A user's classifier has often been trained on the held images too, and new ones lie further out than those do.

@@ -9,15 +9,15 @@ from typing import Any, ClassVar
 import keras
 import tensorflow as tf
 
+from ..backends.keras.model_files import load_model, packed, unpacked
+from ..backends.keras.tapping import Tapped
 from ..manifest import SavedNetwork
-from ..nets.activations import Tapped
-from ..nets.model_files import load_model, packed, unpacked
 
 # By name, since the methods build on this package.
 _KINDS = {
-    "post-hoc": "cadnn_xai.methods.posthoc.network:PostHocNetwork",
-    "cadnn": "cadnn_xai.methods.cadnn.network:CadnnNetwork",
-    "graft": "cadnn_xai.methods.graft.network:GraftNetwork",
+    "post-hoc": "cadnn_xai.concepts.network:PostHocNetwork",
+    "cadnn": "cadnn_xai.cadnn.network:CadnnNetwork",
+    "graft": "cadnn_xai.concepts.graft.network:GraftNetwork",
 }
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.entailment import entailed_labels
 from ..errors import InputError, listing, suggest
-from ..justify.ontology import Ontology
+from ..logic.entailment import entailed_labels
+from ..logic.justify.ontology import Ontology
 from ..scores import Schema
 from .network import Network
 

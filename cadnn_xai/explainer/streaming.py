@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ..backends.keras.batching import BATCHES_PER_SHARD, batch_size_for
 from ..cluster import map_on_ray
 from ..data.dataset import Images
 from ..data.readers.images import as_places, read_image, walk_images, with_contents
 from ..errors import InputError
 from ..io.files import PathLike
 from ..io.storage import batches
-from ..justify.explanation import Explanation
-from ..justify.inquiry import TIME_LIMIT, Rules
-from ..nets.batching import BATCHES_PER_SHARD, batch_size_for
+from ..logic.justify.explanation import Explanation
+from ..logic.justify.inquiry import TIME_LIMIT, Rules
 from ..scores import Scores
 
 if TYPE_CHECKING:

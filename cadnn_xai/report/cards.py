@@ -8,7 +8,7 @@ import numpy as np
 
 from ..explainer.explainer import Explainer
 from ..explainer.occlusion import object_maps
-from ..justify.explanation import Argument, Explanation
+from ..logic.justify.explanation import Argument, Explanation
 from .pictures import Album
 
 Card = dict[str, Any]

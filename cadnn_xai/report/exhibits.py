@@ -12,7 +12,7 @@ from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edit
 from ..data.edits.pairs import Pairs
 from ..explainer.explainer import Explainer
-from ..justify.explanation import percent
+from ..logic.justify.explanation import percent
 from ..scores import Scores
 from .pictures import Album
 

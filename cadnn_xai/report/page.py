@@ -16,7 +16,7 @@ from ..data.edits.pairs import Editing, Pairs
 from ..data.readers.corrections import short_names
 from ..explainer.explainer import Explainer
 from ..io.files import PathLike, write_json, write_text
-from ..justify.explanation import Explanation
+from ..logic.justify.explanation import Explanation
 from .exhibits import PAIRS_SHOWN
 from .figures import audit_figures, free_neuron_figure
 from .pictures import data_uri

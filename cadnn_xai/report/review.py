@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..explainer.explainer import Explainer
 from ..explainer.occlusion import all_log_odds
 from ..io.progress import track
-from ..justify.explanation import Explanation
+from ..logic.justify.explanation import Explanation
 from ..scores import Scores
 from . import exhibits
 from .cards import Deck

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from ..audit.results import Audit
 from ..errors import listing
 from ..estimates import Estimate, over_seeds
-from ..justify.evidence import FOLLOWS, IGNORES
+from ..logic.justify.evidence import FOLLOWS, IGNORES
 
 Audits = Mapping[str, Sequence[Audit]]
 _MOST_DIFFERENCES = 5

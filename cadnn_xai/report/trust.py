@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from ..audit.results import Audit
 from ..explainer.responses import CANNOT_TELL
-from ..justify.evidence import FOLLOWS, IGNORES
+from ..logic.justify.evidence import FOLLOWS, IGNORES
 from .summary import BY_KEY, Audits, verdict, with_interval
 
 LEVELS = SERIOUS, LOOK, DOUBT, NOTE = "serious", "look first", "doubt", "note"

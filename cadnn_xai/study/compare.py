@@ -8,7 +8,7 @@ from ..errors import require_positive, require_seed, warn
 from ..explainer.explainer import Explainer
 from ..io.files import PathLike, staged
 from ..io.progress import log
-from ..methods.graft.rules import TooIntricate
+from ..logic.outcome_diagram import TooIntricate
 from ..report.page import write_report
 from .grid import METHODS, Trial
 from .recipe import Recipe

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from ..audit.results import Audit
+from ..cadnn.architectures import ARCHITECTURES
 from ..errors import require_choice, warn
 from ..io.files import PathLike, staged, write_json
 from ..io.progress import log
-from ..methods.cadnn.architectures import ARCHITECTURES
 from ..report.figures import budget_figure
 from ..report.summary import MEASURES, shown
 from .cluster import on_ray

@@ -9,6 +9,13 @@ from threadpoolctl import threadpool_limits
 
 from ..audit.evaluate import FEWEST_IMAGES, evaluate
 from ..audit.results import Audit
+from ..backends.keras.classifiers import tap
+from ..cadnn.architectures import levels_for
+from ..cadnn.balance import check_balance
+from ..cadnn.fit import VALIDATION_SHARE, classifier_of, fit_cadnn
+from ..concepts.fit import fit_mappings
+from ..concepts.graft.fit import fit_graft
+from ..concepts.opening import Frozen
 from ..data.dataset import ConceptDataset
 from ..data.requirements import check_datasets, learnable_concepts
 from ..errors import InputError, require_positive
@@ -16,16 +23,9 @@ from ..explainer.explainer import Explainer
 from ..explainer.provenance import Provenance, unfitted
 from ..io.files import PathLike
 from ..manifest import FORMAT_VERSION
-from ..methods.cadnn.architectures import levels_for
-from ..methods.cadnn.balance import check_balance
-from ..methods.cadnn.fit import VALIDATION_SHARE, classifier_of, fit_cadnn
-from ..methods.graft.fit import fit_graft
-from ..methods.posthoc.fit import fit_mappings
-from ..methods.posthoc.opening import Frozen
-from ..nets.augmentation import check_augmentations
-from ..nets.backbones import Backbone
-from ..nets.checkpoints import History
-from ..nets.classifiers import tap
+from ..training.augmentation import check_augmentations
+from ..training.backbones import Backbone
+from ..training.checkpoints import History
 from .grid import Trial
 from .recipe import Recipe
 from .resuming import Study

@@ -17,8 +17,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import cadnn_xai as cx
-from cadnn_xai.methods.posthoc.features import read_features
-from cadnn_xai.nets.batching import in_batches, on_images
+from cadnn_xai.backends.keras.batching import in_batches, on_images
+from cadnn_xai.concepts.features import read_features
 
 
 def reader(network: Any) -> Any:

@@ -16,8 +16,8 @@ from measuring import flags, save
 from sklearn.neural_network import MLPClassifier
 
 import cadnn_xai as cx
-from cadnn_xai.methods.posthoc.mapping import Examples, train_mappings
-from cadnn_xai.methods.posthoc.span import train_in_span
+from cadnn_xai.concepts.mapping import Examples, train_mappings
+from cadnn_xai.concepts.span import train_in_span
 
 if __name__ == "__main__":
     settings = flags(__doc__, epochs=50, seed=0, trainers=["span", "scikit_learn", "stacked", "keras_fit"])

@@ -10,8 +10,8 @@ import tensorflow as tf
 from measuring import flags, save
 
 import cadnn_xai as cx
+from cadnn_xai.backends.keras.batching import batch_size_for
 from cadnn_xai.explainer.occlusion import occlusion_map
-from cadnn_xai.nets.batching import batch_size_for
 
 
 def seconds(*jobs: Callable[[], object]) -> list[float]:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from measuring import cadnn_xai, flags, save
 
-from cadnn_xai.ontology.owl.loading import load
+from cadnn_xai.logic.owl.loading import load
 
 
 def questions(path: Path, count: int, seed: int) -> list[dict]:

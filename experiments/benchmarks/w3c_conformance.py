@@ -17,15 +17,15 @@ import rdflib
 from measuring import flags, save
 
 from cadnn_xai.errors import InputError
-from cadnn_xai.ontology.deadline import Deadline, OutOfTime
-from cadnn_xai.ontology.engine.subset_solver import SubsetSolver
-from cadnn_xai.ontology.owl import hermit
-from cadnn_xai.ontology.owl.documents import document_of
-from cadnn_xai.ontology.owl.loading import Loader
-from cadnn_xai.ontology.owl.store import OwlStore
-from cadnn_xai.ontology.owl.structure import ANY_LITERAL, THING, Content, Node, parts_of
-from cadnn_xai.ontology.owl.syntaxes.functional import write_functional
-from cadnn_xai.ontology.owl.translation import Translator
+from cadnn_xai.logic.deadline import Deadline, OutOfTime
+from cadnn_xai.logic.engine.subset_solver import SubsetSolver
+from cadnn_xai.logic.owl import hermit
+from cadnn_xai.logic.owl.documents import document_of
+from cadnn_xai.logic.owl.loading import Loader
+from cadnn_xai.logic.owl.store import OwlStore
+from cadnn_xai.logic.owl.structure import ANY_LITERAL, THING, Content, Node, parts_of
+from cadnn_xai.logic.owl.syntaxes.functional import write_functional
+from cadnn_xai.logic.owl.translation import Translator
 
 TEST = rdflib.Namespace("http://www.w3.org/2007/OWL/testOntology#")
 X, Y, Z, *OTHERS = (("NamedIndividual", f"urn:fresh#n{n}") for n in range(20))

@@ -8,8 +8,8 @@ from helpers import ROOT
 from PIL import Image
 
 import cadnn_xai as cx
-from cadnn_xai.data.drafting.draft import draft_ontology
 from cadnn_xai.data.sources import Source
+from cadnn_xai.drafting.draft import draft_ontology
 from cadnn_xai.study.grid import read_grid
 
 CLASSES = "fruit,skin,stem,hairy\nplum,red,none,no\nkiwi,brown,none,yes\ngreen apple,green,green,no\n"

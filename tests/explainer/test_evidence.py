@@ -12,7 +12,7 @@ from PIL import Image
 
 import cadnn_xai as cx
 from cadnn_xai.data.builtin.writing import write_dataset
-from cadnn_xai.justify.evidence import caveat
+from cadnn_xai.logic.justify.evidence import caveat
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 

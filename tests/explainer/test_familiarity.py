@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from cadnn_xai.backends.keras.batching import on_images
 from cadnn_xai.explainer.familiarity import looks
-from cadnn_xai.nets.batching import on_images
 
 
 @pytest.mark.parametrize("shape", [(48, 192, 3), (7, 5, 1), (1, 6, 3), (6, 1, 4)])

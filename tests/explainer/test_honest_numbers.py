@@ -9,7 +9,7 @@ from helpers import lamps, ontology_of
 from sklearn.metrics import balanced_accuracy_score
 
 import cadnn_xai as cx
-from cadnn_xai.methods.posthoc import procedures
+from cadnn_xai.concepts import procedures
 
 
 def test_map_reports_the_saved_explainers_accuracy_and_warns_of_few_images(classifier, fashion):

@@ -17,7 +17,7 @@ from helpers import LAMPS, ROOT, TRAINS, lamps, ontology_of
 import cadnn_xai as cx
 from cadnn_xai.cli import verbs
 from cadnn_xai.data.builtin.writing import write_dataset
-from cadnn_xai.justify.explanation import Argument, Change, Contrast, Justification
+from cadnn_xai.logic.justify.explanation import Argument, Change, Contrast, Justification
 
 HERE = Path(__file__).parent
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...backends.keras.batching import in_batches, on_images
 from ...explainer.explainer import Explainer
-from ...nets.batching import in_batches, on_images
 
 # Left, top, right and bottom.
 Window = tuple[int, int, int, int]

@@ -13,7 +13,7 @@ import numpy as np
 from ...errors import InputError
 from ...io.files import PathLike, read_bytes, staged
 from ...io.progress import log
-from ...justify.ontology import Ontology
+from ...logic.justify.ontology import Ontology
 from ..dataset import ConceptDataset
 
 BUNDLED = Path(__file__).parent / "bundled"

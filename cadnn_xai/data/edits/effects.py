@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...errors import InputError, listing
+from ...logic.entailment import included_in
 from ..dataset import ConceptDataset
-from ..entailment import included_in
 from ..groups import exclusive_groups
 from .edit import Effects
 

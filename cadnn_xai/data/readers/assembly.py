@@ -10,9 +10,9 @@ import numpy as np
 from ...errors import InputError, listing, raise_all, warn
 from ...io.progress import log
 from ...io.tables import Table
-from ...justify.ontology import Ontology
+from ...logic.entailment import entailed_labels
+from ...logic.justify.ontology import Ontology
 from ..dataset import ConceptDataset
-from ..entailment import entailed_labels
 from ..requirements import doubts
 from .cells import folded, image_headings, is_blank, plain_code, without_minus_ones
 from .corrections import Corrections

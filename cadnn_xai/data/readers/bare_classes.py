@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import InputError, InputWarning
-from ...justify.ontology import Ontology
-from ..drafting.turtle import Turtle
+from ...logic.justify.ontology import Ontology
+from ...logic.turtle import Turtle
 from .class_folders import class_depth
 from .layouts import LayoutReader
 from .numbered_classes import with_class_names

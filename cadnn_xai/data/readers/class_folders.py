@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...errors import InputError, listing, suggest
 from ...io.tables import Table
-from ...ontology.names import loosely
+from ...logic.names import loosely
 from .images import walk_images
 from .numbered_classes import with_class_names
 

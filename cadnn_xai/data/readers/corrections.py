@@ -16,7 +16,7 @@ from ...errors import InputError, listing, raise_all, warn
 from ...io.files import PathLike
 from ...io.progress import log
 from ...io.tables import is_image_heading, read_table
-from ...justify.ontology import Ontology
+from ...logic.justify.ontology import Ontology
 from ...scores import is_one_of
 from .cells import truth
 from .label_columns import Labels

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ...errors import listing, warn
 from ...io.tables import Table
-from ...justify.ontology import Ontology
-from ...ontology.terms import Formula
+from ...logic.justify.ontology import Ontology
+from ...logic.terms import Formula
 from .cells import is_blank, value_name
 from .label_columns import ColumnReader, restates_the_class
 

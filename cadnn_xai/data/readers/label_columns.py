@@ -9,11 +9,11 @@ import numpy as np
 from ...errors import InputError, listing, warn
 from ...io.progress import log
 from ...io.tables import Table, is_unknown
-from ...justify.ontology import Ontology
-from ...ontology.names import loosely
-from ...ontology.terms import Formula
-from ..drafting.turtle import NAMESPACE, restates_class
-from ..entailment import included_in
+from ...logic.entailment import included_in
+from ...logic.justify.ontology import Ontology
+from ...logic.names import loosely
+from ...logic.terms import Formula
+from ...logic.turtle import NAMESPACE, restates_class
 from .cells import coded, folded, is_blank, is_number, none_advice, truth, value_name, values_in
 
 _CELLS_TRIED = 20

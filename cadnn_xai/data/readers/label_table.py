@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...errors import InputError, listing, require_choice, warn
 from ...io.files import PathLike
-from ...justify.ontology import OntologySource, as_ontology
+from ...logic.justify.ontology import OntologySource, as_ontology
 from ..dataset import ConceptDataset
 from .assembly import Assembly
 from .bare_classes import ontology_of_folders

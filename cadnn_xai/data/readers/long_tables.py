@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ...errors import InputError, listing, raise_all, warn
 from ...io.tables import MOST_COLUMNS, Table, is_image_heading, is_value
-from ...ontology.names import loosely
+from ...logic.names import loosely
 from .cells import file_columns, folded, is_minus_one, truth
 
 _VALUE_HEADINGS = {"value", "present", "ispresent", "presence", "answer", "attributevalue"}

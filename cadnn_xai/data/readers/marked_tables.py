@@ -10,7 +10,7 @@ from pathlib import Path
 from ...errors import InputError
 from ...io.records import as_cell, parse_json
 from ...io.tables import IMAGE_SUFFIXES, Row, Table
-from ...ontology.names import loosely
+from ...logic.names import loosely
 from . import shapes
 from .cells import CLASS_HEADINGS, as_one_cell, folded, is_blank, is_number, truth, value_name, values_in
 from .marks import SHARES, Drawing

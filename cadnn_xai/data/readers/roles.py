@@ -7,8 +7,8 @@ import numpy as np
 
 from ...errors import InputError, listing, warn
 from ...io.tables import Table
-from ...justify.ontology import Ontology
-from ..entailment import entailed_labels
+from ...logic.entailment import entailed_labels
+from ...logic.justify.ontology import Ontology
 from ..hierarchy import likely_classes, settled_concepts
 from .cells import CLASS_HEADINGS, folded, is_blank, value_name, values_in
 from .class_folders import class_depth

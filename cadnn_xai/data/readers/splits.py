@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...errors import InputError, listing, warn
 from ...io.tables import Table
-from ...ontology.names import loosely
+from ...logic.names import loosely
 from .cells import is_blank
 from .images import images_below
 

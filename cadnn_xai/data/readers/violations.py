@@ -6,8 +6,8 @@ import numpy as np
 
 from ...errors import warn
 from ...io.tables import Table
-from ...justify.ontology import Ontology
-from ..entailment import distinct_rows, entailed_labels
+from ...logic.entailment import distinct_rows, entailed_labels
+from ...logic.justify.ontology import Ontology
 
 # Real labels break a sound ontology on a few rows in a hundred.
 TOO_MANY = 0.2

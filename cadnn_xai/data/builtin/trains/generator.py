@@ -9,7 +9,7 @@ import numpy as np
 from ....errors import InputError, require_choice, require_positive, require_seed
 from ....io.progress import track
 from ....io.storage import allocate
-from ....justify.ontology import OntologySource
+from ....logic.justify.ontology import OntologySource
 from ...dataset import ConceptDataset
 from ..fashion import BUNDLED
 from . import scene

@@ -1,0 +1,309 @@
+"""The by-design method: train a CADNN. A plain classifier is the same training with no levels."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, cast
+
+import keras
+import numpy as np
+
+from ..backends.keras.batching import in_batches, on_images
+from ..backends.keras.choices import Choices
+from ..backends.keras.hints import require_plain_pixels
+from ..backends.keras.model_files import private_copy
+from ..backends.keras.settings import keras_defaults
+from ..causes.on_fitting import with_follow_rate
+from ..data.dataset import ConceptDataset
+from ..data.edits.edit import Edits
+from ..data.edits.pairs import Editing
+from ..data.fingerprint import fingerprint
+from ..data.groups import are_exclusive_classes, exclusive_groups
+from ..data.requirements import check_datasets, require_both_sides, warn_of_doubts
+from ..errors import InputError, require_choice, require_seed, warn
+from ..explainer.explainer import Explainer
+from ..explainer.provenance import Provenance
+from ..io.files import PathLike, check_destination
+from ..logic.constraints import forbidden
+from ..manifest import LevelSettings, Settings
+from ..observations import THRESHOLD
+from ..scores import Schema, best_is_true, could_be_one_of
+from ..training.augmentation import check_augmentations
+from ..training.backbones import Backbone, split_at_fixed_features
+from ..training.checkpoints import Checkpoint
+from ..training.loop import Schedule, log_device
+from .architectures import levels_for
+from .balance import check_balance, logit_offsets
+from .counterfactuals import counterfactuals_for
+from .model import Head, Level, assemble
+from .network import CadnnNetwork
+from .procedures import PROCEDURES, Loss, calibrate, require_epochs, train_cadnn
+
+VALIDATION_SHARE = 0.1
+_DEFAULT_EPOCHS = 8
+_FEWEST_DEFAULT_STEPS = 600
+
+
+def _accuracy(probabilities: np.ndarray, labels: np.ndarray, exclusive: bool) -> float | None:
+    if exclusive:
+        right = best_is_true(probabilities, labels)
+    else:
+        right = ((probabilities >= THRESHOLD) == labels)[~np.isnan(labels)]
+    return float(right.mean()) if right.size else None
+
+
+def _labels(data: ConceptDataset) -> np.ndarray:
+    return np.hstack([data.concept_labels, data.class_labels])
+
+
+def _validation_scores(head: Head, features: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+    """The accuracy of the classes, and of the first level."""
+    scores = [
+        _accuracy(np.asarray(own), labels[:, output.columns], output.choices.exclusive)
+        for own, output in zip(head(features)[1], head.outputs, strict=True)
+    ]
+    found = {"class_accuracy": scores[-1], "concept_accuracy": scores[0] if scores[1:] else None}
+    return {name: score for name, score in found.items() if score is not None}
+
+
+def _settled(level: Level, parts: Sequence[ConceptDataset]) -> tuple[Level, Choices]:
+    """The level, with its activation if it has only one, and its exclusive groups."""
+    if not level.concepts:
+        return level, Choices(0)
+    labels = np.vstack([part.labels(level.concepts) for part in parts])
+    if level.activation == "softmax" and not could_be_one_of(labels):
+        raise InputError(f"A softmax level needs exactly one of {level.concepts} true in each image. Use 'sigmoid'.")
+    if level.activation:
+        return level, Choices.plain(len(level.concepts), level.activation == "softmax")
+    groups = exclusive_groups(parts[0].ontology, level.concepts, labels)
+    choices = Choices(len(level.concepts), tuple(groups))
+    return replace(level, activation="softmax" if choices.exclusive else None if groups else "sigmoid"), choices
+
+
+def _checked_levels(levels: Sequence[Level] | None, data: ConceptDataset) -> Sequence[Level]:
+    levels = levels_for(data, "cadnn") if levels is None else levels
+    if not isinstance(levels, Sequence) or not all(isinstance(level, Level) for level in levels):
+        raise InputError(f"levels is a list such as [Level(data.concepts, free=10)], but it is {levels!r}.")
+    return levels
+
+
+def _settled_levels(levels: Sequence[Level], parts: Sequence[ConceptDataset]) -> tuple[list[Level], list[Choices]]:
+    settled = [_settled(level, parts) for level in levels]
+    return [level for level, _ in settled], [choices for _, choices in settled]
+
+
+def _parts(
+    data: ConceptDataset, validation: ConceptDataset | None, concepts: Sequence[str], seed: int
+) -> tuple[ConceptDataset, ConceptDataset]:
+    """The training and validation images, labelled with these concepts."""
+    parts = data.split(VALIDATION_SHARE, seed=seed) if validation is None else (data, validation)
+    train, held = (part.select(concepts=concepts) for part in parts)
+    require_both_sides(train.classes, train.class_labels)
+    warn_of_doubts(train)
+    return train, held
+
+
+def _default_epochs(images: int, batch_size: int) -> int:
+    steps = max(1, images // max(batch_size, 1))
+    return max(_DEFAULT_EPOCHS, min(100, math.ceil(_FEWEST_DEFAULT_STEPS / steps)))
+
+
+def _conflicts(data: ConceptDataset) -> list[tuple[int, ...]]:
+    conflicts, complete = forbidden(data.ontology, [*data.concepts, *data.classes])
+    if not complete:
+        warn(f"The ontology loss uses the first {len(conflicts):,} forbidden combinations found; there may be more.")
+    return conflicts
+
+
+def _features(backbone: keras.Model) -> Any:
+    run = on_images(lambda images: backbone(images, training=False), backbone.input_shape[1:])
+    return lambda images, title="Predicting": in_batches(run, images, title=title)
+
+
+def _past_fixed_layers(head: Head, images: Sequence[Any], augment: Sequence[str]) -> tuple[Head, Sequence[Any]]:
+    """A frozen backbone gives an image the same features in every epoch, so those take the images' place."""
+    parts = None if augment else split_at_fixed_features(head.backbone)
+    if parts is None:
+        return head, images
+    rest, read = copy.copy(head), _features(parts[0])
+    rest.backbone = parts[1]
+    return rest, [read(own, "Running the frozen backbone") for own in images]
+
+
+def scores_on(explainer: Explainer, data: ConceptDataset) -> dict[str, float]:
+    """What a CADNN's history gives for its validation images, but for these."""
+    head = Head(explainer.network.tapped.model)
+    return _validation_scores(
+        head, _features(head.backbone)(data.images), _labels(data.select(concepts=explainer.concepts))
+    )
+
+
+@keras_defaults()
+def fit_cadnn(
+    data: ConceptDataset,
+    *,
+    levels: Sequence[Level] | None = None,
+    faithful: bool = False,
+    backbone: "str | keras.Model | None" = None,
+    stages: int = 4,
+    freeze: int = 0,
+    crop: float = 1.0,
+    augment: Sequence[str] = (),
+    balance: float = 0.0,
+    validation: ConceptDataset | None = None,
+    edit: Edits = None,
+    pairs: PathLike | None = None,
+    procedure: str = "joint",
+    ontology_weight: float = 0.0,
+    weight_decay: float = 0.0,
+    epochs: int | None = None,
+    batch_size: int = 64,
+    learning_rate: float = 3e-3,
+    checkpoints: PathLike | None = None,
+    seed: int = 0,
+) -> Explainer:
+    """Train a network whose hidden layers hold conceptual neurons (Dai, Wang and Li, 2018).
+
+    Args:
+        levels: the hidden layers after the backbone. A concept that the data lacks gets the labels that the ontology
+            entails. By default the data's concepts, in levels by the ontology, each level with ten free neurons.
+        faithful: add the counterfactual loss, which makes the classes obey the concepts.
+        backbone: as in `build_classifier`. A Keras model is copied, and its frozen layers stay frozen.
+        stages, freeze: how many of a pretrained ResNet's four stages to use, and how many of the first stay fixed.
+        crop: the central share of each side that the network looks at.
+        augment: random changes to training images, from `mirror`, `turn`, `shift` and `light`. They must leave every
+            label true.
+        balance: from 0 to 1. Each value of a concept or class counts as if its labels had the weight
+            `share ** -balance`, so the probabilities of rare values come out higher than their frequency.
+        validation: images for the history and for calibration. By default a tenth of `data`.
+        edit, pairs: as in `fit_mappings`.
+        procedure: `joint`, or `pretrain`: level by level, then the classes, then fine-tuning.
+        ontology_weight: the weight of a loss on concept outputs that the ontology forbids. It needs no concept labels.
+        weight_decay: the weight of half the sum of the squared kernels.
+        epochs: by default 8, or as many as make 600 steps.
+        checkpoints: a folder in which training saves itself once a minute. The same call then goes on from there.
+        seed: also seeds Python's, NumPy's and TensorFlow's global generators, as Keras does.
+
+    >>> import cadnn_xai as cx
+    >>> train, test = cx.load_fashion_mnist()
+    >>> cx.fit_cadnn(train, faithful=True, backbone="mlp", epochs=1)
+    <Explainer (cadnn): Top, Bottom, Shoe, Bag; 10 concepts>
+    """
+    require_choice("procedure", procedure, PROCEDURES)
+    require_seed(seed)
+    if not (ontology_weight >= 0 and weight_decay >= 0):
+        raise InputError(f"Weights cannot be negative, but they are {ontology_weight} and {weight_decay}.")
+    check_augmentations(augment)
+    check_balance(balance)
+    if checkpoints is not None:
+        check_destination(checkpoints, force=True)
+    check_datasets(data, validation)
+    base = Backbone(
+        private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone, stages, freeze, crop
+    )
+    if isinstance(backbone, keras.Model):
+        require_plain_pixels(backbone, data.images[:32])
+    levels = _checked_levels(levels, data)
+    concepts = tuple(name for level in levels for name in level.concepts)
+    weights = [*(level.weight for level in levels if level.concepts), 1.0]
+    unedited = _parts(data, validation, concepts, seed)
+    train, held, edit_tests = Editing(unedited[0], edit, pairs).to_learn(*unedited, seed)
+    levels, choices = _settled_levels(levels, (train, held))
+    schedule = Schedule(
+        _default_epochs(len(train), batch_size) if epochs is None else epochs, batch_size, learning_rate
+    )
+    require_epochs(schedule, weights, procedure)
+
+    shape = tuple(data.images.shape[1:])
+    exclusive = are_exclusive_classes(data.ontology, data.classes, data.class_labels)
+    log_device()
+    keras.utils.set_random_seed(seed)
+    head = Head(assemble(shape, len(data.classes), levels, choices, base, exclusive))
+    settings = Settings(
+        seed=seed,
+        backbone=base.name(shape),
+        crop=crop,
+        augment=list(augment),
+        balance=balance,
+        levels=[cast(LevelSettings, asdict(level)) for level in levels],
+        faithful=faithful,
+        procedure=procedure,
+        ontology_weight=ontology_weight,
+        weight_decay=weight_decay,
+        epochs=schedule.epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+    )
+    if base.checksum:
+        settings.update({"stages": stages, "freeze": freeze, "weights_sha256": base.checksum})
+
+    conflicts = _conflicts(train) if ontology_weight and concepts else []
+    counterfactuals = counterfactuals_for(train, head.outputs, seed) if faithful else None
+    offsets = logit_offsets(head.outputs, _labels(train), balance)
+    loss = Loss(weights, offsets, weight_decay, counterfactuals, conflicts, ontology_weight)
+    trained, (inputs, held_inputs) = _past_fixed_layers(head, (train.images, held.images), augment)
+    features = _features(trained.backbone)
+    settings["history"] = train_cadnn(
+        trained,
+        inputs,
+        _labels(train),
+        loss,
+        schedule,
+        procedure=procedure,
+        augment=augment,
+        checkpoint=Checkpoint(Path(checkpoints), (settings, fingerprint((train, held))), head.model)
+        if checkpoints
+        else None,
+        seed=seed,
+        title="Faithful CADNN" if faithful else "CADNN" if concepts else "Classifier",
+        validate=lambda: _validation_scores(head, features(held_inputs), _labels(held)),
+    )
+    calibrate(head, features(held_inputs), _labels(held), loss)
+
+    groups = tuple(
+        tuple(level.concepts[column] for column in group.columns)
+        for level, own in zip(levels, choices, strict=True)
+        for group in own.groups
+    )
+    schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
+    network, provenance = CadnnNetwork(shape, cadnn=head.model), Provenance.of((train, held), data.classes)
+    return with_follow_rate(Explainer.fitted(network, schema, settings, provenance, *unedited, edit_tests), *unedited)
+
+
+def classifier_of(explainer: Explainer) -> keras.Model:
+    """A plain Keras model, of its own, from pixels to the classes of a CADNN."""
+    model = private_copy(explainer.network.tapped.model, None)
+    return keras.Model(model.inputs[0], model.get_layer("classes").output)
+
+
+def fit_classifier(
+    data: ConceptDataset,
+    *,
+    backbone: "str | keras.Model | None" = None,
+    stages: int = 4,
+    freeze: int = 0,
+    crop: float = 1.0,
+    augment: Sequence[str] = (),
+    balance: float = 0.0,
+    validation: ConceptDataset | None = None,
+    epochs: int | None = None,
+    batch_size: int = 64,
+    learning_rate: float = 3e-3,
+    checkpoints: PathLike | None = None,
+    seed: int = 0,
+) -> keras.Model:
+    """A plain Keras classifier, trained on the class labels alone, exactly as `fit_cadnn` would train it.
+
+    >>> import cadnn_xai as cx
+    >>> train, test = cx.load_fashion_mnist()
+    >>> cx.fit_classifier(train, backbone="mlp", epochs=1).output_shape
+    (None, 4)
+    """
+    trained = fit_cadnn(
+        data, levels=[], backbone=backbone, stages=stages, freeze=freeze, crop=crop, augment=augment, balance=balance,
+        validation=validation, epochs=epochs, batch_size=batch_size, learning_rate=learning_rate,
+        checkpoints=checkpoints, seed=seed,
+    )  # fmt: skip
+    return classifier_of(trained)

@@ -1,0 +1,250 @@
+"""The post-hoc method: fit mapping networks to a frozen classifier's activations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+
+from ..backends.keras.settings import keras_defaults
+from ..backends.keras.tapping import POOLINGS
+from ..causes.on_fitting import with_follow_rate
+from ..data.dataset import ConceptDataset
+from ..data.edits.edit import Edits
+from ..data.edits.pairs import Editing, EditTests
+from ..data.groups import exclusive_groups
+from ..data.requirements import check_datasets, learnable_concepts, require_both_sides, warn_of_doubts
+from ..errors import InputError, listing, require_choice, require_positive, require_seed, warn
+from ..estimates import balanced_accuracy
+from ..explainer.explainer import Explainer
+from ..explainer.provenance import Provenance
+from ..io.files import PathLike
+from ..manifest import MappingSettings, Settings
+from ..observations import THRESHOLD
+from ..scores import Schema
+from ..training.loop import log_device
+from .features import FeatureSpace
+from .mapping import PAPER_SHAPES, Examples, MappingNetwork, keras_mappings
+from .network import PostHocNetwork
+from .opening import Frozen, open_classifier
+from .procedures import PROCEDURES, fast, paper, probabilities
+
+_MOST_VALIDATION_VALUES = 50_000_000
+_CHOOSING_SHARE = 0.2
+_WIDEST_USEFUL_INTERVAL = 0.25
+
+
+def _labelled(data: ConceptDataset) -> ConceptDataset:
+    rows = ~np.isnan(data.concept_labels).all(axis=1)
+    return data if rows.all() else data.subset(np.flatnonzero(rows))
+
+
+@dataclass(frozen=True)
+class MappingOptions:
+    """Each field is the argument of `fit_mappings` with that name."""
+
+    edit: Edits = None
+    pairs: PathLike | None = None
+    layers: Sequence[str] | None = None
+    pooling: str = "auto"
+    shapes: Sequence[Sequence[int]] = PAPER_SHAPES
+    procedure: str = "fast"
+    reduce: bool = False
+    max_features: int | None = None
+    ray: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("pooling", self.pooling, POOLINGS)
+        require_choice("procedure", self.procedure, PROCEDURES)
+        require_seed(self.seed)
+        require_positive(max_features=self.max_features)
+        if self.max_features and not self.reduce:
+            raise InputError("max_features limits what Input Reduce keeps. Add --reduce (reduce=True in Python).")
+        if not self.shapes or not all(
+            isinstance(shape, Sequence) and min(shape, default=1) > 0 for shape in self.shapes
+        ):
+            raise InputError(f"shapes lists hidden layer sizes, such as [(), (10, 5)], but it is {self.shapes}.")
+
+
+class Mapped(NamedTuple):
+    """Fitted mapping networks. `features` has the last layer's for the two parts, if those were read."""
+
+    network: PostHocNetwork
+    schema: Schema
+    settings: Settings
+    provenance: Provenance
+    train: ConceptDataset
+    held: ConceptDataset
+    edit_tests: EditTests
+    features: list[np.ndarray]
+
+
+def check_mappable(data: ConceptDataset, validation: ConceptDataset | None) -> None:
+    check_datasets(data, validation)
+    if not data.concepts:
+        raise InputError("The data has no concepts to map. Add a column of labels for each.")
+    learnable_concepts(data)
+
+
+def _labelled_parts(
+    data: ConceptDataset, validation: ConceptDataset | None, seed: int
+) -> tuple[ConceptDataset, ConceptDataset]:
+    """The images with concept labels, for training and for validation, with the concepts that can be learnt."""
+    labelled = _labelled(data.select(concepts=learnable_concepts(data)))
+    warn_of_doubts(labelled)
+    train, held = labelled.split(0.2, seed=seed) if validation is None else (labelled, _labelled(validation))
+    concepts = learnable_concepts(train)  # a concept's only example may have gone to the other part
+    train, held = train.select(concepts=concepts), held.select(concepts=concepts)
+    if (blank := np.isnan(held.concept_labels).all(axis=0)).any():
+        raise InputError(f"No validation image has a label for {listing(np.array(concepts)[blank])}. Label more.")
+    return train, held
+
+
+def _described(
+    mapping: MappingNetwork,
+    present: np.ndarray,
+    labels: np.ndarray,
+    group: np.ndarray | None,
+    count: int,
+    neurons: dict[str, list[int]] | None,
+) -> MappingSettings:
+    """`present` is where the saved, calibrated network finds the concept among the validation images."""
+    found = balanced_accuracy(present, labels, group)
+    plain = float(np.mean((present == labels)[~np.isnan(labels)]))
+    return {
+        "hidden": mapping.hidden,
+        "epochs": mapping.epochs,
+        "validation_balanced_accuracy": found["value"] if found else plain,
+        "validation_interval": (found["low"], found["high"]) if found else (0.0, 1.0),
+        "feature_count": count,
+        "neurons": neurons,
+    }
+
+
+def _warn_if_unsure(mappings: Mapping[str, MappingSettings], held: ConceptDataset) -> None:
+    unsure = [name for name, own in mappings.items() if np.ptp(own["validation_interval"]) > _WIDEST_USEFUL_INTERVAL]
+    if unsure:
+        groups = "" if held.group is None else f" in {len(np.unique(held.group)):,} groups"
+        warn(
+            f"{len(held):,} validation images{groups} are too few to tell how well these are read, or to calibrate "
+            f"them: {listing(unsure)}. Label more images that show them."
+        )
+
+
+def map_concepts(
+    frozen: Frozen, data: ConceptDataset, validation: ConceptDataset | None, options: MappingOptions
+) -> Mapped:
+    """The data must be as `open_classifier` gave it."""
+    seed, reduce = options.seed, options.reduce
+    train, held = _labelled_parts(data, validation, seed)
+    editing, concepts = Editing(train, options.edit, options.pairs), train.concepts
+    space = FeatureSpace(frozen.tapped, options.layers, options.pooling)
+    unedited = train, held.at_most(_MOST_VALIDATION_VALUES // space.width, seed)
+    train, held, edit_tests = editing.to_learn(unedited[0], editing.linked(unedited[1]), seed)
+    # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
+    parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
+    require_both_sides(concepts, parts[0].concept_labels)
+    log_device()
+    features, mean, scale = space.read([part.images for part in parts], frozen.preprocessing, options.ray)
+    fitting, *choosing, scoring = (
+        Examples(own, part.concept_labels) for own, part in zip(features, parts, strict=True)
+    )
+    if options.procedure == "paper" or reduce:
+        reduction = (choosing[0], list(space.sizes.values()), options.max_features or space.width) if reduce else None
+        groups, chosen = [], paper(fitting, scoring, options.shapes, reduction, seed)
+    else:
+        groups = exclusive_groups(data.ontology, concepts, np.vstack([train.concept_labels, held.concept_labels]))
+        chosen = [(np.arange(space.width), own) for own in fast(fitting, scoring, groups, options.shapes, seed)]
+
+    networks, kept = [mapping for _, mapping in chosen], np.unique(np.concatenate([columns for columns, _ in chosen]))
+    network = PostHocNetwork(
+        data.images.shape[1:],
+        classifier=frozen.tapped,
+        mappings=keras_mappings(networks, groups, kept, mean, scale),
+        preprocessing=frozen.preprocessing,
+        readings=space.narrowed(kept) if reduce else space.layers,
+    )
+    present = probabilities(networks, groups, scoring.features) >= THRESHOLD
+    mappings = {
+        name: _described(mapping, own, labels, held.group, len(columns), space.by_layer(columns) if reduce else None)
+        for name, (columns, mapping), own, labels in zip(concepts, chosen, present.T, scoring.labels.T, strict=True)
+    }
+    _warn_if_unsure(mappings, unedited[1])
+    named_groups = tuple(tuple(concepts[column] for column in own.columns) for own in groups)
+    schema = Schema(data.classes, concepts, frozen.class_scores, groups=named_groups)
+    settings = Settings(seed=seed, preprocessing=frozen.preprocessing, layers=space.sizes, mappings=mappings)
+    settings["procedure"] = "paper" if reduce else options.procedure
+    # Where the layer that familiarity needs was read above, the classifier need not run again.
+    known = features if network.last_layer in space.layers and not reduce else []
+    described = [space.of_layer(network.last_layer, own, mean, scale) for own in known]
+    provenance = Provenance.of((train, held), frozen.listed_classes)
+    return Mapped(network, schema, settings, provenance, *unedited, edit_tests, described)
+
+
+@keras_defaults()
+def fit_mappings(
+    model: "keras.Model | PathLike",
+    data: ConceptDataset,
+    *,
+    validation: ConceptDataset | None = None,
+    edit: Edits = None,
+    pairs: PathLike | None = None,
+    layers: Sequence[str] | None = None,
+    pooling: str = "auto",
+    shapes: Sequence[Sequence[int]] = PAPER_SHAPES,
+    procedure: str = "fast",
+    reduce: bool = False,
+    max_features: int | None = None,
+    preprocessing: str | None = None,
+    class_scores: str | None = None,
+    model_output: str | None = None,
+    custom_objects: Mapping[str, Any] | None = None,
+    safe_mode: bool = True,
+    ray: str | None = None,
+    seed: int = 0,
+) -> Explainer:
+    """Explain a trained classifier by mapping its activations to concepts (de Sousa Ribeiro and Leite, 2021).
+
+    The order of the model's outputs, its pixel scale, and the size and the way in which files are read are worked out
+    from the model and the class labels, unless they were stated. What the labels refute is refused.
+
+    Args:
+        model: a Keras model, or its file. It is copied, and never modified.
+        validation: images for early stopping, choices and calibration. By default a fifth of the labelled ones.
+        edit, pairs: as in `evaluate`. The edited copies are learnt from, and a concept that still does not respond
+            to them is refuted.
+        layers: the paths of the layers to read. By default the last few feature maps and dense layers.
+        pooling: `global` reduces a feature map to each channel's maximum and mean; `auto` does so above 4,096 values;
+            `none` flattens it.
+        shapes: the hidden layer sizes to try.
+        procedure: `fast` fits single neurons all at once, with a softmax for each exclusive group, and tries the other
+            shapes only where those read poorly. `paper` trains every shape for every concept apart, by Adam.
+        reduce: run the paper's procedure with Input Reduce, so that each concept reads only a few neurons, and at most
+            `max_features`.
+        preprocessing: what the model needs done to 0..255 pixels: `none`, `unit` (0..1), `symmetric` (-1..1),
+            `imagenet` (PyTorch's mean and deviation) or `caffe` (BGR, mean removed). For a model that was trained on
+            OpenCV's pixels, they are `bgr`, `unit-bgr`, `symmetric-bgr`, `imagenet-bgr` and `caffe-rgb`.
+        class_scores: as in `Justifier`. By default it is told from the model and the labels.
+        model_output: for a model with several outputs, the key, layer name or position of the one with the classes.
+        custom_objects, safe_mode: as in `keras.saving.load_model`.
+        ray: `local` or a cluster's address, to read the activations on Ray.
+
+    >>> import cadnn_xai as cx
+    >>> train, test = cx.load_fashion_mnist()
+    >>> model = cx.fit_classifier(train, backbone="mlp", epochs=1)
+    >>> cx.fit_mappings(model, train.with_label_budget(200), shapes=[()])
+    <Explainer (post-hoc): Top, Bottom, Shoe, Bag; 10 concepts>
+    """
+    options = MappingOptions(edit, pairs, layers, pooling, shapes, procedure, reduce, max_features, ray, seed)
+    check_mappable(data, validation)
+    frozen, data, validation = open_classifier(
+        model, data, validation, preprocessing=preprocessing, class_scores=class_scores, model_output=model_output,
+        custom_objects=custom_objects, safe_mode=safe_mode, layers=layers,
+    )  # fmt: skip
+    mapped = map_concepts(frozen, data, validation, options)
+    # With validation images of the user's own, all the others show what is familiar, labelled or not.
+    if validation is not None and len(data) > len(mapped.train):
+        return with_follow_rate(Explainer.fitted(*mapped._replace(train=data, features=[])), mapped.train, mapped.held)
+    return with_follow_rate(Explainer.fitted(*mapped), mapped.train, mapped.held)

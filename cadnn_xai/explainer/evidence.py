@@ -1,0 +1,32 @@
+"""What tests have shown of an explainer. Each function gives a justifier whose explanations carry that."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..estimates import Estimate
+from ..logic.justify.evidence import EDITED, SET, untested
+from ..logic.justify.justifier import Justifier
+from .responses import CANNOT_TELL
+
+
+def after_fitting(justifier: Justifier, unseen: Sequence[str]) -> Justifier:
+    return justifier.knowing({"follow_rate": None, "refuted": dict.fromkeys(unseen, "aligned")}, None)
+
+
+def following(justifier: Justifier, rate: Estimate | None, method: str) -> Justifier:
+    if rate is None:
+        return justifier
+    evidence = (justifier.evidence or untested()) | {"follow_rate": rate["value"]}
+    return justifier.knowing(evidence, {"method": method, "low": rate["low"], "high": rate["high"]})
+
+
+def after_audit(justifier: Justifier, audit: Mapping[str, Any]) -> Justifier:
+    earlier, refuted = justifier.evidence or untested(), dict[str, str]()
+    for name, concept in audit["concepts"].items():
+        tests = {"aligned": concept["aligned"], "used": (concept["used"] or {}).get("edit")}
+        for test, result in tests.items():
+            verdict = result["verdict"] if result else CANNOT_TELL
+            if verdict == "no" or (verdict == CANNOT_TELL and earlier["refuted"].get(name) == test):
+                refuted.setdefault(name, test)
+    informed = justifier.knowing(earlier | {"refuted": refuted}, justifier.follow_test)
+    return following(following(informed, audit["edited_follow_rate"], EDITED), audit["follow_rate"], SET)

@@ -1,0 +1,1 @@
+"""Small fits in NumPy that methods and checks share: linear models and calibration."""

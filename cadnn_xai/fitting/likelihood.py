@@ -1,0 +1,58 @@
+"""The cross-entropy of concepts, with each exclusive group as one choice. Arrays here are (concepts, images)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..scores import Group
+
+
+def as_choices(count: int, groups: Sequence[Group]) -> list[Group]:
+    """The groups, and each other concept as a choice between itself and nothing."""
+    singles = set(range(count)).difference(*(group.columns for group in groups))
+    return sorted([*groups, *(Group((column,), False) for column in singles)])
+
+
+def _log_sum_and_shares(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    top = logits.max(axis=0)
+    odds = np.exp(np.maximum(logits - top, -60))  # lower ones are slow, and count for nothing
+    total = odds.sum(axis=0)
+    return top + np.log(total), odds / total
+
+
+class Likelihood:
+    """Of (N, M) labels with NaN for unknown. Choices of one shape are worked out together."""
+
+    def __init__(self, labels: np.ndarray, choices: Sequence[Group]) -> None:
+        self.choices = choices
+        alike = defaultdict(list)
+        for index, choice in enumerate(choices):
+            alike[len(choice.columns), choice.exhaustive].append(index)
+        self._parts = []
+        for (_, exhaustive), indices in alike.items():
+            columns = np.array([choices[index].columns for index in indices]).T
+            own = labels.T[columns]
+            own = own if exhaustive else np.concatenate([own, np.full_like(own[:1], np.nan)])
+            possible = np.where((own == 1).any(axis=0), own == 1, np.isnan(own))
+            possible |= ~possible.any(axis=0)
+            self._parts.append((indices, columns, exhaustive, np.where(possible, 0, -1e9).astype(np.float32)))
+
+    def _outcomes(self, logits: np.ndarray, columns: np.ndarray, exhaustive: bool) -> np.ndarray:
+        return logits[columns] if exhaustive else np.concatenate([logits[columns], np.zeros_like(logits[columns[:1]])])
+
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        found = np.empty_like(logits)
+        for _, columns, exhaustive, _ in self._parts:
+            found[columns] = _log_sum_and_shares(self._outcomes(logits, columns, exhaustive))[1][: len(columns)]
+        return found
+
+    def __call__(self, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each choice's loss, summed over the images, and the slope of the total along each logit."""
+        losses, slopes = np.empty(len(self.choices)), np.empty_like(logits)
+        for indices, columns, exhaustive, ruled_out in self._parts:
+            outcomes = self._outcomes(logits, columns, exhaustive)
+            (total, shares), (wanted, targets) = map(_log_sum_and_shares, (outcomes, outcomes + ruled_out))
+            losses[indices] = (total - wanted).sum(axis=1, dtype=float)
+            slopes[columns] = (shares - targets)[: len(columns)]
+        return losses, slopes

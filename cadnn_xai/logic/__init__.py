@@ -1,0 +1,1 @@
+"""Ontologies, the engines that reason over them, and justification. Nothing here sees an image or a network."""

@@ -1,0 +1,297 @@
+"""Answer one row of observations: find its status, then its justifications, conflicts or changes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from operator import itemgetter
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from ..deadline import Deadline, OutOfTime
+from ..engine.encoding import Selectors
+from ..engine.theory import Theory
+from ..locality import out_of_reach
+from ..terms import Formula
+from .english import English, sentence
+from .explanation import Argument, Change, Contrast, Explanation, Justification, percent
+from .repair import cheapest_repair, smallest_changes
+from .shortest import Shortest
+
+MOST_JUSTIFICATIONS = 10_000
+_MOST_REMEMBERED = 400_000
+_CERTAINTY = 1e-12
+_SECONDS_FOR_ONE_PROOF = 2
+
+
+class Observation(NamedTuple):
+    """`holds` is None for a concept that is unknown. `probability` is that of the concept being present.
+
+    An observation is `scored` if a network made it, and `inferred` if only the ontology gave it this value.
+    `refuted` says what is wrong with a concept that failed a test.
+    """
+
+    name: str
+    concept: Formula
+    holds: bool | None
+    probability: float
+    scored: bool = False
+    refuted: str = ""
+    inferred: bool = False
+
+    def belief(self, holds: bool) -> float:
+        return self.probability if holds else 1 - self.probability
+
+    @property
+    def cost_of_flip(self) -> float:
+        """The log odds against the other value. Certain observations cost the most, and all the same."""
+        odds = max(self.belief(bool(self.holds)), _CERTAINTY) / max(self.belief(not self.holds), _CERTAINTY)
+        return max(math.log(odds), 1e-6)
+
+
+@dataclass(frozen=True)
+class _Reason:
+    """The justifications that rest on one set of observations, as axiom texts, shortest first."""
+
+    literals: Selectors
+    axioms: list[tuple[str, ...]]
+    conclusions: str
+    excerpts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Finding:
+    """What holds for a set of observations, whatever their probabilities. `conclusion` is the literal that follows."""
+
+    status: str
+    complete: bool = True
+    conclusion: int | None = None
+    reasons: Sequence[_Reason] = ()
+    conflicts: Sequence[Selectors] = ()
+    changes: Sequence[Selectors] = ()
+    changes_complete: bool = True
+    cause: str | None = None
+
+    @property
+    def size(self) -> int:
+        """Roughly in proportion to the memory that it takes."""
+        return 50 + len(self.conflicts) + len(self.changes) + 5 * sum(len(reason.axioms) for reason in self.reasons)
+
+
+def _collect(found: Iterator[Selectors]) -> tuple[list[Selectors], bool]:
+    sets: list[Selectors] = []
+    try:
+        for items in islice(found, MOST_JUSTIFICATIONS + 1):
+            sets.append(items)
+    except OutOfTime:
+        return sets, False
+    return sets[:MOST_JUSTIFICATIONS], len(sets) <= MOST_JUSTIFICATIONS
+
+
+def _costs(known: dict[int, Observation]) -> tuple[dict[int, float], list[Selectors]]:
+    """What it costs to cite each observation, and the sets to cite from first: the seen, then the unrefuted."""
+    costs = {literal: -math.log(max(seen.belief(bool(seen.holds)), _CERTAINTY)) for literal, seen in known.items()}
+    sound = frozenset(literal for literal, seen in known.items() if not seen.refuted)
+    return costs, [frozenset(literal for literal in sound if not known[literal].inferred), sound]
+
+
+def _remark(seen: Observation) -> str:
+    belief = seen.belief(bool(seen.holds))
+    if seen.refuted:
+        return f" (refuted: {seen.refuted})"
+    if seen.inferred:
+        return f" ({percent(belief, seen.scored)}: inferred, not seen)"
+    return f" ({percent(belief, seen.scored)})" if seen.scored or 0 < belief < 1 else ""
+
+
+class Answerer:
+    """Explains rows over one theory. What holds whatever the probabilities is remembered for later rows."""
+
+    def __init__(self, theory: Theory, english: English) -> None:
+        self._theory = theory
+        self._clause = cache(lambda literal: english.clause(*theory.statement(literal)))
+        self._english = english
+        self._out_of_reach = cache(lambda target: out_of_reach(theory.axioms, list(theory.concepts), target, True))
+        self._shortest = Shortest(theory)
+        self._findings: LRUCache[object, _Finding] = LRUCache(_MOST_REMEMBERED, lambda finding: finding.size)
+        self._conclusions: LRUCache[object, tuple[str, tuple[str, ...]]] = LRUCache(_MOST_REMEMBERED // 10)
+
+    def _known(self, row: Sequence[Observation]) -> dict[int, Observation]:
+        literals = self._theory.literals_of
+        return {literals[seen.concept][bool(seen.holds)]: seen for seen in row if seen.holds is not None}
+
+    def explain(
+        self, name: str, target: Formula, row: Sequence[Observation], most: int | None, deadline: Deadline
+    ) -> Explanation:
+        """With the `most` shortest justifications, or with all of them if it is None."""
+        theory, known = self._theory, self._known(row)
+        unknown = {theory.observation(seen.concept, True): seen for seen in row if seen.holds is None}
+        finding = self._find(frozenset(known), theory.goal(target), tuple(unknown), most is None, deadline)
+
+        def change(literals: Sequence[int]) -> Change:
+            values = {}
+            probability = 1.0
+            for literal in literals:
+                seen = known.get(theory.opposite(literal)) or unknown.get(literal) or unknown[theory.opposite(literal)]
+                values[seen.name] = holds = theory.statement(literal)[1]
+                probability *= seen.belief(holds)
+            return Change(dict(sorted(values.items())), probability)
+
+        repair = repaired = None
+        reasons, cut_short, more = finding.reasons, not finding.complete, False
+        if finding.conclusion is not None and most is not None:
+            reasons, cut_short, more = self._fewest(known, finding.conclusion, most, deadline)
+        if finding.conflicts and not cut_short:
+            try:
+                clashing = frozenset().union(*finding.conflicts)
+                costs = {literal: seen.cost_of_flip for literal, seen in known.items() if literal in clashing}
+                repair = change([theory.opposite(flip) for flip in cheapest_repair(finding.conflicts, costs, deadline)])
+                mended = [s._replace(holds=not s.holds) if s.name in repair.observations else s for s in row]
+                repaired = self.explain(name, target, mended, most, deadline)
+                cut_short, more = repaired.cut_short, not repaired.complete
+            except OutOfTime:
+                cut_short = True
+        justifications, arguments = self._ranked(reasons, known, most is not None)
+        changes = [change(sorted(literals)) for literals in finding.changes]
+        return Explanation(
+            target=name,
+            status=finding.status,
+            complete=not (cut_short or more),
+            observations={seen.name: bool(seen.holds) for seen in known.values()},
+            probabilities={seen.name: seen.probability for seen in known.values()},
+            justifications=justifications,
+            arguments=arguments,
+            conflicts=tuple(sorted(tuple(sorted(known[literal].name for literal in own)) for own in finding.conflicts)),
+            repair=repair,
+            repaired=repaired,
+            changes=tuple(sorted(changes, key=lambda option: (-option.probability, list(option.observations.items())))),
+            changes_complete=finding.changes_complete,
+            assumed=theory.assumption.text if theory.assumption else None,
+            cut_short=cut_short,
+            cause=finding.cause,
+        )
+
+    def contrast(self, name: str, rival: Formula, row: Sequence[Observation], deadline: Deadline) -> Contrast:
+        """The fewest of these consistent observations that rule the rival out."""
+        known, denial = self._known(row), self._theory.goal(rival, False)
+        try:
+            found = list(self._shortest.best(*_costs(known), denial, 1, deadline))
+        except OutOfTime:
+            return Contrast(name, "The search reached its limit first.", None)
+        if not found:
+            return Contrast(name, "Nothing that was read rules it out.", None)
+        (argument,) = self._ranked(self._reasons(found, denial, deadline), known, True)[1]
+        return Contrast(name, argument.text, argument.justification)
+
+    def _any_justification(self, observations: Selectors, conclusion: int) -> Selectors:
+        """The status is known, so a little longer is allowed for one proof of it."""
+        denial = self._theory.opposite(conclusion)
+        return self._theory.core(observations | {denial}, Deadline(_SECONDS_FOR_ONE_PROOF)) - {denial}
+
+    def _fewest(
+        self, known: dict[int, Observation], conclusion: int, most: int, deadline: Deadline
+    ) -> tuple[Sequence[_Reason], bool, bool]:
+        """The shortest justifications, whether the search was cut short, and whether there are more."""
+        observations = frozenset(known)
+        if (listed := self._findings.get(key := (observations, conclusion, most))) is not None:
+            return listed.reasons, False, False
+        found, whole = _collect(self._shortest.best(*_costs(known), conclusion, most, deadline))
+        more = None
+        with suppress(OutOfTime):
+            more = self._shortest.has_more(found, observations, conclusion, deadline) if whole else None
+        reasons = self._reasons(found or [self._any_justification(observations, conclusion)], conclusion, deadline)
+        if more is False:  # these are all, so other probabilities can only change their order
+            self._remember(key, _Finding("justified", reasons=reasons), deadline)
+        return reasons, more is None, bool(more)
+
+    def _ranked(
+        self, reasons: Sequence[_Reason], known: dict[int, Observation], fewest_first: bool
+    ) -> tuple[tuple[Justification, ...], tuple[Argument, ...]]:
+        """Reasons that are refuted go last, and before them those that are inferred."""
+        ranked: list[tuple[tuple[object, ...], Justification, Argument | None]] = []
+        for reason in reasons:
+            names, premises, belief, refuted, inferred = [], [], 1.0, False, False
+            for literal, seen in known.items():
+                if literal in reason.literals:
+                    names.append(seen.name)
+                    premises.append(self._clause(literal) + _remark(seen))
+                    belief *= seen.belief(bool(seen.holds))
+                    refuted, inferred = refuted or bool(seen.refuted), inferred or seen.inferred
+            cited, opening = tuple(sorted(names)), sentence(*premises) if premises else "The ontology alone settles it."
+            for position, axioms in enumerate(reason.axioms):
+                found = Justification(cited, axioms, belief)
+                argument = None if position else Argument(opening + reason.conclusions, found, reason.excerpts)
+                rank = refuted, inferred, len(cited) * fewest_first, -belief, len(cited) + len(axioms), cited, axioms
+                ranked.append((rank, found, argument))
+        ranked.sort(key=itemgetter(0))
+        return tuple([found for _, found, _ in ranked]), tuple([argument for *_, argument in ranked if argument])
+
+    def _find(
+        self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline
+    ) -> _Finding:
+        key = (observations, goal, unknown, listing)
+        if (finding := self._findings.get(key)) is not None:
+            return finding
+        try:
+            finding = self._search(observations, goal, unknown, listing, deadline)
+        except OutOfTime as stop:
+            return _Finding("undecided", complete=False, cause=str(stop) or None)
+        self._remember(key, finding, deadline)
+        return finding
+
+    def _remember(self, key: object, finding: _Finding, deadline: Deadline) -> None:
+        with suppress(OutOfTime):  # cut short somewhere, so a later call with more time must search again
+            deadline.check()
+            self._findings[key] = finding
+
+    def _search(
+        self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline
+    ) -> _Finding:
+        theory = self._theory
+        # Consistency comes first, since a clash entails anything.
+        if not theory.test(observations, deadline).satisfiable:
+            conflicts, complete = _collect(theory.conflicts(observations, deadline))
+            return _Finding("inconsistent", complete, conflicts=conflicts)
+        for status, conclusion in (("justified", goal), ("contradicted", theory.opposite(goal))):
+            if theory.entails(observations, conclusion, deadline):
+                if not listing:
+                    return _Finding(status, conclusion=conclusion)
+                found, complete = _collect(theory.justifications(observations, conclusion, deadline))
+                found = found or [self._any_justification(observations, conclusion)]
+                return _Finding(status, complete, conclusion, self._reasons(found, conclusion, deadline))
+        if self._out_of_reach(theory.statement(goal)[0]):
+            return _Finding("unsupported")
+        try:
+            changes, settled = smallest_changes(theory, observations, unknown, goal, deadline)
+        except OutOfTime:
+            changes, settled = [], False
+        return _Finding("unsupported", changes=changes, changes_complete=settled)
+
+    def _reasons(self, justifications: list[Selectors], conclusion: int, deadline: Deadline) -> list[_Reason]:
+        groups: dict[Selectors, list[tuple[tuple[str, ...], Selectors]]] = defaultdict(list)
+        for found in justifications:
+            groups[found - self._theory.axiom_selectors].append((self._theory.axiom_texts(found), found))
+        reasons = []
+        for literals, group in groups.items():
+            group.sort(key=lambda entry: (bool(entry[1] & self._theory.assumed), len(entry[0]), entry[0]))
+            wording = self._word(group[0][1], conclusion, deadline)
+            reasons.append(_Reason(literals, [texts for texts, _ in group], *wording))
+        return reasons
+
+    def _word(self, justification: Selectors, conclusion: int, deadline: Deadline) -> tuple[str, tuple[str, ...]]:
+        """The conclusions in English, and the axioms as they are shown."""
+        if (wording := self._conclusions.get(key := (justification, conclusion))) is None:
+            theory, last = self._theory, f" So {self._clause(conclusion)}."
+            if theory.assumption and theory.assumed <= justification:
+                assumed = f" It is assumed to be in exactly one of {len(theory.assumption.options)} classes."
+                return assumed + last, theory.axiom_texts(justification)
+            try:
+                steps = "".join(f" So {self._english.clause(*step)}." for step in theory.steps(*key, deadline))
+                wording = self._conclusions[key] = steps + last, theory.excerpts(*key, deadline)
+            except OutOfTime:
+                return last, theory.axiom_texts(justification)
+        return wording

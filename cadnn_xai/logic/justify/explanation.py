@@ -1,0 +1,229 @@
+"""The answer for one image, as data, JSON and text."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from ...errors import listing
+from ...manifest import Evidence, FollowTest
+from .evidence import IGNORES, UNTESTED, caveat
+
+STATUSES = ("justified", "contradicted", "unsupported", "inconsistent", "undecided")
+_MOST_SHOWN = 5
+_SIDES = ("absent", "present")
+
+
+@dataclass(frozen=True)
+class Justification:
+    """A minimal set of observations and axioms that entails a conclusion.
+
+    `belief` is the product of the observations' probabilities, with 1 - p for one observed to be absent.
+    """
+
+    observations: tuple[str, ...]
+    axioms: tuple[str, ...]
+    belief: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"observations": list(self.observations), "axioms": list(self.axioms), "belief": self.belief}
+
+
+@dataclass(frozen=True)
+class Argument:
+    """One line of English, for the shortest of the justifications that rest on the same observations.
+
+    `excerpts` are its axioms, with each long one cut down to the part that is used.
+    """
+
+    text: str
+    justification: Justification
+    excerpts: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"text": self.text, **self.justification.to_dict()}
+
+
+@dataclass(frozen=True)
+class Change:
+    """New values for some observations, and the probability that all of the new values are right."""
+
+    observations: dict[str, bool]
+    probability: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"observations": self.observations, "probability": self.probability}
+
+    def __str__(self) -> str:
+        values = " and ".join(f"{name} {'true' if value else 'false'}" for name, value in self.observations.items())
+        return f"{values} ({percent(self.probability)})" if self.probability else values
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Why the image is not in the class `rival`. `justification` is None if nothing that was read rules it out."""
+
+    rival: str
+    text: str
+    justification: Justification | None
+
+    def to_dict(self) -> dict[str, Any]:
+        found = (
+            self.justification.to_dict() if self.justification else dict.fromkeys(("observations", "axioms", "belief"))
+        )
+        return {"rival": self.rival, "text": self.text, **found}
+
+    def __str__(self) -> str:
+        return f"Why not {self.rival}? {self.text}"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What the observations and the ontology say about a target. `docs/justification.md` describes each field.
+
+    >>> import cadnn_xai as cx
+    >>> explanation = cx.make_trains(1).ontology.justify("TypeA", {"WarTrain": 0.9, "LongTrain": 0.2})
+    >>> print(explanation)
+    TypeA: justified
+      It is a war train (90%). So it is type A.
+          TypeA EquivalentTo EmptyTrain or WarTrain
+    >>> explanation.justifications[0].belief
+    0.9
+    """
+
+    target: str
+    status: str
+    complete: bool
+    observations: dict[str, bool]
+    probabilities: dict[str, float]
+    justifications: tuple[Justification, ...] = ()
+    arguments: tuple[Argument, ...] = ()
+    conflicts: tuple[tuple[str, ...], ...] = ()
+    repair: Change | None = None
+    repaired: "Explanation | None" = None
+    changes: tuple[Change, ...] = ()
+    changes_complete: bool = True
+    classes: dict[str, float] = field(default_factory=dict)
+    overruled: tuple[str, ...] = ()
+    support: float | None = None
+    support_exact: bool | None = None
+    unfamiliar: bool | None = None
+    assumed: str | None = None
+    why_not: Contrast | None = None
+    cut_short: bool = False
+    cause: str | None = None
+    decided_by: str | None = None
+    evidence: Evidence | None = None
+    follow_test: FollowTest | None = None
+    also: "tuple[Explanation, ...]" = ()
+
+    def _with(self, **changes: Any) -> Self:
+        """As `dataclasses.replace`, which would take a fifth of the time of an answer."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
+        return changed
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "target": self.target,
+            "status": self.status,
+            "complete": self.complete,
+            "observations": self.observations,
+            "probabilities": self.probabilities,
+            "justifications": [justification.to_dict() for justification in self.justifications],
+            "arguments": [argument.to_dict() for argument in self.arguments],
+            "conflicts": [list(conflict) for conflict in self.conflicts],
+            "repair": self.repair and self.repair.to_dict(),
+            "repaired": self.repaired and self.repaired.to_dict(),
+            "changes": [change.to_dict() for change in self.changes],
+            "changes_complete": self.changes_complete,
+            "classes": self.classes,
+            "overruled": list(self.overruled),
+            "support": self.support,
+            "support_exact": self.support_exact,
+            "unfamiliar": self.unfamiliar,
+            "assumed": self.assumed,
+            "decided_by": self.decided_by,
+            "why_not": self.why_not and self.why_not.to_dict(),
+            "cut_short": self.cut_short,
+            "cause": self.cause,
+            "evidence": self.evidence,
+            "follow_test": self.follow_test,
+            "also": [other.to_dict() for other in self.also],
+        }
+
+    def notes(self) -> list[str]:
+        """Sentences on what to doubt, on why there is no plain justification, and on what would give one."""
+        lines = []
+        forbids = "With exactly one class assumed, the ontology" if self.assumed else "The ontology"
+        if self.unfamiliar:
+            lines.append("This image is unlike the training images, so its concepts may be misread.")
+        if self.overruled:
+            read = [
+                f"{name} ({percent(self.probabilities[name], scored=bool(self.classes))}) "
+                f"is taken as {_SIDES[self.observations[name]]}"
+                for name in self.overruled
+            ]
+            lines.append(f"Overruled by the joint reading: {listing(read)}.")
+        if self.status == "contradicted":
+            lines.append("The observations entail the opposite.")
+        for conflict in self.conflicts[:_MOST_SHOWN]:
+            stated = ", ".join(name if self.observations[name] else f"not {name}" for name in conflict)
+            lines.append(f"{forbids} forbids {'these together' if len(conflict) > 1 else 'this'}: {stated}.")
+        if len(self.conflicts) > _MOST_SHOWN:
+            lines.append(f"There are {len(self.conflicts) - _MOST_SHOWN} more conflicts.")
+        if self.repair and self.repaired:
+            lines.append(f"The most probable repair makes {self.repair}. Once repaired, it is {self.repaired.status}.")
+        if self.status == "unsupported":
+            lines.append("Neither it nor its opposite follows from the observations.")
+            lines += [f"It would follow with {change}." for change in self.changes[:_MOST_SHOWN]]
+            if not self.changes:
+                lines.append(f"No {'' if self.changes_complete else 'small '}change to them would justify it.")
+        if self.decided_by == "classifier":
+            lines.append("The concepts leave the class open, so the classifier decided it.")
+        if self.cause:
+            lines.append(self.cause)
+        elif self.cut_short:
+            cut = "before any answer" if self.status == "undecided" else "before the list was complete"
+            lines.append(f"The search reached its limit {cut}.")
+        return lines
+
+    def caveat(self) -> str | None:
+        """Whether the reasons for a network's prediction are known to be its cause."""
+        if not self.evidence:
+            return None
+        rate = self.evidence["follow_rate"]
+        gives_reasons = any((answer.repaired or answer).status == "justified" for answer in (self, *self.also))
+        if rate is None:
+            return UNTESTED if gives_reasons else None
+        return caveat(rate, self.follow_test) if gives_reasons or rate < IGNORES else None
+
+    def verdict(self) -> str:
+        """The status, with the support if it is known."""
+        if self.support is None or not (self.support_exact or self.support >= 0.01):
+            return self.status
+        if self.support_exact:
+            return f"{self.status}, with support {percent(self.support, scored=bool(self.classes))}"
+        return f"{self.status}, with support of at least {min(int(100 * self.support), 99)}%"
+
+    def __str__(self) -> str:
+        score = f" ({percent(self.classes[self.target], scored=True)})" if self.target in self.classes else ""
+        lines = [f"{self.target}{score}: {self.verdict()}", *(f"  {note}" for note in self.notes())]
+        mark, shown = ("(repaired) ", self.repaired) if self.repaired else ("", self)
+        for argument in shown.arguments[:_MOST_SHOWN]:
+            lines.append(f"  {mark}{argument.text}")
+            axioms = argument.excerpts or argument.justification.axioms
+            long = self.assumed and len(axioms) > _MOST_SHOWN  # ruling out the other classes takes one or more each
+            lines += [f"      {axiom}" for axiom in ([f"{len(axioms)} axioms, listed in the JSON"] if long else axioms)]
+        if shown.arguments and not (shown.complete or self.cut_short):
+            lines.append("  There are more justifications than these.")
+        elif (rest := len(shown.justifications) - len(shown.arguments[:_MOST_SHOWN])) > 0:
+            lines.append(f"  The JSON lists {rest} more justification{'s' if rest > 1 else ''}.")
+        lines += [f"  {self.why_not}"] if self.why_not else []
+        lines += [f"Also {other}" for other in self.also]
+        return "\n".join([*lines, *(f"  {line}" for line in [self.caveat()] if line)])
+
+
+def percent(probability: float, scored: bool = False) -> str:
+    """Never rounded to certainty. A network's score is never certain, even where it has saturated."""
+    if probability in (0, 1) and not scored:
+        return f"{probability:.0%}"
+    return "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"

@@ -1,0 +1,86 @@
+"""Answer cases under the joint reading: read many rows together, and give each answer its support."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+
+import numpy as np
+
+from ...io.progress import track
+from ...scores import log_odds, own_best
+from ..deadline import Deadline, OutOfTime
+from ..knowledge_base import KnowledgeBase
+from ..terms import Formula
+from .answering import Observation
+from .choices import can_be_distributions, declared_groups
+from .explanation import Explanation
+from .inquiry import MOST_KEPT, Case, Inquiry, Rules, undecided
+from .outline import Outline
+from .reading import JointReader, least_support
+
+
+class JointInquiry:
+    def __init__(self, ontology: KnowledgeBase, outline: Outline, inquiry: Inquiry) -> None:
+        self._ontology, self._inquiry = ontology, inquiry
+        self._reader: Callable[..., JointReader] = lru_cache(MOST_KEPT)(JointReader)
+        self._declared_groups = lru_cache(MOST_KEPT)(partial(declared_groups, outline))
+
+    def _weighed(
+        self, probabilities: np.ndarray, concepts: Sequence[Formula], rules: Rules
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(N, M) log odds, and whether each concept is the likeliest outcome of a group."""
+        groups = self._declared_groups(tuple(concepts)) if rules.groups is None else rules.groups
+        grouped = can_be_distributions(probabilities, groups) if rules.groups is None else True
+        odds = np.where(grouped, log_odds(probabilities, groups), log_odds(probabilities, ()))
+        return odds, own_best(probabilities, groups) & grouped
+
+    def read(
+        self, probabilities: np.ndarray, concepts: Sequence[Formula], rules: Rules, cases: Sequence[Case] = ()
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The joint reading (N, M), the rows for which it was found in time, and each case's support or NaN."""
+        assumption = None if rules.one_of is None else self._ontology.one_of(rules.one_of)
+        odds = self._weighed(probabilities, concepts, rules)[0]
+        # A concept's threshold is where the reading is indifferent to it.
+        leanings = odds - log_odds(np.array([self._inquiry.thresholds(concepts, rules)]), ())
+        chosen, found, support = leanings >= 0, np.zeros(len(odds), bool), np.full(len(odds), np.nan)
+        deadline = Deadline(rules.time_limit)
+        with (
+            suppress(OutOfTime),
+            self._ontology.theory(concepts, self._inquiry.goals(cases), assumption, deadline) as theory,
+        ):
+            reader = self._reader(theory, tuple(concepts), rules.groups or ())
+            with suppress(OutOfTime):
+                if (compiled := reader.read(leanings, deadline)) is not None:
+                    chosen, found[:] = compiled, True
+            for row in track(np.flatnonzero(~found), "Reading concepts"):
+                with suppress(OutOfTime):
+                    chosen[row], found[row] = reader.search(leanings[row], Deadline(rules.time_limit)), True
+            targets = np.array([case.target for case in cases])
+            for target in dict.fromkeys(targets.tolist()):
+                own, goal = targets == target, self._ontology.expression(target)
+                with suppress(OutOfTime):
+                    support[own] = reader.support(odds[own], goal, Deadline(rules.time_limit))
+        return chosen, found, support
+
+    def answers(
+        self, cases: Sequence[Case], rows: Sequence[Sequence[Observation]], concepts: Sequence[Formula], rules: Rules
+    ) -> Iterator[Explanation]:
+        probabilities = np.array([[np.nan if own.holds is None else own.probability for own in row] for row in rows])
+        readings, found, supports = self.read(probabilities, concepts, rules, cases)
+        odds, best = self._weighed(probabilities, concepts, rules)
+        for index, (case, row) in enumerate(zip(cases, rows, strict=True)):
+            if not found[index]:
+                yield undecided(case, row)
+                continue
+            read = [
+                own if own.holds in (None, holds) else own._replace(holds=holds, inferred=not (holds and likeliest))
+                for own, holds, likeliest in zip(row, readings[index].tolist(), best[index].tolist(), strict=True)
+            ]
+            answer = self._inquiry.answer(case, read, concepts, rules)
+            support, exact = float(supports[index]), not np.isnan(supports[index])
+            if not exact:
+                cited = {name for own in answer.justifications[:1] for name in own.observations}
+                reason = [column for column, own in enumerate(row) if own.name in cited]
+                support = least_support(odds[index], readings[index], reason) if answer.status == "justified" else 0.0
+            overruled = tuple(new.name for old, new in zip(row, read, strict=True) if old is not new)
+            yield answer._with(overruled=overruled, support=support, support_exact=exact)

@@ -1,0 +1,203 @@
+"""From a network's scores to explanations. It needs no TensorFlow, so it can run beside any model server."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...io.files import PathLike
+from ...manifest import Evidence, FollowTest, Manifest, SavedJustifier, read_manifest
+from ...scores import Schema
+from .evidence import REFUTATIONS, untested
+from .explanation import Explanation
+from .inquiry import TIME_LIMIT, Case, Rules
+from .ontology import Ontology, OntologySource, as_ontology
+
+FEW_REASONS = 3
+_DECIDERS = {"justified": "concepts", "unsupported": "classifier"}
+_ONTOLOGY_FILE = "ontology.owl"
+
+
+class Justifier:
+    """Names for a network's outputs, their thresholds, and the ontology that relates them.
+
+    Args:
+        ontology: an `Ontology`, or what one is made from.
+        classes, concepts: names in column order.
+        class_scores: `softmax` for exclusive classes or `sigmoid` for independent ones, with `-logits` added if the
+            scores are logits.
+        thresholds: by name, the probability from which a concept or an independent class holds. By default 0.5.
+        groups: lists of concepts whose scores are one distribution, such as those of a softmax. By default, those
+            that the ontology declares disjoint.
+        reading, reasons: as in `Ontology.justify`. The joint reading assumes exactly one of exclusive classes.
+
+    >>> import cadnn_xai as cx
+    >>> justifier = cx.Justifier(
+    ...     cx.make_trains(1).ontology, classes=["TypeA"], concepts=["WarTrain", "EmptyTrain"], class_scores="sigmoid"
+    ... )
+    >>> found = justifier.explain({"classes": [[0.97], [0.02]], "concepts": [[0.9, 0.1], [0.2, 0.1]]})
+    >>> [(explanation.target, explanation.status) for explanation in found]
+    [('TypeA', 'justified'), ('not TypeA', 'justified')]
+    """
+
+    def __init__(
+        self,
+        ontology: OntologySource,
+        *,
+        classes: Sequence[str],
+        concepts: Sequence[str],
+        class_scores: str = "softmax",
+        thresholds: Mapping[str, float] | None = None,
+        groups: Sequence[Sequence[str]] = (),
+        reading: str = "threshold",
+        reasons: int | str = "all",
+    ) -> None:
+        self.schema = Schema(
+            tuple(classes), tuple(concepts), class_scores, dict(thresholds or {}), tuple(map(tuple, groups))
+        )
+        self.reading, self.reasons = reading, reasons
+        self.evidence: Evidence | None = None
+        self.follow_test: FollowTest | None = None
+        self.ontology = as_ontology(ontology)
+        self.defers = False  # true of a graft, whose classifier decides only what the concepts leave open
+        self.ontology.distinct([*classes, *concepts])
+        self.classes, self.concepts, self.thresholds = self.schema.classes, self.schema.concepts, self.schema.thresholds
+        self.rules()
+
+    @classmethod
+    def of(cls, ontology: Ontology, schema: Schema, *, defers: bool) -> Self:
+        """As a new explainer has it."""
+        justifier = cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS)
+        justifier.defers = defers
+        return justifier.knowing(untested(), None)
+
+    def knowing(self, evidence: Evidence | None, follow_test: FollowTest | None) -> Self:
+        informed = copy.copy(self)
+        informed.evidence, informed.follow_test = evidence, follow_test
+        return informed
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """From a saved explainer, or from an exported SavedModel's folder."""
+        return cls.from_manifest(Path(path), read_manifest(Path(path)))
+
+    @classmethod
+    def from_manifest(cls, folder: Path, manifest: Manifest) -> Self:
+        keys = ("classes", "concepts", "class_scores", "thresholds", "groups", "reading", "reasons")
+        ontology = Ontology(folder / _ONTOLOGY_FILE, aliases=manifest["aliases"])
+        justifier = cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
+        justifier.defers = manifest["defers"]
+        return justifier.knowing(manifest["evidence"], manifest["follow_test"])
+
+    def write(self, folder: Path) -> SavedJustifier:
+        """Write the ontology, and return the rest for the manifest."""
+        self.ontology.write(folder / _ONTOLOGY_FILE, [*self.classes, *self.concepts])
+        return {
+            "classes": self.classes,
+            "concepts": self.concepts,
+            "class_scores": self.schema.class_scores,
+            "thresholds": self.thresholds,
+            "defers": self.defers,
+            "aliases": self.ontology.aliases,
+            "groups": self.schema.groups,
+            "reading": self.reading,
+            "reasons": self.reasons,
+            "evidence": self.evidence,
+            "follow_test": self.follow_test,
+        }
+
+    def _none_of_the_classes(self) -> str:
+        if len(self.classes) == 1 and " " not in self.classes[0]:
+            return f"not {self.classes[0]}"
+        names = [self.ontology.render(self.ontology.expression(name)) for name in self.classes]
+        return f"not ({' or '.join(names)})"
+
+    def rules(
+        self, reading: str | None = None, reasons: int | str | None = None, time_limit: float = TIME_LIMIT
+    ) -> Rules:
+        """This justifier's own way to answer, apart from what is given."""
+        reading, reasons = reading or self.reading, self.reasons if reasons is None else reasons
+        one_of = self.classes if reading == "joint" and self.schema.exclusive else None
+        refuted = {name: REFUTATIONS[test] for name, test in (self.evidence or untested())["refuted"].items()}
+        groups = self.schema.group_columns or (() if self.defers else None)  # a graft must read as its head does
+        return Rules(self.thresholds, time_limit, reading, reasons, one_of, groups, True, refuted)
+
+    def _prepare(self, targets: Sequence[str], rules: Rules) -> None:
+        self.ontology.prepare(self.concepts, targets, rules.one_of)
+
+    def read(
+        self, scores: Mapping[str, ArrayLike], *, reading: str | None = None, time_limit: float = TIME_LIMIT
+    ) -> np.ndarray:
+        """(N, M) booleans: the concepts as `explain` observes them, with no justifying."""
+        checked, rules = self.schema.checked(scores), self.rules(reading, time_limit=time_limit)
+        if rules.reading == "threshold" or not checked["concepts"].size:
+            return checked.thresholded
+        self._prepare(self._targets(), rules)
+        chosen, found, _ = self.ontology.inquiry.joint.read(
+            checked["concepts"], self.ontology.distinct(self.concepts), rules
+        )
+        return np.where(found[:, None], chosen, checked.thresholded)
+
+    def _targets(self) -> list[str]:
+        return [*self.classes, *([] if self.schema.exclusive else [self._none_of_the_classes()])]
+
+    def explain(
+        self,
+        scores: Mapping[str, ArrayLike],
+        *,
+        target: str | None = None,
+        time_limit: float = TIME_LIMIT,
+        reading: str | None = None,
+        reasons: int | str | None = None,
+        why_not: str | None = None,
+    ) -> list[Explanation]:
+        """An explanation for each row of `scores["classes"]` (N, K) and `scores["concepts"]` (N, M).
+
+        The target is the best class. If classes are independent, `also` explains the others that reach their
+        thresholds; if none does, the target is that the image is in none of them. `target` names another, for every
+        row. Under the joint reading, the runner-up among exclusive classes is ruled out too, unless `why_not` names
+        another class.
+        """
+        return list(self.stream(scores, self.rules(reading, reasons, time_limit), target, why_not))
+
+    def stream(
+        self, scores: Mapping[str, ArrayLike], rules: Rules, target: str | None = None, why_not: str | None = None
+    ) -> Iterator[Explanation]:
+        checked, options = self.schema.checked(scores), self._targets()
+        named = [name for name in (target, why_not) if name is not None]
+        self._prepare([*(options if target is None or rules.one_of else []), *named], rules)
+
+        def case(best: int, second: int, row: np.ndarray) -> Case:
+            goal, rival = options[best] if target is None else target, why_not
+            if rival is None and rules.one_of and rules.contrasts:
+                is_best = self.ontology.expression(goal) is self.ontology.expression(options[best])
+                rival = options[second if is_best else best]
+            return Case(goal, dict(zip(self.concepts, row.tolist(), strict=True)), rival)
+
+        (bests, seconds), probabilities = self.schema.choices(checked["classes"]), checked.class_probabilities
+        further = checked.predicted & (np.arange(len(self.classes)) != bests[:, None])
+        further &= target is None and rules.contrasts
+
+        def cases() -> Iterator[Case]:
+            for index, row in enumerate(checked["concepts"]):
+                yield (first := case(bests[index], seconds[index], row))
+                for column in sorted(further[index].nonzero()[0], key=lambda column: -probabilities[index, column]):
+                    yield Case(self.classes[column], first.observations)
+
+        answers = self.ontology.inquiry.answers(cases(), rules)
+        if self.defers and target is None and rules.reading == "joint":
+            answers = (answer._with(decided_by=_DECIDERS.get(answer.status)) for answer in answers)
+        for index, (row, count) in enumerate(zip(probabilities.tolist(), further.sum(axis=1).tolist(), strict=True)):
+            classes = dict(zip(self.classes, row, strict=True))
+            yield next(answers)._with(
+                also=tuple(other._with(classes=classes) for other in islice(answers, count)),
+                classes=classes,
+                unfamiliar=None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1),
+                evidence=self.evidence,
+                follow_test=self.follow_test,
+            )

@@ -1,0 +1,193 @@
+"""Find the justifications with the fewest observations, without listing all the others.
+
+A set of observations entails the goal exactly when every counterexample disagrees with one of them. So the sets
+wanted are the smallest hitting sets of those disagreements, and counterexamples are kept for later images.
+
+What is kept only saves time: every tie is settled by a fixed order, so an answer depends on its own row alone.
+"""
+
+import heapq
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import count, islice
+from math import fsum
+
+from cachetools import LRUCache
+
+from ..deadline import Deadline, OutOfTime
+from ..engine.derivations import Unfinished
+from ..engine.encoding import Selectors
+from ..engine.theory import Theory
+
+Costs = Mapping[int, float]
+_MOST_COUNTEREXAMPLES = 2_000
+_MOST_REMEMBERED = 5_000
+_LONGEST_COMPARED_PROOF, _MOST_COMPARED_PROOFS = 12, 20
+_MOST_VARIED = 10
+_MOST_WORK_AFTER_A_REASON = 300_000  # three reasons among the 50 animals of the benchmark take under 20,000
+
+
+def _still_needed(unmet: Sequence[Selectors], costs: Mapping[int, int]) -> tuple[int, int]:
+    """A lower bound on the size of a hitting set and, at that size, on its cost."""
+    used: set[int] = set()
+    size, cost = 0, 0
+    for own in unmet:
+        if used.isdisjoint(own):
+            used |= own
+            size, cost = size + 1, cost + min(map(costs.__getitem__, own))
+    return (2, 0) if size == 1 and not frozenset.intersection(*unmet) else (size, cost)
+
+
+def hitting_sets(
+    sets: Sequence[Selectors], costs: Costs, skip: Sequence[Selectors], spend: Callable[[int], None]
+) -> Iterator[Selectors]:
+    """The sets that meet each of `sets` and include none of `skip`: the smallest first, and then the cheapest."""
+    # Whole numbers in which no two sets cost the same. Of equals, that with the earlier observations is cheaper.
+    prices = {own: (round(cost * 1e9) << len(costs)) + (1 << place) for place, (own, cost) in enumerate(costs.items())}
+    waiting: list[tuple[int, int, tuple[int, ...], Sequence[Selectors]]] = [(0, 0, (), sorted(sets, key=len))]
+    seen: set[Selectors] = set()
+    while waiting and all(sets):
+        _, _, chosen, unmet = heapq.heappop(waiting)
+        spend(len(unmet[0]) * (len(unmet) + 10) if unmet else 0)
+        if any(own.issubset(chosen) for own in skip):
+            continue
+        if not unmet:
+            yield frozenset(chosen)
+        for literal in unmet[0] if unmet else ():
+            if (larger := frozenset([*chosen, literal])) not in seen:
+                seen.add(larger)
+                left = [own for own in unmet if literal not in own]
+                size, cost = _still_needed(left, prices)
+                cost += sum(map(prices.__getitem__, larger))
+                heapq.heappush(waiting, (len(larger) + size, cost, tuple(sorted(larger)), left))
+
+
+class Shortest:
+    """Over one theory. Observations are consistent, entail the goal, and cost more the less they are believed."""
+
+    def __init__(self, theory: Theory) -> None:
+        self._theory = theory
+        self._counterexamples: deque[Selectors] = deque(maxlen=_MOST_COUNTEREXAMPLES)
+        self._remembered: LRUCache[object, list[Selectors]] = LRUCache(_MOST_REMEMBERED)
+
+    def _kept(self, key: object, find: Callable[[], list[Selectors]]) -> list[Selectors]:
+        if key not in self._remembered:
+            self._remembered[key] = find()
+        return self._remembered[key]
+
+    def sufficient_sets(self, costs: Costs, goal: int, deadline: Deadline) -> Iterator[Selectors]:
+        """The minimal sets of these observations that entail the goal, best first."""
+        theory, among, denial = self._theory, frozenset(costs), self._theory.opposite(goal)
+        disagreements = {among - own for own in self._counterexamples if denial in own}
+        found, work = list[Selectors](), 0
+
+        def spend(comparisons: int) -> None:
+            nonlocal work
+            deadline.check()
+            if found and (work := work + comparisons) > _MOST_WORK_AFTER_A_REASON:
+                raise OutOfTime  # the next reason may rule out 200 classes one by one, and is not worth the whole limit
+
+        while True:
+            for candidate in hitting_sets(list(disagreements), costs, found, spend):
+                if (outcome := theory.test(candidate | {denial}, deadline)).satisfiable:
+                    self._counterexamples.append(theory.grown(outcome.selectors, among | {denial}, deadline))
+                    disagreements.add(among - self._counterexamples[-1])
+                    break
+                found.append(candidate)
+                yield candidate
+            else:
+                return
+
+    def proof(self, sufficient: Selectors, goal: int, deadline: Deadline) -> Selectors:
+        """A justification for a minimal sufficient set. Where there are only a few short ones, it is the shortest."""
+        theory = self._theory
+
+        def find() -> list[Selectors]:
+            first = theory.first_justification(sufficient, goal, deadline)
+            if theory.is_large or not 1 < len(first - sufficient) <= _LONGEST_COMPARED_PROOF - len(sufficient):
+                return [first]
+            others = theory.justifications(sufficient, goal, deadline, assuming=bool(first & theory.assumed))
+            if len(found := list(islice(others, _MOST_COMPARED_PROOFS + 1))) > _MOST_COMPARED_PROOFS:
+                return [first]
+            return [min(found, key=lambda own: (len(own), theory.axiom_texts(own)))]
+
+        return self._kept((sufficient, goal), find)[0]
+
+    def _any(self, among: Selectors, goal: int, wanted: int, most: int | None, deadline: Deadline) -> list[Selectors]:
+        """Any `wanted` justifications that have at most `most` observations, or all if there are fewer."""
+        found = self._theory.justifications(among, goal, deadline, most)
+        return self._kept((among, goal, wanted, most), lambda: list(islice(found, wanted)))
+
+    def _listed(
+        self, among: Selectors, goal: int, wanted: int, most: int | None, deadline: Deadline
+    ) -> list[Selectors]:
+        """As `_any`, but always the same ones. Without `most`, `among` is a minimal sufficient set."""
+        theory = self._theory
+
+        def find() -> list[Selectors]:
+            if theory.is_large:  # its justifications come in a fixed order, and may not be known to be all
+                derived = []
+                with suppress(Unfinished):
+                    for found in islice(theory.justifications(among, goal, deadline, most), wanted):
+                        derived.append(found)
+                return derived
+            varied, used = dict[Selectors, None](), Counter[int]()
+            for _ in range(2 * wanted if most is None and wanted <= _MOST_VARIED else 0):
+                varied[found := theory.first_justification(among, goal, deadline, used)] = None
+                used.update(found)
+                if len(varied) == wanted:
+                    return list(varied)
+            if len(every := self._any(among, goal, wanted + 1, most, deadline)) <= wanted:
+                return every
+            return list(islice(theory.justifications_afresh(among, goal, deadline, most), wanted))
+
+        return self._kept(("fixed", among, goal, wanted, most), find)
+
+    def has_more(self, found: Sequence[Selectors], among: Selectors, goal: int, deadline: Deadline) -> bool:
+        """Whether these observations give any other justification."""
+        cited = [own & among for own in found]
+        if all(cited) and self._theory.entails(among.difference(map(min, cited)), goal, deadline):
+            return True
+        return len(self._any(among, goal, len(found) + 1, None, deadline)) > len(found)
+
+    def _ascending(self, costs: Costs, goal: int, wanted: int, deadline: Deadline) -> Iterator[Selectors]:
+        """At least the first `wanted`, by their number of observations. At each number, minimal sets come first."""
+        axioms, among = self._theory.axiom_selectors, frozenset(costs)
+        sufficient = self.sufficient_sets(costs, goal, deadline)
+        upcoming, given = next(sufficient, None), list[Selectors]()
+        for size in () if upcoming is None else count(len(upcoming)):
+            minimal = []
+            while upcoming is not None and len(upcoming) == size:
+                minimal.append(upcoming)
+                given.append(self.proof(upcoming, goal, deadline))
+                yield given[-1]
+                upcoming = next(sufficient, None)
+            # Other axioms can make other justifications, of the same observations or of more.
+            scopes = [(own, None) for own in minimal] if len(minimal) == len(given) else [(among, size)]
+            for scope, most in scopes:
+                others = set(self._listed(scope, goal, wanted, most, deadline)).difference(given)
+                for other in sorted(others, key=lambda own: (fsum(map(costs.__getitem__, own - axioms)), sorted(own))):
+                    given.append(other)
+                    yield other
+            if upcoming is None and not self.has_more(given, among, goal, deadline):
+                return
+
+    def best(
+        self, costs: Costs, preferred: Sequence[Selectors], goal: int, wanted: int, deadline: Deadline
+    ) -> Iterator[Selectors]:
+        """The `wanted` shortest justifications. Those within each of the `preferred` sets come before any other."""
+        among, given = frozenset(costs), set()
+        whole = self._remembered.get((among, goal, wanted + 1, None))
+        if whole is not None and len(whole) <= wanted:
+            yield from whole
+            return
+        for scope in dict.fromkeys([*preferred, among]):
+            for found in self._ascending(
+                {own: cost for own, cost in costs.items() if own in scope}, goal, wanted, deadline
+            ):
+                if found not in given:
+                    given.add(found)
+                    yield found
+                if len(given) == wanted:
+                    return

@@ -1,1 +1,0 @@
-"""Each way to make an `Explainer`, in a folder of its own."""

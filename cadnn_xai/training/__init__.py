@@ -1,0 +1,1 @@
+"""The Keras training that classifiers, CADNNs and repairs share: backbones, augmentation and the loop."""
