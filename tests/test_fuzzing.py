@@ -17,7 +17,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import cadnn_xai as cx
-from cadnn_xai.cli.shared import names, truth_values
+from cadnn_xai.cli.shared.values import names, truth_values
 from cadnn_xai.io.tables import read_table
 from cadnn_xai.logic.justify.cases import read_cases, read_observations
 from cadnn_xai.study.grid import read_grid

@@ -41,6 +41,7 @@ RESULTS = {
 def test_mypy_reveals_a_type_for_every_name_and_catches_a_misspelling(tmp_path):
     revealed = [*(f"cx.{name}" for name in cx.__all__), *RESULTS]
     lines = ["import cadnn_xai as cx", *(f"reveal_type({text})" for text in revealed), "cx.fit_mapings"]
+    lines += [f"cx.fit_classifier(cx.make_trains(9), {given})" for given in ("epochs=2", "epoch=2", "crop='half'")]
     (tmp_path / "script.py").write_text("\n".join(lines))
     done = subprocess.run(
         [sys.executable, "-m", "mypy", tmp_path / "script.py"], cwd=ROOT, capture_output=True, text=True
@@ -49,4 +50,5 @@ def test_mypy_reveals_a_type_for_every_name_and_catches_a_misspelling(tmp_path):
     assert len(types) == len(revealed)
     assert all(found.startswith("def (") for found in types[: len(cx.__all__)])
     assert all(kind in found for kind, found in zip(RESULTS.values(), types[len(cx.__all__) :], strict=True))
-    assert done.stdout.count("error:") == 1 and 'no attribute "fit_mapings"' in done.stdout
+    assert done.stdout.count("error:") == 3 and 'no attribute "fit_mapings"' in done.stdout
+    assert 'Unexpected keyword argument "epoch"' in done.stdout and 'Argument "crop"' in done.stdout

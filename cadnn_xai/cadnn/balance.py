@@ -8,13 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import InputError
 from .model import Output
-
-
-def check_balance(balance: float) -> None:
-    if not 0 <= balance <= 1:
-        raise InputError(f"balance runs from 0, for no weights, to 1, but it is {balance}. Try 0.5.")
 
 
 def logit_offsets(outputs: Sequence[Output], labels: np.ndarray, balance: float) -> np.ndarray:

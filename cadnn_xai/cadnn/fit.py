@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import keras
 import numpy as np
@@ -30,12 +30,12 @@ from ..logic.constraints import forbidden
 from ..manifest import LevelSettings, Settings
 from ..observations import THRESHOLD
 from ..scores import Schema, best_is_true, could_be_one_of
-from ..training.augmentation import check_augmentations
 from ..training.backbones import Backbone, split_at_fixed_features
 from ..training.checkpoints import Checkpoint
 from ..training.loop import Schedule, log_device
+from ..training.options import TrainingOptions, takes_training_options
 from .architectures import levels_for
-from .balance import check_balance, logit_offsets
+from .balance import logit_offsets
 from .counterfactuals import counterfactuals_for
 from .model import Head, Level, assemble
 from .network import CadnnNetwork
@@ -106,7 +106,7 @@ def _parts(
 
 
 def _default_epochs(images: int, batch_size: int) -> int:
-    steps = max(1, images // max(batch_size, 1))
+    steps = max(1, images // batch_size)
     return max(_DEFAULT_EPOCHS, min(100, math.ceil(_FEWEST_DEFAULT_STEPS / steps)))
 
 
@@ -140,49 +140,37 @@ def scores_on(explainer: Explainer, data: ConceptDataset) -> dict[str, float]:
     )
 
 
+@takes_training_options
 @keras_defaults()
 def fit_cadnn(
     data: ConceptDataset,
     *,
     levels: Sequence[Level] | None = None,
     faithful: bool = False,
-    backbone: "str | keras.Model | None" = None,
-    stages: int = 4,
-    freeze: int = 0,
-    crop: float = 1.0,
-    augment: Sequence[str] = (),
-    balance: float = 0.0,
     validation: ConceptDataset | None = None,
     edit: Edits = None,
     pairs: PathLike | None = None,
     procedure: str = "joint",
     ontology_weight: float = 0.0,
     weight_decay: float = 0.0,
-    epochs: int | None = None,
-    batch_size: int = 64,
-    learning_rate: float = 3e-3,
     checkpoints: PathLike | None = None,
     seed: int = 0,
+    **training: Unpack[TrainingOptions],
 ) -> Explainer:
     """Train a network whose hidden layers hold conceptual neurons (Dai, Wang and Li, 2018).
+
+    A Keras model that is given as the backbone is copied, and its frozen layers stay frozen.
 
     Args:
         levels: the hidden layers after the backbone. A concept that the data lacks gets the labels that the ontology
             entails. By default the data's concepts, in levels by the ontology, each level with ten free neurons.
         faithful: add the counterfactual loss, which makes the classes obey the concepts.
-        backbone: as in `build_classifier`. A Keras model is copied, and its frozen layers stay frozen.
-        stages, freeze: how many of a pretrained ResNet's four stages to use, and how many of the first stay fixed.
-        crop: the central share of each side that the network looks at.
-        augment: random changes to training images, from `mirror`, `turn`, `shift` and `light`. They must leave every
-            label true.
-        balance: from 0 to 1. Each value of a concept or class counts as if its labels had the weight
-            `share ** -balance`, so the probabilities of rare values come out higher than their frequency.
+        training: the options of `TrainingOptions`.
         validation: images for the history and for calibration. By default a tenth of `data`.
         edit, pairs: as in `fit_mappings`.
         procedure: `joint`, or `pretrain`: level by level, then the classes, then fine-tuning.
         ontology_weight: the weight of a loss on concept outputs that the ontology forbids. It needs no concept labels.
         weight_decay: the weight of half the sum of the squared kernels.
-        epochs: by default 8, or as many as make 600 steps.
         checkpoints: a folder in which training saves itself once a minute. The same call then goes on from there.
         seed: also seeds Python's, NumPy's and TensorFlow's global generators, as Keras does.
 
@@ -195,14 +183,12 @@ def fit_cadnn(
     require_seed(seed)
     if not (ontology_weight >= 0 and weight_decay >= 0):
         raise InputError(f"Weights cannot be negative, but they are {ontology_weight} and {weight_decay}.")
-    check_augmentations(augment)
-    check_balance(balance)
     if checkpoints is not None:
         check_destination(checkpoints, force=True)
     check_datasets(data, validation)
-    base = Backbone(
-        private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone, stages, freeze, crop
-    )
+    backbone, augment, balance = training["backbone"], training["augment"], training["balance"]
+    source = private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone
+    base = Backbone(source, training["stages"], training["freeze"], training["crop"])
     if isinstance(backbone, keras.Model):
         require_plain_pixels(backbone, data.images[:32])
     levels = _checked_levels(levels, data)
@@ -211,9 +197,8 @@ def fit_cadnn(
     unedited = _parts(data, validation, concepts, seed)
     train, held, edit_tests = Editing(unedited[0], edit, pairs).to_learn(*unedited, seed)
     levels, choices = _settled_levels(levels, (train, held))
-    schedule = Schedule(
-        _default_epochs(len(train), batch_size) if epochs is None else epochs, batch_size, learning_rate
-    )
+    epochs = training["epochs"] or _default_epochs(len(train), training["batch_size"])
+    schedule = Schedule(epochs, training["batch_size"], training["learning_rate"])
     require_epochs(schedule, weights, procedure)
 
     shape = tuple(data.images.shape[1:])
@@ -224,7 +209,7 @@ def fit_cadnn(
     settings = Settings(
         seed=seed,
         backbone=base.name(shape),
-        crop=crop,
+        crop=base.crop,
         augment=list(augment),
         balance=balance,
         levels=[cast(LevelSettings, asdict(level)) for level in levels],
@@ -233,11 +218,11 @@ def fit_cadnn(
         ontology_weight=ontology_weight,
         weight_decay=weight_decay,
         epochs=schedule.epochs,
-        batch_size=batch_size,
-        learning_rate=learning_rate,
+        batch_size=schedule.batch_size,
+        learning_rate=schedule.learning_rate,
     )
     if base.checksum:
-        settings.update({"stages": stages, "freeze": freeze, "weights_sha256": base.checksum})
+        settings.update({"stages": base.stages, "freeze": base.freeze, "weights_sha256": base.checksum})
 
     conflicts = _conflicts(train) if ontology_weight and concepts else []
     counterfactuals = counterfactuals_for(train, head.outputs, seed) if faithful else None
@@ -278,32 +263,26 @@ def classifier_of(explainer: Explainer) -> keras.Model:
     return keras.Model(model.inputs[0], model.get_layer("classes").output)
 
 
+@takes_training_options
 def fit_classifier(
     data: ConceptDataset,
     *,
-    backbone: "str | keras.Model | None" = None,
-    stages: int = 4,
-    freeze: int = 0,
-    crop: float = 1.0,
-    augment: Sequence[str] = (),
-    balance: float = 0.0,
     validation: ConceptDataset | None = None,
-    epochs: int | None = None,
-    batch_size: int = 64,
-    learning_rate: float = 3e-3,
     checkpoints: PathLike | None = None,
     seed: int = 0,
+    **training: Unpack[TrainingOptions],
 ) -> keras.Model:
     """A plain Keras classifier, trained on the class labels alone, exactly as `fit_cadnn` would train it.
+
+    Args:
+        training: the options of `TrainingOptions`.
+        validation, checkpoints, seed: as in `fit_cadnn`.
 
     >>> import cadnn_xai as cx
     >>> train, test = cx.load_fashion_mnist()
     >>> cx.fit_classifier(train, backbone="mlp", epochs=1).output_shape
     (None, 4)
     """
-    trained = fit_cadnn(
-        data, levels=[], backbone=backbone, stages=stages, freeze=freeze, crop=crop, augment=augment, balance=balance,
-        validation=validation, epochs=epochs, batch_size=batch_size, learning_rate=learning_rate,
-        checkpoints=checkpoints, seed=seed,
-    )  # fmt: skip
-    return classifier_of(trained)
+    return classifier_of(
+        fit_cadnn(data, levels=[], validation=validation, checkpoints=checkpoints, seed=seed, **training)
+    )

@@ -15,20 +15,28 @@ import click
 from ..errors import InputError, InputWarning
 from . import compare, data, evaluate, explain, export, graft, inspect, justify, ontology, shortcuts, sweep, train
 from . import map as map_verb
+from .shared.help import Verbs
+
+_SECTIONS = {
+    "Prepare": [inspect.command, ontology.command, data.command],
+    "Make an explainer": [map_verb.command, graft.command, train.command],
+    "Use it": [explain.command, evaluate.command, shortcuts.command, export.command],
+    "Choose a method": [compare.command, sweep.command],
+    "Reason without a network": [justify.command],
+}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120, "show_default": True})
+@click.group(
+    cls=Verbs,
+    sections=_SECTIONS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120, "show_default": True},
+)
 @click.version_option(package_name="cadnn-xai")
 def verbs() -> None:
     """Explain image classifiers in terms of an OWL ontology.
 
     Results go to stdout and progress to stderr. The exit code is 0 if it ran, 2 for bad input, and 1 otherwise.
     """
-
-
-_NETWORK_VERBS = (compare, train, map_verb, graft, explain, evaluate, shortcuts, export, sweep)
-for _module in (*_NETWORK_VERBS, justify, inspect, ontology, data):
-    verbs.add_command(_module.command)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
@@ -58,12 +66,11 @@ def run(arguments: Sequence[str] | None = None) -> int:
         click.echo("Interrupted.", err=True)
         return 1
     except OSError as error:
+        from ..io.files import WriteFailed
+
         # Our own writes name their file, so one that does not was a library's, or went to a redirected stdout.
-        unnamed = (
-            error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-            and str(error).startswith("[Errno")
-            and not error.filename
-        )
+        no_room = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        unnamed = no_room and not isinstance(error, WriteFailed) and not error.filename
         place = f"The standard output, or a temporary file in {tempfile.gettempdir()}, cannot be written: "
         click.echo(f"Error: {place * unnamed}{error}", err=True)
         return 1

@@ -3,33 +3,46 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import shared
-from .training_options import training_options
+from .shared import flags
+from .shared.help import Verb
+from .shared.opening import start_tensorflow
+from .shared.printing import aligned_rows, emit
+from .shared.values import COUNT
 
 if TYPE_CHECKING:
     from ..data.sources import Source
 
 
-@click.command("compare")
-@shared.data_option
-@shared.output_option
-@click.option("--seeds", type=click.IntRange(1, 100), default=1, help="How many seeds to repeat it with.")
-@shared.seed_option
-@click.option("--label-budget", type=shared.COUNT, help="How many images keep their concept labels. By default all.")
-@training_options(keras_file=False)
-@shared.source_options()
-@shared.force_option
-@shared.json_option
+@click.command(
+    "compare",
+    cls=Verb,
+    first=["--data", "--output", "--ontology", "--class-column", "--backbone", "--epochs"],
+    example="--data labels.csv --class-column species -o compared",
+)
+@flags.data
+@flags.output("The folder for the report and the explainers.")
+@click.option("--seeds", type=click.IntRange(1, 100), metavar="N", default=1, help="How many seeds to repeat it with.")
+@flags.seed
+@click.option(
+    "--label-budget", type=COUNT, metavar="N", help="How many images keep their concept labels. By default all."
+)
+@flags.training
+@flags.source()
+@flags.force
+@flags.json
 def command(source: "Source", output: Path, as_json: bool, **options: Any) -> None:
-    """Train and audit post-hoc mappings, a CADNN, a faithful CADNN and a graft, on equal terms.
+    """Train and audit every method on equal terms, and write one report.
 
-    Run again with the same options, it goes on from where it was cut off.
+    The methods are post-hoc mappings, a CADNN, a faithful CADNN and a graft. Each learns from any edited pictures, and
+    is tested on others.
+
+    Run again with the same options, it goes on from where it was cut off. With --force, it starts afresh.
     """
     from ..study.resuming import check_resumable
 
     check_resumable(output, options["force"])
     train, validation, test = source.parts_with_test()
-    shared.start_tensorflow()
+    start_tensorflow()
     from ..report.summary import summary_rows
     from ..study.compare import compare
 
@@ -38,4 +51,4 @@ def command(source: "Source", output: Path, as_json: bool, **options: Any) -> No
     files = f"Report:     {output / 'report.html'}\nNumbers:    {output / 'results.json'}\nExplainers: " + ", ".join(
         str(output / method) for method in results["methods"]
     )
-    shared.emit(as_json, results, f"{shared.aligned_rows(summary_rows(results['methods'], brief=True))}\n\n{files}")
+    emit(as_json, results, f"{aligned_rows(summary_rows(results['methods'], brief=True))}\n\n{files}")

@@ -2,18 +2,21 @@ from pathlib import Path
 
 import click
 
-from . import shared
+from .shared import flags
+from .shared.help import Verb
+from .shared.printing import emit
+from .shared.values import COUNT
 
 
-@click.command("data")
+@click.command("data", cls=Verb, first=["--output", "--count"], example="trains --count 500 -o trains")
 @click.argument("name", type=click.Choice(["fashion-mnist-sample", "fashion-mnist", "trains"]))
-@shared.output_option
-@click.option("--count", type=shared.COUNT, help="How many images. By default all of them, or 1,000 trains.")
-@shared.seed_option
+@flags.output()
+@click.option("--count", type=COUNT, metavar="N", help="How many images. By default all of them, or 1,000 trains.")
+@flags.seed
 @click.option("--test", is_flag=True, help="Write Fashion-MNIST's test images, in place of its training images.")
-@click.option("--images", type=shared.PATH, metavar="DIR", help="Where Fashion-MNIST's files are.")
-@shared.force_option
-@shared.json_option
+@flags.of_source("images")
+@flags.force
+@flags.json
 def command(
     name: str, output: Path, count: int | None, seed: int, test: bool, images: Path | None, force: bool, as_json: bool
 ) -> None:
@@ -38,4 +41,4 @@ def command(
     with staged(output, force) as draft:
         write_dataset(data, draft)
     text = f"Wrote {len(data):,} images, labels.csv and ontology.owl to {output}"
-    shared.emit(as_json, {"output": str(output), "images": len(data)}, text)
+    emit(as_json, {"output": str(output), "images": len(data)}, text)

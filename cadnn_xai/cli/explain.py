@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import answering, shared
+from .shared import flags
+from .shared.help import Section, Verb, flag
+from .shared.opening import load_explainer
+from .shared.printing import emit, results_only
+from .shared.values import PATH, truth_values
 
 if TYPE_CHECKING:
     from ..explainer.explainer import Explainer
@@ -17,31 +21,31 @@ _MOST_CARDS = 500
 _MOST_CHECKED_FIRST = 2_000
 
 
-@click.command("explain")
-@click.argument("explainer", type=shared.PATH)
-@click.argument("images", nargs=-1, required=True, type=shared.PATH, metavar="IMAGE_OR_FOLDER...")
+@click.command(
+    "explain", cls=Verb, first=["--target", "--why-not", "--html"], example="explainer photos/ --html answers.html"
+)
+@click.argument("explainer", type=PATH)
+@click.argument("images", nargs=-1, required=True, type=PATH, metavar="IMAGE_OR_FOLDER...")
 @click.option("--target", metavar="EXPR", help="What to justify. By default the predicted class.")
 @click.option(
     "--intervene",
     multiple=True,
     metavar="NAME[=VALUE]",
-    help="Set a CADNN's conceptual neuron to true, false or a probability.",
+    help="Ask what if: set a concept of a CADNN or a graft to true, false or a probability.",
 )
 @click.option(
-    "--occlusion", type=shared.PATH, metavar="DIR", help="Write a picture of each image's occlusion maps there."
+    "--occlusion", type=PATH, metavar="DIR", help="Draw there which parts of each image its concepts depend on."
 )
-@click.option("--html", type=shared.PATH, metavar="FILE", help="Write a page with a card for each image.")
-@click.option("--keep-going", is_flag=True, help="Record a file that cannot be read, and go on.")
-@click.option(
-    "-o", "--output", type=shared.PATH, metavar="DIR", help="Write the answers to a folder. Run again, it resumes."
-)
-@click.option("--format", type=click.Choice(["jsonl", "parquet"]), help="For -o. By default jsonl.")
-@shared.ray_option
-@answering.options(None, None)
-@shared.time_limit_option
-@shared.force_option
-@shared.unsafe_option
-@shared.json_option
+@click.option("--html", type=PATH, metavar="FILE", help="Write a page with a card for each image.")
+@flags.output("Write the answers to a folder. Run again, it resumes.", required=False, section=Section.MANY_IMAGES)
+@flag(Section.MANY_IMAGES, "--format", type=click.Choice(["jsonl", "parquet"]), help="For -o. By default jsonl.")
+@flag(Section.MANY_IMAGES, "--keep-going", is_flag=True, help="Record a file that cannot be read, and go on.")
+@flags.ray
+@flags.answers()
+@flags.time_limit
+@flags.force
+@flags.unsafe
+@flags.json
 def command(
     explainer: Path,
     images: tuple[Path, ...],
@@ -55,7 +59,10 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Predict each image's class, and justify it from the concepts. Each answer is printed as it is ready."""
+    """Predict each image's class, and justify it from the concepts.
+
+    EXPLAINER is a folder that `map`, `graft` or `train` wrote. Each answer is printed as it is ready.
+    """
     from ..data.readers.images import as_places
     from ..errors import warn
     from ..explainer.answer_files import check_answers_folder
@@ -72,17 +79,17 @@ def command(
         check_answers_folder(output, format or "jsonl", force)
     if occlusion or html:
         _check_pictures(images, occlusion, html, force)
-    values = shared.truth_values(intervene, "--intervene")
+    values = truth_values(intervene, "--intervene")
     options["intervene"] = {name: value for name, value in values.items() if value is not None}
-    loaded = shared.load_explainer(explainer, unsafe)
+    loaded = load_explainer(explainer, unsafe)
     if output:
-        with shared.results_only():
+        with results_only():
             written = loaded.write_answers(images, output, format=format or "jsonl", force=force, **options)
         text = "Wrote to {output}: {explained:,} images explained, {unreadable:,} unreadable, {earlier:,} done earlier."
-        shared.emit(as_json, written, text.format(**written))
+        emit(as_json, written, text.format(**written))
         return
     drawn, unreadable = [], 0
-    with shared.results_only() as results, closing(loaded.stream(images, **options)) as answers:
+    with results_only() as results, closing(loaded.stream(images, **options)) as answers:
         shown = answers if results.isatty() or options["ray"] else track(answers, "Explaining")
         for index, answer in enumerate(shown):
             click.echo(json.dumps(answer.to_dict()) if as_json else "\n" * bool(index) + str(answer), results)

@@ -2,25 +2,29 @@ from pathlib import Path
 
 import click
 
-from . import shared
+from .shared import flags
+from .shared.help import Verb
+from .shared.opening import load_explainer
+from .shared.printing import emit
+from .shared.values import PATH
 
 
-@click.command("export")
-@click.argument("explainer", type=shared.PATH)
-@shared.output_option
-@shared.force_option
-@shared.unsafe_option
-@shared.json_option
+@click.command("export", cls=Verb, first=["--output"], example="explainer -o served/1")
+@click.argument("explainer", type=PATH)
+@flags.output()
+@flags.force
+@flags.unsafe
+@flags.json
 def command(explainer: Path, output: Path, force: bool, unsafe: bool, as_json: bool) -> None:
     """Write a SavedModel for serving, with its names, thresholds and ontology."""
     from ..io.files import check_destination
 
     check_destination(output, force)
-    loaded = shared.load_explainer(explainer, unsafe)
+    loaded = load_explainer(explainer, unsafe)
     loaded.export(output, force=force)
     shape = " x ".join(map(str, loaded.image_shape))
     gives = "classes, concepts and unfamiliarity" if loaded.familiarity else "classes and concepts"
     text = f"Wrote {output}. It takes images (float32, N x {shape}, 0 to 255), and gives {gives}."
     if not output.name.isdecimal():
         text += f"\nTensorFlow Serving wants a numbered folder for each version. For that, use -o {output / '1'}."
-    shared.emit(as_json, {"output": str(output), "image_shape": loaded.image_shape}, text)
+    emit(as_json, {"output": str(output), "image_shape": loaded.image_shape}, text)

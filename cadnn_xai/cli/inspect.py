@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import shared
+from .shared import flags
+from .shared.help import Verb
+from .shared.opening import model_for
+from .shared.printing import aligned_rows, emit
+from .shared.values import PATH, truth_values
 
 if TYPE_CHECKING:
     from ..data.dataset import ConceptDataset
@@ -44,16 +48,16 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
         item |= {"relevance": relevant, "warnings": ontology.unreachable(source.classes, source.concepts)}
         words = {True: "relevant", False: "-", None: "undecided"}
         rows = [[concept, *(words[own[concept]] for own in relevant.values())] for concept in source.concepts]
-        lines += ["", shared.aligned_rows([["Concept", *source.classes], *rows]), *item["warnings"]]
+        lines += ["", aligned_rows([["Concept", *source.classes], *rows]), *item["warnings"]]
     if given:
-        entailed = ontology.complete_labels(shared.truth_values(given, "--given"))
+        entailed = ontology.complete_labels(truth_values(given, "--given"))
         item["entailed"] = entailed
         lines += ["", "It follows that: " + ", ".join(n if holds else f"not {n}" for n, holds in entailed.items())]
     return item, lines
 
 
 def _model(path: Path, source: "Source", unsafe: bool) -> Described:
-    model, source = shared.model_for(path, source, unsafe)
+    model, source = model_for(path, source, unsafe)
     from ..backends.keras.adapting import with_own_inputs
     from ..backends.keras.classifiers import tap
     from ..backends.keras.tapping import feature_count, is_pooled
@@ -77,7 +81,7 @@ def _model(path: Path, source: "Source", unsafe: bool) -> Described:
     heading = f"A Keras model of {model.count_params():,} weights. Its layers, for images of {_size(shape)}:"
     return {"kind": "model", "image_shape": shape, "layers": layers}, [
         heading,
-        shared.aligned_rows([["Path", "Size", "Features", ""], *rows]),
+        aligned_rows([["Path", "Size", "Features", ""], *rows]),
     ]
 
 
@@ -161,7 +165,7 @@ def _table(path: Path, source: "Source") -> Described:
         f"Images are read {describe_reading(data.resize)}.",
         *([f"In those of more than 8 bits, {data.white_level:,} is white."] if data.white_level else []),
         *([f"They have {', '.join(f'{count:,} {kind}' for kind, count in marks.items())}."] if marks else []),
-        shared.aligned_rows([["Name", "Role", "True", "False", "Unknown"], *rows]),
+        aligned_rows([["Name", "Role", "True", "False", "Unknown"], *rows]),
         *found,
     ]
 
@@ -185,15 +189,15 @@ def _explainer(path: Path) -> Described:
     return {"kind": "explainer" if "network" in manifest else "export", **manifest}, lines
 
 
-@click.command("inspect")
-@click.argument("path", type=shared.PATH)
-@shared.source_options()
+@click.command("inspect", cls=Verb, first=["--class-column", "--ontology"], example="labels.csv --class-column species")
+@click.argument("path", type=PATH)
+@flags.source()
 @click.option("--background", metavar="EXPR", help="For relevance: a class that every image is assumed to be in.")
 @click.option(
     "--given", multiple=True, metavar="NAME[=VALUE]", help="For an ontology: show the labels that follow from these."
 )
-@shared.unsafe_option
-@shared.json_option
+@flags.unsafe
+@flags.json
 def command(
     path: Path, source: "Source", background: str | None, given: tuple[str, ...], unsafe: bool, as_json: bool
 ) -> None:
@@ -209,4 +213,4 @@ def command(
         item, lines = _table(path, source)
     else:
         item, lines = _ontology(path, source, background, given)
-    shared.emit(as_json, item, "\n".join(lines))
+    emit(as_json, item, "\n".join(lines))

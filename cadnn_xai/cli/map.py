@@ -3,11 +3,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import editing, shared
+from .shared import flags
+from .shared.help import Section, Verb, flag
+from .shared.opening import parts_for, start_tensorflow
+from .shared.printing import aligned_rows, emit, follow_rate_lines, results_only
+from .shared.values import COUNT, PATH, names
 
 if TYPE_CHECKING:
     from ..data.sources import Source
 
+FIRST = ("--data", "--output", "--ontology", "--class-column")
+EXAMPLE = "model.keras --data labels.csv --class-column species -o explainer"
 _PREPROCESSINGS = ("none", "unit", "symmetric", "imagenet", "caffe", "bgr", "unit-bgr", "symmetric-bgr",
                    "imagenet-bgr", "caffe-rgb")  # fmt: skip
 _GRAFT_SHARES = {
@@ -16,13 +22,13 @@ _GRAFT_SHARES = {
 }
 
 
-@click.command("map")
-@click.argument("model", type=shared.PATH)
-@shared.data_option
-@shared.output_option
+@click.command("map", cls=Verb, first=FIRST, example=EXAMPLE)
+@click.argument("model", type=PATH)
+@flags.data
+@flags.output("The folder to save the explainer in.")
 @click.option(
     "--layers",
-    callback=shared.names,
+    callback=names,
     metavar="A,B",
     help="The layers to read; `inspect MODEL` lists them. By default the last few.",
 )
@@ -30,35 +36,37 @@ _GRAFT_SHARES = {
     "--pooling",
     type=click.Choice(["auto", "global", "none"]),
     default="auto",
-    help="auto pools feature maps of over 4,096 values.",
+    help="global reads each channel's maximum and mean, none reads every value, and auto pools above 4,096 values.",
 )
-@click.option(
+@flag(
+    Section.MODEL,
     "--preprocessing",
     type=click.Choice(_PREPROCESSINGS),
     metavar="NAME",
     help=f"What the model needs done to 0..255 pixels: {', '.join(_PREPROCESSINGS)}. By default worked out.",
 )
-@click.option(
+@flag(
+    Section.MODEL,
     "--class-scores",
     type=click.Choice(["softmax", "sigmoid", "softmax-logits", "sigmoid-logits"]),
     help="What the model outputs. By default worked out.",
 )
-@click.option("--model-output", metavar="NAME", help="Which of a model's several outputs holds the classes.")
-@click.option(
-    "--procedure",
-    type=click.Choice(["fast", "paper"]),
-    default="fast",
-    help="fast fits one linear layer, and goes deeper only where it must. paper trains each network apart.",
+@flag(Section.MODEL, "--model-output", metavar="NAME", help="Which of a model's several outputs holds the classes.")
+@flags.procedure(
+    fast="fits one linear layer, and goes deeper only where it must",
+    paper="trains a network for each concept, as the mapping paper does",
 )
 @click.option("--reduce", is_flag=True, help="Run Input Reduce, so that each concept reads only a few neurons.")
-@click.option("--max-features", type=shared.COUNT, help="The most neurons that Input Reduce may keep for a concept.")
-@editing.options
-@shared.source_options("test")
-@shared.ray_option
-@shared.seed_option
-@shared.force_option
-@shared.unsafe_option
-@shared.json_option
+@click.option(
+    "--max-features", type=COUNT, metavar="N", help="The most neurons that Input Reduce may keep for a concept."
+)
+@flags.edits
+@flags.source("test")
+@flags.ray
+@flags.seed
+@flags.force
+@flags.unsafe
+@flags.json
 def command(
     model: Path,
     source: "Source",
@@ -69,7 +77,9 @@ def command(
     graft: bool = False,
     **options: Any,
 ) -> None:
-    """Fit mapping networks to a trained Keras classifier, and save an explainer.
+    """Read concepts from a classifier that you have, without changing it.
+
+    It fits mapping networks to MODEL, a trained Keras classifier, and saves an explainer.
 
     The order of the model's outputs, its pixel scale, its channel order and its size are worked out from the model and
     the class labels, and printed. If you state one and the labels refute it, it is refused.
@@ -77,12 +87,12 @@ def command(
     from ..io.files import check_destination
 
     check_destination(output, force)
-    data, validation, _ = shared.parts_for(model, source, unsafe)
-    shared.start_tensorflow()
+    data, validation, _ = parts_for(model, source, unsafe)
+    start_tensorflow()
     from ..concepts.fit import fit_mappings
     from ..concepts.graft.fit import fit_graft
 
-    with shared.results_only():
+    with results_only():
         explainer = (fit_graft if graft else fit_mappings)(
             model, data, validation=validation, safe_mode=not unsafe, **options
         )
@@ -107,5 +117,5 @@ def command(
         for key, opening in _GRAFT_SHARES.items()
         if graft
     ]
-    lines += [f"Classes: {', '.join(explainer.classes)}", *shared.follow_rate_lines(explainer), f"Wrote {output}"]
-    shared.emit(as_json, item | grafted, "\n".join([shared.aligned_rows(rows), *lines]))
+    lines += [f"Classes: {', '.join(explainer.classes)}", *follow_rate_lines(explainer), f"Wrote {output}"]
+    emit(as_json, item | grafted, "\n".join([aligned_rows(rows), *lines]))

@@ -3,24 +3,27 @@ from typing import Any
 
 import click
 
-from . import shared
+from .shared import flags
+from .shared.help import Verb
+from .shared.printing import aligned_rows, emit
+from .shared.values import PATH, names
 
 _MOST_SHOWN = 60
 
 
-@click.command("ontology")
-@click.argument("table", type=shared.PATH)
-@click.option("--class-column", required=True, metavar="NAME", help="The column that holds the class.")
-@click.option("-o", "--output", type=shared.PATH, required=True, metavar="FILE.ttl", help="The Turtle file to write.")
-@shared.ignore_option
-@click.option(
-    "--keep", callback=shared.names, metavar="A,B,...", help="Columns that are attributes, though they fix the class."
+@click.command(
+    "ontology",
+    cls=Verb,
+    first=["--class-column", "--output", "--ignore"],
+    example="labels.csv --class-column species -o birds.ttl",
 )
-@shared.group_option
-@shared.minus_one_option
-@shared.means_none_option
-@click.option("--force", is_flag=True, help="Replace the file if it exists.")
-@shared.json_option
+@click.argument("table", type=PATH)
+@flags.class_column(required=True)
+@flags.output("The Turtle file to write.", metavar="FILE.ttl")
+@click.option("--keep", callback=names, metavar="A,B", help="Columns that are attributes, though they fix the class.")
+@flags.of_source("ignore", "group", "minus_one", "means_none")
+@flags.force
+@flags.json
 def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) -> None:
     """Draft an ontology from a table, without opening any image.
 
@@ -44,7 +47,7 @@ def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) 
         rows += [[name, in_words(own)[:150]] for name, own in draft["definitions"].items()]
         outcome = f"{len(draft['definitions']):,} classes have a definition."
     lines = [
-        *([shared.aligned_rows(rows[: _MOST_SHOWN + 1])] if rows[1:] else []),
+        *([aligned_rows(rows[: _MOST_SHOWN + 1])] if rows[1:] else []),
         *([f"... and {len(rows) - 1 - _MOST_SHOWN:,} more"] if rows[_MOST_SHOWN + 1 :] else []),
         "",
         f"{len(draft['classes']):,} classes and {len(draft['concepts']):,} concepts, with {len(draft['groups']):,} "
@@ -56,4 +59,4 @@ def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) 
         ),
         f"Wrote {draft['output']}",
     ]
-    shared.emit(as_json, {key: value for key, value in draft.items() if key != "turtle"}, "\n".join(lines))
+    emit(as_json, {key: value for key, value in draft.items() if key != "turtle"}, "\n".join(lines))

@@ -4,7 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import shared
+from .shared import flags
+from .shared.help import Verb
+from .shared.opening import load_explainer, source_for
+from .shared.printing import aligned_rows, emit
+from .shared.values import COUNT, PATH, POSITIVE, repeatable_names
 
 if TYPE_CHECKING:
     from ..data.sources import Source
@@ -17,26 +21,31 @@ def _accuracies(repair: Mapping[str, Any]) -> str:
         return "{value:.1%} ({low:.1%} to {high:.1%})".format(**found) if found else "n/a"
 
     rows = [[title, *map(shown, repair[key].values())] for key, title in _SETS.items() if repair[key]]
-    return shared.aligned_rows([["Class accuracy", "Before", "After"], *rows])
+    return aligned_rows([["Class accuracy", "Before", "After"], *rows])
 
 
-@click.command("shortcuts")
-@click.argument("explainer", type=shared.PATH)
-@shared.data_option
-@click.option("-o", "--output", type=shared.PATH, metavar="DIR", help="Also write a picture of the suspects there.")
+@click.command(
+    "shortcuts",
+    cls=Verb,
+    first=["--data", "--output", "--class-column", "--reject"],
+    example="explainer --data labels.csv --class-column species -o suspects",
+)
+@click.argument("explainer", type=PATH)
+@flags.data
+@flags.output("Also write a picture of the suspects there.", required=False)
 @click.option(
     "--reject",
     multiple=True,
-    callback=lambda *given: tuple(shared.COUNT(n) for n in shared.repeatable_names(*given)),
+    callback=lambda *given: tuple(COUNT(n) for n in repeatable_names(*given)),
     metavar="N,M",
     help="The suspects that are no real sign of their class. Writes repaired.keras, retrained to ignore them.",
 )
-@click.option("--learning-rate", type=click.FloatRange(min=0, min_open=True), default=1e-3, help="For the repair.")
-@shared.source_options("classes", "concepts", "image_shape", "resize", "white_level", "validation")
-@shared.seed_option
-@shared.force_option
-@shared.unsafe_option
-@shared.json_option
+@click.option("--learning-rate", type=POSITIVE, metavar="X", default=1e-3, help="Adam's highest rate, for --reject.")
+@flags.source("classes", "concepts", "image_shape", "resize", "white_level", "validation")
+@flags.seed
+@flags.force
+@flags.unsafe
+@flags.json
 def command(
     explainer: Path,
     source: "Source",
@@ -58,8 +67,8 @@ def command(
         raise click.UsageError("--reject writes a repaired classifier. Name a folder for it with -o.")
     if output:
         check_destination(output, force)
-    data, _, test = shared.source_for(explainer, source).parts()
-    loaded = shared.load_explainer(explainer, unsafe)
+    data, _, test = source_for(explainer, source).parts()
+    loaded = load_explainer(explainer, unsafe)
     from ..audit.shortcuts.search import JUDGEMENT, find_shortcuts
     from ..repair import repair_classifier, require_repairable
     from ..report.suspects import MOST_SHOWN, flips_of, suspect_sheet
@@ -84,9 +93,9 @@ def command(
             ]
         )
         if as_json:
-            shared.emit(True, own, "")
+            emit(True, own, "")
     if suspects and not as_json:
-        click.echo(shared.aligned_rows(rows))
+        click.echo(aligned_rows(rows))
     nothing = (
         "No small patch decides a class. A shortcut in colour, texture or the whole background would not show here."
     )

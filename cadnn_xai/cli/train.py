@@ -4,8 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import editing, shared
-from .training_options import training_options
+from .shared import flags
+from .shared.help import Verb
+from .shared.opening import model_for, start_tensorflow
+from .shared.printing import emit, follow_rate_lines
+from .shared.values import names
 
 if TYPE_CHECKING:
     from ..data.sources import Source
@@ -15,51 +18,64 @@ _ARCHITECTURES = ["plain", "concepts-only", "cadnn", "incomplete", "incomplete-f
 _CHECKPOINTS = "checkpoints.draft"
 
 
-@click.command("train")
-@shared.data_option
-@shared.output_option
+@click.command(
+    "train",
+    cls=Verb,
+    first=["--data", "--output", "--ontology", "--class-column", "--faithful", "--backbone", "--epochs"],
+    example="--data labels.csv --class-column species --faithful -o explainer",
+)
+@flags.data
+@flags.output("The folder to save the explainer in.")
 @click.option(
     "--architecture",
     type=click.Choice([*_ARCHITECTURES, "cadnn-faithful"]),
+    metavar="NAME",
     default="cadnn",
-    help="cadnn-faithful is cadnn with --faithful.",
+    help=f"One of the CADNN paper's: {', '.join(_ARCHITECTURES)}. cadnn-faithful is cadnn with --faithful.",
 )
-@training_options(keras_file=True)
-@click.option("--faithful", is_flag=True, help="Add the counterfactual loss, so that the classes obey the concepts.")
-@click.option("--free", type=click.IntRange(0, 10_000), default=10, help="Free neurons in each level.")
+@flags.training
+@click.option("--faithful", is_flag=True, help="Make the classes obey the concepts, by the counterfactual loss.")
+@click.option(
+    "--free",
+    type=click.IntRange(0, 10_000),
+    metavar="N",
+    default=10,
+    help="Neurons in each level that stand for no concept.",
+)
 @click.option(
     "--hide",
-    callback=shared.names,
+    callback=names,
     metavar="A,B",
     help="Concepts that get no neuron. The incomplete architectures default to the last.",
 )
 @click.option(
-    "--concept-weight", type=click.FloatRange(min=0), default=1.0, help="The weight of each level's concept loss."
+    "--concept-weight",
+    type=click.FloatRange(min=0),
+    metavar="X",
+    default=1.0,
+    help="The weight of each level's concept loss.",
 )
 @click.option(
     "--ontology-weight",
     type=click.FloatRange(min=0),
+    metavar="X",
     default=0.0,
     help="The weight of the loss on outputs that the ontology forbids.",
 )
 @click.option(
     "--weight-decay",
     type=click.FloatRange(min=0),
+    metavar="X",
     default=0.0,
     help="The weight of half the sum of the squared kernels.",
 )
-@click.option(
-    "--procedure",
-    type=click.Choice(["joint", "pretrain"]),
-    default="joint",
-    help="pretrain goes level by level, then fine-tunes.",
-)
-@editing.options
-@shared.source_options()
-@shared.seed_option
-@shared.force_option
-@shared.unsafe_option
-@shared.json_option
+@flags.procedure(joint="trains all the levels at once", pretrain="goes level by level, then fine-tunes")
+@flags.edits
+@flags.source()
+@flags.seed
+@flags.force
+@flags.unsafe
+@flags.json
 def command(
     source: "Source",
     output: Path,
@@ -74,9 +90,10 @@ def command(
     as_json: bool,
     **training: Any,
 ) -> None:
-    """Train a CADNN, and save it as an explainer.
+    """Train a new network whose hidden neurons are concepts.
 
-    Run again with the same options, it goes on from where it was cut off.
+    The network, a CADNN, is saved as an explainer. Run again with the same options, it goes on from where it was cut
+    off.
     """
     from ..data.sources import BUILT_IN
     from ..io.files import check_destination
@@ -84,9 +101,9 @@ def command(
     check_destination(output, force)
     model: Any = backbone
     if backbone and Path(backbone).suffix and not (backbone.startswith("hf://") or Path(backbone).is_dir()):
-        model, source = shared.model_for(Path(backbone), source, unsafe)
+        model, source = model_for(Path(backbone), source, unsafe)
     data, validation, test = source.parts()
-    shared.start_tensorflow()
+    start_tensorflow()
     from ..cadnn.architectures import levels_for
     from ..cadnn.fit import fit_cadnn, scores_on
     from ..explainer.provenance import unfitted
@@ -106,14 +123,14 @@ def command(
         for part, own in scores.items()
     ]
     item = {"output": str(output), "classes": explainer.classes, "concepts": explainer.concepts, **scores}
-    shared.emit(
+    emit(
         as_json,
         item,
         "\n".join(
             [
                 f"Classes: {', '.join(explainer.classes)}",
                 *lines,
-                *shared.follow_rate_lines(explainer),
+                *follow_rate_lines(explainer),
                 f"Wrote {output}",
             ]
         ),

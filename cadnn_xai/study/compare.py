@@ -1,6 +1,6 @@
 """The four methods side by side, with their explainers, exports and report."""
 
-from collections.abc import Sequence
+from typing import Unpack
 
 from ..audit.results import Comparison
 from ..data.dataset import ConceptDataset
@@ -10,11 +10,12 @@ from ..io.files import PathLike, staged
 from ..io.progress import log
 from ..logic.outcome_diagram import TooIntricate
 from ..report.page import write_report
+from ..training.options import TrainingOptions, takes_training_options
 from .grid import METHODS, Trial
-from .recipe import Recipe
 from .trials import Bench, Run
 
 
+@takes_training_options
 def compare(
     train: ConceptDataset,
     test: ConceptDataset,
@@ -24,28 +25,20 @@ def compare(
     seeds: int = 1,
     seed: int = 0,
     label_budget: int | None = None,
-    backbone: str | None = None,
-    stages: int = 4,
-    freeze: int = 0,
-    crop: float = 1.0,
-    augment: Sequence[str] = (),
-    balance: float = 0.0,
-    epochs: int | None = None,
-    batch_size: int = 64,
-    learning_rate: float = 3e-3,
     title: str = "your data",
     force: bool = False,
+    **training: Unpack[TrainingOptions],
 ) -> Comparison:
     """Fit and audit `post-hoc`, `cadnn`, `cadnn-faithful` and `graft` alike, and return what `results.json` holds.
 
     `output` gets that file, `report.html`, and the first seed's explainer for each method, with its `saved_model/`.
-    Called again with the same data and settings, it goes on from where it was cut off. The arguments from
-    `backbone` to `learning_rate` are those of `fit_cadnn`.
+    Called again with the same data and settings, it goes on from where it was cut off.
 
     Args:
         validation: images for choices and calibration. By default a tenth of `train`.
         seeds, seed: how many seeds to repeat it with, and the first.
         label_budget: how many images keep their concept labels.
+        training: the options of `TrainingOptions`.
         title: what the report calls the data.
         force: write into a folder that holds other files, and start afresh.
 
@@ -57,8 +50,7 @@ def compare(
     """
     require_positive(seeds=seeds, label_budget=label_budget)
     require_seed(seed)
-    recipe = Recipe(backbone, epochs, stages, freeze, crop, augment, balance, batch_size, learning_rate)
-    bench = Bench(train, validation, test, recipe)
+    bench = Bench(train, validation, test, training)
     study = bench.study(output, {"seed": seed, "label_budget": label_budget}, force)
     runs: dict[str, list[Run]] = {method: [] for method in METHODS}
     explainers = {}

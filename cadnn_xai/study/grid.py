@@ -3,7 +3,7 @@
 import json
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,18 +12,30 @@ from ..data.sources import BUILT_IN, Source
 from ..errors import InputError, require_choice, require_positive, require_seed
 from ..io.files import PathLike, decode, read_bytes
 from ..io.tables import read_names
-from .recipe import Recipe
+from ..training.options import TRAINING_OPTIONS, Names, Number, Option, TrainingOptions, completed
 
 METHODS = ("post-hoc", "cadnn", "cadnn-faithful", "graft")
 _ON_A_CLASSIFIER = ("post-hoc", "graft")
 MOST_TRIALS = 10_000
+_NUMBER = float | int
+_KIND_NAMES = {str: "text", int: "a whole number", _NUMBER: "a number", bool: "true or false", dict: "a table",
+               int | str: 'a number or "all"'}  # fmt: skip
+
+
+def _kind_of(option: Option) -> Any:
+    if isinstance(option, Number):
+        return int if option.whole else _NUMBER
+    return [str] if isinstance(option, Names) else str
+
+
+# A kind in brackets stands for a list of it.
 _KINDS: dict[str, Any] = {
-    "data": str, "ontology": str, "images": str, "resize": str, "aliases": dict, "backbone": str, "epochs": int,
-    "class_column": str, "validation": str, "test": str, "group": str, "minus_one": str, "means_none": [str],
-    "classes": [str], "concepts": [str], "ignore": [str], "image_shape": [int],
-    "stages": int, "freeze": int, "crop": float | int, "augment": [str], "balance": float | int, "batch_size": int,
-    "learning_rate": float | int,
     "methods": [str], "architectures": [str], "label_budgets": [int | str], "seeds": [int],
+    "data": str, "ontology": str, "aliases": dict, "skip_missing_imports": bool,
+    "validation": str, "test": str, "group": str,
+    "class_column": str, "classes": [str], "concepts": [str], "ignore": [str], "minus_one": str, "means_none": [str],
+    "corrections": [str], "images": str, "image_shape": [int], "resize": str, "white_level": int,
+    **{name: _kind_of(option) for name, option in TRAINING_OPTIONS.items()},
 }  # fmt: skip
 
 
@@ -49,20 +61,18 @@ class Trial:
 @dataclass(frozen=True)
 class Grid:
     source: Source
-    recipe: Recipe
+    training: TrainingOptions
     trials: list[Trial]
 
 
 def _checked(key: str, value: Any) -> Any:
     require_choice("key", key, _KINDS)
-    kind = _KINDS[key]
-    values = value if isinstance(kind, list) and isinstance(value, list) else [value]
-    if not values or not all(
-        isinstance(v, kind[0] if isinstance(kind, list) else kind) and not isinstance(v, bool) for v in values
-    ):
-        wanted = f"a list of {kind[0]}" if isinstance(kind, list) else kind
-        raise InputError(f"{key} is {value!r}, but it must be {str(wanted).replace('<class ', '').replace('>', '')}.")
-    return values if isinstance(kind, list) else value
+    is_list = isinstance(_KINDS[key], list)
+    kind = _KINDS[key][0] if is_list else _KINDS[key]
+    values = value if is_list and isinstance(value, list) else [value]
+    if not values or not all(isinstance(v, kind) and isinstance(v, bool) == (kind is bool) for v in values):
+        raise InputError(f"{key} is {value!r}, but it must be {'a list, each item ' * is_list}{_KIND_NAMES[kind]}.")
+    return values if is_list else value
 
 
 def _grid(config: Mapping[str, Any], folder: Path) -> Grid:
@@ -75,7 +85,7 @@ def _grid(config: Mapping[str, Any], folder: Path) -> Grid:
         raise InputError(f'label_budgets is {budgets}, but each must be a number above 1, or "all".')
     for seed in seeds:
         require_seed(seed)
-    require_positive(epochs=values.get("epochs"))
+    require_positive(white_level=values.get("white_level"))
     if (count := len(methods) * len(architectures) * len(budgets) * len(seeds)) > MOST_TRIALS:
         raise InputError(f"it has {count:,} trials; the limit is {MOST_TRIALS:,}. Split it.")
     trials = [
@@ -88,8 +98,9 @@ def _grid(config: Mapping[str, Any], folder: Path) -> Grid:
     for key in ("classes", "concepts", "ignore"):
         if len(values.get(key, ())) == 1 and values[key][0].startswith("@"):
             values[key] = read_names(folder / values[key][0][1:])
-    recipe = Recipe(**{own.name: values.pop(own.name) for own in fields(Recipe) if own.name in values})
-    return Grid(Source(**values), recipe, list(dict.fromkeys(trials)))
+    values["corrections"] = [folder / table for table in values.get("corrections", ())]
+    source = Source(**{key: value for key, value in values.items() if key not in TRAINING_OPTIONS})
+    return Grid(source, completed(values), list(dict.fromkeys(trials)))
 
 
 def read_grid(config: PathLike | Mapping[str, Any]) -> Grid:

@@ -61,7 +61,7 @@ def sweep_rows(trials: Sequence[TrialResult]) -> list[list[str]]:
 
 
 def sweep(
-    config: PathLike | Mapping[str, Any], output: PathLike, *, ray_address: str | None = None, force: bool = False
+    config: PathLike | Mapping[str, Any], output: PathLike, *, ray: str | None = None, force: bool = False
 ) -> list[TrialResult]:
     """Run a grid of methods, architectures, label budgets and seeds. `docs/formats.md` lists the config's keys.
 
@@ -69,7 +69,7 @@ def sweep(
     `table.csv` and `figure.png`. Called again, it runs only the trials that have not succeeded.
 
     Args:
-        ray_address: `local` for Ray on this machine, or the address of a cluster whose nodes have this package.
+        ray: `local` for Ray on this machine, or the address of a cluster whose nodes have this package.
 
     >>> import cadnn_xai as cx
     >>> (trial,) = cx.sweep({"methods": ["cadnn"], "label_budgets": [200], "backbone": "mlp", "epochs": 1}, "out")
@@ -79,13 +79,11 @@ def sweep(
     grid = read_grid(config)
     for trial in grid.trials:
         require_choice("architecture", trial.architecture or "cadnn", ARCHITECTURES)
-    bench = Bench(*grid.source.parts_with_test(), grid.recipe)
+    bench = Bench(*grid.source.parts_with_test(), grid.training)
     study = bench.study(output, {}, force)
     waiting = [trial for trial in grid.trials if "audit" not in (study.finished(trial.name) or {})]
     log.info("%d of %d trials to run", len(waiting), len(grid.trials))
-    outcomes = (
-        on_ray(_attempt, bench, waiting, ray_address) if ray_address and waiting else _in_process(bench, waiting, study)
-    )
+    outcomes = on_ray(_attempt, bench, waiting, ray) if ray and waiting else _in_process(bench, waiting, study)
     for done, (trial, result) in enumerate(outcomes, 1):
         study.keep(trial.name, result)
         log.info("== %d of %d: %s", done, len(waiting), trial.name)

@@ -1,7 +1,7 @@
 """Fit one method on equal terms with the others: the same backbone, schedule, split and labelled images."""
 
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -11,23 +11,21 @@ from ..audit.evaluate import FEWEST_IMAGES, evaluate
 from ..audit.results import Audit
 from ..backends.keras.classifiers import tap
 from ..cadnn.architectures import levels_for
-from ..cadnn.balance import check_balance
 from ..cadnn.fit import VALIDATION_SHARE, classifier_of, fit_cadnn
 from ..concepts.fit import fit_mappings
 from ..concepts.graft.fit import fit_graft
 from ..concepts.opening import Frozen
 from ..data.dataset import ConceptDataset
 from ..data.requirements import check_datasets, learnable_concepts
-from ..errors import InputError, require_positive
+from ..errors import InputError
 from ..explainer.explainer import Explainer
 from ..explainer.provenance import Provenance, unfitted
 from ..io.files import PathLike
 from ..manifest import FORMAT_VERSION
-from ..training.augmentation import check_augmentations
 from ..training.backbones import Backbone
 from ..training.checkpoints import History
+from ..training.options import TrainingOptions, completed
 from .grid import Trial
-from .recipe import Recipe
 from .resuming import Study
 
 _BUDGET_FOR_VALIDATION = 0.2
@@ -43,17 +41,17 @@ class Bench:
     train: ConceptDataset
     validation: ConceptDataset | None
     test: ConceptDataset
-    recipe: Recipe
+    training: TrainingOptions
     _classifiers: dict[int, tuple[Explainer, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_datasets(self.train, self.test)
         check_datasets(self.train, self.validation)
-        recipe = self.recipe
-        require_positive(epochs=recipe.epochs, batch_size=recipe.batch_size, learning_rate=recipe.learning_rate)
-        check_augmentations(recipe.augment)
-        check_balance(recipe.balance)
-        self._pretrained = Backbone(recipe.backbone, recipe.stages, recipe.freeze, recipe.crop).checksum
+        self.training = training = completed(self.training)
+        if not isinstance(training["backbone"], str | Path | None):
+            raise InputError("Methods are compared on a backbone that is given by name, not as a Keras model.")
+        backbone = Backbone(training["backbone"], training["stages"], training["freeze"], training["crop"])
+        self._pretrained = backbone.checksum
         if not self.train.concepts:
             raise InputError("The data has no concepts to compare methods on. Add a column of labels for each.")
         # Here, so that every method has the same concepts and is scored on the same images.
@@ -67,7 +65,8 @@ class Bench:
         self._left_out = given - len(self.test)
 
     def study(self, output: PathLike, settings: dict[str, Any], force: bool) -> Study:
-        record = settings | asdict(self.recipe) | {"weights_sha256": self._pretrained, "format": FORMAT_VERSION}
+        record = {**settings, **self.training, "augment": sorted(self.training["augment"])}
+        record |= {"weights_sha256": self._pretrained, "format": FORMAT_VERSION}
         return Study(output, record, (self.train, self.test, self.validation), force)
 
     def _split(self, trial: Trial) -> tuple[ConceptDataset, ConceptDataset]:
@@ -85,7 +84,7 @@ class Bench:
     def fit(self, trial: Trial, checkpoints: Path | None = None) -> tuple[Explainer, History, float]:
         """The explainer, with the history and the seconds of its training."""
         train, validation = self._split(trial)
-        options: dict[str, Any] = asdict(self.recipe)
+        options: dict[str, Any] = dict(self.training)
         options |= {"validation": validation, "seed": trial.seed, "checkpoints": checkpoints}
         started, earlier = time.perf_counter(), 0.0
         if trial.architecture is None:

@@ -1,10 +1,10 @@
 """Random changes to training images. They happen outside the network, so none can stay on once it is saved."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import InputError, require_choice
+from .options import AUGMENTATIONS
 
 _MOST_SHIFT = 0.04
 _MOST_LIGHT = 0.1
@@ -31,24 +31,12 @@ def _light(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.minimum(image * np.float32(1 + rng.uniform(-_MOST_LIGHT, _MOST_LIGHT)), 255)
 
 
-AUGMENTATIONS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
-    "mirror": _mirror,
-    "turn": _turn,
-    "shift": _shift,
-    "light": _light,
-}
-
-
-def check_augmentations(names: Sequence[str]) -> None:
-    if isinstance(names, str):
-        raise InputError(f"augment is a list of names, such as {names.split(',')}, not one string.")
-    for name in names:
-        require_choice("augmentation", name, AUGMENTATIONS)
+_CHANGES = dict(zip(AUGMENTATIONS, (_mirror, _turn, _shift, _light), strict=True))
 
 
 def augmented(images: np.ndarray, names: Sequence[str], rng: np.random.Generator) -> np.ndarray:
     """(N, H, W, C) images, each changed by its own draws. The order of `names` does not matter."""
-    for name, change in AUGMENTATIONS.items():
+    for name, change in _CHANGES.items():
         if name in names:
             images = np.stack([change(image, rng) for image in images])
     return images

@@ -10,8 +10,9 @@ from keras import layers
 
 from ..backends.keras.settings import keras_defaults
 from ..errors import InputError, listing, require_positive, suggest
+from .options import RESNET_STAGES
 from .pretrained import EXAMPLE, Pretrained, is_pretrained, read_pretrained
-from .resnet import PREFIX, STAGES, resnet_stages
+from .resnet import PREFIX, resnet_stages
 
 _LARGEST_FLATTENED_SIDE = 40
 _FIXED = "fixed_features"
@@ -104,23 +105,17 @@ def default_backbone(image_shape: Sequence[int]) -> str:
 
 @dataclass(frozen=True)
 class Backbone:
-    """A backbone's name or Keras model, and how much of it and of the image is used. `fit_cadnn` gives the meanings."""
+    """A backbone's name or Keras model, and how much of it and of the image is used. See `TrainingOptions`."""
 
     source: "str | keras.Model | None" = None
-    stages: int = STAGES
+    stages: int = RESNET_STAGES
     freeze: int = 0
     crop: float = 1.0
 
     def __post_init__(self) -> None:
-        if self.stages not in range(1, STAGES + 1) or self.freeze not in range(STAGES + 1):
-            raise InputError(
-                f"stages runs from 1 to {STAGES} and freeze from 0, but they are {self.stages!r} and {self.freeze!r}."
-            )
-        if not 0 < self.crop <= 1:
-            raise InputError(f"crop is the share of each side to keep, above 0 and up to 1, but it is {self.crop}.")
         if self.crop < 1 and isinstance(self.source, keras.Model):
             raise InputError("crop needs a backbone by name. Start your own model with a CenterCrop layer instead.")
-        if self.pretrained is None and (self.stages, self.freeze) != (STAGES, 0):
+        if self.pretrained is None and (self.stages, self.freeze) != (RESNET_STAGES, 0):
             raise InputError(
                 f"stages and freeze need a pretrained backbone, such as {EXAMPLE}. In a Keras model of your own, set "
                 "`trainable` on its layers."

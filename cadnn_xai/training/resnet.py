@@ -8,7 +8,6 @@ from keras import layers
 from ..errors import InputError
 from .pretrained import Pretrained
 
-STAGES = 4
 PREFIX = "pretrained_"
 _EPSILON = 1e-5
 

@@ -11,7 +11,6 @@ import cadnn_xai as cx
 from cadnn_xai.cluster import private_ray
 from cadnn_xai.data.builtin.writing import write_dataset
 from cadnn_xai.study.grid import read_grid
-from cadnn_xai.study.recipe import Recipe
 from cadnn_xai.study.trials import Bench
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")]
@@ -76,7 +75,7 @@ def test_a_two_node_cluster_that_loses_a_worker_gives_the_same_results(folder):
                 time.sleep(0.1)
 
         (stopper := threading.Thread(target=stop_the_worker_once_both_nodes_are_busy)).start()
-        cx.sweep(folder / "sweep.toml", folder / "there", ray_address=cluster.address)
+        cx.sweep(folder / "sweep.toml", folder / "there", ray=cluster.address)
         stopper.join()
     finally:
         ray.shutdown()
@@ -94,5 +93,11 @@ def test_only_its_owner_can_read_the_token_of_a_local_ray():
 
 def test_a_config_says_how_to_train_and_a_graft_takes_no_architecture():
     grid = read_grid({"architectures": ["cadnn", "deep"], "freeze": 4, "augment": "mirror", "balance": 1, "crop": 0.5})
-    assert grid.recipe == Recipe(freeze=4, augment=["mirror"], balance=1, crop=0.5)
+    assert [grid.training[key] for key in ("freeze", "augment", "balance", "crop", "stages")] == [
+        4,
+        ["mirror"],
+        1,
+        0.5,
+        4,
+    ]
     assert [trial.architecture for trial in grid.trials if trial.method == "graft"] == [None]

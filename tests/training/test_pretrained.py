@@ -103,8 +103,6 @@ def test_a_folder_that_is_not_a_whole_plain_resnet_is_refused(tmp_path, damage, 
     [
         ({"source": "timm/resnet18.a1_in1k"}, "Unknown backbone .* hf://"),
         ({"source": "cnn", "freeze": 2}, "need a pretrained backbone"),
-        ({"stages": 0}, "runs from 1 to 4"),
-        ({"crop": 70}, "share of each side"),
     ],
 )
 def test_options_that_cannot_apply_are_refused(options, cause):

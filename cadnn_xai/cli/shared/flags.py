@@ -1,0 +1,273 @@
+"""The one definition of each flag that several verbs take."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ...training.options import TRAINING_OPTIONS, Names, Number, Option
+from .help import Decorator, Section, flag, together
+from .values import COUNT, PATH, POSITIVE, aliases, image_size, names, reasons, repeatable_names
+
+json = flag(Section.GENERAL, "--json", "as_json", is_flag=True, help="Print JSON, one line per item.")
+seed = flag(
+    Section.GENERAL,
+    "--seed",
+    type=click.IntRange(0, 2**31 - 1),
+    metavar="N",
+    default=0,
+    help="Seeds every random choice.",
+)
+force = flag(
+    Section.GENERAL, "--force", is_flag=True, help="Write where there are files, replacing any of the same name."
+)
+unsafe = flag(
+    Section.GENERAL,
+    "--unsafe",
+    is_flag=True,
+    help="Turn off Keras's safe_mode, so that Python code in the model runs, such as a Lambda layer's.",
+)
+ray = flag(
+    Section.GENERAL,
+    "--ray",
+    is_flag=False,
+    flag_value="local",
+    metavar="[ADDRESS]",
+    help="Share out the work with Ray: over this machine's cores, or the cluster at ADDRESS.",
+)
+time_limit = flag(
+    Section.GENERAL,
+    "--time-limit",
+    type=POSITIVE,
+    metavar="SECONDS",
+    default=30.0,
+    help="The longest that reasoning may take for one image.",
+)
+
+
+def output(
+    help: str = "The folder to write.",
+    *,
+    required: bool = True,
+    metavar: str = "DIR",
+    section: Section = Section.GENERAL,
+) -> Decorator:
+    return flag(section, "-o", "--output", type=PATH, required=required, metavar=metavar, help=help)
+
+
+def procedure(**meanings: str) -> Decorator:
+    """Each method has procedures of its own. The first is the default."""
+    listed = " ".join(f"{name} {meaning}." for name, meaning in meanings.items())
+    return click.option(
+        "--procedure", type=click.Choice(list(meanings)), default=next(iter(meanings)), help=f"How to fit. {listed}"
+    )
+
+
+def _training_flag(name: str, option: Option) -> Decorator:
+    settings: dict[str, Any] = {"metavar": "NAME", "default": option.default}
+    if isinstance(option, Names):
+        settings = {"metavar": "A,B", "callback": lambda *given: names(*given) or option.default}
+    elif isinstance(option, Number):
+        bounds = click.IntRange if option.whole else click.FloatRange
+        settings["type"] = bounds(option.least or 0, option.most, min_open=option.least is None)
+        settings["metavar"] = "N" if option.whole else "X"
+    return flag(Section.TRAINING, f"--{name.replace('_', '-')}", help=option.help, **settings)
+
+
+training = together(*(_training_flag(name, option) for name, option in TRAINING_OPTIONS.items()))
+edits = together(
+    flag(
+        Section.EDITS,
+        "--edit",
+        multiple=True,
+        metavar='"NAME: A=false, B=true"',
+        help="An edit of the picture, and what it does to concepts. NAME is grey, hue, brightness, contrast, blur, "
+        "flip, flip-vertical, hide, or FILE.py:FUNCTION, which is run. May be repeated.",
+    ),
+    flag(
+        Section.EDITS,
+        "--pairs",
+        type=PATH,
+        metavar="TABLE",
+        help="Pictures that you edited yourself, in the columns before, after and change.",
+    ),
+)
+
+_AS_SAVED = " By default as the explainer was saved."
+
+
+def reading(default: str | None = None) -> Decorator:
+    return flag(
+        Section.ANSWERS,
+        "--reading",
+        type=click.Choice(["threshold", "joint"]),
+        default=default,
+        help="How scores become true or false. threshold cuts each concept alone, as the mapping paper does. joint "
+        "takes the most probable values that the ontology allows." + _AS_SAVED * (default is None),
+    )
+
+
+def answers(default_reading: str | None = None, default_reasons: str | None = None) -> Decorator:
+    return together(
+        flag(Section.ANSWERS, "--why-not", metavar="EXPR", help="Also say what rules out this class."),
+        flag(
+            Section.ANSWERS,
+            "--reasons",
+            default=default_reasons,
+            callback=reasons,
+            metavar="N|all",
+            help="How many justifications to give, shortest first." + _AS_SAVED * (default_reasons is None),
+        ),
+        reading(default_reading),
+    )
+
+
+data = click.option(
+    "--data",
+    default="fashion-mnist-sample",
+    metavar="D",
+    help="A label table, a folder of class folders, or a built-in set: fashion-mnist-sample, fashion-mnist or trains.",
+)
+
+
+def class_column(required: bool = False) -> Decorator:
+    return flag(
+        Section.LABELS, "--class-column", required=required, metavar="NAME", help="The column that holds the class."
+    )
+
+
+# By the field of `Source` that each sets.
+_SOURCE = {
+    "ontology": flag(
+        Section.ONTOLOGY,
+        "--ontology",
+        type=PATH,
+        metavar="FILE",
+        help="The ontology of your labels. By default ontology.owl beside them.",
+    ),
+    "aliases": flag(
+        Section.ONTOLOGY,
+        "--alias",
+        "aliases",
+        multiple=True,
+        callback=aliases,
+        metavar="NAME=EXPR",
+        help="A name of your own for a class expression. May be repeated.",
+    ),
+    "skip_missing_imports": flag(
+        Section.ONTOLOGY,
+        "--skip-missing-imports",
+        is_flag=True,
+        help="Go on, with a warning, without an import that is not found.",
+    ),
+    "validation": flag(
+        Section.SPLITS,
+        "--validation",
+        type=PATH,
+        metavar="TABLE",
+        help="Your own validation images. By default a part of the data.",
+    ),
+    "test": flag(Section.SPLITS, "--test", type=PATH, metavar="TABLE", help="Your own test images."),
+    "group": flag(
+        Section.SPLITS,
+        "--group",
+        metavar="COLUMN",
+        help="A column, such as the patient, whose rows stay on one side of any split.",
+    ),
+    "class_column": class_column(),
+    "classes": flag(
+        Section.LABELS,
+        "--classes",
+        callback=names,
+        metavar="A,B",
+        help="The classes, in the order of the network's outputs, or @FILE.",
+    ),
+    "concepts": flag(
+        Section.LABELS,
+        "--concepts",
+        callback=names,
+        metavar="A,B",
+        help="The concepts, or @FILE. By default the other columns.",
+    ),
+    "ignore": flag(
+        Section.LABELS,
+        "--ignore",
+        multiple=True,
+        callback=repeatable_names,
+        metavar="A,B",
+        help="Columns of the table to skip, or @FILE.",
+    ),
+    "minus_one": flag(
+        Section.LABELS,
+        "--minus-one",
+        type=click.Choice(["unknown", "true", "false"]),
+        help="What -1 means in a table that also has 0.",
+    ),
+    "means_none": flag(
+        Section.LABELS,
+        "--means-none",
+        multiple=True,
+        callback=repeatable_names,
+        metavar="A,B",
+        help='Cells that mean none of the names, such as "No Finding".',
+    ),
+    "corrections": flag(
+        Section.LABELS,
+        "--corrections",
+        type=PATH,
+        multiple=True,
+        metavar="TABLE",
+        help="Labels corrected in a report, to read over the table's own. May be repeated.",
+    ),
+    "images": flag(
+        Section.IMAGES,
+        "--images",
+        type=PATH,
+        metavar="DIR",
+        help="Where a table's image paths start, or where a class table's folders or Fashion-MNIST's files are.",
+    ),
+    "image_shape": flag(
+        Section.IMAGES,
+        "--image-size",
+        "image_shape",
+        callback=image_size,
+        metavar="HxW",
+        help="The size that images are brought to. By default the model's, or their own up to 192.",
+    ),
+    "resize": flag(
+        Section.IMAGES,
+        "--resize",
+        metavar="METHOD",
+        help="bilinear, antialiased, bicubic, nearest or crop; or keras or load_img, as Keras's loaders read. By "
+        "default bilinear, unless a model does better with another.",
+    ),
+    "white_level": flag(
+        Section.IMAGES,
+        "--white-level",
+        type=COUNT,
+        metavar="N",
+        help="For images of over 8 bits, the value that is white.",
+    ),
+}
+
+
+def of_source(*fields: str) -> Decorator:
+    """Some of the flags that say how data is read, for a verb that takes them one by one."""
+    return together(*(_SOURCE[field] for field in fields))
+
+
+def source(*without: str) -> Decorator:
+    """The flags that say how data is read. The verb gets them, with any `--data`, as one `source`."""
+    fields = [field for field in _SOURCE if field not in without]
+
+    def gather(verb: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(verb)
+        def with_source(**values: Any) -> None:
+            from ...data.sources import Source
+
+            verb(source=Source(**{name: values.pop(name) for name in (*fields, "data") if name in values}), **values)
+
+        return with_source
+
+    return together(of_source(*fields), gather)

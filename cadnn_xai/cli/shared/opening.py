@@ -1,0 +1,103 @@
+"""Open models, explainers and their data. What can be checked before TensorFlow starts is checked first."""
+
+import dataclasses
+import logging
+import os
+import re
+import sys
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ...data.sources import Parts, Source
+    from ...explainer.explainer import Explainer
+
+
+def start_tensorflow() -> None:
+    """Import TensorFlow with stderr closed: its native code prints before any setting can quieten it."""
+    if "tensorflow" in sys.modules:
+        return
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "w") as sink:
+            os.dup2(sink.fileno(), 2)
+            import keras  # noqa: F401
+            import tensorflow as tf
+
+            tf.config.list_physical_devices()
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+    for name in ("tensorflow", "absl"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def load_explainer(path: Path, unsafe: bool) -> "Explainer":
+    from ...manifest import read_manifest
+
+    read_manifest(path)  # fails in milliseconds, where TensorFlow takes seconds to start
+    start_tensorflow()
+    from ...explainer.explainer import Explainer
+
+    return Explainer.load(path, safe_mode=not unsafe)
+
+
+def _with_shape(source: "Source", shape: Sequence[int | None]) -> "Source":
+    given = source.image_shape or (None,) * 3
+    return dataclasses.replace(source, image_shape=tuple(a or b for a, b in zip(given, shape, strict=True)))
+
+
+def model_for(path: Path, source: "Source", unsafe: bool) -> tuple[Any, "Source"]:
+    """A Keras file's model, and the source with the image shape that the model takes."""
+    if not path.exists():
+        raise click.UsageError(f"{path}: does not exist. Give a Keras model saved with model.save('model.keras').")
+    start_tensorflow()
+    from ...backends.keras.classifiers import image_shape_of
+    from ...backends.keras.model_files import load_model
+
+    model = load_model(path, safe_mode=not unsafe)
+    return model, _with_shape(source, image_shape_of(model))
+
+
+def _saved_input_shape(path: Path) -> Sequence[int | None] | None:
+    """(H, W, C) as a `.keras` file states it, if it does so plainly."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("config.json") as file:
+            shape = re.search(rb'"batch_(?:input_)?shape": \[null, (\w+), (\w+), ([13])\]', file.read(1 << 16))
+    except (OSError, KeyError, zipfile.BadZipFile):
+        return None
+    return shape and [int(side) if side.isdigit() else None for side in shape.groups()]
+
+
+def parts_for(model: Path, source: "Source", unsafe: bool) -> "Parts":
+    """The data at the model's size. Where the file states that, the data is checked before TensorFlow starts."""
+    shape = _saved_input_shape(model)
+    parts = (_with_shape(source, shape) if shape else model_for(model, source, unsafe)[1]).parts()
+    if source.image_shape is None:
+        parts.train.stated -= {"image_shape"}
+    return parts
+
+
+def source_for(explainer: Path, source: "Source") -> "Source":
+    """Read data as the saved explainer's own was read. This needs no TensorFlow."""
+    from ...data.sources import BUILT_IN
+    from ...logic.justify.justifier import Justifier
+    from ...manifest import read_manifest
+
+    manifest = read_manifest(explainer)
+    source = dataclasses.replace(source, image_shape=tuple(manifest["image_shape"]))
+    if source.data in BUILT_IN:
+        return source
+    return dataclasses.replace(
+        source,
+        ontology=source.ontology or (None if source.aliases else Justifier.from_manifest(explainer, manifest).ontology),
+        aliases=manifest["aliases"] | dict(source.aliases),
+        classes=manifest["listed_classes"],
+        resize=manifest["resize"],
+        white_level=manifest["white_level"],
+        held_out=True,
+    )
