@@ -35,7 +35,7 @@ def run_examples(page, cli, quicker=()):
                 assert status == 0, error
 
 
-@pytest.mark.parametrize("page", ["your-model", "justification", "edits", "reference"])
+@pytest.mark.parametrize("page", ["your-model", "ontologies", "methods", "justification", "audit", "reference"])
 @pytest.mark.slow
 def test_the_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -90,6 +90,13 @@ def test_the_reference_lists_every_public_name():
     listed = [name for row in table.splitlines()[2:] for name in re.findall(r"`(\w+)`", row.split("|")[1])]
     assert sorted(listed) == sorted(cx.__all__)
     assert all(getattr(cx, name).__doc__ for name in listed)
+
+
+def test_the_readme_lists_every_page():
+    linked = set(
+        re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+    )
+    assert linked == {page.name for page in (ROOT / "docs").glob("*.md")}
 
 
 def test_tables_are_the_committed_results():

@@ -1,6 +1,6 @@
-"""A module for each page of results. Importing one registers its tables."""
+"""A module for each section of docs/results.md. Importing one registers its tables."""
 
-from . import audit, benchmarks, cadnn, comparison, label_tables, mapping, report, streaming
+from . import audit, cadnn, comparison, mapping, reasoner, speed
 from .rows import TABLES
 
-__all__ = ["TABLES", "audit", "benchmarks", "cadnn", "comparison", "label_tables", "mapping", "report", "streaming"]
+__all__ = ["TABLES", "audit", "cadnn", "comparison", "mapping", "reasoner", "speed"]

@@ -1,96 +1,73 @@
-"""The tables of docs/results-cadnn.md."""
+"""The tables on the CADNN paper in docs/results.md."""
 
 from common import load
 
-from .rows import Rows, cell, table
-
-SCORES = {"class_accuracy": "Classes", "concept_choice_accuracy": "Ten-way concepts", "follow_rate": "Follow rate"}
+from .rows import Rows, cell, table, with_deviation
 
 
-def scored(heading: str, results: dict, scores: dict[str, str] = SCORES) -> Rows:
-    rows = [
-        [name, *(cell(own.get(key), 2 if key == "class_accuracy" else 1) for key in scores)]
-        for name, own in results.items()
+def scored(scores: dict) -> list[str]:
+    return [
+        cell(scores["class_accuracy"], 2),
+        *(cell(scores.get(key)) for key in ("concept_choice_accuracy", "follow_rate")),
     ]
-    return [[heading, *scores.values()], *rows]
-
-
-@table
-def committed_model() -> Rows:
-    return scored("Network", load("cadnn_committed_model"))
 
 
 @table
 def variants() -> Rows:
-    return scored("Variant", load("cadnn_variants"), SCORES | {"concept_balanced_accuracy": "Concepts, balanced"})
-
-
-@table
-def concept_weight() -> Rows:
-    return scored("Concept weight", load("cadnn_concept_weight"))
-
-
-@table
-def hidden_concepts() -> Rows:
-    rows: Rows = []
-    for hidden, networks in load("cadnn_hidden_concepts").items():
-        for name, own in networks.items():
-            found = [
-                f"{cell(own[f'{c} auc'], 3, 1)} ({sum(own[f'{c} found']['values']):.0f})" if f"{c} auc" in own else ""
-                for c in ("AnkleBoot", "Trouser", "BagItem")
-            ]
-            rows.append([hidden, name, cell(own["class_accuracy"], 2), cell(own.get("follow_rate")), *found])
-    return [["Hidden", "Network", "Classes", "Follow rate", "Ankle boot, among shoes", "Trouser", "Bag"], *rows]
-
-
-@table
-def small_sets() -> Rows:
-    rows = [
-        [count, *(cell(found["class_accuracy"], 2) for found in own.values())]
-        for count, own in load("cadnn_small_sets").items()
-    ]
-    return [["Images", "Plain", "CADNN"], *rows]
-
-
-@table
-def pretraining() -> Rows:
-    return scored("Procedure", load("cadnn_pretraining"))
-
-
-@table
-def transfer() -> Rows:
-    results = load("cadnn_transfer")
-    kinds, counts = (dict.fromkeys(key.rsplit(", ", 1)[part] for key in results) for part in (0, 1))
-    return [["Labelled images", *counts], *([kind, *(cell(results[f"{kind}, {n}"]) for n in counts)] for kind in kinds)]
+    networks = load("cadnn_variants") | {"`models/fashion-cadnn-faithful`": load("cadnn_committed_model")["faithful"]}
+    rows: Rows = [[name, *scored(scores)] for name, scores in networks.items()]
+    return [["Network", "Class accuracy", "Garment accuracy", "Follow rate"], *rows]
 
 
 @table
 def free_neurons() -> Rows:
-    results = load("cadnn_free_neurons")
-    rows = [
-        [f"{name}: {title}", *(cell(found[key]) for found in own.values())]
-        for name, own in results.items()
-        for key, title in (("follow_rate", "follow rate"), ("class_accuracy", "classes"))
+    losses = load("cadnn_free_neurons")
+    rows: Rows = [
+        [title, *(cell(scores["follow_rate"]) for scores in losses[loss].values())]
+        for loss, title in (("joint loss", "The paper's loss"), ("faithful", "Faithful"))
     ]
-    return [["Free neurons", *results["faithful"]], *rows]
+    return [["Free neurons", *losses["faithful"]], *rows]
 
 
 @table
-def ontology_loss() -> Rows:
-    results = {
-        f"{float(share):.0%}, {weight}": found
-        for share, own in load("cadnn_ontology_loss").items()
-        for weight, found in own.items()
-    }
-    scores = {**dict(list(SCORES.items())[:2]), "justified": "Justified", "inconsistent": "Inconsistent"}
-    return scored("Concept labels, loss weight", results, scores)
+def concept_weight() -> Rows:
+    weights = load("cadnn_concept_weight")
+    titles = ("Class accuracy", "Garment accuracy", "Follow rate")
+    return [["Concept weight", *weights], *map(list, zip(titles, *map(scored, weights.values()), strict=True))]
 
 
 @table
-def cadnn_trains() -> Rows:
-    scores = {
-        "class_accuracy": "All three types right",
-        "concept_balanced_accuracy": "Concepts, balanced",
-        "follow_rate": "Follow rate",
-    }
-    return scored("Loss", load("cadnn_trains"), scores)
+def hidden_concepts() -> Rows:
+    one, three = (load("cadnn_hidden_concepts")[hidden] for hidden in ("ankle boot", "three classes"))
+    rows: Rows = [
+        [
+            name,
+            *(cell(hidden[name]["class_accuracy"], 2) for hidden in (one, three)),
+            cell(one[name].get("AnkleBoot auc")),
+        ]
+        for name in one
+    ]
+    return [["Network", "Accuracy, one hidden", "Accuracy, three hidden", "AUC for ankle boot, one hidden"], *rows]
+
+
+@table
+def small_sets() -> Rows:
+    counts = load("cadnn_small_sets")
+    rows: Rows = [
+        [kind, *(with_deviation(networks[kind]["class_accuracy"]) for networks in counts.values())]
+        for kind in ("plain", "cadnn")
+    ]
+    return [["Training images", *counts], *rows]
+
+
+@table
+def pretraining() -> Rows:
+    rows: Rows = [[name, *scored(scores)[:2]] for name, scores in load("cadnn_pretraining").items()]
+    return [["Procedure", "Class accuracy", "Garment accuracy"], *rows]
+
+
+@table
+def transfer() -> Rows:
+    scores = load("cadnn_transfer")
+    kinds, counts = (dict.fromkeys(key.rsplit(", ", 1)[part] for key in scores) for part in (0, 1))
+    return [["Labelled images", *counts], *([kind, *(cell(scores[f"{kind}, {n}"]) for n in counts)] for kind in kinds)]

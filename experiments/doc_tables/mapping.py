@@ -1,11 +1,12 @@
-"""The tables of docs/results-mapping.md, with the paper's figures."""
+"""The tables on the mapping paper in docs/results.md, with the paper's figures."""
 
-import statistics
+from statistics import mean
 
 from common import load
 
-from .rows import Rows, cell, table
+from .rows import Rows, cell, table, with_deviation
 
+# For each concept: its accuracy on all features, its accuracy after Input Reduce, and the features kept.
 PAPER_TABLE_1 = {
     "TypeA": [(93.67, 92.63, 453), (97.19, 99.30, 4), (99.37, 99.42, 2), (99.50, 99.28, 4)],
     "TypeB": [(96.76, 96.29, 2374), (94.85, 94.33, 1107), (96.70, 97.01, 534), (95.23, 94.93, 1247)],
@@ -13,102 +14,69 @@ PAPER_TABLE_1 = {
 }
 PAPER_TABLE_2 = {"TypeA": (85.5, 14.3, 0.2, 0.0), "TypeB": (94.2, 2.1, 0.7, 3.0), "TypeC": (90.6, 8.9, 0.1, 0.4)}
 CATEGORIES = ("all_correct", "some_correct", "none_correct", "no_justification")
+NETWORKS = ("A", "B", "C")
 
 
 @table
 def main_networks() -> Rows:
-    def accuracy(scores: dict[str, float] | None) -> str:
-        return cell(scores["balanced_accuracy"], 2) if scores else "not run"
-
-    rows = [
-        [name[-1], f"{own['saved']['parameters']:,}", accuracy(own["saved"]), accuracy(own.get("again")), "about 99"]
-        for name, own in load("trains_main_networks").items()
+    networks = load("trains_main_networks").values()
+    rows: Rows = [
+        [title, *(cell(network[key]["balanced_accuracy"], 2) if key in network else "not run" for network in networks)]
+        for key, title in (("saved", "As saved in `models/`"), ("again", "Trained again"))
     ]
-    return [["Network", "Weights", "As saved in `models/`", "Trained again", "Paper"], *rows]
+    return [["Accuracy", *NETWORKS], *rows]
 
 
 @table
 def relevance() -> Rows:
-    results = load("mapping_relevance")
-
-    def marked(found: dict) -> str:
-        return f"**{cell(found)}**" if found["relevant"] else cell(found)
-
-    rows = [[concept, *(marked(own[concept]) for own in results.values())] for concept in results["TypeA"]]
-    for title, side in (("Mean of the relevant", True), ("Mean of the others", False)):
-        rows.append(
-            [
-                title,
-                *(
-                    cell(statistics.mean(f["mean"] for f in own.values() if f["relevant"] is side))
-                    for own in results.values()
-                ),
-            ]
-        )
-    return [["Concept", "A", "B", "C"], *rows]
+    networks = load("mapping_relevance").values()
+    rows: Rows = [["Mean accuracy", *NETWORKS]]
+    for title, relevant in (("Relevant concepts", True), ("Other concepts", False)):
+        accuracies = ([c["mean"] for c in concepts.values() if c["relevant"] is relevant] for concepts in networks)
+        rows.append([title, *(cell(mean(values)) for values in accuracies)])
+    return rows
 
 
 @table
 def label_efficiency() -> Rows:
-    results = load("mapping_label_efficiency")
-    rows = [
-        [f"{name[-1]}, {title}", *(cell(found[kind]) for found in own.values())]
-        for name, own in results.items()
-        for kind, title in (("mapping", "mapping networks"), ("cnn", "CNN from pixels"))
+    networks = load("mapping_label_efficiency")
+    rows: Rows = [
+        [f"{title}, {int(count):,} labels", *(cell(by_count[count][kind]) for by_count in networks.values())]
+        for kind, title in (("mapping", "Mappings"), ("cnn", "CNN"))
+        for count in networks["TypeA"]
     ]
-    return [["Labelled images for each concept", *results["TypeA"]], *rows]
+    return [["Mean accuracy", *NETWORKS], *rows]
 
 
 @table
 def occlusion() -> Rows:
-    keys = ("hit", "chance", "hit where some wagon is wrong", "random wagon where some is wrong")
-    rows = [[name[-1], *(cell(own[key]) for key in keys)] for name, own in load("mapping_occlusion").items()]
-    return [
-        ["Network", "Peak on a right wagon", "Chance", "The same, where some wagon is wrong", "A random wagon there"],
-        *rows,
+    networks = load("mapping_occlusion").values()
+    rows: Rows = [
+        [title, *(with_deviation(scores[key]) for scores in networks)]
+        for key, title in (("hit", "Our maps"), ("chance", "Chance"))
     ]
+    return [["Peak on a right wagon", *NETWORKS], *rows]
 
 
 @table
 def input_reduce() -> Rows:
-    rows: Rows = []
-    means = []
-    for name, own in load("mapping_input_reduce").items():
-        for concept, paper in zip(dict.fromkeys(key.split(":")[0] for key in own), PAPER_TABLE_1[name], strict=True):
-            full, reduced, total, kept = (
-                own[f"{concept}: {kind} {what}"] for what in ("accuracy", "features") for kind in ("all", "reduced")
-            )
-            features = f"{cell(kept, 0, 1)} of {total['mean']:.0f}"
-            rows.append([name[-1], concept, cell(full), cell(reduced), features, "{:.1f}, {:.1f}, {:,}".format(*paper)])
-            means.append((full["mean"], reduced["mean"], kept["mean"] / total["mean"]))
-    full, reduced, share = map(statistics.mean, zip(*means, strict=True))
-    rows.append(["Mean", "", cell(full, 2), cell(reduced, 2), f"{share:.1%}", "96.6, 96.9, 5%"])
-    return [["Network", "Concept", "All features", "Input Reduce", "Features kept", "The paper's three"], *rows]
+    rows: Rows = [["Network", "All features", "After Input Reduce", "Features kept"]]
+    for name, scores in load("mapping_input_reduce").items():
+        full, reduced, kept = (
+            mean(score["mean"] for key, score in scores.items() if key.endswith(measure))
+            for measure in (": all accuracy", ": reduced accuracy", ": reduced features")
+        )
+        rows.append([name[-1], cell(full), cell(reduced), f"{kept:.0f}"])
+        full, reduced, kept = map(mean, zip(*PAPER_TABLE_1[name], strict=True))
+        rows.append([f"{name[-1]}, the paper", f"{full:.1f}", f"{reduced:.1f}", f"{kept:,.0f}"])
+    return rows
 
 
 @table
 def justifications() -> Rows:
-    rows: Rows = []
-    for name, own in load("mapping_justifications").items():
-        for kind, title in (("positive", "of the type"), ("negative", "not of the type")):
-            rows.append(
-                [
-                    f"{name[-1]}, {title}",
-                    *(cell(own[f"{kind} {key}"]) for key in (*CATEGORIES, "all_correct after repair")),
-                ]
-            )
-        rows.insert(-1, [f"{name[-1]}, the paper", *PAPER_TABLE_2[name], ""])
-    return [
-        ["Images", "All correct", "Some correct", "None correct", "No justification", "All correct after repair"],
-        *rows,
-    ]
-
-
-@table
-def conventions() -> Rows:
-    rows: Rows = []
-    for case in load("conventions"):
-        chosen = [", ".join(dict.fromkeys(case["chosen"][count])) for count in ("100", "600")]
-        rows.append([case["data"], case["network"], case["truth"], cell(case["accuracy"]), *chosen, case["refused"]])
-    headings = ["Accuracy", "Chosen from 100 images", "From 600", "Right flags refused, of 6"]
-    return [["Data", "Network", "Trained on", *headings], *rows]
+    rows: Rows = [["Network", "All correct", "Some correct", "None correct", "No justification"]]
+    for name, shares in load("mapping_justifications").items():
+        all_correct, *others = (shares[f"positive {category}"] for category in CATEGORIES)
+        rows.append([name[-1], with_deviation(all_correct), *map(cell, others)])
+        rows.append([f"{name[-1]}, the paper", *PAPER_TABLE_2[name]])
+    return rows

@@ -11,10 +11,13 @@ def table(function: Callable[[], Rows]) -> Callable[[], Rows]:
     return function
 
 
-def cell(found: dict | float | None, digits: int = 1, scale: int = 100) -> str:
-    """A percentage, with its standard deviation where there were repetitions."""
-    if found is None:
-        return ""
-    if not isinstance(found, dict):
-        return f"{scale * found:.{digits}f}"
-    return cell(found["mean"], digits, scale) + ("" if found["sd"] is None else f" ± {scale * found['sd']:.{digits}f}")
+def cell(share: dict | float | None, digits: int = 1) -> str:
+    """A share as a percentage. It may be the mean over repetitions, or the value of an estimate."""
+    if isinstance(share, dict):
+        share = share["mean"] if "mean" in share else share["value"]
+    return "" if share is None else f"{100 * share:.{digits}f}"
+
+
+def with_deviation(repetitions: dict, digits: int = 1) -> str:
+    deviation = "" if repetitions["sd"] is None else f" ± {cell(repetitions['sd'], digits)}"
+    return cell(repetitions, digits) + deviation

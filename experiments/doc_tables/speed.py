@@ -1,0 +1,107 @@
+"""The tables of times and memory in docs/results.md."""
+
+from statistics import median
+
+from common import load
+
+from .rows import Rows, table
+
+_HEADING: list[object] = ["Script", "Task", "Result"]
+
+
+def cost(process: dict, clock: str = "cpu_seconds") -> str:
+    return f"{process[clock]:,.{0 if process[clock] >= 10 else 1}f} s, {process['megabytes']:,} MB"
+
+
+def against_scikit_learn(ours: dict, theirs: dict, accuracy: str) -> str:
+    return (
+        f"{ours['seconds']:.1f} s and {ours[accuracy]:.1%} right; "
+        f"scikit-learn {theirs['seconds']:.1f} s and {theirs[accuracy]:.1%}"
+    )
+
+
+@table
+def fitting_speed() -> Rows:
+    signs, deep = load("benchmark_mapping_signs"), load("benchmark_mapping_training")
+    overheads, large = load("benchmark_overheads"), load("benchmark_large_tables")
+    page = load("benchmark_report_size")["many names"]
+    return [
+        _HEADING,
+        ["`default_compare.py`", "`make compare`, in wall time", cost(load("benchmark_default_compare"), "seconds")],
+        [
+            "`mapping_signs.py`",
+            "Map 47 concepts on 9,149 road signs",
+            against_scikit_learn(signs["ours"], signs["scikit-learn"], "all_right"),
+        ],
+        [
+            "`mapping_training.py`",
+            "Train 11 deep mappings on synthetic features",
+            against_scikit_learn(deep["span"], deep["scikit_learn"], "accuracy"),
+        ],
+        [
+            "`many_images.py`",
+            "Map 50,000 trains, in wall time",
+            cost(load("benchmark_many_images")["50000"]["map"], "seconds"),
+        ],
+        ["`overheads.py`", "Train a faithful CADNN", f"{overheads['epoch']['ratio']:.2f} times a plain network's time"],
+        ["`large_tables.py`", "Draft an ontology from 100,000 rows of 1,000 classes", cost(large["learn"])],
+        ["", "Inspect those rows and their tiny images", cost(large["check_attributes"])],
+        [
+            "`report_size.py`",
+            f"Report on {page['classes']} classes and {page['concepts']} concepts",
+            f"{page['seconds_to_write']:.0f} s to write, {page['seconds_to_open']:.1f} s to open",
+        ],
+    ]
+
+
+@table
+def reasoning_speed() -> Rows:
+    peer, cells = load("benchmark_justify_against_peer"), load("benchmark_published_ontologies")["cell-blood.owl"]
+    many = load("benchmark_justify_many_concepts")["disjoint"]["300"]
+    animals = load("benchmark_animals")["probabilities, 3"]
+    return [
+        _HEADING,
+        [
+            "`justify_against_peer.py`",
+            "Justify 3,000 rows on the XTRAINS ontology",
+            f"{peer['ours']['3000']['cpu_seconds']:.1f} s; owlexplanation {peer['peer']['seconds']:.0f} s",
+        ],
+        [
+            "`justify_many_concepts.py`",
+            "Justify from 300 noisy concepts",
+            f"{many['milliseconds_per_image']} ms an image",
+        ],
+        [
+            "`animals.py`",
+            "Give three reasons on Animals with Attributes (Lampert et al.)",
+            f"{animals['cpu_ms_a_row']:.1f} ms a row",
+        ],
+        [
+            "`published_ontologies.py`",
+            "Answer 40 questions on the Cell Ontology's blood subset",
+            f"{cells['all']['cpu_seconds']:.1f} s; {cells['complete']} list every justification",
+        ],
+    ]
+
+
+@table
+def explaining_speed() -> Rows:
+    rounds = load("benchmark_streaming_overhead")["wall"]
+    rows: Rows = [["Part", "Task", "Result"]]
+    for baseline, task in (
+        ("bare", "Explain 10,000 trains, against only classifying them"),
+        ("folded", "The same, against an optimised classifier"),
+    ):
+        ratios = [seconds["joint"] / seconds[baseline] for seconds in rounds]
+        ratio = f"{median(ratios):.2f} times the wall time ({min(ratios):.2f} to {max(ratios):.2f})"
+        rows.append(["`overhead`" if baseline == "bare" else "", task, ratio])
+    for position, (count, process) in enumerate(load("benchmark_streaming_growth").items()):
+        rows.append(["" if position else "`growth`", f"Explain {int(count):,} garment files", cost(process)])
+    stages = load("benchmark_streaming_stages")["photographs"]
+    work = sum(stages[stage] for stage in ("decoding", "network", "reasoning"))
+    busy = work / max(stages["sending"], stages["receiving"])
+    return [
+        *rows,
+        ["`stages`", "Explain a blood cell with a ResNet-18", f"{work:.1f} ms"],
+        ["", "Workers that one machine can feed with such images", f"At most {busy:.0f}"],
+    ]
