@@ -71,3 +71,20 @@ def transfer() -> Rows:
     scores = load("cadnn_transfer")
     kinds, counts = (dict.fromkeys(key.rsplit(", ", 1)[part] for key in scores) for part in (0, 1))
     return [["Labelled images", *counts], *([kind, *(cell(scores[f"{kind}, {n}"]) for n in counts)] for kind in kinds)]
+
+
+@table
+def cadnn_trains() -> Rows:
+    keys = ("class_accuracy", "concept_balanced_accuracy", "follow_rate")
+    rows: Rows = [[loss, *(cell(scores[key]) for key in keys)] for loss, scores in load("cadnn_trains").items()]
+    return [["Loss", "Class accuracy", "Concept accuracy", "Follow rate"], *rows]
+
+
+@table
+def ontology_loss() -> Rows:
+    rows: Rows = [
+        [f"{float(share):.0%}", weight, cell(scores["concept_choice_accuracy"]), cell(scores["justified"])]
+        for share, weights in load("cadnn_ontology_loss").items()
+        for weight, scores in weights.items()
+    ]
+    return [["Concept labels", "Weight", "Garment accuracy", "Justified"], *rows]

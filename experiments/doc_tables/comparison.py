@@ -22,17 +22,19 @@ def default_compare() -> Rows:
 
 @table
 def methods() -> Rows:
-    measures = {
-        "Class accuracy": ("all", "class_accuracy"),
-        "Macro-F1": ("all", "concept_macro_f1"),
-        "Macro-F1, 200 labels": ("200", "concept_macro_f1"),
-        "Follow rate": ("all", "follow_rate"),
-    }
     rows: Rows = [["Data", "Measure", *METHODS]]
     for data, name in DATA.items():
         budgets = load(f"method_comparison_{name}")
+        fewest = next(iter(budgets))
+        measures = {
+            "Class accuracy": ("all", "class_accuracy"),
+            "Macro-F1": ("all", "concept_macro_f1"),
+            f"Macro-F1, {fewest} labels": (fewest, "concept_macro_f1"),
+            "Follow rate": ("all", "follow_rate"),
+        }
         for position, (title, (budget, key)) in enumerate(measures.items()):
-            rows.append(["" if position else data, title, *(over_runs(budgets[budget].get(m), key) for m in METHODS)])
+            scores = (over_runs(budgets[budget].get(method), key) for method in METHODS)
+            rows.append(["" if position else data, title, *scores])
     return rows
 
 
@@ -60,3 +62,16 @@ def blood_cells_ontologies() -> Rows:
         for name, splits in load("blood_cells_ontologies").items()
     ]
     return [["Ontology", "The class follows from the attributes", "Rows that break an axiom"], *rows]
+
+
+@table
+def graft_trains() -> Rows:
+    grafts = load("graft_trains")
+    shortcut = grafts.pop("shortcut")
+    return [
+        ["Accuracy", *grafts, "Shortcut, on random marks"],
+        *(
+            [kind, *(cell(scores[kind]) for scores in grafts.values()), cell(shortcut[f"{kind}_with_random_marks"])]
+            for kind in ("classifier", "graft")
+        ),
+    ]

@@ -13,6 +13,11 @@ def cost(process: dict, clock: str = "cpu_seconds") -> str:
     return f"{process[clock]:,.{0 if process[clock] >= 10 else 1}f} s, {process['megabytes']:,} MB"
 
 
+def largest(by_size: dict[str, dict]) -> tuple[int, dict]:
+    size = max(by_size, key=int)
+    return int(size), by_size[size]
+
+
 def against_scikit_learn(ours: dict, theirs: dict, accuracy: str) -> str:
     return (
         f"{ours['seconds']:.1f} s and {ours[accuracy]:.1%} right; "
@@ -25,6 +30,7 @@ def fitting_speed() -> Rows:
     signs, deep = load("benchmark_mapping_signs"), load("benchmark_mapping_training")
     overheads, large = load("benchmark_overheads"), load("benchmark_large_tables")
     page = load("benchmark_report_size")["many names"]
+    trains, processes = largest(load("benchmark_many_images"))
     return [
         _HEADING,
         ["`default_compare.py`", "`make compare`, in wall time", cost(load("benchmark_default_compare"), "seconds")],
@@ -38,11 +44,7 @@ def fitting_speed() -> Rows:
             "Train 11 deep mappings on synthetic features",
             against_scikit_learn(deep["span"], deep["scikit_learn"], "accuracy"),
         ],
-        [
-            "`many_images.py`",
-            "Map 50,000 trains, in wall time",
-            cost(load("benchmark_many_images")["50000"]["map"], "seconds"),
-        ],
+        ["`many_images.py`", f"Map {trains:,} trains, in wall time", cost(processes["map"], "seconds")],
         ["`overheads.py`", "Train a faithful CADNN", f"{overheads['epoch']['ratio']:.2f} times a plain network's time"],
         ["`large_tables.py`", "Draft an ontology from 100,000 rows of 1,000 classes", cost(large["learn"])],
         ["", "Inspect those rows and their tiny images", cost(large["check_attributes"])],
@@ -56,19 +58,21 @@ def fitting_speed() -> Rows:
 
 @table
 def reasoning_speed() -> Rows:
-    peer, cells = load("benchmark_justify_against_peer"), load("benchmark_published_ontologies")["cell-blood.owl"]
-    many = load("benchmark_justify_many_concepts")["disjoint"]["300"]
+    peer = load("benchmark_justify_against_peer")
+    rows = min(peer["ours"], key=int)  # the peer is timed on the smallest set alone
+    concepts, many = largest(load("benchmark_justify_many_concepts")["disjoint"])
     animals = load("benchmark_animals")["probabilities, 3"]
+    file, published = next(iter(load("benchmark_published_ontologies").items()))
     return [
         _HEADING,
         [
             "`justify_against_peer.py`",
-            "Justify 3,000 rows on the XTRAINS ontology",
-            f"{peer['ours']['3000']['cpu_seconds']:.1f} s; owlexplanation {peer['peer']['seconds']:.0f} s",
+            f"Justify {int(rows):,} rows on the XTRAINS ontology",
+            f"{peer['ours'][rows]['cpu_seconds']:.1f} s; owlexplanation {peer['peer']['seconds']:.0f} s",
         ],
         [
             "`justify_many_concepts.py`",
-            "Justify from 300 noisy concepts",
+            f"Justify from {concepts} noisy concepts",
             f"{many['milliseconds_per_image']} ms an image",
         ],
         [
@@ -78,30 +82,30 @@ def reasoning_speed() -> Rows:
         ],
         [
             "`published_ontologies.py`",
-            "Answer 40 questions on the Cell Ontology's blood subset",
-            f"{cells['all']['cpu_seconds']:.1f} s; {cells['complete']} list every justification",
+            f"Answer 40 questions on `{file}`",
+            f"{published['all']['cpu_seconds']:.1f} s; {published['complete']} answers are complete",
         ],
     ]
 
 
 @table
 def explaining_speed() -> Rows:
-    rounds = load("benchmark_streaming_overhead")["wall"]
+    rounds = load("benchmark_streaming_overhead")["cpu"]
     rows: Rows = [["Part", "Task", "Result"]]
     for baseline, task in (
         ("bare", "Explain 10,000 trains, against only classifying them"),
         ("folded", "The same, against an optimised classifier"),
     ):
         ratios = [seconds["joint"] / seconds[baseline] for seconds in rounds]
-        ratio = f"{median(ratios):.2f} times the wall time ({min(ratios):.2f} to {max(ratios):.2f})"
+        ratio = f"{median(ratios):.2f} times as long ({min(ratios):.2f} to {max(ratios):.2f})"
         rows.append(["`overhead`" if baseline == "bare" else "", task, ratio])
     for position, (count, process) in enumerate(load("benchmark_streaming_growth").items()):
         rows.append(["" if position else "`growth`", f"Explain {int(count):,} garment files", cost(process)])
-    stages = load("benchmark_streaming_stages")["photographs"]
+    *_, (images, stages) = load("benchmark_streaming_stages").items()
     work = sum(stages[stage] for stage in ("decoding", "network", "reasoning"))
     busy = work / max(stages["sending"], stages["receiving"])
     return [
         *rows,
-        ["`stages`", "Explain a blood cell with a ResNet-18", f"{work:.1f} ms"],
-        ["", "Workers that one machine can feed with such images", f"At most {busy:.0f}"],
+        ["`stages`", f"Explain {images}", f"{work:.1f} ms an image"],
+        ["", "Workers that one machine can feed with them", f"At most {busy:.0f}"],
     ]
