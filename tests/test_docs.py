@@ -1,11 +1,13 @@
 """The manual's commands and code run, its links lead somewhere, and its figures are the committed results."""
 
+import json
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from helpers import ROOT
@@ -97,6 +99,12 @@ def test_the_readme_lists_every_page():
         re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
     )
     assert linked == {page.name for page in (ROOT / "docs").glob("*.md")}
+
+
+def test_the_results_page_names_the_script_of_every_result():
+    scripts = {Path(json.loads(file.read_text())["script"]).name for file in (ROOT / "experiments/results").iterdir()}
+    assert scripts
+    assert scripts <= set(re.findall(r"\w+\.py", (ROOT / "docs/results.md").read_text(encoding="utf-8")))
 
 
 def test_tables_are_the_committed_results():
