@@ -1,6 +1,5 @@
 """Run work on Ray. Data and results travel through its object store, so no disk need be shared."""
 
-import importlib
 import logging
 import os
 import pickle
@@ -8,7 +7,7 @@ import secrets
 import site
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -19,11 +18,12 @@ from .errors import InputError
 from .io.progress import log, track
 
 _MOST_ATTEMPTS = 5
+_RETRIES_AFTER_A_LOST_WORKER = 3
 _READING_THREADS = 8
 # A worker has one core. The rest is copied from this process, since it bears on TensorFlow's rounding.
 _ONE_THREAD = dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"), "1")
 # Ray leaves every GPU visible to a task that asked for none, and TensorFlow would take all their memory.
-NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
+_NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 _HOMES = ("HOME", "USERPROFILE")  # Windows reads the second
 _COPIED = ("TF_ENABLE_ONEDNN_OPTS", "TF_CPP_MIN_LOG_LEVEL", "KERAS_BACKEND")
 
@@ -52,7 +52,7 @@ def private_ray() -> Iterator[None]:
 
 
 @contextmanager
-def connected(address: str, module: str = "ray") -> Iterator[Any]:
+def _connected(address: str, with_data: bool = False) -> Iterator[Any]:
     """The `ray` package, connected. `address` is `local` for a Ray of our own. One that is already running is kept."""
     with ExitStack() as cleanup:
         homes = {name: os.environ.get(name, str(Path.home())) for name in _HOMES}
@@ -61,7 +61,8 @@ def connected(address: str, module: str = "ray") -> Iterator[Any]:
         try:
             import ray
 
-            importlib.import_module(module)
+            if with_data:
+                import ray.data
         except ImportError:
             raise InputError(
                 "Ray is not installed, or not whole. Install it with: pip install 'cadnn-xai[ray]'"
@@ -80,6 +81,25 @@ def connected(address: str, module: str = "ray") -> Iterator[Any]:
         if address == "local":
             os.environ.update(homes)  # Ray's processes have theirs by now, and the caller's code may run next
         yield ray
+
+
+def tasks_on_ray(
+    work: Callable[[Any, Any], Any], common: Any, tasks: Sequence[Any], address: str
+) -> Iterator[tuple[Any, Any]]:
+    """Each task with `work(common, task)`, or with Ray's error, as it ends. For a few long tasks, one to a core."""
+    with ExitStack() as cleanup:
+        ray = cleanup.enter_context(_connected(address))
+        on_a_core = ray.remote(num_cpus=1, max_retries=_RETRIES_AFTER_A_LOST_WORKER, runtime_env={"env_vars": _NO_GPU})
+        remote, stored = on_a_core(work), ray.put(common)
+        running = {remote.remote(stored, task): task for task in tasks}
+        cleanup.callback(lambda: [ray.cancel(reference, force=True) for reference in running])
+        while running:
+            (done,), _ = ray.wait(list(running))
+            try:
+                result = ray.get(done)
+            except ray.exceptions.RayError as error:
+                result = error
+            yield running.pop(done), result
 
 
 class _Feeder:
@@ -144,7 +164,7 @@ def map_on_ray(
                 pickle.dump(shard, file)
         if not offsets:
             return
-        ray = cleanup.enter_context(connected(address, "ray.data"))
+        ray = cleanup.enter_context(_connected(address, with_data=True))
         cleanup.callback(logging.getLogger("ray.data").setLevel, logging.getLogger("ray.data").level)
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         log.info("%s on Ray: %d shards, %d cores", title, len(offsets), ray.cluster_resources().get("CPU", 0))
@@ -155,7 +175,7 @@ def map_on_ray(
         numbers = ray.data.from_items(list(range(len(offsets))), override_num_blocks=len(offsets))
         numbers.context.execution_options.preserve_order = True
         numbers.context.enable_progress_bars = numbers.context.print_on_execution_start = False
-        settings = _ONE_THREAD | NO_GPU | {name: os.environ[name] for name in _COPIED if name in os.environ}
+        settings = _ONE_THREAD | _NO_GPU | {name: os.environ[name] for name in _COPIED if name in os.environ}
         arguments = (feeder, ray.put(ray.cloudpickle.dumps(work)))
         results = numbers.map_batches(_run_shards, fn_args=arguments, num_cpus=1, runtime_env={"env_vars": settings})
         try:

@@ -238,7 +238,7 @@ def fit_cadnn(
         schedule,
         procedure=procedure,
         augment=augment,
-        checkpoint=Checkpoint(Path(checkpoints), (settings, fingerprint((train, held))), head.model)
+        checkpoint=Checkpoint.of(Path(checkpoints), (settings, fingerprint((train, held))), head.model)
         if checkpoints
         else None,
         seed=seed,

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     "--label-budget", type=COUNT, metavar="N", help="How many images keep their concept labels. By default all."
 )
 @flags.training
+@flags.edits
 @flags.source()
 @flags.force
 @flags.json
@@ -38,9 +39,9 @@ def command(source: "Source", output: Path, as_json: bool, **options: Any) -> No
 
     Run again with the same options, it goes on from where it was cut off. With --force, it starts afresh.
     """
-    from ..study.resuming import check_resumable
+    from ..study.folder import study_folder
 
-    check_resumable(output, options["force"])
+    study_folder(output, options["force"])
     train, validation, test = source.parts_with_test()
     start_tensorflow()
     from ..report.summary import summary_rows

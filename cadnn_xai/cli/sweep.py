@@ -20,11 +20,11 @@ def command(config: Path, output: Path, ray: str | None, force: bool, as_json: b
 
     Run again, it goes on from the trials that it finished, and tries failed ones anew. With --force, it starts afresh.
     """
+    from ..study.folder import study_folder
     from ..study.grid import read_grid
-    from ..study.resuming import check_resumable
 
     read_grid(config)
-    check_resumable(output, force)
+    study_folder(output, force)
     start_tensorflow()
     from ..study.sweep import sweep, sweep_rows
 

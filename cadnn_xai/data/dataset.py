@@ -18,6 +18,7 @@ from .sampling import stratified, whole_groups
 Images = ArrayLike | Rows
 # Left, top, right and bottom, in pixels.
 Box = tuple[float, float, float, float]
+_FOR_EACH_IMAGE = ("class_labels", "concept_labels", "files", "lines", "group", "marked")
 
 
 def as_images(images: Images) -> Array:
@@ -140,15 +141,20 @@ class ConceptDataset:
             f"<ConceptDataset: {len(self):,} images of {shape}; {listing(self.classes)}; {len(self.concepts)} concepts>"
         )
 
+    def replaced(self, **attributes: Any) -> Self:
+        """A copy with other values for some attributes, as `dataclasses.replace` gives. Arrays are shared."""
+        other = copy.copy(self)
+        for name, value in attributes.items():
+            if not hasattr(self, name):
+                raise AttributeError(f"A data set has no attribute {name!r}.")
+            setattr(other, name, value)
+        return other
+
     def subset(self, rows: Any) -> Self:
         """The images at these positions, or in this slice or mask."""
-        part = copy.copy(self)
-        part.images = take(self.images, rows)
-        part.class_labels, part.concept_labels = self.class_labels[rows], self.concept_labels[rows]
-        part.files, part.lines, part.group, part.marked = (
-            None if own is None else own[rows] for own in (self.files, self.lines, self.group, self.marked)
-        )
-        return part
+        by_image = {name: getattr(self, name) for name in _FOR_EACH_IMAGE}
+        chosen = {name: values[rows] for name, values in by_image.items() if values is not None}
+        return self.replaced(images=take(self.images, rows), **chosen)
 
     def split(self, fraction: float, *, seed: int = 0) -> tuple[Self, Self]:
         """The rest, and a random `fraction` of the images in which each pattern of labels keeps its share.
@@ -192,25 +198,22 @@ class ConceptDataset:
 
     def select(self, *, classes: Sequence[str] | None = None, concepts: Sequence[str] | None = None) -> Self:
         """The same images with other classes or concepts, in the order given."""
-        part = copy.copy(self)
         for names in (classes, concepts):
             self.ontology.distinct(names or ())
-        part.stated = self.stated if classes is None else self.stated | {"classes"}
-        part.classes = self.classes if classes is None else tuple(classes)
-        part.concepts = self.concepts if concepts is None else tuple(concepts)
-        self.ontology.distinct([*part.classes, *part.concepts])
-        part.class_labels, part.concept_labels = self.labels(part.classes), self.labels(part.concepts)
-        return part
+        stated = self.stated if classes is None else self.stated | {"classes"}
+        classes = self.classes if classes is None else tuple(classes)
+        concepts = self.concepts if concepts is None else tuple(concepts)
+        self.ontology.distinct([*classes, *concepts])
+        labels = {"class_labels": self.labels(classes), "concept_labels": self.labels(concepts)}
+        return self.replaced(stated=stated, classes=classes, concepts=concepts, **labels)
 
     def with_label_budget(self, count: int, *, seed: int = 0) -> Self:
         """Concept labels for `count` of the labelled images, spread over the patterns of labels. Class labels stay."""
         require_positive(count=count)
-        part = copy.copy(self)
         kept = ~np.isnan(self.concept_labels).all(axis=1)
         if kept.sum() > count:
             kept[np.flatnonzero(kept)] = self._stratified(count, seed, kept)
-        part.concept_labels = np.where(kept[:, None], self.concept_labels, np.float32("nan"))
-        return part
+        return self.replaced(concept_labels=np.where(kept[:, None], self.concept_labels, np.float32("nan")))
 
     def _marks(self, index: int, name: str | None, *kinds: str) -> list[tuple[Any, Mark]]:
         """A mark may go by a name that the ontology lacks, such as a part or the heading of a column of masks."""

@@ -111,9 +111,9 @@ class Source:
             parts = [make_trains(count, seed=seed) for count, seed in zip(TRAINS_COUNTS, (1, 3), strict=True)]
         else:
             parts = load_fashion_mnist(full=self.data == "fashion-mnist", folder=self.images)
-        train, test = (part.select(classes=self.classes, concepts=self.concepts) for part in parts)
-        train.resize = test.resize = self.resize or "bilinear"
-        train.stated = test.stated = frozenset({"image_shape", "resize", *(["classes"] if self.classes else [])})
+        stated = frozenset({"image_shape", "resize", *(["classes"] if self.classes else [])})
+        chosen = (part.select(classes=self.classes, concepts=self.concepts) for part in parts)
+        train, test = (part.replaced(resize=self.resize or "bilinear", stated=stated) for part in chosen)
         return Parts(train, None, test)
 
     def _tables(self) -> Parts:

@@ -23,7 +23,7 @@ _MOST_NUMBERED_VALUES = 12
 _WHOLE_NUMBER = re.compile(r"-?\d+([.,]0)?")
 
 
-class Column(NamedTuple):
+class AttributeColumn(NamedTuple):
     """`rows` has, for each name, the rows where it holds, as the bits of an integer. `known` has those not blank."""
 
     heading: str
@@ -36,7 +36,7 @@ class Column(NamedTuple):
         return [name.removeprefix(value_name(self.heading, "") + " ") for name in self.rows]
 
 
-def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], exclusive: bool) -> Column:
+def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], exclusive: bool) -> AttributeColumn:
     """`names` has those that each distinct cell gives, or None for a blank. The commonest spelling of a name wins."""
     spellings: dict[str, Counter[str]] = {}
     cells: dict[str, list[int]] = {}
@@ -45,7 +45,7 @@ def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], 
             spellings.setdefault(folded(name), Counter())[" ".join(name.split())] += count
             cells.setdefault(folded(name), []).append(code)
     rows = {spellings[key].most_common(1)[0][0]: as_bits(np.isin(codes, own)) for key, own in cells.items()}
-    return Column(heading, rows, as_bits(np.array([own is not None for own in names])[codes]), exclusive)
+    return AttributeColumn(heading, rows, as_bits(np.array([own is not None for own in names])[codes]), exclusive)
 
 
 def _names_in(cell: str) -> list[str]:
@@ -54,7 +54,7 @@ def _names_in(cell: str) -> list[str]:
 
 def _lists(
     table: Table, heading: str, means_none: Sequence[str], split: Callable[[str], list[str]] = _names_in
-) -> Column | None:
+) -> AttributeColumn | None:
     """A column in which cells join names with a bar or a semicolon, so that several can hold at once."""
     cells, codes = coded(table.column(heading))
     parts = list(map(split, cells))
@@ -72,7 +72,7 @@ def _lists(
     return _column(heading, codes, names, exclusive=False)
 
 
-def class_names(table: Table, heading: str, means_none: Sequence[str]) -> Column:
+def class_names(table: Table, heading: str, means_none: Sequence[str]) -> AttributeColumn:
     """Codes and yes or no say nothing by themselves, and OWL has names of its own. Those get their heading."""
     cells, codes = coded(table.column(heading))
     bare = not all(is_blank(cell) or truth(cell) is not None or _NUMBER.fullmatch(cell) for cell in cells)
@@ -99,7 +99,7 @@ def _are_measurements(values: Sequence[str], filled: int, per_class: bool) -> bo
     return are_bare and (not all(map(_WHOLE_NUMBER.fullmatch, values)) or len(values) == filled > 3)
 
 
-def attribute(table: Table, heading: str, means_none: Sequence[str], per_class: bool) -> Column | str:
+def attribute(table: Table, heading: str, means_none: Sequence[str], per_class: bool) -> AttributeColumn | str:
     """A column's concepts, or the reason that it has none."""
     cells, codes = coded(table.column(heading))
     values = [cell for cell in cells if not is_blank(cell)]

@@ -16,7 +16,7 @@ from ..logic.knowledge_base import MOST_CONCEPTS
 from ..logic.names import loosely
 from ..logic.rule_learning import LEAST_PRECISION, Condition, Rule, learn_rules, rows_meeting
 from ..logic.turtle import Turtle
-from .columns import OWL_CLASSES, Column, attribute, class_names
+from .columns import OWL_CLASSES, AttributeColumn, attribute, class_names
 from .restating import Restatements, restatements
 from .wording import attribute_wordings, class_wordings
 
@@ -42,17 +42,17 @@ class Draft(TypedDict):
     broken: int
 
 
-def _attributes(table: Table, means_none: Sequence[str], per_class: bool) -> list[Column]:
+def _attributes(table: Table, means_none: Sequence[str], per_class: bool) -> list[AttributeColumn]:
     found = {heading: attribute(table, heading, means_none, per_class) for heading in table.headings}
     if skipped := [f"{heading!r} {reason}" for heading, reason in found.items() if isinstance(reason, str)]:
         warn(f"{table.path}: these columns give no concepts, and are skipped: {listing(skipped)}.")
-    columns = [column for column in found.values() if isinstance(column, Column)]
+    columns = [column for column in found.values() if isinstance(column, AttributeColumn)]
     if not columns:
         raise InputError(f"{table.path}: has no column of attributes. Add some, with yes or no, or a few values.")
     return columns
 
 
-def _require_distinct(path: Path, columns: Sequence[Column]) -> None:
+def _require_distinct(path: Path, columns: Sequence[AttributeColumn]) -> None:
     counts = Counter(folded(name) for column in columns for name in column.rows)
     if len(counts) > MOST_CONCEPTS:
         raise InputError(
@@ -67,7 +67,7 @@ def _require_distinct(path: Path, columns: Sequence[Column]) -> None:
         raise InputError(f"{path}: the columns {listing(headings)} all give the name {name!r}. Rename or --ignore one.")
 
 
-def _warn_of_slips(path: Path, columns: Sequence[Column]) -> None:
+def _warn_of_slips(path: Path, columns: Sequence[AttributeColumn]) -> None:
     """A stray full stop or unseen character makes a new value, which no ontology is there to refuse."""
     alike = defaultdict(list)
     for name in (name for column in columns for name in column.rows):
@@ -77,7 +77,7 @@ def _warn_of_slips(path: Path, columns: Sequence[Column]) -> None:
         warn(f"{path}: these are taken as different, but look like one name: {listing(slips)}. If so, correct them.")
 
 
-def _conditions(columns: Sequence[Column]) -> dict[Condition, int]:
+def _conditions(columns: Sequence[AttributeColumn]) -> dict[Condition, int]:
     """The rows that meet each condition. Of two values, the absence of one is said as the other."""
     meeting = {(name, True): rows for column in columns for name, rows in column.rows.items()}
     for column in columns:
@@ -86,7 +86,9 @@ def _conditions(columns: Sequence[Column]) -> dict[Condition, int]:
     return meeting
 
 
-def _define(draft: Draft, turtle: Turtle, classes: Column, columns: Sequence[Column], path: Path) -> None:
+def _define(
+    draft: Draft, turtle: Turtle, classes: AttributeColumn, columns: Sequence[AttributeColumn], path: Path
+) -> None:
     """A row defines its class if it differs from every other. If not, a definition would merge the two."""
     alike = []
     for name, row in classes.rows.items():
@@ -118,7 +120,12 @@ def _write_rule(turtle: Turtle, name: str, rule: Rule) -> None:
 
 
 def _learn(
-    draft: Draft, turtle: Turtle, classes: Column, columns: Sequence[Column], restated: Restatements, path: Path
+    draft: Draft,
+    turtle: Turtle,
+    classes: AttributeColumn,
+    columns: Sequence[AttributeColumn],
+    restated: Restatements,
+    path: Path,
 ) -> None:
     """If the `columns` themselves restate the classes, as a hierarchy does, their values are the rules."""
     if classes.exclusive:

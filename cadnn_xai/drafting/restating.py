@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ..data.readers.cells import folded
 from ..logic.justify.attributes import describes_looks
 from ..logic.rule_learning import LEAST_PRECISION, Conditions, Rule
-from .columns import Column
+from .columns import AttributeColumn
 
 # An unrelated column would be wrong in this many rows at least, or there are too few to go by.
 _FEWEST_ERRORS_BY_CHANCE = 10
@@ -21,18 +21,18 @@ _MOST_FLAGS = 2
 Restatements = dict[str, list[tuple[str, Rule]]]
 
 
-def _names_a_class(name: str, classes: Column) -> bool:
+def _names_a_class(name: str, classes: AttributeColumn) -> bool:
     return folded(name).removeprefix("is ").removeprefix("has ") in map(folded, classes.rows)
 
 
-def _is_about_looks(column: Column, classes: Column) -> bool:
+def _is_about_looks(column: AttributeColumn, classes: AttributeColumn) -> bool:
     def is_seen(name: str) -> bool:
         return describes_looks(name) and not _names_a_class(name, classes)
 
     return is_seen(column.heading) or 2 * sum(map(is_seen, column.values())) > len(column.rows)
 
 
-def _subclass_rules(column: Column, classes: Column) -> list[tuple[str, Rule]]:
+def _subclass_rules(column: AttributeColumn, classes: AttributeColumn) -> list[tuple[str, Rule]]:
     """For each value, its class and the rule that says so. Empty unless the column fixes the class."""
     outcomes: dict[Conditions, int] = {((name, True),): rows for name, rows in column.rows.items()}
     with_none = column.known
@@ -51,7 +51,7 @@ def _subclass_rules(column: Column, classes: Column) -> list[tuple[str, Rule]]:
     return [(name, rule) for name, rule in rules if rule.support >= LEAST_PRECISION * (rule.support + rule.exceptions)]
 
 
-def restatements(columns: Sequence[Column], classes: Column) -> Restatements:
+def restatements(columns: Sequence[AttributeColumn], classes: AttributeColumn) -> Restatements:
     """The columns that restate the classes."""
     fixing = [
         (column, rules) for column in columns if classes.exclusive and (rules := _subclass_rules(column, classes))

@@ -2,10 +2,10 @@
 
 from ..logic.justify import attributes
 from ..logic.justify.words import is_adjective, words
-from .columns import Column
+from .columns import AttributeColumn
 
 
-def attribute_wordings(column: Column) -> dict[str, str]:
+def attribute_wordings(column: AttributeColumn) -> dict[str, str]:
     are_drawn = column.exclusive and attributes.are_markings(column.values())
     return {
         name: attributes.marking(value)
@@ -15,7 +15,7 @@ def attribute_wordings(column: Column) -> dict[str, str]:
     }
 
 
-def class_wordings(classes: Column) -> dict[str, str]:
+def class_wordings(classes: AttributeColumn) -> dict[str, str]:
     """Most classes need none: "it is a ..." fits them."""
     titles = {name: words(name) for name in classes.rows}
     if not attributes.are_titles(titles.values()):

@@ -8,17 +8,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
 from ..data.readers.decoding import FULL_WHITE
 from ..data.readers.images import as_places, walk_images
-from ..errors import InputError, listing, require_choice
-from ..io.files import PathLike, check_destination, locked, write_json
+from ..errors import InputError, require_choice
+from ..io.files import PathLike, locked
 from ..io.progress import track
-from .answer_parts import FORMATS, PARTS, Parts
+from ..io.resuming import JobFolder
+from .answer_parts import FORMATS, PARTS, AnswerParts
 
 if TYPE_CHECKING:
     from .explainer import Explainer
@@ -38,13 +38,13 @@ class Written(TypedDict):
     earlier: int
 
 
-def check_answers_folder(output: PathLike, format: str, force: bool) -> Path:
+def check_answers_folder(output: PathLike, format: str, force: bool) -> JobFolder:
     require_choice("format", format, FORMATS)
     if format == "parquet" and not find_spec("pyarrow"):
         raise InputError(
             "Parquet needs pyarrow. Install it, or the extra that has it: pip install 'cadnn-xai[parquet]'"
         )
-    return check_destination(output, force or (Path(output) / _JOB).is_file())
+    return JobFolder(output, _JOB, force)
 
 
 def _fingerprint(explainer: "Explainer") -> str:
@@ -58,33 +58,23 @@ def _fingerprint(explainer: "Explainer") -> str:
     return digest.hexdigest()
 
 
-def _begin(folder: Path, parts: Parts, job: dict[str, Any], force: bool) -> str:
+def _begin(folder: JobFolder, parts: AnswerParts, job: dict[str, Any], force: bool) -> str:
     """Check that the folder's answers are this job's. Returns the directory that its relative paths start from."""
-    try:
-        earlier = dict(json.loads((folder / _JOB).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        earlier = {}
-    started_in = earlier.pop(_STARTED_IN, os.getcwd())
+    earlier = folder.earlier() or {}
+    started_in = str(earlier.get(_STARTED_IN, os.getcwd()))
     if earlier and "indexed" not in earlier:
         parts.adopt(started_in)
         earlier |= {"indexed": True, "white level": FULL_WHITE}
-    if force:
-        parts.remove()
-    if not parts.written:
-        started_in = os.getcwd()
-    elif other := [key for key in {**earlier, **job} if earlier.get(key) != job.get(key)]:
-        raise InputError(
-            f"{folder}: holds answers that were made with another {listing(other)}; see {_JOB}. Run it as before, "
-            "name another folder, or start afresh with --force (force=True in Python)."
-        )
-    for stale in [*folder.glob(f".{PARTS}.*.draft"), *folder.glob(f"._{PARTS}.*.draft")]:
+    resumes = bool(parts.written) and not force
+    place = {_STARTED_IN: started_in if resumes else os.getcwd()}
+    folder.begin(job | place, earlier | place if resumes else None, "answers that were", parts.remove)
+    for stale in [*folder.path.glob(f".{PARTS}.*.draft"), *folder.path.glob(f"._{PARTS}.*.draft")]:
         stale.unlink()
-    write_json(folder / _JOB, job | {_STARTED_IN: started_in})
     parts.resume()
-    return str(started_in)
+    return place[_STARTED_IN]
 
 
-def _write_parts(answers: Iterable[tuple[str, str]], parts: Parts) -> None:
+def _write_parts(answers: Iterable[tuple[str, str]], parts: AnswerParts) -> None:
     waiting, since = list[tuple[str, str]](), time.monotonic()
 
     def write() -> None:
@@ -131,7 +121,7 @@ def write_answers(
         raise InputError("Answers are matched to images by path, so give files or folders. For arrays, use `stream`.")
     written = Written(output=str(output), explained=0, unreadable=0, earlier=0)
 
-    parts = Parts(folder, format)
+    parts = AnswerParts(folder.path, format)
 
     def remaining() -> Iterator[str]:
         may_repeat, listed = not isinstance(places, Sequence) or len(places) > 1, set()
@@ -155,8 +145,8 @@ def write_answers(
     asked = {"reading": self.justifier.reading, "reasons": self.justifier.reasons} | asked
     job = {"explainer": _fingerprint(self), "white level": self.provenance.white_level, "format": format}
     job |= {"indexed": True, **asked}
-    folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder, wait=False), closing(answers):
-        started_in = _begin(folder, parts, json.loads(json.dumps(job, default=float)), force)
+    folder.path.mkdir(parents=True, exist_ok=True)
+    with locked(folder.path, wait=False), closing(answers):
+        started_in = _begin(folder, parts, job, force)
         _write_parts(lines(), parts)
     return written

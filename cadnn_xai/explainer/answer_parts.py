@@ -82,7 +82,7 @@ def _all_parts(folder: Path) -> list[Path]:
     return sorted(part for format in FORMATS for part in folder.glob(f"{PARTS}.{format}"))
 
 
-class Parts:
+class AnswerParts:
     """The answers that a folder holds. An image is its real folder and its name, however its path was spelt."""
 
     def __init__(self, folder: Path, format: str) -> None:

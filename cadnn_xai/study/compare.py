@@ -4,6 +4,7 @@ from typing import Unpack
 
 from ..audit.results import Comparison
 from ..data.dataset import ConceptDataset
+from ..data.edits.edit import Edits
 from ..errors import require_positive, require_seed, warn
 from ..explainer.explainer import Explainer
 from ..io.files import PathLike, staged
@@ -25,6 +26,8 @@ def compare(
     seeds: int = 1,
     seed: int = 0,
     label_budget: int | None = None,
+    edit: Edits = None,
+    pairs: PathLike | None = None,
     title: str = "your data",
     force: bool = False,
     **training: Unpack[TrainingOptions],
@@ -38,6 +41,8 @@ def compare(
         validation: images for choices and calibration. By default a tenth of `train`.
         seeds, seed: how many seeds to repeat it with, and the first.
         label_budget: how many images keep their concept labels.
+        edit, pairs: as in `evaluate`. Every method learns from edited training images, and is audited on edited test
+            images. A pair goes where its pictures are in the data, and a fifth of the other pairs are for the audit.
         training: the options of `TrainingOptions`.
         title: what the report calls the data.
         force: write into a folder that holds other files, and start afresh.
@@ -50,7 +55,7 @@ def compare(
     """
     require_positive(seeds=seeds, label_budget=label_budget)
     require_seed(seed)
-    bench = Bench(train, validation, test, training)
+    bench = Bench(train, validation, test, training, edit, pairs)
     study = bench.study(output, {"seed": seed, "label_budget": label_budget}, force)
     runs: dict[str, list[Run]] = {method: [] for method in METHODS}
     explainers = {}
@@ -89,5 +94,7 @@ def compare(
     log.info("Writing the report")
     with staged(study.folder, force=True) as draft:
         seconds = {method: sum(run["seconds"] for run in own) / len(own) for method, own in runs.items()}
-        write_report(draft, results, {method: explainers[method] for method in runs}, bench.test, seconds)
+        write_report(
+            draft, results, {method: explainers[method] for method in runs}, bench.test, seconds, **bench.edited.to_test
+        )
     return results

@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from ..data.edits.edit import Edit, as_edits
 from ..data.sources import BUILT_IN, Source
 from ..errors import InputError, require_choice, require_positive, require_seed
 from ..io.files import PathLike, decode, read_bytes
@@ -35,6 +36,7 @@ _KINDS: dict[str, Any] = {
     "validation": str, "test": str, "group": str,
     "class_column": str, "classes": [str], "concepts": [str], "ignore": [str], "minus_one": str, "means_none": [str],
     "corrections": [str], "images": str, "image_shape": [int], "resize": str, "white_level": int,
+    "edit": [str], "pairs": str,
     **{name: _kind_of(option) for name, option in TRAINING_OPTIONS.items()},
 }  # fmt: skip
 
@@ -62,6 +64,8 @@ class Trial:
 class Grid:
     source: Source
     training: TrainingOptions
+    edits: list[Edit]
+    pairs: Path | None
     trials: list[Trial]
 
 
@@ -99,8 +103,10 @@ def _grid(config: Mapping[str, Any], folder: Path) -> Grid:
         if len(values.get(key, ())) == 1 and values[key][0].startswith("@"):
             values[key] = read_names(folder / values[key][0][1:])
     values["corrections"] = [folder / table for table in values.get("corrections", ())]
+    edits = as_edits(values.pop("edit", None), folder)
+    pairs = folder / values.pop("pairs") if "pairs" in values else None
     source = Source(**{key: value for key, value in values.items() if key not in TRAINING_OPTIONS})
-    return Grid(source, completed(values), list(dict.fromkeys(trials)))
+    return Grid(source, completed(values), edits, pairs, list(dict.fromkeys(trials)))
 
 
 def read_grid(config: PathLike | Mapping[str, Any]) -> Grid:

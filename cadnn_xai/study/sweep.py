@@ -8,14 +8,14 @@ from typing import Any, TypedDict, cast
 
 from ..audit.results import Audit
 from ..cadnn.architectures import ARCHITECTURES
+from ..cluster import tasks_on_ray
 from ..errors import require_choice, warn
 from ..io.files import PathLike, staged, write_json
 from ..io.progress import log
 from ..report.figures import budget_figure
 from ..report.summary import MEASURES, shown
-from .cluster import on_ray
+from .folder import Study
 from .grid import Trial, read_grid
-from .resuming import Study
 from .trials import Bench
 
 _MEASURES = [measure for measure in MEASURES if measure.brief]
@@ -36,11 +36,22 @@ def _attempt(bench: Bench, trial: Trial, checkpoints: Path | None = None) -> Map
     try:
         return bench.run(trial, checkpoints)[1]
     except Exception as error:  # one trial's failure must not cost the others
-        return {"error": f"{type(error).__name__}: {error}"}
+        return _failure(error)
 
 
-def _in_process(bench: Bench, trials: Sequence[Trial], study: Study) -> Iterator[tuple[Trial, Mapping[str, object]]]:
-    return ((trial, _attempt(bench, trial, study.checkpoints(trial.name))) for trial in trials)
+def _failure(error: Exception) -> Mapping[str, object]:
+    return {"error": f"{type(error).__name__}: {error}"}
+
+
+def _outcomes(
+    bench: Bench, trials: Sequence[Trial], study: Study, ray: str | None
+) -> Iterator[tuple[Trial, Mapping[str, object]]]:
+    if ray and trials:
+        for trial, outcome in tasks_on_ray(_attempt, bench, trials, ray):
+            yield trial, _failure(outcome) if isinstance(outcome, Exception) else outcome
+    else:
+        for trial in trials:
+            yield trial, _attempt(bench, trial, study.checkpoints(trial.name))
 
 
 def _groups(trials: Sequence[TrialResult]) -> dict[tuple[Any, ...], list[TrialResult]]:
@@ -79,12 +90,11 @@ def sweep(
     grid = read_grid(config)
     for trial in grid.trials:
         require_choice("architecture", trial.architecture or "cadnn", ARCHITECTURES)
-    bench = Bench(*grid.source.parts_with_test(), grid.training)
+    bench = Bench(*grid.source.parts_with_test(), grid.training, grid.edits, grid.pairs)
     study = bench.study(output, {}, force)
     waiting = [trial for trial in grid.trials if "audit" not in (study.finished(trial.name) or {})]
     log.info("%d of %d trials to run", len(waiting), len(grid.trials))
-    outcomes = on_ray(_attempt, bench, waiting, ray) if ray and waiting else _in_process(bench, waiting, study)
-    for done, (trial, result) in enumerate(outcomes, 1):
+    for done, (trial, result) in enumerate(_outcomes(bench, waiting, study, ray), 1):
         study.keep(trial.name, result)
         log.info("== %d of %d: %s", done, len(waiting), trial.name)
         if "error" in result:

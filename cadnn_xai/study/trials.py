@@ -16,6 +16,9 @@ from ..concepts.fit import fit_mappings
 from ..concepts.graft.fit import fit_graft
 from ..concepts.opening import Frozen
 from ..data.dataset import ConceptDataset
+from ..data.edits.edit import Edits
+from ..data.edits.pairs import Editing
+from ..data.fingerprint import fingerprint
 from ..data.requirements import check_datasets, learnable_concepts
 from ..errors import InputError
 from ..explainer.explainer import Explainer
@@ -25,8 +28,9 @@ from ..manifest import FORMAT_VERSION
 from ..training.backbones import Backbone
 from ..training.checkpoints import History
 from ..training.options import TrainingOptions, completed
+from .edited import EditedPictures
+from .folder import Study
 from .grid import Trial
-from .resuming import Study
 
 _BUDGET_FOR_VALIDATION = 0.2
 
@@ -42,7 +46,9 @@ class Bench:
     validation: ConceptDataset | None
     test: ConceptDataset
     training: TrainingOptions
-    _classifiers: dict[int, tuple[Explainer, float]] = field(default_factory=dict)
+    edit: Edits = None
+    pairs: PathLike | None = None
+    _classifiers: dict[tuple[int, int | None], tuple[Explainer, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_datasets(self.train, self.test)
@@ -60,14 +66,21 @@ class Bench:
             self.train.select(concepts=concepts),
             self.validation and self.validation.select(concepts=concepts),
         )
-        fitted = Provenance.of(list(filter(None, (self.train, self.validation))), self.train.classes)
-        self.test = unfitted(self.test.select(concepts=concepts), [fitted], FEWEST_IMAGES)
+        fitted = list(filter(None, (self.train, self.validation)))
+        self.test = unfitted(
+            self.test.select(concepts=concepts), [Provenance.of(fitted, self.train.classes)], FEWEST_IMAGES
+        )
         self._left_out = given - len(self.test)
+        self.edited = EditedPictures(self.edit, self.pairs, fitted, self.test)
 
     def study(self, output: PathLike, settings: dict[str, Any], force: bool) -> Study:
-        record = {**settings, **self.training, "augment": sorted(self.training["augment"])}
-        record |= {"weights_sha256": self._pretrained, "format": FORMAT_VERSION}
-        return Study(output, record, (self.train, self.test, self.validation), force)
+        job = {**settings, **self.training, **self.edited.record, "augment": sorted(self.training["augment"])}
+        job |= {
+            "backbone": job["backbone"] and str(job["backbone"]),
+            "weights_sha256": self._pretrained,
+            "format": FORMAT_VERSION,
+        }
+        return Study(output, job | {"data set": fingerprint((self.train, self.test, self.validation))}, force)
 
     def _split(self, trial: Trial) -> tuple[ConceptDataset, ConceptDataset]:
         train, validation = (
@@ -81,29 +94,34 @@ class Bench:
             validation.with_label_budget(held, seed=trial.seed),
         )
 
+    def _classifier(self, trial: Trial, checkpoints: Path | None) -> tuple[Explainer, float]:
+        """A plain classifier and the seconds that it took. It learns the classes of the images that a CADNN gets."""
+        # It sees no concept label, so it serves every budget, unless those labels say which edits keep the class.
+        key = trial.seed, trial.label_budget if self.edited.given else None
+        if key not in self._classifiers:
+            started, parts = time.perf_counter(), self._split(trial)
+            train, validation, _ = Editing(parts[0], **self.edited.to_learn).to_learn(*parts, trial.seed)
+            trained = fit_cadnn(
+                train, levels=[], validation=validation, seed=trial.seed, checkpoints=checkpoints, **self.training
+            )
+            self._classifiers = {key: (trained, time.perf_counter() - started)}
+        return self._classifiers[key]
+
     def fit(self, trial: Trial, checkpoints: Path | None = None) -> tuple[Explainer, History, float]:
         """The explainer, with the history and the seconds of its training."""
         train, validation = self._split(trial)
-        options: dict[str, Any] = dict(self.training)
-        options |= {"validation": validation, "seed": trial.seed, "checkpoints": checkpoints}
-        started, earlier = time.perf_counter(), 0.0
+        alike = {"validation": validation, "seed": trial.seed, **self.edited.to_learn}
         if trial.architecture is None:
-            if trial.seed not in self._classifiers:  # it sees no concept label, so it serves every budget
-                self._classifiers = {
-                    trial.seed: (fit_cadnn(train, levels=[], **options), time.perf_counter() - started)
-                }
-            (trained, earlier), started = self._classifiers[trial.seed], time.perf_counter()
+            (trained, earlier), started = self._classifier(trial, checkpoints), time.perf_counter()
             fit = fit_graft if trial.method == "graft" else fit_mappings
             tapped = tap(classifier_of(trained), trained.image_shape, "none")
-            explainer = fit(
-                Frozen(tapped, "none", trained.schema.class_scores, trained.classes),
-                train,
-                validation=validation,
-                seed=trial.seed,
-            )
+            explainer = fit(Frozen(tapped, "none", trained.schema.class_scores, trained.classes), train, **alike)
         else:
-            levels = levels_for(train, trial.architecture)
-            trained = explainer = fit_cadnn(train, levels=levels, faithful=trial.method == "cadnn-faithful", **options)
+            earlier, started = 0.0, time.perf_counter()
+            levels, faithful = levels_for(train, trial.architecture), trial.method == "cadnn-faithful"
+            trained = explainer = fit_cadnn(
+                train, levels=levels, faithful=faithful, checkpoints=checkpoints, **alike, **self.training
+            )
         return explainer, trained.settings["history"], earlier + time.perf_counter() - started
 
     def run(self, trial: Trial, checkpoints: Path | None = None) -> tuple[Explainer, Run]:
@@ -111,7 +129,7 @@ class Bench:
         # One thread for linear algebra, so that sums fall in the same order on any machine.
         with threadpool_limits(1):
             explainer, history, seconds = self.fit(trial, checkpoints)
-            audit = evaluate(explainer, self.test, train=self._split(trial)[0], seed=trial.seed)
+            audit = evaluate(explainer, self.test, train=self._split(trial)[0], seed=trial.seed, **self.edited.to_test)
         history = [{key: round(value, 6) for key, value in epoch.items() if key != "seconds"} for epoch in history]
         audit |= {"history": history, "left_out": self._left_out}
         return explainer.with_evidence(audit), {"audit": audit, "seconds": round(seconds, 1)}

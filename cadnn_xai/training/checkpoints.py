@@ -1,14 +1,13 @@
 """Save a training run as it goes, so that one that is cut off goes on, and ends as if it had not been."""
 
-import copy
 import hashlib
 import json
 import time
 import zipfile
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
@@ -32,22 +31,23 @@ class Position:
     random: Any = None
 
 
+@dataclass
 class Checkpoint:
-    """A file named by the model's starting weights and by `task`, so that no other run reads or replaces it."""
+    _path: Path
+    _variables: Sequence[keras.Variable]
+    _saved_at: float
 
-    def __init__(self, folder: Path, task: object, model: keras.Model) -> None:
-        self._variables = model.variables
+    @classmethod
+    def of(cls, folder: Path, task: object, model: keras.Model) -> Self:
+        """A file named by the model's starting weights and by `task`, so that no other run reads or replaces it."""
         digest = hashlib.sha256(repr(task).encode())
-        for variable in self._variables:
+        for variable in model.variables:
             digest.update(variable.numpy().tobytes())
-        self._path = folder / f"{digest.hexdigest()[:24]}.npz"
-        self._saved_at = time.monotonic()
+        return cls(folder / f"{digest.hexdigest()[:24]}.npz", model.variables, time.monotonic())
 
-    def of_stage(self, stage: int) -> "Checkpoint":
+    def of_stage(self, stage: int) -> Self:
         """Each stage of a procedure has optimizers of its own, and so a file of its own."""
-        own = copy.copy(self)
-        own._path = self._path.with_stem(f"{self._path.stem}-{stage}")
-        return own
+        return replace(self, _path=self._path.with_stem(f"{self._path.stem}-{stage}"))
 
     def restore(self, optimizer_variables: Sequence[keras.Variable]) -> Position | None:
         variables = [*self._variables, *optimizer_variables]

@@ -5,7 +5,8 @@ import pytest
 from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
-from cadnn_xai.study.resuming import Study
+from cadnn_xai.data.fingerprint import fingerprint
+from cadnn_xai.study.folder import Study
 from cadnn_xai.study.trials import Bench
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")]
@@ -48,15 +49,20 @@ def test_it_resumes_and_a_seed_gives_the_same_results(finished, data, tmp_path, 
 def test_changed_aliases_do_not_mix_with_finished_runs(tmp_path):
     def study(meaning):
         ontology = ontology_of(tmp_path, f"{LAMPS} Declaration(Class(:Other))", aliases={"Spare": meaning})
-        return Study(tmp_path / "out", {}, (lamps(ontology, 10),), force=False)
+        return Study(tmp_path / "out", {"data set": fingerprint([lamps(ontology, 10)])}, force=False)
 
     study("Other").keep("first", {"seconds": 1})
     assert study("Other").finished("first") == {"seconds": 1}
-    with pytest.raises(cx.InputError, match="other data or settings"):
+    with pytest.raises(cx.InputError, match="another data set"):
         study("not Other")
 
 
 def test_other_settings_or_data_do_not_mix_with_finished_runs(finished, data):
-    for parts, options in ((data, OPTIONS | {"epochs": 3}), ((data[0].subset(slice(499)), data[1]), OPTIONS)):
-        with pytest.raises(cx.InputError, match="other data or settings"):
-            cx.compare(*parts, finished, **options)
+    fewer = data[0].subset(slice(499)), data[1]
+    for parts, options, other in (
+        (data, {"epochs": 3}, "epochs"),
+        (fewer, {}, "data set"),
+        (data, {"edit": "flip"}, "edit"),
+    ):
+        with pytest.raises(cx.InputError, match=f"made with another {other};"):
+            cx.compare(*parts, finished, **OPTIONS | options)

@@ -78,7 +78,7 @@ def parts_for(model: Path, source: "Source", unsafe: bool) -> "Parts":
     shape = _saved_input_shape(model)
     parts = (_with_shape(source, shape) if shape else model_for(model, source, unsafe)[1]).parts()
     if source.image_shape is None:
-        parts.train.stated -= {"image_shape"}
+        return parts._replace(train=parts.train.replaced(stated=parts.train.stated - {"image_shape"}))
     return parts
 
 

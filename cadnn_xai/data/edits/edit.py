@@ -12,7 +12,7 @@ from ...errors import InputError, require_choice
 from ...io.storage import Array, allocate
 from ...io.tables import probability_in
 from ..dataset import ConceptDataset
-from .pictures import BUILT_IN, OF_COLOUR, Change, hidden
+from .pictures import BUILT_IN, OF_COLOUR, PixelChange, hidden
 
 HIDE = "hide"
 Effects = Mapping[str, bool | None]
@@ -33,7 +33,7 @@ class Edit:
     {'Dark': None}
     """
 
-    change: str | Change
+    change: str | PixelChange
     effects: Effects = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -95,26 +95,27 @@ def effects_in(text: str, place: str) -> dict[str, bool | None]:
     return effects
 
 
-def _function(path: Path, name: str) -> Change:
+def _function(path: Path, name: str) -> PixelChange:
     if not path.is_file():
         raise InputError(f"{path}: does not exist. Name a Python file and its function, such as edits.py:fade.")
-    function: Change | None = runpy.run_path(str(path)).get(name)
+    function: PixelChange | None = runpy.run_path(str(path)).get(name)
     if not callable(function):
         raise InputError(f"{path}: has no function {name!r}. Name one that takes and returns a batch of images.")
     return function
 
 
-def _parsed(text: str) -> Edit:
+def _parsed(text: str, folder: Path) -> Edit:
     place = f"The edit {text!r}"
     if own := re.fullmatch(r"\s*(.+?\.py):(\w+)\s*(?::(.*))?", text):
-        return Edit(_function(Path(own[1]), own[2]), effects_in(own[3] or "", place))
+        return Edit(_function(folder / own[1], own[2]), effects_in(own[3] or "", place))
     name, _, effects = text.partition(":")
     name = "-".join(name.lower().replace("_", " ").split())
     return Edit(_SPELLINGS.get(name, name), effects_in(effects, place))
 
 
-def as_edits(edits: Edits) -> list[Edit]:
+def as_edits(edits: Edits, folder: Path = Path()) -> list[Edit]:
+    """The path of a function's file starts from `folder`."""
     given = [] if edits is None else [edits] if isinstance(edits, str | Edit) else edits
     if not isinstance(given, Sequence) or not all(isinstance(own, str | Edit) for own in given):
         raise InputError(f'edit is a text such as "grey: Red=false", an Edit, or a list of those, not {edits!r}.')
-    return [_parsed(own) if isinstance(own, str) else own for own in given]
+    return [_parsed(own, folder) if isinstance(own, str) else own for own in given]

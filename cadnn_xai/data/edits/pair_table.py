@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ...errors import InputError, raise_all
-from ...io.storage import Array
+from ...io.storage import Array, take
 from ...io.tables import read_table
 from ..dataset import ConceptDataset
 from ..readers.image_paths import ImageFinder
@@ -19,6 +21,13 @@ class PairTable(NamedTuple):
     before: Array
     after: Array
     effects: list[Effects]
+
+    def subset(self, chosen: np.ndarray) -> "PairTable | None":
+        """The pairs in a mask, or None if there are none."""
+        if not (rows := np.flatnonzero(chosen).tolist()):
+            return None
+        files, effects = [self.files[row] for row in rows], [self.effects[row] for row in rows]
+        return PairTable(files, take(self.before, rows), take(self.after, rows), effects)
 
 
 def read_pairs(path: Path, data: ConceptDataset) -> PairTable:

@@ -1,6 +1,5 @@
 """Pictures before and after an edit, to test concepts with and to learn them from."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from ...io.storage import Array, allocate, batches
 from ..dataset import ConceptDataset
 from .edit import Edits, as_edits
 from .effects import Relabelling
-from .pair_table import read_pairs
+from .pair_table import PairTable, read_pairs
 
 MOST_TESTED = 2_000
 _HELD_SHARE = 0.2
@@ -48,18 +47,22 @@ class EditTests:
     training: Callable[[], list[Pairs]]
 
 
-def _like(data: ConceptDataset, images: Array, concepts: np.ndarray, classes: np.ndarray | None) -> ConceptDataset:
-    classes = np.full((len(images), len(data.classes)), np.nan) if classes is None else classes
-    made = ConceptDataset(
+def _like(
+    data: ConceptDataset,
+    images: Array,
+    concepts: np.ndarray,
+    classes: np.ndarray | None,
+    group: np.ndarray | None = None,
+) -> ConceptDataset:
+    return ConceptDataset(
         images,
         ontology=data.ontology,
         classes=data.classes,
         concepts=data.concepts,
         concept_labels=concepts,
-        class_labels=classes,
-    )
-    made.resize, made.white_level = data.resize, data.white_level
-    return made
+        class_labels=np.full((len(images), len(data.classes)), np.nan) if classes is None else classes,
+        group=group,
+    ).replaced(resize=data.resize, white_level=data.white_level)
 
 
 def _joined(parts: Sequence[ConceptDataset]) -> ConceptDataset:
@@ -70,20 +73,19 @@ def _joined(parts: Sequence[ConceptDataset]) -> ConceptDataset:
     for batch in (batch for part in parts for batch in batches(part.images, 1_024)):
         images[row : (row := row + len(batch))] = batch
     concepts, classes = np.vstack([own.concept_labels for own in parts]), np.vstack([own.class_labels for own in parts])
-    joined = _like(first, images, concepts, classes)
-    if first.group is not None:  # pictures from a table of pairs have no group, so each pair is one
-        joined.group = np.concatenate(
-            [[f"pair {n}" for n in range(len(own))] if own.group is None else own.group for own in parts]
-        )
-    return joined
+    if first.group is None:
+        return _like(first, images, concepts, classes)
+    # Pictures from a table of pairs have no group, so each pair is one.
+    groups = [[f"pair {n}" for n in range(len(part))] if part.group is None else part.group for part in parts]
+    return _like(first, images, concepts, classes, np.concatenate(groups))
 
 
 class Editing:
     """A user's edits and table of pairs, checked against the concepts of `data` before any long work."""
 
-    def __init__(self, data: ConceptDataset, edit: Edits, pairs: PathLike | None) -> None:
+    def __init__(self, data: ConceptDataset, edit: Edits, pairs: PathLike | PairTable | None) -> None:
         self._edits, self._made = as_edits(edit), None
-        table = None if pairs is None else read_pairs(Path(pairs), data)
+        table = pairs if isinstance(pairs, PairTable | None) else read_pairs(Path(pairs), data)
         if not (self._edits or table):
             return
         stated = [*(own.effects for own in self._edits), *(table.effects if table else ())]
@@ -107,19 +109,17 @@ class Editing:
                 before = data.subset(rows).at_most(max(1, most), (seed + number) % 2**31)
                 labels = self._relabelling.after(edit.effects, before.concept_labels)
                 kept = np.isclose(labels, before.concept_labels, equal_nan=True).all(axis=1, keepdims=True)
-                after = _like(data, edit.applied(before), labels, np.where(kept, before.class_labels, np.nan))
-                after.group = before.group
-                found.append(Pairs.of(before, after))
-                found[-1].changes[:, self._relabelling.changes(edit.effects)[2]] = 0  # labelled or not
+                classes = np.where(kept, before.class_labels, np.nan)
+                changes = before.concept_labels - labels
+                changes[:, self._relabelling.changes(edit.effects)[2]] = 0  # labelled or not
+                found.append(Pairs(before, _like(data, edit.applied(before), labels, classes, before.group), changes))
         return found
 
     def linked(self, data: ConceptDataset) -> ConceptDataset:
         """With a group for each image if it has none, so that an interval counts an image and its copies as one."""
         if data.group is not None or not (self._edits or self._made):
             return data
-        grouped = copy.copy(data)
-        grouped.group = np.arange(len(data))
-        return grouped
+        return data.replaced(group=np.arange(len(data)))
 
     def leave_out(self, was_fitted_on: Callable[[Array], np.ndarray]) -> int:
         """Drop the pairs of the table whose second picture was learnt from, and count them."""

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from ..dataset import Box
 
-Change = Callable[[np.ndarray], np.ndarray]
+PixelChange = Callable[[np.ndarray], np.ndarray]
 # Brightness and two axes of colour. The first row is the one that Pillow, OpenCV and TensorFlow grey an image by.
 _YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]], np.float32)
 _DIMMING, _FLATTENING = 0.6, 0.5
@@ -36,7 +36,7 @@ def blur(images: np.ndarray) -> np.ndarray:
     return np.asarray(ndimage.gaussian_filter(images, radius, axes=(1, 2)))
 
 
-BUILT_IN: dict[str, Change] = {
+BUILT_IN: dict[str, PixelChange] = {
     "grey": grey,
     "hue": hue,
     "brightness": lambda images: _DIMMING * images,

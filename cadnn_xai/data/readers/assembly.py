@@ -189,7 +189,7 @@ class Assembly:
             problems += doubts(known, classes, concepts, concept_labels)
         raise_all(table.path, problems)
 
-        data = ConceptDataset(
+        return ConceptDataset(
             pixels,
             ontology=known,
             classes=classes,
@@ -197,9 +197,11 @@ class Assembly:
             concepts=concepts,
             concept_labels=concept_labels,
             group=None if groups is None else groups[rows],
+        ).replaced(
+            resize=resize,
+            white_level=white_level,
+            stated=self._stated(order_is_stated),
+            files=np.array(list(map(str, files)), object),
+            lines=None if table.row_names else np.array([table.rows[row][0] for row in rows]),
+            marked=None if marked is None else marked[rows],
         )
-        data.resize, data.white_level, data.files = resize, white_level, np.array(list(map(str, files)), object)
-        data.stated = self._stated(order_is_stated)
-        data.lines = None if table.row_names else np.array([table.rows[row][0] for row in rows])
-        data.marked = None if marked is None else marked[rows]
-        return data

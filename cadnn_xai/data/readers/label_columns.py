@@ -20,7 +20,7 @@ _CELLS_TRIED = 20
 _DRAFT_ADVICE = "`cadnn-xai ontology` drafts one with the table's own names."
 
 
-class Column(NamedTuple):
+class LabelColumn(NamedTuple):
     """`values` has a row for each distinct cell and a column for each name. `codes` has each row's cell."""
 
     names: list[str]
@@ -117,7 +117,7 @@ class ColumnReader:
         except InputError as error:
             raise InputError(f"{self._table.place_of(heading, cell)}: {error}{advice}") from error
 
-    def _values(self, heading: str, cells: list[str], codes: np.ndarray) -> Column:
+    def _values(self, heading: str, cells: list[str], codes: np.ndarray) -> LabelColumn:
         advice = " Correct the cell, or add that value to the ontology."
         given = [
             None if values is None else [self._shown(heading, cell, value_name(heading, v), advice) for v in values]
@@ -130,7 +130,7 @@ class ColumnReader:
         for row, named in zip(values, given, strict=True):
             row[[position[self._ontology.expression(name)] for name in named or ()]] = 1
             row += np.nan if named is None else 0
-        return Column(names, values, codes)
+        return LabelColumn(names, values, codes)
 
     def values_in(self, heading: str, cell: str) -> list[str] | None:
         """None for unknown. A value that the ontology has is never taken apart."""
@@ -145,7 +145,7 @@ class ColumnReader:
     def _by_meaning(self, names: Sequence[str]) -> dict[Formula, str]:
         return {self._ontology.expression(name): name for name in reversed(names)}
 
-    def _names(self, heading: str, cells: list[str], codes: np.ndarray, absent: Sequence[str]) -> Column:
+    def _names(self, heading: str, cells: list[str], codes: np.ndarray, absent: Sequence[str]) -> LabelColumn:
         """A name in the column is false of a row that gives another, unless one of the two includes the other."""
         given = [
             own and [self._shown(heading, cell, name, none_advice(name)) for name in own]
@@ -160,14 +160,14 @@ class ColumnReader:
                 chosen = [position[self._ontology.expression(name)] for name in own]
                 row[~within[:, chosen].any(axis=1)] = 0
                 row[within[chosen].any(axis=0)] = 1
-        return Column(names, values, codes, lists_names=True)
+        return LabelColumn(names, values, codes, lists_names=True)
 
     def _names_in_training(self, heading: str) -> list[str]:
         cells = self._training.column(heading) if self._training and heading in self._training.headings else ()
         names = (name for cell in dict.fromkeys(cells) for name in self.names_in(cell) or ())
         return [shown_name(self._ontology, name) for name in names if self._ontology.knows(name)]
 
-    def read(self, heading: str, classes: Sequence[str] | None = None) -> Column | None:
+    def read(self, heading: str, classes: Sequence[str] | None = None) -> LabelColumn | None:
         """None for a column of remarks. `classes` marks the class column, and has those that it need not mention."""
         knows = self._ontology.knows
         cells, codes = coded(self._table.column(heading))
@@ -195,10 +195,10 @@ class ColumnReader:
                 f"{self._table.place_of(heading, cell)}: {cell!r} is not a label. Use 1 or 0, true or false, "
                 "yes or no, or a blank."
             )
-        return Column([name], np.array(truths, np.float32)[:, None], codes)
+        return LabelColumn([name], np.array(truths, np.float32)[:, None], codes)
 
 
-def _merged(table: Table, ontology: Ontology, columns: dict[str, Column], problems: list[str]) -> Labels:
+def _merged(table: Table, ontology: Ontology, columns: dict[str, LabelColumn], problems: list[str]) -> Labels:
     first: dict[Formula, tuple[int, str, str]] = {}
     for heading, column in columns.items():
         for name in column.names:

@@ -29,7 +29,7 @@ from .marks import Drawing
 from .numbered_classes import class_list_in
 from .splits import SPLITS, by_column, by_depth, by_folder, split_folders, warn_of_images_outside
 
-Parts = dict[str, Layout]
+LayoutsBySplit = dict[str, Layout]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class LayoutReader:
     ignore: Sequence[str] = ()
     images: Path | None = None
 
-    def splits(self, path: Path) -> Parts:
+    def splits(self, path: Path) -> LayoutsBySplit:
         """The parts that the data has, under their names in `SPLITS`. Undivided data is all for training."""
         if folder := cub_folder(path):
             whole = read_cub(folder)
@@ -107,7 +107,7 @@ class LayoutReader:
             return None
         return export.layout().without(self.ignore)
 
-    def _labelled(self, folder: Path) -> Parts | None:
+    def _labelled(self, folder: Path) -> LayoutsBySplit | None:
         """The parts of a folder that holds files of labels."""
         if (file := labels_in(folder, self.knows)) is None and (files := coco_files(folder)):
             return {split: self._file(file) for split, file in files.items()}
@@ -122,7 +122,7 @@ class LayoutReader:
             return {split: whole._replace(table=table) for split, table in tables.items()}
         return parts
 
-    def _folder(self, folder: Path) -> Parts:
+    def _folder(self, folder: Path) -> LayoutsBySplit:
         if parts := self._labelled(folder):
             for place in dict.fromkeys(part.folder for part in parts.values()):
                 warn_of_unlisted(place, [part for part in parts.values() if part.folder == place])
@@ -144,13 +144,13 @@ class LayoutReader:
     def _image_heading(self, table: Table) -> str | None:
         return next(iter(image_headings(table, self.knows, self.class_column)[0]), None)
 
-    def _divided(self, whole: Layout) -> Parts:
+    def _divided(self, whole: Layout) -> LayoutsBySplit:
         if self.class_column and self.images and not self._image_heading(whole.table):
             return self._by_class(whole.table, whole.table.heading(self.class_column, "--class-column"), self.images)
         tables = by_column(whole.table, lambda heading: self.knows(heading) or heading == self.class_column)
         return {split: whole._replace(table=table) for split, table in (tables or {"train": whole.table}).items()}
 
-    def _by_class(self, classes: Table, heading: str, images: Path) -> Parts:
+    def _by_class(self, classes: Table, heading: str, images: Path) -> LayoutsBySplit:
         if folders := split_folders(images):
             warn_of_images_outside(images, folders)
         return {
@@ -163,14 +163,14 @@ class LayoutReader:
         }
 
 
-def only_part(parts: Parts, path: Path, split: str) -> Layout:
+def only_part(parts: LayoutsBySplit, path: Path, split: str) -> Layout:
     """One split of divided data, or the whole of any other."""
     if len(parts) != 1 and split not in parts:
         raise InputError(f"{path}: has labels for {listing(parts) or 'no split'}, but none for {split}. Give one part.")
     return parts.get(split) or next(iter(parts.values()))
 
 
-def describe_others(parts: Parts, taken: Layout) -> str:
+def describe_others(parts: LayoutsBySplit, taken: Layout) -> str:
     return " and ".join(f"{len(part.table.rows):,} {split}" for split, part in parts.items() if part is not taken)
 
 

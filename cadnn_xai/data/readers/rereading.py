@@ -1,6 +1,5 @@
 """Read a data set's image files again, at another size or in another way."""
 
-import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,10 @@ def read_again(
     data: ConceptDataset, image_shape: Sequence[int | None] | None, resize: str, rows: Any = None
 ) -> ConceptDataset:
     """The same labels with new pixels, which boxes, points and masks follow. Some `rows` are read without progress."""
-    part = copy.copy(data) if rows is None else data.subset(rows)
+    part = data if rows is None else data.subset(rows)
     if part.files is None:
         raise InputError("These images were not read from files, so they cannot be read again.")
     files, quiet = list(map(Path, part.files)), rows is not None
-    part.images, problems, part.white_level = read_set(files, image_shape, resize, data.white_level, quiet)
+    images, problems, white_level = read_set(files, image_shape, resize, data.white_level, quiet)
     raise_all("The data set", problems)
-    part.resize = resize
-    return part
+    return part.replaced(images=images, white_level=white_level, resize=resize)
