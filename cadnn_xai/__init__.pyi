@@ -1,5 +1,7 @@
 from .audit.evaluate import evaluate as evaluate
 from .audit.shortcuts.search import find_shortcuts as find_shortcuts
+from .backends.classifier import Classifier as Classifier
+from .backends.keras.mappings import build_mapping_network as build_mapping_network
 from .cadnn.architectures import levels_for as levels_for
 from .cadnn.fit import fit_cadnn as fit_cadnn
 from .cadnn.fit import fit_classifier as fit_classifier
@@ -7,7 +9,6 @@ from .cadnn.model import Level as Level
 from .cadnn.model import build_cadnn as build_cadnn
 from .concepts.fit import fit_mappings as fit_mappings
 from .concepts.graft.fit import fit_graft as fit_graft
-from .concepts.mapping import build_mapping_network as build_mapping_network
 from .data.builtin.fashion import load_fashion_mnist as load_fashion_mnist
 from .data.builtin.trains.generator import make_trains as make_trains
 from .data.dataset import ConceptDataset as ConceptDataset
@@ -26,6 +27,7 @@ from .study.sweep import sweep as sweep
 from .training.backbones import build_classifier as build_classifier
 
 __all__ = [
+    "Classifier",
     "ConceptDataset",
     "Edit",
     "Explainer",

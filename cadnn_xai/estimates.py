@@ -46,7 +46,7 @@ def _from_parts(
         return weight * float(np.sqrt((1 - correlation) * np.sum(np.square(errors)) + correlation * sum(errors) ** 2))
 
     fall = total([_fall(*part) for part in parts])
-    rise = total([_fall(1 - own, variance, count) for own, variance, count in parts])
+    rise = total([_fall(1 - value, variance, count) for value, variance, count in parts])
     return _rounded(value, max(0, value - fall), min(1, value + rise))
 
 
@@ -76,9 +76,9 @@ def share(hits: np.ndarray, clusters: np.ndarray | None = None) -> Estimate | No
 
 
 def mean(values: np.ndarray, least: float, most: float, clusters: np.ndarray | None = None) -> Estimate | None:
-    if (found := share((np.asarray(values, float) - least) / (most - least), clusters)) is None:
+    if (estimate := share((np.asarray(values, float) - least) / (most - least), clusters)) is None:
         return None
-    return _rounded(*(least + (most - least) * np.array([found["value"], found["low"], found["high"]])))
+    return _rounded(*(least + (most - least) * np.array([estimate["value"], estimate["low"], estimate["high"]])))
 
 
 def _t_margin(values: np.ndarray, clusters: np.ndarray | None = None) -> float:
@@ -106,17 +106,17 @@ def ratio(gains: np.ndarray, baseline: np.ndarray, clusters: np.ndarray | None =
 
 def average(estimates: Sequence[Estimate | None]) -> Estimate | None:
     """The mean of several scores. Averaging their bounds is safe however the scores are correlated."""
-    known = [found for found in estimates if found is not None]
+    known = [estimate for estimate in estimates if estimate is not None]
     return _rounded(*np.mean([[e["value"], e["low"], e["high"]] for e in known], axis=0)) if known else None
 
 
 def over_seeds(runs: Sequence[Estimate]) -> Estimate | None:
     """The mean of runs that share their test images. More seeds do not shrink the error of those images."""
-    if (own := average(runs)) is None or len(runs) < 2:
-        return own
-    value, margin = own["value"], _t_margin(np.array([run["value"] for run in runs]))
-    low, high = value - np.hypot(margin, value - own["low"]), value + np.hypot(margin, own["high"] - value)
-    return _rounded(value, max(low, min(0, own["low"])), min(high, max(1, own["high"])))
+    if (overall := average(runs)) is None or len(runs) < 2:
+        return overall
+    value, margin = overall["value"], _t_margin(np.array([run["value"] for run in runs]))
+    low, high = value - np.hypot(margin, value - overall["low"]), value + np.hypot(margin, overall["high"] - value)
+    return _rounded(value, max(low, min(0, overall["low"])), min(high, max(1, overall["high"])))
 
 
 def balanced_accuracy(predicted: np.ndarray, labels: np.ndarray, clusters: np.ndarray | None = None) -> Estimate | None:
@@ -132,7 +132,7 @@ def f1(predicted: np.ndarray, labels: np.ndarray, clusters: np.ndarray | None = 
     """F1 is 2j / (1 + j), where j is the share that are both among the images that are found or labelled."""
     rows = (labels == 1) | (predicted & (labels == 0))
     both = share((predicted & (labels == 1))[rows], _codes(clusters, len(labels))[rows])
-    return both and _rounded(*(2 * own / (1 + own) for own in (both["value"], both["low"], both["high"])))
+    return both and _rounded(*(2 * bound / (1 + bound) for bound in (both["value"], both["low"], both["high"])))
 
 
 def auc(

@@ -5,13 +5,13 @@ from typing import NamedTuple, TypedDict
 
 import keras
 import numpy as np
-import tensorflow as tf
 
 from .audit.shortcuts.patches import Judge, Target, Window, pasted, targets, windows
 from .audit.shortcuts.search import Suspect
-from .backends.keras.batching import in_batches, on_images
+from .backends.batching import in_batches
 from .backends.keras.choices import Choices, class_logits
-from .backends.keras.model_files import own_objects, private_copy
+from .backends.keras.classifier import KerasClassifier
+from .backends.keras.model_files import private_copy
 from .backends.keras.settings import keras_defaults
 from .data.dataset import ConceptDataset
 from .data.sampling import clusters_of
@@ -26,7 +26,7 @@ _HELD_SHARE = 0.15
 _STEPS, _BATCH_SIZE = 400, 32
 
 
-class Change(TypedDict):
+class BeforeAndAfter(TypedDict):
     before: Estimate | None
     after: Estimate | None
 
@@ -34,9 +34,9 @@ class Change(TypedDict):
 class Repair(TypedDict):
     """Class accuracy on images held out from the retraining: as given, with the patches swapped, and on any `test`."""
 
-    as_given: Change
-    swapped: Change
-    test: Change | None
+    as_given: BeforeAndAfter
+    swapped: BeforeAndAfter
+    test: BeforeAndAfter | None
 
 
 class _Swap(NamedTuple):
@@ -59,9 +59,11 @@ def _located(judge: Judge, target: Target, suspect: Suspect, data: ConceptDatase
     members, others = rng.permutation(np.flatnonzero(inside)), np.flatnonzero(~inside)
     if not (len(members) and len(others)):
         raise InputError(f"A repair needs images that are labelled {target.name}, and images that are not. Give more.")
-    known = list(dict.fromkeys((box[0], box[1], box[2], box[3]) for box in (own["box"] for own in suspect["patches"])))
+    known = list(
+        dict.fromkeys((box[0], box[1], box[2], box[3]) for box in (patch["box"] for patch in suspect["patches"]))
+    )
     stays = np.ptp(known, axis=0).max() < known[0][2] - known[0][0]
-    options = [_grown(own, data.images.shape[1:]) for own in (known if stays else windows(data.images.shape[1:]))]
+    options = [_grown(window, data.images.shape[1:]) for window in (known if stays else windows(data.images.shape[1:]))]
     places, drops = {}, []
     for row in track(members[: None if stays else _MOST_SEARCHED].tolist(), f"Locating the patch of {target.name}"):
         image = data.images[row]
@@ -98,14 +100,14 @@ def _with_places(rows: np.ndarray, swaps: Sequence[_Swap], rng: np.random.Genera
 
 
 def _change(
-    explainer: Explainer, scorers: Sequence[Callable[..., tf.Tensor]], images: np.ndarray, data: ConceptDataset
-) -> Change:
+    explainer: Explainer, scorers: Sequence[Callable[..., np.ndarray]], images: np.ndarray, data: ConceptDataset
+) -> BeforeAndAfter:
     labels = data.labels(explainer.classes)
     judged = ~np.isnan(labels).any(axis=1)
     clusters = clusters_of(data.group, len(data))[judged]
     before, after = (
-        share((explainer.schema.predicted(in_batches(own, images)) == labels).all(axis=1)[judged], clusters)
-        for own in scorers
+        share((explainer.schema.predicted(in_batches(scorer, images)) == labels).all(axis=1)[judged], clusters)
+        for scorer in scorers
     )
     return {"before": before, "after": after}
 
@@ -137,10 +139,10 @@ def repair_classifier(
     True
     """
     require_seed(seed)
-    require_repairable(explainer)
+    original = require_repairable(explainer)
     if not isinstance(reject, Sequence) or not reject:
         raise InputError("reject is a list of one or more suspects, from find_shortcuts.")
-    by_name, network, schema = {own.name: own for own in targets(explainer)}, explainer.network, explainer.schema
+    by_name, schema = {target.name: target for target in targets(explainer)}, explainer.schema
     for suspect in reject:
         require_choice("suspect's class", suspect["class"], by_name)
     schedule, rng, judge = Schedule(1, _BATCH_SIZE, learning_rate), np.random.default_rng(seed), Judge(explainer)
@@ -151,21 +153,19 @@ def repair_classifier(
     data = data.subset(np.flatnonzero(~np.isnan(data.class_labels).any(axis=1)))
     fit, held = data.at_most(_MOST_IMAGES, seed).split(_HELD_SHARE, seed=seed)
     swaps, held_swaps = (
-        [_located(judge, by_name[own["class"]], own, part, rng) for own in reject] for part in (fit, held)
+        [_located(judge, by_name[rejected["class"]], rejected, part, rng) for rejected in reject]
+        for part in (fit, held)
     )
-    model = private_copy(network.tapped.model, own_objects(network.tapped.model))
-
-    def scores(images: tf.Tensor) -> tf.Tensor:
-        return network.class_scores(model(network.prepared(images), training=False))
+    copy = KerasClassifier.of(private_copy(original.model, None), explainer.image_shape, original.preprocessing)
 
     def batches(rows: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        own = _with_places(rows.ravel() % len(fit), swaps, random)
-        return _swapped(fit, own, swaps, 0.5, random), fit.class_labels[own]
+        drawn = _with_places(rows.ravel() % len(fit), swaps, random)
+        return _swapped(fit, drawn, swaps, 0.5, random), fit.class_labels[drawn]
 
     choices = Choices.plain(len(schema.classes), schema.exclusive)
     train(
-        lambda images, labels: choices.loss(class_logits(scores(images), schema), labels),
-        [(model.trainable_variables, 1.0)],
+        lambda images, labels: choices.loss(class_logits(copy.traced(images)[0], schema), labels),
+        [(copy.model.trainable_variables, 1.0)],
         batches,
         (_STEPS * _BATCH_SIZE, *explainer.image_shape),
         schedule,
@@ -173,22 +173,26 @@ def repair_classifier(
         title="Repairing",
         validate=dict,
     )
-    scorers = [on_images(own, explainer.image_shape) for own in (lambda x: network.outputs(x)["classes"], scores)]
+    scorers = [original.scores, copy.scores]
     swapped = _swapped(held, np.arange(len(held)), held_swaps, 1.0, rng)
-    return model, {
+    # Copied once more, to be rid of the wrappers that read its layers.
+    return private_copy(copy.model, None), {
         "as_given": _change(explainer, scorers, held.images[:], held),
         "swapped": _change(explainer, scorers, swapped, held),
         "test": None if test is None else _change(explainer, scorers, explainer.pixels(test.images)[:], test),
     }
 
 
-def require_repairable(explainer: Explainer) -> None:
+def require_repairable(explainer: Explainer) -> KerasClassifier:
     if explainer.network.levels:
         raise InputError(
             "Only a post-hoc explainer's classifier can be repaired, since retraining on classes alone would spoil "
             "conceptual neurons. Train again on images without the mark, or with an --edit that adds it to all."
         )
-    if not explainer.network.tapped.model.trainable_variables:
+    if not isinstance(classifier := explainer.network.classifier, KerasClassifier):
+        raise InputError("Only a Keras model can be repaired here. Train yours again on images without the mark.")
+    if not classifier.model.trainable_variables:
         raise InputError(
             "Every layer of the classifier is frozen, so it cannot be repaired. Unfreeze some, and map it."
         )
+    return classifier

@@ -112,15 +112,27 @@ class Schema:
             return np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
         return np.exp(-np.logaddexp(0, -scores))
 
+    @property
+    def of_logits(self) -> str:
+        """The kind of scores that `class_logits` gives."""
+        return "softmax-logits" if self.exclusive else "sigmoid-logits"
+
+    def class_logits(self, scores: np.ndarray) -> np.ndarray:
+        """Those behind a softmax, up to a constant in each row, or behind each sigmoid."""
+        scores = np.asarray(scores, float)
+        if self.logits:
+            return scores
+        logs = np.log(np.maximum(scores, _LEAST_SCORE))
+        return np.asarray(logs if self.exclusive else logs - np.log(np.maximum(1 - scores, LEAST_REMAINDER)))
+
     def class_log_odds(self, scores: np.ndarray) -> np.ndarray:
         """Each class against the best of the others if they are exclusive, or else against its absence.
 
         Unlike a probability, this still moves where the network is all but certain.
         """
-        scores = np.asarray(scores, float)
-        logs = scores if self.logits else np.log(np.maximum(scores, _LEAST_SCORE))
+        logs = self.class_logits(scores)
         if not self.exclusive:
-            return logs if self.logits else logs - np.log(np.maximum(1 - scores, LEAST_REMAINDER))
+            return logs
         second, best = np.sort(logs, axis=1)[:, -2:].T[:, :, None]
         return logs - np.where(logs == best, second, best)
 
@@ -138,40 +150,40 @@ class Schema:
         return best, others if self.exclusive else np.full(len(scores), -1)
 
     def scores(self, arrays: Mapping[str, np.ndarray]) -> "Scores":
-        found = Scores({key: value for key, value in arrays.items() if key != UNFAMILIARITY})
-        found.schema, found.unfamiliarity = self, arrays.get(UNFAMILIARITY)
-        return found
+        scores = Scores({key: value for key, value in arrays.items() if key != UNFAMILIARITY})
+        scores.schema, scores.unfamiliarity = self, arrays.get(UNFAMILIARITY)
+        return scores
 
     def checked(self, arrays: Mapping[str, ArrayLike]) -> "Scores":
         """Scores that came from elsewhere, such as a model server."""
-        found = {}
+        matrices = {}
         for key, names in (("classes", self.classes), ("concepts", self.concepts)):
             if key not in arrays:
                 raise InputError(f"The scores have no {key!r}. Give a dict with 'classes' and 'concepts'.")
-            found[key] = matrix = np.atleast_2d(np.asarray(arrays[key], float))
+            matrices[key] = matrix = np.atleast_2d(np.asarray(arrays[key], float))
             if matrix.shape[1:] != (len(names),):
                 raise InputError(f"scores[{key!r}] must have shape (N, {len(names)}), but it has {matrix.shape}.")
-        if len(found["classes"]) != len(found["concepts"]) or not np.isfinite(found["classes"]).all():
+        if len(matrices["classes"]) != len(matrices["concepts"]) or not np.isfinite(matrices["classes"]).all():
             raise InputError("The class scores must be finite numbers, with as many rows as the concept scores.")
-        if not self.logits and not are_probabilities(found["classes"]):
+        if not self.logits and not are_probabilities(matrices["classes"]):
             raise InputError(
-                f"The class scores run from {found['classes'].min():g} to {found['classes'].max():g}, so they are no "
+                f"The class scores run from {matrices['classes'].min():g} to {matrices['classes'].max():g}, so they are no "
                 f"probabilities. If they are logits, give class_scores='{self.class_scores}-logits'."
             )
-        if self.class_scores == "softmax" and ((found["classes"] > 0.5 + _ROUNDING).sum(axis=1) > 1).any():
+        if self.class_scores == "softmax" and ((matrices["classes"] > 0.5 + _ROUNDING).sum(axis=1) > 1).any():
             raise InputError(
                 "Two classes of one image score over a half, so they are not one choice. Give class_scores='sigmoid'."
             )
         for group, columns in zip(self.groups, self.group_columns, strict=True):
-            if (np.nansum(found["concepts"][:, columns], axis=1) > 1.02).any():
+            if (np.nansum(matrices["concepts"][:, columns], axis=1) > 1.02).any():
                 raise InputError(
                     f"The scores of {listing(group)} are one choice, but sum to more than 1. Check their order."
                 )
         if (distances := arrays.get(UNFAMILIARITY, getattr(arrays, UNFAMILIARITY, None))) is not None:
-            found[UNFAMILIARITY] = np.asarray(distances, float).ravel()
-            if len(found[UNFAMILIARITY]) != len(found["classes"]):
+            matrices[UNFAMILIARITY] = np.asarray(distances, float).ravel()
+            if len(matrices[UNFAMILIARITY]) != len(matrices["classes"]):
                 raise InputError(f"scores[{UNFAMILIARITY!r}] must have one value for each row of the class scores.")
-        return self.scores(found)
+        return self.scores(matrices)
 
 
 class Scores(dict[str, np.ndarray]):

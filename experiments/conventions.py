@@ -17,7 +17,7 @@ from PIL import Image
 from signs import load_signs
 
 import cadnn_xai as cx
-from cadnn_xai.concepts.opening import open_classifier
+from cadnn_xai.backends.opening.settling import open_classifier
 from cadnn_xai.data.builtin.writing import write_dataset
 
 SCALES = {

@@ -12,12 +12,12 @@ from typing import Any
 import keras
 import numpy as np
 import trains
+from cadnn_xai.audit.untrained import untrained_copy
 from common import ROOT, flags, resumed, save
 from marked_trains import stamped
 
 import cadnn_xai as cx
 from cadnn_xai.audit.rules import class_rules
-from cadnn_xai.audit.untrained import untrained_copy
 from cadnn_xai.causes.activation_edits import activation_edits
 from cadnn_xai.causes.sample import Sample
 

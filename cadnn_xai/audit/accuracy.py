@@ -21,7 +21,7 @@ def macro_f1(
 ) -> dict[str, Estimate | None]:
     """For each attribute, the mean F1 of its values: those of an exclusive group, or a lone concept's yes and no."""
     homes = {name: group for group in schema.groups for name in group}
-    found = {}
+    by_attribute = {}
     for names in dict.fromkeys(homes.get(name, (name,)) for name in schema.concepts):
         columns = list(map(schema.concepts.index, names))
         read, truth = observed[:, columns], labels[:, columns]
@@ -29,8 +29,8 @@ def macro_f1(
         none = np.where((truth == 1).any(axis=1), 0, 1 - truth.sum(axis=1))
         if len(names) == 1 or (none == 1).any():
             scores.append(f1(read.sum(axis=1) == 0, none, clusters))
-        found[_attribute(names)] = average(scores)
-    return found
+        by_attribute[_attribute(names)] = average(scores)
+    return by_attribute
 
 
 def accuracies(explainer: Explainer, test: Sample) -> Accuracies:

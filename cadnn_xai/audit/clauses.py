@@ -14,7 +14,9 @@ class Cases:
     def __init__(self, concepts: Sequence[str], labels: np.ndarray, clusters: np.ndarray) -> None:
         self.clusters = clusters
         self.meeting: dict[Condition, np.ndarray] = {
-            (name, holds): own == holds for name, own in zip(concepts, labels.T, strict=True) for holds in (True, False)
+            (name, holds): column == holds
+            for name, column in zip(concepts, labels.T, strict=True)
+            for holds in (True, False)
         }
         self.labelled = np.asarray(~np.isnan(labels).all(axis=1))
         self.patterns = distinct_rows(labels)[1]
@@ -23,12 +25,14 @@ class Cases:
         return dict(condition for condition, rows in self.meeting.items() if rows[row])
 
     def all_of(self, clause: Iterable[Condition]) -> np.ndarray:
-        return np.asarray(np.all([self.labelled, *(self.meeting[own] for own in clause)], axis=0))
+        return np.asarray(np.all([self.labelled, *(self.meeting[condition] for condition in clause)], axis=0))
 
     def any_of(self, rule: Iterable[Conditions]) -> np.ndarray:
         return np.asarray(np.any([np.zeros_like(self.labelled), *map(self.all_of, rule)], axis=0))
 
 
 def worded(rule: Sequence[Conditions]) -> str:
-    clauses = [" and ".join(name if holds else f"not {name}" for name, holds in own) or "always" for own in rule]
-    return " or ".join(f"({text})" if own[1:] and rule[1:] else text for own, text in zip(rule, clauses, strict=True))
+    clauses = [" and ".join(name if holds else f"not {name}" for name, holds in clause) or "always" for clause in rule]
+    return " or ".join(
+        f"({text})" if clause[1:] and rule[1:] else text for clause, text in zip(rule, clauses, strict=True)
+    )

@@ -1,20 +1,20 @@
 """Can the concept be read from the network, and better than from the class, the pixels or an untrained network?"""
 
 import math
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
-import tensorflow as tf
 
-from ..backends.keras.batching import in_batches, on_images
-from ..backends.keras.tapping import Tapped, as_features, is_pooled
-from ..causes.sample import Sample, patterns, standardiser, varies_within_a_class
+from ..backends.batching import in_batches
+from ..backends.classifier import Classifier
+from ..backends.features import read_features, whole_layer
+from ..causes.sample import Sample, patterns, varies_within_a_class
 from ..data.dataset import ConceptDataset
 from ..estimates import Estimate, auc, balanced_accuracy, calibration_error, share
 from ..explainer.explainer import Explainer
-from ..explainer.network import Network
 from ..fitting.likelihood import Likelihood, as_choices
 from ..fitting.linear import fit_linear
+from ..fitting.standardising import centre_and_scale
 from ..io.progress import track
 from ..observations import THRESHOLD
 from ..scores import Group, Schema
@@ -25,10 +25,10 @@ _MOST_PROBE_IMAGES = 3_000
 _USEFUL_AUC = 0.75
 
 
-def _probe(read: Any, fit: ConceptDataset, test: Sample, schema: Schema) -> np.ndarray:
+def _probe(read: Callable[[np.ndarray], np.ndarray], fit: ConceptDataset, test: Sample, schema: Schema) -> np.ndarray:
     """The linear layer that `map` fits, on any features."""
     fitted, tested = (np.nan_to_num(in_batches(read, data.images)) for data in (fit, test.data))
-    centre, scale = standardiser(fitted)
+    centre, scale = centre_and_scale(fitted)
     count, groups = len(schema.concepts), [Group(columns, False) for columns in schema.group_columns]
     likelihood = Likelihood(fit.labels(schema.concepts), as_choices(count, groups))
     kernel, bias, _ = fit_linear((fitted - centre) / scale, likelihood, count)
@@ -37,24 +37,24 @@ def _probe(read: Any, fit: ConceptDataset, test: Sample, schema: Schema) -> np.n
 
 def _class_only(fit: Sample, test: Sample) -> np.ndarray:
     groups, test_groups = patterns(fit.class_labels), patterns(test.class_labels)
-    found = np.zeros(test.concept_labels.shape)
+    rates = np.zeros(test.concept_labels.shape)
     for group in np.unique(test_groups):
         labels = fit.concept_labels[groups == group]
-        found[test_groups == group] = ((labels == 1).sum(axis=0) + 0.5) / ((~np.isnan(labels)).sum(axis=0) + 1)
-    return found
+        rates[test_groups == group] = ((labels == 1).sum(axis=0) + 0.5) / ((~np.isnan(labels)).sum(axis=0) + 1)
+    return rates
 
 
-def _pixel_reader(shape: tuple[int, ...]) -> Any:
-    step = math.ceil(math.sqrt(math.prod(shape) / _MOST_PIXEL_VALUES))
-    return on_images(lambda images: as_features(tf.nn.avg_pool2d(images, step, step, "SAME"), False), shape)
+def _coarse_pixels(images: np.ndarray) -> np.ndarray:
+    """The sum of each block of pixels."""
+    step = math.ceil(math.sqrt(math.prod(images.shape[1:]) / _MOST_PIXEL_VALUES))
+    for axis in (1, 2):
+        images = np.add.reduceat(images, range(0, images.shape[axis], step), axis, dtype=np.float32)
+    return images.reshape(len(images), -1)
 
 
-def _layer_reader(network: Network, tapped: Tapped) -> Any:
-    def read(images: tf.Tensor) -> tf.Tensor:
-        seen = tapped.run(network.prepared(images))[1]
-        return tf.concat([as_features(seen[p], is_pooled(tapped.shapes[p], "auto")) for p in network.read_layers], 1)
-
-    return on_images(read, network.image_shape)
+def _layer_reader(classifier: Classifier, layers: Sequence[str]) -> Callable[[np.ndarray], np.ndarray]:
+    readings = [whole_layer(classifier, layer, "auto") for layer in layers]
+    return lambda images: read_features(classifier, readings, images)["features"]
 
 
 def _scores(
@@ -72,29 +72,29 @@ def _at_chance(area: Estimate) -> bool:
     return area["low"] <= 0.5 and area["high"] < _USEFUL_AUC
 
 
-def _verdict(own: Separation, probe: Separation, controls: dict[str, Separation], varies: bool) -> str | None:
-    if own["auc"] is None:
+def _verdict(reading: Separation, probe: Separation, controls: dict[str, Separation], varies: bool) -> str | None:
+    if reading["auc"] is None:
         return None
-    if own["auc_within_class"] is None or probe["auc_within_class"] is None:
-        return "no" if _at_chance(own["auc"]) else None if varies else "same as class"
-    if own["auc_within_class"]["low"] <= 0.5:
-        return "no" if _at_chance(own["auc_within_class"]) else None
+    if reading["auc_within_class"] is None or probe["auc_within_class"] is None:
+        return "no" if _at_chance(reading["auc"]) else None if varies else "same as class"
+    if reading["auc_within_class"]["low"] <= 0.5:
+        return "no" if _at_chance(reading["auc_within_class"]) else None
     best = max(area["value"] for control in controls.values() if (area := control["auc_within_class"]))
-    return "yes" if min(own["auc_within_class"]["low"], probe["auc_within_class"]["low"]) > best else "as controls"
+    return "yes" if min(reading["auc_within_class"]["low"], probe["auc_within_class"]["low"]) > best else "as controls"
 
 
-def decodable(explainer: Explainer, untrained: Tapped, fit: Sample, test: Sample, seed: int) -> list[Decodable]:
+def decodable(
+    explainer: Explainer, untrained: Classifier | None, fit: Sample, test: Sample, seed: int
+) -> list[Decodable]:
     """For each concept: its scores, those of three controls fitted on `fit`, its calibration and a verdict.
 
     The explainer may have had more labels or a stronger reader than the controls. So their probe is also fitted on the
     trained layers, with the same images, and it must beat them too.
     """
     network, images = explainer.network, fit.data.at_most(_MOST_PROBE_IMAGES, seed)
-    readers = {
-        "probe": _layer_reader(network, network.tapped),
-        "pixels": _pixel_reader(explainer.image_shape),
-        "untrained": _layer_reader(network, untrained),
-    }
+    readers = {"probe": _layer_reader(network.classifier, network.read_layers), "pixels": _coarse_pixels}
+    if untrained:
+        readers["untrained"] = _layer_reader(untrained, network.read_layers)
     controls = {"class_only": _class_only(fit, test)}
     for name, read in track(readers.items(), "Fitting controls"):
         controls[name] = _probe(read, images, test, explainer.schema)
@@ -103,20 +103,20 @@ def decodable(explainer: Explainer, untrained: Tapped, fit: Sample, test: Sample
     for column in track(range(len(explainer.concepts)), "Scoring concepts"):
         labels, probabilities = test.concept_labels[:, column], test.outputs["concepts"][:, column]
         known = ~np.isnan(labels)
-        own = _scores(probabilities, test.observed[:, column], labels, groups, test.clusters)
+        reading = _scores(probabilities, test.observed[:, column], labels, groups, test.clusters)
         others = {
-            name: _scores(found[:, column], found[:, column] >= THRESHOLD, labels, groups, test.clusters)
-            for name, found in controls.items()
+            name: _scores(guesses[:, column], guesses[:, column] >= THRESHOLD, labels, groups, test.clusters)
+            for name, guesses in controls.items()
         }
         probe = others.pop("probe")
         findings.append(
             {
-                **own,
+                **reading,
                 "ece": calibration_error(probabilities[known], labels[known]),
                 "brier": share((probabilities - labels)[known] ** 2, test.clusters[known]),
                 "probe": probe,
                 "controls": others,
-                "verdict": _verdict(own, probe, others, varies[column]),
+                "verdict": _verdict(reading, probe, others, varies[column]),
             }
         )
     return findings

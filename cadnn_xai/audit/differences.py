@@ -27,23 +27,23 @@ def differences(
     members: np.ndarray,
 ) -> tuple[list[Difference], list[str]]:
     """The differences, and the concepts in the stated rule that too few images put to the test."""
-    found: list[Difference] = []
+    departures: list[Difference] = []
     untested, outside = [], ~cases.any_of(stated) & ~members
 
     def mostly(hits: np.ndarray, rows: np.ndarray) -> Estimate | None:
-        own = share(hits[rows], cases.clusters[rows])
-        return own if own and own["low"] > 0.5 else None
+        rate = share(hits[rows], cases.clusters[rows])
+        return rate if rate and rate["low"] > 0.5 else None
 
     def note(kind: str, conditions: Sequence[Condition], text: str, departs: np.ndarray, rows: np.ndarray) -> bool:
         if shown := mostly(departs, rows):
-            names = [own for own, _ in conditions]
-            found.append(Difference(kind=kind, concepts=names, text=text, images=int(rows.sum()), departs=shown))
+            names = [concept for concept, _ in conditions]
+            departures.append(Difference(kind=kind, concepts=names, text=text, images=int(rows.sum()), departs=shown))
         return bool(shown)
 
     explained = np.zeros_like(outside)
     for clause in stated:
         for condition in clause:
-            rest = tuple(own for own in clause if own != condition)
+            rest = tuple(other for other in clause if other != condition)
             rows = cases.all_of([*rest, _denied(condition)]) & outside
             where = f" where {worded([rest])} holds" if rest else ""
             text = f"ignores {worded([(condition,)])}, and says {name} without it{where}"
@@ -51,11 +51,11 @@ def differences(
                 explained |= rows
             elif not mostly(~says, rows):
                 untested.append(condition[0])
-        alone = cases.all_of(clause) & ~cases.any_of(own for own in stated if own is not clause)
+        alone = cases.all_of(clause) & ~cases.any_of(other for other in stated if other is not clause)
         added = [
-            own
-            for own in dict.fromkeys(condition for other in learnt for condition in other)
-            if own not in clause and mostly(says, alone & cases.meeting[own])
+            extra
+            for extra in dict.fromkeys(condition for other in learnt for condition in other)
+            if extra not in clause and mostly(says, alone & cases.meeting[extra])
         ]
         for own in added:
             text = f"says {name} for {worded([clause])} only with {worded([(own,)])}"
@@ -66,4 +66,4 @@ def differences(
     for clause in learnt if stated else ():
         text = f"also says {name} for {worded([clause])}"
         note("accepted", clause, text, says, cases.all_of(clause) & outside & ~explained)
-    return found, list(dict.fromkeys(untested))
+    return departures, list(dict.fromkeys(untested))

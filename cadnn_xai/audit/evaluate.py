@@ -27,7 +27,6 @@ from .results import Audit
 from .rules import class_rules
 from .sensitivity import sensitivities
 from .sufficiency import sufficiency
-from .untrained import untrained_copy
 from .use_verdicts import settled_uses
 from .used import used
 
@@ -76,7 +75,7 @@ def evaluate(
     (200, True)
     """
     require_seed(seed)
-    if control is not None and "free" not in control.forward(np.zeros((1, *control.image_shape), np.float32)):
+    if control is not None and "free" not in control.outputs(np.zeros((1, *control.image_shape), np.float32)):
         raise InputError("The control has no free neurons. Give a CADNN trained with a concept weight of 0.")
     rules = explainer.justifier.rules(reading, "all" if reading == "threshold" else None, time_limit)
     fresh = unfitted(explainer.as_read(data), [own.provenance for own in (explainer, control) if own], FEWEST_IMAGES)
@@ -89,7 +88,7 @@ def evaluate(
     log.info("Auditing on %s images", f"{len(test.data):,}")
     answers = explainer.justifier.stream(test.outputs, replace(rules, contrasts=False))
     explanations = list(track(answers, "Justifying", len(test.data)))
-    untrained = untrained_copy(explainer.network, seed)
+    untrained = explainer.network.classifier.untrained(seed)
     decodings = decodable(explainer, untrained, fit, test, seed) if explainer.concepts else []
     layer, uses = used(explainer, fit, test, seed)
     paired = [*redrawn_pairs(explainer, test.data, seed), *editing.to_test(scored, seed)]

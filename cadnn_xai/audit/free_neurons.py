@@ -42,11 +42,11 @@ def free_neurons(explainer: Explainer, fit: Sample, test: Sample, control: Expla
     """For each concept of the data that the explainer lacks: its best free neuron, and that of `control`."""
     if "free" not in test.outputs:
         return {}
-    own = set(map(test.data.ontology.expression, explainer.concepts))
+    told = set(map(test.data.ontology.expression, explainer.concepts))
     held_back = [
         name
         for name, labels in zip(test.data.concepts, test.data.concept_labels.T, strict=True)
-        if test.data.ontology.expression(name) not in own and (labels == 1).any()
+        if test.data.ontology.expression(name) not in told and (labels == 1).any()
     ]
     controls = (
         [Sample.of(control, sample.data, "threshold") for sample in (fit, test)] if control and held_back else None

@@ -27,17 +27,17 @@ def justification_shares(
     explanations: Sequence[Explanation], concepts: Sequence[str], labels: np.ndarray, clusters: np.ndarray | None = None
 ) -> JustificationShares:
     """A repaired justification counts as none in `categories`; `categories_after_repair` counts it."""
-    pairs = [(found, dict(zip(concepts, row, strict=True))) for found, row in zip(explanations, labels, strict=True)]
+    pairs = [(answer, dict(zip(concepts, row, strict=True))) for answer, row in zip(explanations, labels, strict=True)]
 
-    def shares(found: Sequence[str | None], kinds: Sequence[str]) -> dict[str, Estimate | None]:
-        known = np.isin(named := np.array(found, str), kinds)
+    def shares(outcomes: Sequence[str | None], kinds: Sequence[str]) -> dict[str, Estimate | None]:
+        known = np.isin(named := np.array(outcomes, str), kinds)
         return {kind: share(named[known] == kind, None if clusters is None else clusters[known]) for kind in kinds}
 
     return {
-        "statuses": shares([found.status for found in explanations], STATUSES),
-        "categories": shares([category(found, truth) for found, truth in pairs], CATEGORIES),
+        "statuses": shares([answer.status for answer in explanations], STATUSES),
+        "categories": shares([category(answer, truth) for answer, truth in pairs], CATEGORIES),
         "categories_after_repair": shares(
-            [category(found.repaired or found, truth) for found, truth in pairs], CATEGORIES
+            [category(answer.repaired or answer, truth) for answer, truth in pairs], CATEGORIES
         ),
     }
 
@@ -45,9 +45,11 @@ def justification_shares(
 def error_detection(explanations: Sequence[Explanation], test: Sample, exclusive: bool) -> ErrorDetection:
     """ "Not justified" as an alarm for wrong classes, beside flagging as many of the least confident predictions."""
     wrong, clusters = ~test.right, test.clusters[test.judged]
-    flagged = np.array([found.status != "justified" for found in explanations])[test.judged]
-    belief = np.array([found.justifications[0].belief if found.status == "justified" else 0 for found in explanations])
-    support = np.array([found.support for found in explanations], float)
+    flagged = np.array([answer.status != "justified" for answer in explanations])[test.judged]
+    belief = np.array(
+        [answer.justifications[0].belief if answer.status == "justified" else 0 for answer in explanations]
+    )
+    support = np.array([answer.support for answer in explanations], float)
     probabilities = test.probabilities[test.judged]
     confidence = probabilities.max(axis=1) if exclusive else np.maximum(probabilities, 1 - probabilities).min(axis=1)
     least_confident = confidence.argsort(kind="stable").argsort() < flagged.sum()

@@ -143,7 +143,7 @@ class Audit(Accuracies, Sufficiency, Obedience, JustificationShares):
     concept_brier: Estimate | None
     class_follows_picture: Estimate | None
     error_detection: ErrorDetection
-    tested_layer: str
+    tested_layer: str | None
     edits: dict[str, Sensitivity]
     edited_follow_rate: Estimate | None
     activation_edits: ActivationEdits | None

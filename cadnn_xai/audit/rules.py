@@ -27,17 +27,19 @@ def _shorter(rule: Sequence[Conditions]) -> list[list[Conditions]]:
     """The rule without each clause, and without each condition."""
     options = []
     for clause in rule:
-        others = [own for own in rule if own is not clause]
+        others = [other for other in rule if other is not clause]
         options.append(others)
-        options += [[*others, tuple(own for own in clause if own != gone)] for gone in clause if clause[1:]]
+        options += [
+            [*others, tuple(condition for condition in clause if condition != gone)] for gone in clause if clause[1:]
+        ]
     return options
 
 
 def _learnt(cases: Cases, says: np.ndarray, pruning: np.ndarray) -> list[Conditions]:
     """Grown on some images. A part goes if it changes nothing, or matters on the others and does no good there."""
     rows = cases.labelled & ~pruning
-    meeting = {condition: as_bits(own) for condition, own in cases.meeting.items()}
-    rule = [own.conditions for own in learn_rules(meeting, as_bits(says & rows), as_bits(~says & rows))]
+    meeting = {condition: as_bits(images) for condition, images in cases.meeting.items()}
+    rule = [grown.conditions for grown in learn_rules(meeting, as_bits(says & rows), as_bits(~says & rows))]
     rows = cases.labelled & pruning
 
     def no_worse(option: list[Conditions]) -> bool:
@@ -60,10 +62,10 @@ def _stated(
             break
         alike = cases.patterns == np.bincount(cases.patterns[left]).argmax()
         observations = cases.observations(int(alike.argmax()))
-        found = explainer.ontology.justify(name, observations, reasons=1, one_of=one_of, time_limit=time_limit)
-        if found.status == "justified":
-            cited = found.justifications[0].observations
-            rule.append(tuple((own, holds) for own, holds in observations.items() if own in cited))
+        answer = explainer.ontology.justify(name, observations, reasons=1, one_of=one_of, time_limit=time_limit)
+        if answer.status == "justified":
+            cited = answer.justifications[0].observations
+            rule.append(tuple((concept, holds) for concept, holds in observations.items() if concept in cited))
         left &= ~alike & ~cases.any_of(rule)
     return rule
 
@@ -79,7 +81,7 @@ def class_rules(explainer: Explainer, fit: Sample, test: Sample, time_limit: flo
         return {}
     pruning = np.random.default_rng(seed).random(len(fit.data)) < _PRUNING_SHARE
     entailed = entailed_labels(explainer.ontology, explainer.concepts, test.concept_labels, explainer.classes)[0] == 1
-    found = {}
+    by_class = {}
     for k, name in enumerate(track(explainer.classes, "Learning rules")):
         learnt, says = _learnt(fitting, fit.predicted[:, k], pruning), test.predicted[:, k]
         # A class with necessary conditions alone follows only by ruling out the others.
@@ -88,7 +90,7 @@ def class_rules(explainer: Explainer, fit: Sample, test: Sample, time_limit: flo
         stated = _stated(explainer, name, scored, members, assumed, time_limit)
         output = np.where(scored.labelled, says, np.nan)
         different, untested = differences(name, learnt, stated, scored, says, members)
-        found[name] = ClassRules(
+        by_class[name] = ClassRules(
             learnt=_listed(learnt, scored),
             learnt_text=worded(learnt) if learnt else "No short rule gives the network's output.",
             fidelity=balanced_accuracy(scored.any_of(learnt), output, test.clusters),
@@ -98,4 +100,4 @@ def class_rules(explainer: Explainer, fit: Sample, test: Sample, time_limit: flo
             differences=different,
             untested=untested,
         )
-    return found
+    return by_class

@@ -25,14 +25,16 @@ def _verdict(changed: Estimate | None) -> str:
 
 def sensitivities(explainer: Explainer, test: Sample, seed: int) -> dict[str, Sensitivity]:
     rows = np.sort(np.random.default_rng(seed).permutation(len(test.data))[:_MOST_IMAGES])
-    data, clusters, judged, found = test.data.subset(rows), test.clusters[rows], test.judged[rows], {}
-    for name in track([own for own in BUILT_IN if own not in OF_COLOUR or explainer.image_shape[-1] == 3], "Editing"):
+    data, clusters, judged, by_edit = test.data.subset(rows), test.clusters[rows], test.judged[rows], {}
+    for name in track(
+        [edit for edit in BUILT_IN if edit not in OF_COLOUR or explainer.image_shape[-1] == 3], "Editing"
+    ):
         scores = explainer.predict(Edit(name).applied(data))
         changed = share((scores.predicted != test.predicted[rows]).any(axis=1), clusters)
-        found[name] = Sensitivity(
+        by_edit[name] = Sensitivity(
             changed=changed,
             shift=share(np.abs(scores.class_probabilities - test.probabilities[rows]).max(axis=1), clusters),
             accuracy=share((scores.predicted == test.class_labels[rows]).all(axis=1)[judged], clusters[judged]),
             verdict=_verdict(changed),
         )
-    return found
+    return by_edit

@@ -4,17 +4,18 @@ TCAV (Kim et al., 2018) asks whether the class's gradient points along the conce
 et al., 2023) removes what a linear probe can read of the concept, and measures how far the classes move.
 """
 
-from typing import Any
-
 import numpy as np
-import tensorflow as tf
 
-from ..backends.keras.batching import as_graph, batch_size_for, in_batches, on_images
-from ..backends.keras.choices import class_logits
-from ..causes.sample import Sample, standardiser
+from ..backends.batching import batch_size_for, in_batches
+from ..backends.cuts import Cut, find_cut
+from ..causes.sample import Sample
 from ..estimates import share, unbounded_mean
 from ..explainer.explainer import Explainer
+from ..fitting.linear import least_squares
+from ..fitting.standardising import centre_and_scale
 from ..io.progress import track
+from ..io.storage import Array
+from ..scores import Schema
 from .alignment import LEAST_EFFECT
 from .results import Tcav, Used
 
@@ -46,84 +47,60 @@ def permutation_test(influence: np.ndarray, labels: np.ndarray, orders: np.ndarr
     return int(effects[0].argmax()), float(np.mean(effects.max(axis=1) >= effects[0].max()))
 
 
-class _Layer:
-    """The network, split at its first vector layer among those that concepts are read from."""
+def _channel_means(cut: Cut, images: Array) -> np.ndarray:
+    """A value for each channel. A feature map is averaged, and is later moved alike at every position."""
 
-    def __init__(self, explainer: Explainer) -> None:
-        self._explainer = explainer
-        network = self._network = explainer.network
-        shapes = network.tapped.shapes
-        self.path = next((p for p in network.read_layers if len(shapes[p]) == 1), network.read_layers[-1])
-        self.read = on_images(self._read, explainer.image_shape)
-        self.gradients = as_graph(self._gradients, reduce_retracing=True)
-        self._moved = as_graph(lambda *given: network.class_scores(self._output(*given)), reduce_retracing=True)
+    def read(batch: np.ndarray) -> np.ndarray:
+        return np.asarray(cut.activations(batch).reshape(len(batch), -1, cut.shape[-1]).mean(axis=1))
 
-    def _hidden(self, images: tf.Tensor) -> tf.Tensor:
-        return tf.cast(self._network.tapped.run(self._network.prepared(images))[1][self.path], tf.float32)
-
-    def _read(self, images: tf.Tensor) -> tf.Tensor:
-        """A value for each channel. A feature map is averaged, and is later moved alike at every position."""
-        hidden = self._hidden(images)
-        return tf.reduce_mean(hidden, list(range(1, len(hidden.shape) - 1)))
-
-    def _output(self, images: tf.Tensor, hidden: tf.Tensor, *earlier: tf.Tensor) -> Any:
-        """Given the `earlier` read layers too, a graph need not run the backbone again for classes that read them."""
-        given = dict(zip(self._network.read_layers, earlier, strict=False)) | {self.path: hidden}
-        return self._network.tapped.run(self._network.prepared(images), given)[0]
-
-    def _gradients(self, images: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
-        """(N, channels): the slope of the log odds of the one class that `classes` marks for each image."""
-        hidden = self._hidden(images)
-        with tf.GradientTape() as tape:
-            tape.watch(hidden)
-            scores = class_logits(self._network.class_scores(self._output(images, hidden)), self._explainer.schema)
-            if self._explainer.schema.exclusive:
-                scores -= tf.reduce_mean(scores, 1, keepdims=True)
-            marked = tf.reduce_sum(scores * classes)
-        slopes = tape.gradient(marked, hidden, unconnected_gradients="zero")
-        return tf.reduce_sum(slopes, list(range(1, len(slopes.shape) - 1)))
-
-    def class_slopes(self, images: np.ndarray, predicted: np.ndarray) -> dict[int, np.ndarray]:
-        """For each class, the slopes on the images that are given it. Exclusive classes share one pass."""
-        if self._explainer.schema.exclusive:
-            slopes = in_batches(self.gradients, images, predicted)
-            return {k: slopes[own] for k, own in enumerate(predicted.T) if own.any()}
-        found = {}
-        for k, own in enumerate(track(list(predicted.T), "Taking slopes")):
-            members = images[own] if own.any() else images
-            found[k] = in_batches(self.gradients, members, np.eye(len(predicted.T))[[k] * len(members)])
-        return found
-
-    def shifts(self, images: Any, amounts: np.ndarray, directions: np.ndarray) -> np.ndarray:
-        """(moves, N): the largest change in a class probability when each image moves `amounts` along a direction."""
-        size, probabilities = batch_size_for(images.shape[1:]), self._explainer.schema.class_probabilities
-        found = []
-        for first in track(range(0, len(images), size), "Erasing concepts"):
-            batch = tf.constant(np.asarray(images[first : first + size], np.float32))
-            seen, paths = self._network.tapped.run(self._network.prepared(batch))[1], self._network.read_layers
-            hidden, earlier = tf.cast(seen[self.path], tf.float32), [seen[p] for p in paths[: paths.index(self.path)]]
-            before = probabilities(self._moved(batch, hidden, *earlier).numpy())
-            steps = (
-                np.outer(own[first : first + size], d).astype(np.float32)
-                for own, d in zip(amounts, directions, strict=True)
-            )
-            spread = (len(batch), *[1] * (len(hidden.shape) - 2), -1)
-            moved = (self._moved(batch, hidden + step.reshape(spread), *earlier).numpy() for step in steps)
-            found.append([np.abs(probabilities(own) - before).max(1) for own in moved])
-        return np.concatenate(found, axis=1)
+    return np.asarray(in_batches(read, images), float)
 
 
-def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[str, list[Used | None]]:
-    """The layer that was tested, and a finding for each concept. Directions are fitted on `fit`."""
-    rng = np.random.default_rng(seed)
-    layer = _Layer(explainer)
+def _class_slopes(cut: Cut, schema: Schema, images: np.ndarray, predicted: np.ndarray) -> dict[int, np.ndarray]:
+    """For each class, (N, channels) slopes of its log odds, on the images that are given it."""
+
+    def slopes(batch: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return cut.classifier.slopes(cut.layer, cut.activations(batch), weights, schema)
+
+    if schema.exclusive:  # they share one pass
+        every_slope = in_batches(slopes, images, predicted - predicted.mean(axis=1, keepdims=True))
+        return {k: every_slope[given] for k, given in enumerate(predicted.T) if given.any()}
+    by_class = {}
+    for k, given in enumerate(track(list(predicted.T), "Taking slopes")):
+        members = images[given] if given.any() else images
+        by_class[k] = in_batches(slopes, members, np.eye(len(predicted.T))[[k] * len(members)])
+    return by_class
+
+
+def _shifts(cut: Cut, schema: Schema, images: np.ndarray, amounts: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """(moves, N): the largest change in a class probability when each image moves `amounts` along a direction."""
+    size, shifts = batch_size_for(cut.shape), np.empty(amounts.shape)
+    for first in track(range(0, len(images), size), "Erasing concepts"):
+        rows = slice(first, first + size)
+        hidden = cut.activations(images[rows])
+        before, spread = schema.class_probabilities(cut.scores(hidden)), (len(hidden), *[1] * len(cut.shape[1:]), -1)
+        for move, direction in enumerate(directions):
+            moved = hidden + np.outer(amounts[move, rows], direction).astype(np.float32).reshape(spread)
+            shifts[move, rows] = np.abs(schema.class_probabilities(cut.scores(moved)) - before).max(axis=1)
+    return shifts
+
+
+def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[str | None, list[Used | None]]:
+    """The layer that was tested, and a result for each concept. Directions are fitted on `fit`.
+
+    Nothing is tested if no layer carries all that the classes depend on.
+    """
+    rng, network, schema = np.random.default_rng(seed), explainer.network, explainer.schema
+    uses: list[Used | None] = [None] * fit.concept_labels.shape[1]
+    if (cut := find_cut(network.decider, schema, test.data.images[:2], network.read_layers)) is None:
+        return None, uses
     rows = np.sort(rng.permutation(len(test.data))[:_MOST_ERASED_IMAGES])
     images, clusters, predicted = test.data.images[rows], test.clusters[rows], test.predicted[rows]
-    fitted = in_batches(layer.read, fit.data.images).astype(float)
-    centre, scale = standardiser(fitted)
-    fitted, tested = (fitted - centre) / scale, (in_batches(layer.read, images) - centre) / scale
-    slopes = {k: own * scale for k, own in layer.class_slopes(images, predicted).items()}
-    class_slopes = np.stack([own.mean(axis=0) for own in slopes.values()])
+    fitted = _channel_means(cut, fit.data.images)
+    centre, scale = centre_and_scale(fitted)
+    fitted, tested = (fitted - centre) / scale, (_channel_means(cut, images) - centre) / scale
+    slopes = {k: rows * scale for k, rows in _class_slopes(cut, schema, images, predicted).items()}
+    class_slopes = np.stack([per_image.mean(axis=0) for per_image in slopes.values()])
 
     tcavs: dict[int, Tcav] = {}
     moves, known = [], np.zeros(0, bool)
@@ -131,8 +108,7 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
         if min((labels == 0).sum(), (labels == 1).sum()) < 2:
             continue
         if not np.array_equal(known, known := ~np.isnan(labels)):  # concepts are mostly labelled on the same images
-            values = fitted[known] - fitted[known].mean(axis=0)
-            solve = np.linalg.solve(values.T @ values + _RIDGE * len(values) * np.eye(values.shape[1]), values.T)
+            values, solve = fitted[known], least_squares(fitted[known], _RIDGE)
             orders = shuffles(fit.clusters[known], rng)
         labels = labels[known].astype(float)
         direction, gap = solve @ labels, values[labels == 1].mean(axis=0) - values[labels == 0].mean(axis=0)
@@ -152,22 +128,21 @@ def used(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> tuple[st
         randoms -= np.outer(randoms @ direction, direction) / (direction @ direction + 1e-30)
         randoms *= np.linalg.norm(gap) / np.maximum(np.linalg.norm(randoms, axis=1, keepdims=True), 1e-6)
         moves += [(-(tested @ direction) / (direction @ gap + 1e-30), way * scale) for way in (gap, *randoms)]
-    findings: list[Used | None] = [None] * fit.concept_labels.shape[1]
     if moves:
-        shifts = layer.shifts(images, *map(np.array, zip(*moves, strict=True))).reshape(
+        shifts = _shifts(cut, schema, images, *map(np.array, zip(*moves, strict=True))).reshape(
             -1, 1 + RANDOM_DIRECTIONS, len(rows)
         )
-        for (column, tcav), own in zip(tcavs.items(), shifts, strict=True):
-            effect, control = share(own[0], clusters), share(max(own[1:], key=np.mean), clusters)
+        for (column, tcav), moved in zip(tcavs.items(), shifts, strict=True):
+            effect, control = share(moved[0], clusters), share(max(moved[1:], key=np.mean), clusters)
             erasure_matters = bool(effect and control and effect["low"] > control["high"])
             signs = erasure_matters + (tcav["p_value"] <= SIGNIFICANCE)
             if not signs and effect and control and effect["value"] - control["value"] > LEAST_EFFECT:
                 signs = 1  # too few images or groups to be sure of it, which is no ground for a "no"
-            findings[column] = {
+            uses[column] = {
                 "tcav": tcav,
                 "erasure": {"effect": effect, "control": control},
                 "edit": None,
                 "verdict": ("no", "unclear", "yes")[signs],
                 "advice": None,
             }
-    return layer.path, findings
+    return cut.layer, uses

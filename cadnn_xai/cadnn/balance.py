@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .model import Output
+from ..backends.keras.levels import Output
 
 
 def logit_offsets(outputs: Sequence[Output], labels: np.ndarray, balance: float) -> np.ndarray:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..backends.keras.levels import Output
 from ..data.dataset import ConceptDataset, entailed_labels
 from ..errors import InputError
 from ..logic.constraints import consistent_assignments
 from .losses import Counterfactuals
-from .model import Output
 
 _ROWS = 1_024
 _MOST_SAMPLED_VALUES = 4_000

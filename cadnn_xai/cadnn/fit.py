@@ -10,12 +10,15 @@ from typing import Any, Unpack, cast
 import keras
 import numpy as np
 
-from ..backends.keras.batching import in_batches, on_images
+from ..backends.batching import in_batches
 from ..backends.keras.choices import Choices
+from ..backends.keras.graphs import on_arrays, on_images
 from ..backends.keras.hints import require_plain_pixels
+from ..backends.keras.levels import CadnnLayers
 from ..backends.keras.model_files import private_copy
+from ..backends.keras.networks import CadnnNetwork
 from ..backends.keras.settings import keras_defaults
-from ..causes.on_fitting import with_follow_rate
+from ..causes.on_fitting import tested_explainer
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
@@ -24,6 +27,7 @@ from ..data.groups import are_exclusive_classes, exclusive_groups
 from ..data.requirements import check_datasets, require_both_sides, warn_of_doubts
 from ..errors import InputError, require_choice, require_seed, warn
 from ..explainer.explainer import Explainer
+from ..explainer.familiarity import Familiarity
 from ..explainer.provenance import Provenance
 from ..io.files import PathLike, check_destination
 from ..logic.constraints import forbidden
@@ -37,8 +41,7 @@ from ..training.options import TrainingOptions, takes_training_options
 from .architectures import levels_for
 from .balance import logit_offsets
 from .counterfactuals import counterfactuals_for
-from .model import Head, Level, assemble
-from .network import CadnnNetwork
+from .model import Level, assemble
 from .procedures import PROCEDURES, Loss, calibrate, require_epochs, train_cadnn
 
 VALIDATION_SHARE = 0.1
@@ -58,7 +61,7 @@ def _labels(data: ConceptDataset) -> np.ndarray:
     return np.hstack([data.concept_labels, data.class_labels])
 
 
-def _validation_scores(head: Head, features: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+def _validation_scores(head: CadnnLayers, features: np.ndarray, labels: np.ndarray) -> dict[str, float]:
     """The accuracy of the classes, and of the first level."""
     scores = [
         _accuracy(np.asarray(own), labels[:, output.columns], output.choices.exclusive)
@@ -119,10 +122,12 @@ def _conflicts(data: ConceptDataset) -> list[tuple[int, ...]]:
 
 def _features(backbone: keras.Model) -> Any:
     run = on_images(lambda images: backbone(images, training=False), backbone.input_shape[1:])
-    return lambda images, title="Predicting": in_batches(run, images, title=title)
+    return lambda images, title="Predicting": in_batches(on_arrays(run), images, title=title)
 
 
-def _past_fixed_layers(head: Head, images: Sequence[Any], augment: Sequence[str]) -> tuple[Head, Sequence[Any]]:
+def _past_fixed_layers(
+    head: CadnnLayers, images: Sequence[Any], augment: Sequence[str]
+) -> tuple[CadnnLayers, Sequence[Any]]:
     """A frozen backbone gives an image the same features in every epoch, so those take the images' place."""
     parts = None if augment else split_at_fixed_features(head.backbone)
     if parts is None:
@@ -134,7 +139,7 @@ def _past_fixed_layers(head: Head, images: Sequence[Any], augment: Sequence[str]
 
 def scores_on(explainer: Explainer, data: ConceptDataset) -> dict[str, float]:
     """What a CADNN's history gives for its validation images, but for these."""
-    head = Head(explainer.network.tapped.model)
+    head = CadnnLayers(explainer.network.models["cadnn"])
     return _validation_scores(
         head, _features(head.backbone)(data.images), _labels(data.select(concepts=explainer.concepts))
     )
@@ -205,7 +210,7 @@ def fit_cadnn(
     exclusive = are_exclusive_classes(data.ontology, data.classes, data.class_labels)
     log_device()
     keras.utils.set_random_seed(seed)
-    head = Head(assemble(shape, len(data.classes), levels, choices, base, exclusive))
+    head = CadnnLayers(assemble(shape, len(data.classes), levels, choices, base, exclusive))
     settings = Settings(
         seed=seed,
         backbone=base.name(shape),
@@ -253,13 +258,14 @@ def fit_cadnn(
         for group in own.groups
     )
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
-    network, provenance = CadnnNetwork(shape, cadnn=head.model), Provenance.of((train, held), data.classes)
-    return with_follow_rate(Explainer.fitted(network, schema, settings, provenance, *unedited, edit_tests), *unedited)
+    network, provenance = CadnnNetwork(head.model, shape), Provenance.of((train, held), data.classes)
+    familiarity = Familiarity.of(network, *unedited, seed) if concepts else None
+    return tested_explainer(network, schema, settings, provenance, familiarity, *unedited, edit_tests)
 
 
 def classifier_of(explainer: Explainer) -> keras.Model:
     """A plain Keras model, of its own, from pixels to the classes of a CADNN."""
-    model = private_copy(explainer.network.tapped.model, None)
+    model = private_copy(explainer.network.models["cadnn"], None)
     return keras.Model(model.inputs[0], model.get_layer("classes").output)
 
 

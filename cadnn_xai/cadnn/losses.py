@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from .model import Head
+from ..backends.keras.levels import CadnnLayers
 
 _MOST_BLUR = 0.45
 
 
-def joint_loss(head: Head, logits: Sequence[tf.Tensor], labels: tf.Tensor, weights: Sequence[float]) -> tf.Tensor:
+def joint_loss(
+    head: CadnnLayers, logits: Sequence[tf.Tensor], labels: tf.Tensor, weights: Sequence[float]
+) -> tf.Tensor:
     """The weighted sum of each level's concept loss and the class loss. `weights` follows `head.outputs`."""
     terms = [
-        weight * output.choices.loss(own, labels[:, output.columns])
-        for output, own, weight in zip(head.outputs, logits, weights, strict=True)
+        weight * output.choices.loss(level_logits, labels[:, output.columns])
+        for output, level_logits, weight in zip(head.outputs, logits, weights, strict=True)
         if weight
     ]
     return tf.add_n(terms)
@@ -26,7 +28,7 @@ def damped(features: tf.Tensor, factor: float) -> tf.Tensor:
     return factor * features + (1 - factor) * tf.stop_gradient(features)
 
 
-def direct_loss(head: Head, features: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+def direct_loss(head: CadnnLayers, features: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
     """The class loss of a fixed random layer on the features, so that the backbone need not wait for the concepts."""
     kernel = np.random.default_rng(0).normal(size=(features.shape[1], head.classes.choices.count))
     kernel = (kernel - kernel.mean(axis=0) * (len(kernel) > 1)) * 2 / np.sqrt(len(kernel))
@@ -61,7 +63,7 @@ class Counterfactuals:
         return np.hstack([overrides, self.entailed[kinds, rows]])
 
 
-def counterfactual_loss(head: Head, features: tf.Tensor, drawn: tf.Tensor) -> tf.Tensor:
+def counterfactual_loss(head: CadnnLayers, features: tf.Tensor, drawn: tf.Tensor) -> tf.Tensor:
     """Run the head with other values in its conceptual neurons, and require what the ontology entails for them."""
     logits = head(features, drawn[:, : head.concept_count])[0]
     return joint_loss(head, logits, drawn[:, head.concept_count :], [1.0] * len(logits))

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from scipy import optimize
 
+from ..backends.keras.levels import CadnnLayers
 from ..errors import InputError
+from ..fitting.calibration import calibration
+from ..fitting.likelihood import Likelihood, as_choices
 from ..training.augmentation import augmented
 from ..training.backbones import is_published_weight
 from ..training.checkpoints import Checkpoint, History
 from ..training.loop import Schedule, train
 from ..training.normalisation import settle_normalisation
 from .losses import Counterfactuals, counterfactual_loss, damped, direct_loss, joint_loss, ontology_loss, weight_penalty
-from .model import Head
 
 PROCEDURES = ("joint", "pretrain")
 _ALIGNED_RATE = 0.1
@@ -40,7 +41,7 @@ class Loss:
     ontology_weight: float = 0.0
     labelled_share: float = 1.0
 
-    def __call__(self, head: Head, variables: Sequence[Any], images: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+    def __call__(self, head: CadnnLayers, variables: Sequence[Any], images: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         """`labels` holds concepts, classes, then any drawn counterfactuals."""
         features = head.backbone(images, training=True)
         penalties = head.backbone.losses  # a user's own regularisers
@@ -55,7 +56,7 @@ class Loss:
                 features = damped(features, self.labelled_share)
                 gentle, probabilities, _ = head(features)
                 logits = [*gentle[:-1], logits[-1]]
-            adjusted = [own + self.offsets[output.columns] for own, output in zip(logits, head.outputs, strict=True)]
+            adjusted = [raw + self.offsets[output.columns] for raw, output in zip(logits, head.outputs, strict=True)]
             total += joint_loss(head, adjusted, labels, self.weights)
             if self.counterfactuals is not None:
                 total += counterfactual_loss(head, features, labels[:, head.classes.columns.stop :])
@@ -69,7 +70,7 @@ class Loss:
         return tf.add_n([after_backbone(features, labels), *penalties])
 
 
-def _stages(head: Head, loss: Loss, procedure: str) -> list[tuple[str, Loss, list[tuple[Any, float]]]]:
+def _stages(head: CadnnLayers, loss: Loss, procedure: str) -> list[tuple[str, Loss, list[tuple[Any, float]]]]:
     """For each stage, its name, its loss, and its variables with their factors on the learning rate."""
     everything = head.model.trainable_variables
     if procedure == "joint":
@@ -111,7 +112,7 @@ def require_epochs(schedule: Schedule, weights: Sequence[float], procedure: str)
 
 
 def train_cadnn(
-    head: Head,
+    head: CadnnLayers,
     images: Any,
     labels: np.ndarray,
     loss: Loss,
@@ -139,10 +140,12 @@ def train_cadnn(
         loss = replace(loss, labelled_share=len(labelled) / float((~np.isnan(labels)).any(axis=1).sum()))
     stages = _stages(head, loss, procedure)
     history: History = []
-    for (name, own, groups), epochs in zip(stages, np.array_split(range(schedule.epochs), len(stages)), strict=True):
+    for (name, stage_loss, groups), epochs in zip(
+        stages, np.array_split(range(schedule.epochs), len(stages)), strict=True
+    ):
         variables = [variable for group, _ in groups for variable in group]
         history += train(
-            lambda x, y, own=own, variables=variables: own(head, variables, x, y),  # type: ignore[misc]
+            lambda x, y, objective=stage_loss, variables=variables: objective(head, variables, x, y),  # type: ignore[misc]
             _gentler_on_pretrained(groups),
             batches,
             images.shape,
@@ -156,18 +159,12 @@ def train_cadnn(
     return history
 
 
-def calibrate(head: Head, features: np.ndarray, labels: np.ndarray, loss: Loss) -> None:
-    """Fold one temperature for each supervised level into its weights (Guo et al., 2017), given enough labels."""
+def calibrate(head: CadnnLayers, features: np.ndarray, labels: np.ndarray, loss: Loss) -> None:
+    """Fold a temperature for each concept or group of a supervised level into its weights, given enough labels."""
     for index, (output, weight) in enumerate(zip(head.outputs[:-1], loss.weights, strict=False)):
-        own = labels[:, output.columns]
-        if weight and (~np.isnan(own)).any(axis=1).sum() >= _FEWEST_TO_CALIBRATE:
-            logits = head(tf.constant(features))[0][index]
-            scale = optimize.minimize_scalar(
-                lambda scale, logits=logits, own=own, output=output: float(
-                    output.choices.loss(float(scale) * logits + loss.offsets[output.columns], own)
-                ),
-                bounds=(0.4, 2),
-                method="bounded",
-                options={"xatol": 1e-3},
-            ).x
-            output.dense.set_weights([part * scale for part in output.dense.get_weights()])
+        level_labels = labels[:, output.columns]
+        if weight and (~np.isnan(level_labels)).any(axis=1).sum() >= _FEWEST_TO_CALIBRATE:
+            logits = np.asarray(head(tf.constant(features))[0][index]).T
+            likelihood = Likelihood(level_labels, as_choices(len(logits), output.choices.groups))
+            slopes = calibration(logits, likelihood, loss.offsets[output.columns], shift_spread=0)[0]
+            output.dense.set_weights([part * slopes for part in output.dense.get_weights()])

@@ -10,16 +10,17 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from ..backends.keras.tapping import Tapped
+from ..backends.classifier import Classifier
+from ..backends.cuts import Cut, find_cut
 from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
+from ..fitting.linear import least_squares
 from ..io.progress import track
 from ..io.storage import take
 from ..logic.entailment import entailed_labels
 from ..scores import Schema
 from .interventions import followed, possible_donors
 from .sample import Sample, patterns
-from .split_network import SplitNetwork, cut_layer
 
 _MOST_VALUES = 100_000_000
 _MOST_IMAGES, _MOST_CONCEPT_IMAGES = 1_000, 200
@@ -76,8 +77,7 @@ class _Images(NamedTuple):
 
 
 def _coefficients(causes: np.ndarray, effects: np.ndarray) -> np.ndarray:
-    """Least squares. What the data cannot share out between causes is shared evenly."""
-    return np.asarray(np.linalg.pinv(causes - causes.mean(axis=0, dtype=float), 1e-6).astype(np.float32) @ effects)
+    return np.asarray(least_squares(causes).astype(np.float32) @ effects)
 
 
 def _freedom(values: np.ndarray, given: np.ndarray) -> np.ndarray:
@@ -94,8 +94,8 @@ def _varies_within_classes(concepts: np.ndarray, classes: np.ndarray) -> np.ndar
 def _other_concepts(explainer: Explainer, fit: Sample, test: Sample) -> list[str]:
     """Labelled concepts that the explainer lacks. Left out of the regression, their effects would go to the class."""
     meaning = fit.data.ontology.expression
-    own = set(map(meaning, (*explainer.concepts, *explainer.classes)))
-    names = [name for name in fit.data.concepts if name in test.data.concepts and meaning(name) not in own]
+    explained = set(map(meaning, (*explainer.concepts, *explainer.classes)))
+    names = [name for name in fit.data.concepts if name in test.data.concepts and meaning(name) not in explained]
     names = [name for name in names if not any(np.isnan(part.data.labels([name])).any() for part in (fit, test))]
     free = _varies_within_classes(fit.data.labels(names), fit.class_labels) if names else ()
     return [name for name, varies in zip(names, free, strict=True) if varies]
@@ -104,7 +104,7 @@ def _other_concepts(explainer: Explainer, fit: Sample, test: Sample) -> list[str
 def _known(sample: Sample, others: list[str], most: int, rng: np.random.Generator) -> _Images:
     """The labels, and the explainer's own answers where there are none."""
     pairs = (sample.concept_labels, sample.observed), (sample.class_labels, sample.predicted)
-    concepts, classes = (np.where(np.isnan(labels), own, labels) for labels, own in pairs)
+    concepts, classes = (np.where(np.isnan(labels), answers, labels) for labels, answers in pairs)
     rows = np.sort(rng.permutation(len(concepts))[:most])
     return _Images(rows, np.hstack([concepts, sample.data.labels(others)])[rows], classes[rows], sample.clusters[rows])
 
@@ -117,40 +117,39 @@ def _at_random(moves: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 class _Editor:
     """One network's activations, on the images that the regression is fitted on and on those that are moved."""
 
-    def __init__(
-        self, split: SplitNetwork, schema: Schema, samples: tuple[Sample, Sample], fit: _Images, test: _Images
-    ) -> None:
-        self._split, self._schema, self._fit, self._test = split, schema, fit, test
+    def __init__(self, cut: Cut, schema: Schema, samples: tuple[Sample, Sample], fit: _Images, test: _Images) -> None:
+        self._cut, self._schema, self._fit, self._test = cut, schema, fit, test
         self._fitted, self._hidden = (
-            split.hidden(take(own.data.images, part.rows)) for own, part in zip(samples, (fit, test), strict=True)
+            cut.activations(take(sample.data.images, part.rows)).reshape(len(part.rows), -1)
+            for sample, part in zip(samples, (fit, test), strict=True)
         )
         self._steps = _coefficients(fit.causes, self._fitted)
 
     def effects(self, free: np.ndarray, rng: np.random.Generator) -> list[Erasure | None]:
         """How far the classes move when each concept alone is flipped."""
         rows = rng.permutation(len(self._hidden))[:_MOST_CONCEPT_IMAGES]
-        found: list[Erasure | None] = [None] * len(free)
+        erasures: list[Erasure | None] = [None] * len(free)
 
         def probabilities(moves: np.ndarray | float) -> np.ndarray:
-            return self._schema.class_probabilities(self._split.scores(self._hidden[rows] + moves))
+            return self._schema.class_probabilities(self._cut.scores(self._hidden[rows] + moves))
 
         before = probabilities(0.0)
         for column in track(np.flatnonzero(free).tolist(), "Editing concepts"):
             moves = np.outer(1 - 2 * self._test.concepts[rows, column], self._steps[column])
             effect, control = (
-                share(np.abs(probabilities(own) - before).max(axis=1), self._test.clusters[rows])
-                for own in (moves, _at_random(moves, rng))
+                share(np.abs(probabilities(option) - before).max(axis=1), self._test.clusters[rows])
+                for option in (moves, _at_random(moves, rng))
             )
-            found[column] = {"effect": effect, "control": control}
-        return found
+            erasures[column] = {"effect": effect, "control": control}
+        return erasures
 
     def _donors(self, entailed: np.ndarray, free: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """The most alike of those drawn, since the changes that tell most are those of a detail."""
-        concepts, predicted = self._test.concepts, self._schema.predicted(self._split.scores(self._hidden))
+        concepts, predicted = self._test.concepts, self._schema.predicted(self._cut.scores(self._hidden))
         candidates, fit = possible_donors(entailed, self._schema, predicted, seed)
         fixed = patterns(concepts[:, np.flatnonzero(~free)])
         fit &= fixed[candidates] == fixed
-        distances = np.stack([(concepts[own] != concepts).sum(axis=1) for own in candidates])
+        distances = np.stack([(concepts[donors] != concepts).sum(axis=1) for donors in candidates])
         nearest = np.where(fit, distances, np.inf).argmin(axis=0)
         return candidates[nearest, np.arange(len(concepts))], np.asarray(fit.any(axis=0))
 
@@ -170,14 +169,21 @@ class _Editor:
         )
         return [
             followed(
-                entailed, self._schema.predicted(self._split.scores(start + own)), donors, tried, self._test.clusters
+                entailed, self._schema.predicted(self._cut.scores(start + option)), donors, tried, self._test.clusters
             )
-            for own in options
+            for option in options
         ]
 
 
-def activation_edits(explainer: Explainer, untrained: Tapped | None, fit: Sample, test: Sample, seed: int) -> Edited:
-    """Only for a classifier that has no conceptual neurons to set. Without `untrained`, just the rate is measured.
+def edited_follow_rate(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> Estimate | None:
+    """The rate alone, without the controls that take longest."""
+    return activation_edits(explainer, None, fit, test, seed, each_concept=False).follow_rate
+
+
+def activation_edits(
+    explainer: Explainer, untrained: Classifier | None, fit: Sample, test: Sample, seed: int, each_concept: bool = True
+) -> Edited:
+    """Only for a classifier that has no conceptual neurons to set.
 
     The regression is on all the concepts that the data labels, whether or not the explainer has them.
     """
@@ -188,27 +194,27 @@ def activation_edits(explainer: Explainer, untrained: Tapped | None, fit: Sample
         return Edited(None, None, effects)
     if not (free := _varies_within_classes(*_known(fit, [], len(fit.data), rng)[1:3])).any():
         return Edited(None, controls | {"advice": _FIXED}, effects)
-    if (path := cut_layer(network, test.data.images[:2])) is None:
+    if (cut := find_cut(network.classifier, explainer.schema, test.data.images[:2])) is None:
         return Edited(None, controls | {"advice": _UNCUT}, effects)
 
-    others, most = _other_concepts(explainer, fit, test), _MOST_VALUES // math.prod(network.tapped.shapes[path])
+    others, most = _other_concepts(explainer, fit, test), _MOST_VALUES // math.prod(cut.shape)
     fitting, moved = _known(fit, others, most, rng), _known(test, others, min(most, _MOST_IMAGES), rng)
     entailed = entailed_labels(explainer.ontology, explainer.concepts, moved.concepts[:, :count], explainer.classes)[0]
 
-    def editor(tapped: Tapped) -> _Editor:
-        return _Editor(SplitNetwork(network, tapped, path), explainer.schema, (fit, test), fitting, moved)
+    def editor(classifier: Classifier) -> _Editor:
+        return _Editor(Cut(classifier, cut.layer), explainer.schema, (fit, test), fitting, moved)
 
-    trained = editor(network.tapped)
-    found, at_random, generous = trained.follow_rates(entailed, free, seed)
-    effects = trained.effects(free, rng) if untrained else effects
-    controls.update({"layer": path, "random_directions": at_random, "without_class": generous})
-    if found is None or generous is None:
+    trained = editor(network.classifier)
+    rate, at_random, generous = trained.follow_rates(entailed, free, seed)
+    effects = trained.effects(free, rng) if each_concept else effects
+    controls.update({"layer": cut.layer, "random_directions": at_random, "without_class": generous})
+    if rate is None or generous is None:
         return Edited(None, controls | {"advice": _UNPAIRED}, effects)
     controls["untrained"] = editor(untrained).follow_rates(entailed, free, seed)[0] if untrained else None
     # Where a class is a sum of concepts, the regression can only guess which moves the activations. A shortcut then
     # gets a third of the move at most, so a high rate still counts. A low one might be the guess's fault.
     classes = fitting.classes[:, fitting.classes.var(axis=0) > 0]
     tangled = (_freedom(classes, fitting.concepts) < _LEAST_FREEDOM).any()
-    if tangled and generous["value"] - found["value"] > _AGREEMENT:
+    if tangled and generous["value"] - rate["value"] > _AGREEMENT:
         return Edited(None, controls | {"advice": _TANGLED}, [None] * count)
-    return Edited(found, controls, effects)
+    return Edited(rate, controls, effects)

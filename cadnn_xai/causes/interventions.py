@@ -5,7 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from ..backends.keras.batching import as_graph, in_batches
+from ..backends.batching import in_batches
 from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
 from ..io.storage import take
@@ -35,7 +35,7 @@ def possible_donors(
     """(tries, N): other images drawn for each image, and whether their concepts entail other classes than it has."""
     decided = (entailed == 1).any(axis=1) | (not schema.exclusive)
     candidates = np.random.default_rng(seed).integers(len(entailed), size=(_DONORS_TRIED, len(entailed)))
-    return candidates, np.stack([(entailed[own] == ~predicted).any(axis=1) & decided[own] for own in candidates])
+    return candidates, np.stack([(entailed[drawn] == ~predicted).any(axis=1) & decided[drawn] for drawn in candidates])
 
 
 def followed(
@@ -43,8 +43,8 @@ def followed(
 ) -> Estimate | None:
     """Results go together by the image that gives and by the one that takes. The wider interval counts."""
     hits = ~(entailed[donors] == ~moved).any(axis=1)[tried]
-    found = filter(None, (share(hits, own[tried]) for own in (clusters[donors], clusters)))
-    return max(found, key=lambda own: own["high"] - own["low"], default=None)
+    estimates = filter(None, (share(hits, grouping[tried]) for grouping in (clusters[donors], clusters)))
+    return max(estimates, key=lambda estimate: estimate["high"] - estimate["low"], default=None)
 
 
 def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = slice(None)) -> Estimate | None:
@@ -57,7 +57,9 @@ def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = 
     donors, tried = candidates[fit.argmax(axis=0), np.arange(len(entailed))], np.asarray(fit.any(axis=0))
     overrides = np.full(test.concept_labels.shape, np.nan, np.float32)
     overrides[:, columns] = test.outputs["concepts"][donors, columns]
-    moved = explainer.schema.predicted(in_batches(explainer.intervened, test.data.images, overrides)["classes"])
+    moved = explainer.schema.predicted(
+        in_batches(explainer.network.outputs, test.data.images, overrides[:, None])["classes"]
+    )
     return followed(entailed, moved, donors, tried, test.clusters)
 
 
@@ -66,7 +68,7 @@ def flip_rates(explainer: Explainer, test: Sample, columns: Sequence[int]) -> li
     rows = np.arange(len(test.data))[:: -(-len(test.data) // _MOST_FLIPPED)]
     overrides = np.full((len(rows), len(columns), len(explainer.concepts)), np.nan, np.float32)
     overrides[:, range(len(columns)), columns] = ~test.observed[rows][:, columns]
-    scores = in_batches(as_graph(explainer.network.outputs), take(test.data.images, rows), overrides)["classes"]
+    scores = in_batches(explainer.network.outputs, take(test.data.images, rows), overrides)["classes"]
     predicted = explainer.schema.predicted(scores).reshape(len(rows), len(columns), -1)
     return [share(changed, test.clusters[rows]) for changed in (predicted != test.predicted[rows, None]).any(axis=2).T]
 
@@ -77,12 +79,12 @@ def intervention_curve(explainer: Explainer, test: Sample, seed: int) -> list[Cu
     ranks = np.random.default_rng(seed).random(test.concept_labels.shape).argsort(axis=1)
     steps = np.unique(np.linspace(0, count, _MOST_CURVE_POINTS).round().astype(int)).tolist()
     overrides = np.stack([np.where(ranks < step, test.concept_labels, np.nan) for step in steps], axis=1)
-    scores = in_batches(as_graph(explainer.network.outputs), test.data.images, overrides, title="Correcting concepts")
+    scores = in_batches(explainer.network.outputs, test.data.images, overrides, title="Correcting concepts")
     predicted = explainer.schema.predicted(scores["classes"]).reshape(len(overrides), len(steps), -1)
     right = (predicted == test.class_labels[:, None]).all(axis=2)[test.judged]
     return [
-        {"corrected": step, "accuracy": share(own, test.clusters[test.judged])}
-        for step, own in zip(steps, right.T, strict=True)
+        {"corrected": step, "accuracy": share(hits, test.clusters[test.judged])}
+        for step, hits in zip(steps, right.T, strict=True)
     ]
 
 

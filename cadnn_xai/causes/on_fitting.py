@@ -1,21 +1,47 @@
-"""The follow rate that a new explainer's explanations give, from images that it was not trained on."""
+"""The last step of every method: make the explainer, with what a few tests on its held-out images show."""
 
+from dataclasses import replace
+
+from ..backends.network import Network
 from ..data.dataset import ConceptDataset
+from ..data.edits.pairs import EditTests
+from ..explainer import evidence
 from ..explainer.explainer import Explainer
+from ..explainer.familiarity import Familiarity
+from ..explainer.graft import GraftNetwork
+from ..explainer.provenance import Provenance
+from ..explainer.responses import find_unseen
 from ..logic.justify.evidence import EDITED, SET
-from .activation_edits import activation_edits
+from ..logic.justify.justifier import Justifier
+from ..manifest import Settings
+from ..scores import Schema
+from .activation_edits import edited_follow_rate
 from .interventions import follow_rate
 from .sample import Sample
 
 _MOST_IMAGES = 1_000
 
 
-def with_follow_rate(explainer: Explainer, train: ConceptDataset, held: ConceptDataset) -> Explainer:
-    if not explainer.concepts:
-        return explainer
-    seed = explainer.settings["seed"]
-    test = Sample.of(explainer, held.at_most(_MOST_IMAGES, seed))
-    if explainer.network.levels:
-        return explainer.following(follow_rate(explainer, test, seed), SET)
-    fit = Sample.of(explainer, train.at_most(_MOST_IMAGES, seed))
-    return explainer.following(activation_edits(explainer, None, fit, test, seed).follow_rate, EDITED)
+def tested_explainer(
+    network: Network,
+    schema: Schema,
+    settings: Settings,
+    provenance: Provenance,
+    familiarity: Familiarity | None,
+    train: ConceptDataset,
+    held: ConceptDataset,
+    edit_tests: EditTests,
+) -> Explainer:
+    """The network was not trained on `held`."""
+    justifier = Justifier.of(train.ontology, schema, defers=isinstance(network, GraftNetwork))
+    explainer = Explainer(network, justifier, settings, provenance, familiarity)
+    justifier = evidence.after_fitting(justifier, find_unseen(explainer.predict, schema.concepts, edit_tests))
+    if schema.concepts:
+        seed = settings["seed"]
+        test = Sample.of(explainer, held.at_most(_MOST_IMAGES, seed))
+        if network.levels:
+            justifier = evidence.following(justifier, follow_rate(explainer, test, seed), SET)
+        else:
+            fit = Sample.of(explainer, train.at_most(_MOST_IMAGES, seed))
+            justifier = evidence.following(justifier, edited_follow_rate(explainer, fit, test, seed), EDITED)
+    return replace(explainer, justifier=justifier)

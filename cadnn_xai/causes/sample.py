@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backends.keras.batching import in_batches
+from ..backends.batching import in_batches
 from ..data.dataset import ConceptDataset
 from ..data.sampling import clusters_of
 from ..explainer.explainer import Explainer
@@ -16,12 +16,6 @@ from ..scores import Scores
 def patterns(rows: np.ndarray) -> np.ndarray:
     """A string for each row of labels or predictions, the same for equal rows."""
     return np.array(["".join(map(str, row)) for row in np.nan_to_num(rows, nan=2).astype(int).tolist()])
-
-
-def standardiser(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's centre and scale. The scale has a floor, or a seldom-firing neuron would shout."""
-    variance = features.var(axis=0)
-    return features.mean(axis=0), np.sqrt(variance + 0.01 * variance.mean() + 1e-12)
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class Sample:
         cls, explainer: Explainer, data: ConceptDataset, reading: str | None = None, time_limit: float = TIME_LIMIT
     ) -> "Sample":
         labels = data.labels(explainer.classes), data.labels(explainer.concepts)
-        outputs = explainer.schema.scores(in_batches(explainer.forward, explainer.pixels(data.images)))
+        outputs = explainer.schema.scores(in_batches(explainer.outputs, explainer.pixels(data.images)))
         observed = explainer.justifier.read(outputs, reading=reading, time_limit=time_limit)
         return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, observed)
 

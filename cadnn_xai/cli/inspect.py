@@ -58,16 +58,16 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
 
 def _model(path: Path, source: "Source", unsafe: bool) -> Described:
     model, source = model_for(path, source, unsafe)
+    from ..backends.features import feature_count, is_pooled
     from ..backends.keras.adapting import with_own_inputs
-    from ..backends.keras.classifiers import tap
-    from ..backends.keras.tapping import feature_count, is_pooled
+    from ..backends.keras.classifier import KerasClassifier
 
     shape = [own or usual for own, usual in zip(source.image_shape or (), (224, 224, 3), strict=True)]
-    tapped = tap(with_own_inputs(model, shape, "none"), shape, "none")
-    chosen = tapped.default_layers()
+    classifier = KerasClassifier.of(with_own_inputs(model, shape, "none"), shape)
+    chosen = classifier.default_layers()
     layers = [
         {"path": path, "shape": own, "features": feature_count(own, is_pooled(own, "auto")), "default": path in chosen}
-        for path, own in tapped.shapes.items()
+        for path, own in classifier.layers.items()
     ]
     rows = [
         [

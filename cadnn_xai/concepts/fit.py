@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import keras
 import numpy as np
 
-from ..backends.keras.settings import keras_defaults
-from ..backends.keras.tapping import POOLINGS
-from ..causes.on_fitting import with_follow_rate
+from ..backends.classifier import Classifier
+from ..backends.doors import post_hoc_network
+from ..backends.features import POOLINGS, LayerFeatures
+from ..backends.network import describing_layer
+from ..backends.opening.settling import Opened, open_classifier
+from ..causes.on_fitting import tested_explainer
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing, EditTests
@@ -18,17 +20,18 @@ from ..data.requirements import check_datasets, learnable_concepts, require_both
 from ..errors import InputError, listing, require_choice, require_positive, require_seed, warn
 from ..estimates import balanced_accuracy
 from ..explainer.explainer import Explainer
+from ..explainer.familiarity import Familiarity
 from ..explainer.provenance import Provenance
+from ..fitting.mappings import MappingNetwork, Mappings
 from ..io.files import PathLike
 from ..manifest import MappingSettings, Settings
-from ..observations import THRESHOLD
 from ..scores import Schema
-from ..training.loop import log_device
 from .features import FeatureSpace
-from .mapping import PAPER_SHAPES, Examples, MappingNetwork, keras_mappings
-from .network import PostHocNetwork
-from .opening import Frozen, open_classifier
-from .procedures import PROCEDURES, fast, paper, probabilities
+from .mapping import PAPER_SHAPES, Examples
+from .procedures import PROCEDURES, fast, paper, present
+
+if TYPE_CHECKING:
+    import keras
 
 _MOST_VALIDATION_VALUES = 50_000_000
 _CHOOSING_SHARE = 0.2
@@ -69,9 +72,10 @@ class MappingOptions:
 
 
 class Mapped(NamedTuple):
-    """Fitted mapping networks. `features` has the last layer's for the two parts, if those were read."""
+    """Fitted mapping networks. `features` describes the images of the two parts, if that layer was read."""
 
-    network: PostHocNetwork
+    mappings: Mappings
+    readings: list[LayerFeatures]
     schema: Schema
     settings: Settings
     provenance: Provenance
@@ -81,18 +85,19 @@ class Mapped(NamedTuple):
     features: list[np.ndarray]
 
 
-def check_mappable(data: ConceptDataset, validation: ConceptDataset | None) -> None:
+def mappable(data: ConceptDataset, validation: ConceptDataset | None) -> ConceptDataset:
+    """The data, with the concepts that can be learnt."""
     check_datasets(data, validation)
     if not data.concepts:
         raise InputError("The data has no concepts to map. Add a column of labels for each.")
-    learnable_concepts(data)
+    return data.select(concepts=learnable_concepts(data))
 
 
 def _labelled_parts(
     data: ConceptDataset, validation: ConceptDataset | None, seed: int
 ) -> tuple[ConceptDataset, ConceptDataset]:
     """The images with concept labels, for training and for validation, with the concepts that can be learnt."""
-    labelled = _labelled(data.select(concepts=learnable_concepts(data)))
+    labelled = _labelled(data)
     warn_of_doubts(labelled)
     train, held = labelled.split(0.2, seed=seed) if validation is None else (labelled, _labelled(validation))
     concepts = learnable_concepts(train)  # a concept's only example may have gone to the other part
@@ -104,27 +109,29 @@ def _labelled_parts(
 
 def _described(
     mapping: MappingNetwork,
-    present: np.ndarray,
+    seen: np.ndarray,
     labels: np.ndarray,
     group: np.ndarray | None,
     count: int,
     neurons: dict[str, list[int]] | None,
 ) -> MappingSettings:
-    """`present` is where the saved, calibrated network finds the concept among the validation images."""
-    found = balanced_accuracy(present, labels, group)
-    plain = float(np.mean((present == labels)[~np.isnan(labels)]))
+    """`seen` is where the saved, calibrated network finds the concept among the validation images."""
+    balanced = balanced_accuracy(seen, labels, group)
+    plain = float(np.mean((seen == labels)[~np.isnan(labels)]))
     return {
         "hidden": mapping.hidden,
         "epochs": mapping.epochs,
-        "validation_balanced_accuracy": found["value"] if found else plain,
-        "validation_interval": (found["low"], found["high"]) if found else (0.0, 1.0),
+        "validation_balanced_accuracy": balanced["value"] if balanced else plain,
+        "validation_interval": (balanced["low"], balanced["high"]) if balanced else (0.0, 1.0),
         "feature_count": count,
         "neurons": neurons,
     }
 
 
 def _warn_if_unsure(mappings: Mapping[str, MappingSettings], held: ConceptDataset) -> None:
-    unsure = [name for name, own in mappings.items() if np.ptp(own["validation_interval"]) > _WIDEST_USEFUL_INTERVAL]
+    unsure = [
+        name for name, mapping in mappings.items() if np.ptp(mapping["validation_interval"]) > _WIDEST_USEFUL_INTERVAL
+    ]
     if unsure:
         groups = "" if held.group is None else f" in {len(np.unique(held.group)):,} groups"
         warn(
@@ -134,58 +141,53 @@ def _warn_if_unsure(mappings: Mapping[str, MappingSettings], held: ConceptDatase
 
 
 def map_concepts(
-    frozen: Frozen, data: ConceptDataset, validation: ConceptDataset | None, options: MappingOptions
+    opened: Opened, data: ConceptDataset, validation: ConceptDataset | None, options: MappingOptions
 ) -> Mapped:
-    """The data must be as `open_classifier` gave it."""
+    """The data must have been through `mappable` and `open_classifier`."""
     seed, reduce = options.seed, options.reduce
     train, held = _labelled_parts(data, validation, seed)
     editing, concepts = Editing(train, options.edit, options.pairs), train.concepts
-    space = FeatureSpace(frozen.tapped, options.layers, options.pooling)
+    space = FeatureSpace(opened.classifier, options.layers, options.pooling)
     unedited = train, held.at_most(_MOST_VALIDATION_VALUES // space.width, seed)
     train, held, edit_tests = editing.to_learn(unedited[0], editing.linked(unedited[1]), seed)
     # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
     parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
     require_both_sides(concepts, parts[0].concept_labels)
-    log_device()
-    features, mean, scale = space.read([part.images for part in parts], frozen.preprocessing, options.ray)
+    features, mean, scale = space.read([part.images for part in parts], options.ray)
     fitting, *choosing, scoring = (
-        Examples(own, part.concept_labels) for own, part in zip(features, parts, strict=True)
+        Examples(vectors_of_part, part.concept_labels) for vectors_of_part, part in zip(features, parts, strict=True)
     )
     if options.procedure == "paper" or reduce:
         reduction = (choosing[0], list(space.sizes.values()), options.max_features or space.width) if reduce else None
         groups, chosen = [], paper(fitting, scoring, options.shapes, reduction, seed)
     else:
         groups = exclusive_groups(data.ontology, concepts, np.vstack([train.concept_labels, held.concept_labels]))
-        chosen = [(np.arange(space.width), own) for own in fast(fitting, scoring, groups, options.shapes, seed)]
+        chosen = [(np.arange(space.width), network) for network in fast(fitting, scoring, groups, options.shapes, seed)]
 
     networks, kept = [mapping for _, mapping in chosen], np.unique(np.concatenate([columns for columns, _ in chosen]))
-    network = PostHocNetwork(
-        data.images.shape[1:],
-        classifier=frozen.tapped,
-        mappings=keras_mappings(networks, groups, kept, mean, scale),
-        preprocessing=frozen.preprocessing,
-        readings=space.narrowed(kept) if reduce else space.layers,
-    )
-    present = probabilities(networks, groups, scoring.features) >= THRESHOLD
-    mappings = {
-        name: _described(mapping, own, labels, held.group, len(columns), space.by_layer(columns) if reduce else None)
-        for name, (columns, mapping), own, labels in zip(concepts, chosen, present.T, scoring.labels.T, strict=True)
-    }
-    _warn_if_unsure(mappings, unedited[1])
-    named_groups = tuple(tuple(concepts[column] for column in own.columns) for own in groups)
-    schema = Schema(data.classes, concepts, frozen.class_scores, groups=named_groups)
-    settings = Settings(seed=seed, preprocessing=frozen.preprocessing, layers=space.sizes, mappings=mappings)
+    mappings = Mappings([network.narrowed(kept) for network in networks], groups, mean[kept], scale[kept])
+    seen, described = present(networks, groups, scoring.features), {}
+    for column, (columns, network) in enumerate(chosen):
+        neurons = space.by_layer(columns) if reduce else None
+        described[concepts[column]] = _described(
+            network, seen[:, column], scoring.labels[:, column], held.group, len(columns), neurons
+        )
+    _warn_if_unsure(described, unedited[1])
+    named_groups = tuple(tuple(concepts[column] for column in group.columns) for group in groups)
+    schema = Schema(data.classes, concepts, opened.class_scores, groups=named_groups)
+    settings = Settings(seed=seed, preprocessing=opened.preprocessing, layers=space.sizes, mappings=described)
     settings["procedure"] = "paper" if reduce else options.procedure
     # Where the layer that familiarity needs was read above, the classifier need not run again.
-    known = features if network.last_layer in space.layers and not reduce else []
-    described = [space.of_layer(network.last_layer, own, mean, scale) for own in known]
-    provenance = Provenance.of((train, held), frozen.listed_classes)
-    return Mapped(network, schema, settings, provenance, *unedited, edit_tests, described)
+    describing = describing_layer(opened.classifier)
+    known = features if describing in space.readings and not reduce else []
+    vectors = [space.of_layer(describing, part, mean, scale) for part in known]
+    readings = space.narrowed(kept) if reduce else space.readings
+    provenance = Provenance.of((train, held), opened.listed_classes)
+    return Mapped(mappings, readings, schema, settings, provenance, *unedited, edit_tests, vectors)
 
 
-@keras_defaults()
 def fit_mappings(
-    model: "keras.Model | PathLike",
+    model: "keras.Model | Classifier | PathLike",
     data: ConceptDataset,
     *,
     validation: ConceptDataset | None = None,
@@ -211,7 +213,7 @@ def fit_mappings(
     from the model and the class labels, unless they were stated. What the labels refute is refused.
 
     Args:
-        model: a Keras model, or its file. It is copied, and never modified.
+        model: a Keras model or its file, which is copied and never modified. Or any `Classifier`.
         validation: images for early stopping, choices and calibration. By default a fifth of the labelled ones.
         edit, pairs: as in `evaluate`. The edited copies are learnt from, and a concept that still does not respond
             to them is refuted.
@@ -238,13 +240,16 @@ def fit_mappings(
     <Explainer (post-hoc): Top, Bottom, Shoe, Bag; 10 concepts>
     """
     options = MappingOptions(edit, pairs, layers, pooling, shapes, procedure, reduce, max_features, ray, seed)
-    check_mappable(data, validation)
-    frozen, data, validation = open_classifier(
+    data = mappable(data, validation)
+    opened, data, validation = open_classifier(
         model, data, validation, preprocessing=preprocessing, class_scores=class_scores, model_output=model_output,
         custom_objects=custom_objects, safe_mode=safe_mode, layers=layers,
     )  # fmt: skip
-    mapped = map_concepts(frozen, data, validation, options)
+    mappings, readings, schema, settings, provenance, train, held, edit_tests, features = map_concepts(
+        opened, data, validation, options
+    )
+    network = post_hoc_network(opened.classifier, mappings, readings)
     # With validation images of the user's own, all the others show what is familiar, labelled or not.
-    if validation is not None and len(data) > len(mapped.train):
-        return with_follow_rate(Explainer.fitted(*mapped._replace(train=data, features=[])), mapped.train, mapped.held)
-    return with_follow_rate(Explainer.fitted(*mapped), mapped.train, mapped.held)
+    familiar, known = (data, []) if validation is not None and len(data) > len(train) else (train, features)
+    familiarity = Familiarity.of(network, familiar, held, seed, known)
+    return tested_explainer(network, schema, settings, provenance, familiarity, train, held, edit_tests)

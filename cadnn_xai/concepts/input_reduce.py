@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..fitting.likelihood import balanced_weights
+from ..fitting.mappings import MappingNetwork
 from ..io.progress import log
-from .mapping import Examples, MappingNetwork, balanced_weights, train_mappings
+from .mapping import Examples, train_mappings
 
 PATIENCE = 8
 REMOVED_SHARE = 0.2
@@ -63,12 +65,9 @@ def _search(
 def _train_on(
     train: Examples, validation: Examples, wanted: Sequence[np.ndarray], hidden: Sequence[int], seed: int
 ) -> list[MappingNetwork]:
-    """Train on the wanted columns only. Their number is rounded up, so that few loops need compiling."""
-    width = train.features.shape[1]
-    used = np.unique(np.concatenate(wanted))
-    padded = min(width, 4 ** int(np.ceil(np.log2(max(len(used), 64)) / 2)))
-    columns = np.concatenate([used, np.setdiff1d(np.arange(width), used)[: padded - len(used)]])
-    masks = np.stack([np.isin(columns, own) for own in wanted])
+    """Train on the wanted columns only."""
+    width, columns = train.features.shape[1], np.unique(np.concatenate(wanted))
+    masks = np.stack([np.isin(columns, read) for read in wanted])
     narrow = [Examples(np.ascontiguousarray(part.features[:, columns]), part.labels) for part in (train, validation)]
     mappings = []
     for mapping in train_mappings(narrow[0], narrow[1], hidden, seed=seed, masks=masks):
@@ -91,11 +90,12 @@ def input_reduce(
         rounds += 1
         if rounds % 10 == 0:
             log.info("Input Reduce, round %d: %d of %d concepts done", rounds, len(results), len(searches))
-        for index, mapping in enumerate(_train_on(train, validation, wanted, hidden, seed)):
-            if index not in results:
-                try:
-                    wanted[index] = searches[index].send(mapping)
-                except StopIteration as finished:
-                    results[index] = finished.value
-                    wanted[index] = finished.value[0]
+        searching = [index for index in range(len(searches)) if index not in results]
+        parts = [Examples(part.features, part.labels[:, searching]) for part in (train, validation)]
+        trained = _train_on(parts[0], parts[1], [wanted[index] for index in searching], hidden, seed)
+        for index, mapping in zip(searching, trained, strict=True):
+            try:
+                wanted[index] = searches[index].send(mapping)
+            except StopIteration as finished:
+                results[index] = finished.value
     return [results[index] for index in range(len(searches))]

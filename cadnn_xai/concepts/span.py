@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .mapping import Examples, MappingNetwork, train_mappings
+from ..fitting.mappings import MappingNetwork
+from .mapping import Examples, train_mappings
 
 _MOST_IMAGES = 3_000
 _FIRST_GAIN = 0.1  # so few images never wear the random starting weights away
@@ -19,7 +20,7 @@ def train_in_span(train: Examples, validation: Examples, hidden: Sequence[int], 
         return train_mappings(train, validation, hidden, **options)
     gram = train.features @ train.features.T
     values, vectors = np.linalg.eigh(gram)
-    values, vectors = (own[..., values > 1e-5 * values[-1]] for own in (values, vectors))
+    values, vectors = (part[..., values > 1e-5 * values[-1]] for part in (values, vectors))
     # Every coordinate mixes all the principal components. On a weak one alone, Adam would take full steps after noise.
     mixing = (vectors / np.sqrt(values * width / count)) @ vectors.T
     parts = (
@@ -27,6 +28,6 @@ def train_in_span(train: Examples, validation: Examples, hidden: Sequence[int], 
         Examples(validation.features @ train.features.T @ mixing, validation.labels),
     )
     return [
-        replace(own, weights=[train.features.T @ (mixing @ own.weights[0]), *own.weights[1:]])
-        for own in train_mappings(*parts, hidden, first_gain=_FIRST_GAIN, **options)
+        replace(network, weights=[train.features.T @ (mixing @ network.weights[0]), *network.weights[1:]])
+        for network in train_mappings(*parts, hidden, first_gain=_FIRST_GAIN, **options)
     ]

@@ -10,8 +10,6 @@ from dataclasses import asdict
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypedDict
 
-import numpy as np
-
 from ..data.readers.decoding import FULL_WHITE
 from ..data.readers.images import as_places, walk_images
 from ..errors import InputError, require_choice
@@ -52,9 +50,8 @@ def _fingerprint(explainer: "Explainer") -> str:
     described = (asdict(explainer.schema), ontology.axiom_texts(), ontology.aliases, network.describe())
     rest = explainer.image_shape, explainer.provenance.resize, explainer.justifier.evidence
     digest = hashlib.sha256(json.dumps([described, rest], sort_keys=True).encode())
-    for name in sorted(network.models):
-        for weights in network.models[name].get_weights():
-            digest.update(np.asarray(weights).tobytes())
+    for weights in network.weights():
+        digest.update(weights.tobytes())
     return digest.hexdigest()
 
 

@@ -5,48 +5,40 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import tensorflow as tf
 
-from ..backends.keras.batching import as_graph, in_batches, on_images, with_fixed_weights
+from ..backends.batching import in_batches
+from ..backends.network import Network
 from ..data.dataset import ConceptDataset, Images, as_images
-from ..data.edits.pairs import EditTests
 from ..data.readers.images import find_images, read_images
 from ..data.readers.rereading import read_again
 from ..data.requirements import require_full_range
 from ..errors import InputError, listing, raise_all
-from ..estimates import Estimate
-from ..io.files import PathLike, staged
+from ..io.files import PathLike
 from ..io.progress import track
-from ..io.storage import Array, take
+from ..io.storage import Array
 from ..logic.justify.explanation import Explanation
 from ..logic.justify.inquiry import TIME_LIMIT
 from ..logic.justify.justifier import Justifier
 from ..logic.justify.ontology import Ontology
-from ..manifest import MANIFEST, SavedExplainer, Settings, read_manifest, write_manifest
+from ..manifest import Settings
 from ..scores import UNFAMILIARITY, Schema, Scores
-from . import answer_files, evidence, streaming
-from .familiarity import FEWEST_HELD, FILE, MOST_HELD, MOST_REFERENCES, Familiarity
-from .network import Network, read_network
+from . import answer_files, evidence, saving, streaming
+from .familiarity import Familiarity
 from .occlusion import object_maps, patch_and_stride
 from .overrides import Interventions, overrides_for
 from .provenance import Provenance
-from .responses import find_unseen
 
 _OUTPUTS = ("classes", "concepts")
 ImageSource = Images | PathLike | Sequence[PathLike]
 
 
-def _served(outputs: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: outputs[key] for key in (*_OUTPUTS, UNFAMILIARITY) if key in outputs}
-
-
+@dataclass(frozen=True, eq=False, repr=False)
 class Explainer:
     """Made by `fit_mappings`, `fit_cadnn` or `Explainer.load`. One can be shared between threads, and pickled.
 
@@ -69,73 +61,38 @@ class Explainer:
     'justified'
     """
 
-    def __init__(
-        self,
-        network: Network,
-        justifier: Justifier,
-        settings: Settings,
-        provenance: Provenance,
-        familiarity: Familiarity | None,
-    ) -> None:
-        self.network, self.justifier, self.settings = network, justifier, settings
-        self.provenance, self.familiarity = provenance, familiarity
-        self.schema, self.classes, self.concepts = justifier.schema, justifier.classes, justifier.concepts
-        self.ontology: Ontology = justifier.ontology
-        self.image_shape = network.image_shape
-        outputs = with_fixed_weights(self._outputs, network.models.values())
-        self.forward = on_images(outputs, self.image_shape)
-        overrides_spec = tf.TensorSpec((None, len(self.concepts)), tf.float32)
-        self.intervened = as_graph(outputs, input_signature=[*self.forward.input_signature, overrides_spec])
+    network: Network
+    justifier: Justifier
+    settings: Settings
+    provenance: Provenance
+    familiarity: Familiarity | None
 
-    @classmethod
-    def fitted(
-        cls,
-        network: Network,
-        schema: Schema,
-        settings: Settings,
-        provenance: Provenance,
-        train: ConceptDataset,
-        held: ConceptDataset,
-        edit_tests: EditTests,
-        features: Sequence[np.ndarray] = (),
-    ) -> Self:
-        """The last step of every method. The network was not trained on `held`.
+    @property
+    def schema(self) -> Schema:
+        return self.justifier.schema
 
-        `features` is the network's output of that name for `train` and for `held`, if the method has them already.
-        """
-        familiarity = None
-        if schema.concepts and len(held) >= FEWEST_HELD:
-            rows = train.rows_at_most(MOST_REFERENCES, settings["seed"]), held.rows_at_most(MOST_HELD, settings["seed"])
-            images = take(train.images, rows[0]), take(held.images, rows[1])
-            read = on_images(lambda images: network.outputs(images)["features"], network.image_shape)
-            chosen = map(take, features, rows) if features else (in_batches(read, own) for own in images)
-            familiarity = Familiarity.of(images, *map(np.asarray, chosen))
-        explainer = cls(
-            network,
-            Justifier.of(train.ontology, schema, defers=network.kind == "graft"),
-            settings,
-            provenance,
-            familiarity,
-        )
-        unseen = find_unseen(explainer.predict, schema.concepts, edit_tests)
-        return explainer._knowing(evidence.after_fitting(explainer.justifier, unseen))
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.schema.classes
 
-    def _knowing(self, justifier: Justifier) -> Self:
-        informed = object.__new__(type(self))  # which keeps the graphs that have been traced
-        vars(informed).update(vars(self), justifier=justifier)
-        return informed
+    @property
+    def concepts(self) -> tuple[str, ...]:
+        return self.schema.concepts
 
-    def following(self, rate: Estimate | None, method: str) -> Self:
-        """A copy whose explanations give this follow rate, if there is one."""
-        return self._knowing(evidence.following(self.justifier, rate, method))
+    @property
+    def ontology(self) -> Ontology:
+        return self.justifier.ontology
+
+    @property
+    def image_shape(self) -> tuple[int, ...]:
+        return self.network.classifier.image_shape
 
     @cached_property
     def fingerprint(self) -> str:
         """The same for explainers that give the same scores under the same names, whatever tests they have had."""
         digest = hashlib.sha256(json.dumps([asdict(self.schema), self.network.describe()], sort_keys=True).encode())
-        for name in sorted(self.network.models):
-            for weights in self.network.models[name].get_weights():
-                digest.update(np.asarray(weights).tobytes())
+        for weights in self.network.weights():
+            digest.update(weights.tobytes())
         return digest.hexdigest()[:32]
 
     def with_evidence(self, audit: Mapping[str, Any]) -> Self:
@@ -145,7 +102,7 @@ class Explainer:
         """
         if not isinstance(audit, Mapping) or audit.get("fingerprint") != self.fingerprint:
             raise InputError("This is no audit of this explainer. Give what `evaluate` returned for it.")
-        return self._knowing(evidence.after_audit(self.justifier, audit))
+        return replace(self, justifier=evidence.after_audit(self.justifier, audit))
 
     def as_read(self, data: ConceptDataset) -> ConceptDataset:
         """The data with its files read as the explainer's own were."""
@@ -162,13 +119,11 @@ class Explainer:
         rescaled.white_level = white_level
         return read_again(rescaled, self.image_shape, resize)
 
-    def _outputs(self, images: tf.Tensor, overrides: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
-        found = self.network.outputs(images, overrides)
-        features = found.pop("features")
-        return found | ({UNFAMILIARITY: self.familiarity.distances(images, features)} if self.familiarity else {})
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.network, self.justifier, self.settings, self.provenance, self.familiarity)
+    def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        """For one batch of pixels: what `predict` gives, and any `free` neurons."""
+        outputs = self.network.outputs(images, None if overrides is None else overrides[:, None])
+        features = outputs.pop("features")
+        return outputs | ({UNFAMILIARITY: self.familiarity.distances(images, features)} if self.familiarity else {})
 
     def __repr__(self) -> str:
         return f"<Explainer ({self.network.kind}): {listing(self.classes)}; {len(self.concepts)} concepts>"
@@ -207,11 +162,9 @@ class Explainer:
         pixels = self.pixels(images)
         if not len(pixels):
             return self.schema.scores({key: np.empty((0, len(getattr(self, key))), np.float32) for key in _OUTPUTS})
-        if intervene:
-            found = in_batches(self.intervened, pixels, self.overrides(intervene, len(pixels)))
-        else:
-            found = in_batches(self.forward, pixels)
-        return self.schema.scores(_served(found))
+        outputs = in_batches(self.outputs, pixels, *([self.overrides(intervene, len(pixels))] if intervene else []))
+        outputs.pop("free", None)
+        return self.schema.scores(outputs)
 
     def explain(
         self,
@@ -254,50 +207,15 @@ class Explainer:
             maps[index] = object_maps(self.predict, pixels[index], patch, stride)
         return dict(zip(_OUTPUTS, np.split(maps, [len(self.classes)], axis=1), strict=True))
 
-    def _manifest(self, folder: Path) -> SavedExplainer:
-        return {
-            **self.justifier.write(folder),
-            "image_shape": self.image_shape,
-            **self.provenance.describe(),
-            "seed": self.settings["seed"],
-            "settings": self.settings,
-            "versions": {name: version(name) for name in ("cadnn-xai", "keras", "numpy")}
-            | {"tensorflow": tf.__version__},
-        }
-
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a folder that `Explainer.load` reads. `force` allows one that already holds files."""
-        with staged(path, force) as draft:
-            if self.familiarity:
-                self.familiarity.write(draft)
-            self.provenance.write(draft)
-            write_manifest(draft, {"network": self.network.write(draft), **self._manifest(draft)})
+        saving.save(self, path, force)
 
     @classmethod
     def load(cls, path: PathLike, *, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> Self:
         """Read a saved explainer. The options are Keras's, for a classifier with code of its own."""
-        folder = Path(path)
-        manifest = read_manifest(folder)
-        if "network" not in manifest:
-            raise InputError(f"{folder}: is an export, for serving. Give the explainer that it was exported from.")
-        network = read_network(folder, manifest["network"], manifest["image_shape"], custom_objects, safe_mode)
-        familiarity = Familiarity.read(folder) if FILE in manifest["files"] else None
-        justifier = Justifier.from_manifest(folder, manifest)
-        return cls(network, justifier, manifest["settings"], Provenance.read(folder, manifest), familiarity)
+        return cls(*saving.load(Path(path), custom_objects, safe_mode))
 
     def export(self, path: PathLike, *, force: bool = False) -> None:
         """Write a SavedModel from `images` to `classes`, `concepts` and `unfamiliarity`, for `Justifier.load`."""
-        if (Path(path) / MANIFEST).is_file() and any(Path(path).glob("*.keras")):
-            raise InputError(
-                f"{path}: holds an explainer, whose manifest an export would replace. Name another folder."
-            )
-
-        def serve(images: tf.Tensor) -> dict[str, tf.Tensor]:
-            return _served(self._outputs(images))
-
-        module = tf.Module()
-        module.weights = [variable.value for model in self.network.models.values() for variable in model.variables]
-        module.serve = on_images(serve, self.image_shape)
-        with staged(path, force) as draft:
-            tf.saved_model.save(module, str(draft), signatures={"serving_default": module.serve})
-            write_manifest(draft, self._manifest(draft))
+        saving.export(self, path, force)

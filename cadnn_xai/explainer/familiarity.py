@@ -1,38 +1,47 @@
-"""Is an image unlike the training images? A joint reading can make something of anything, so this must be said."""
+"""Is an image unlike the training images? A joint reading can make something of anything, so this must be said.
+
+`xp` is NumPy, or the same functions for an export's graph.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-import tensorflow as tf
 
-from ..backends.keras.batching import in_batches, on_images
-from ..io.storage import Array
+from ..backends.batching import in_batches
+from ..backends.network import Network
+from ..data.dataset import ConceptDataset
+from ..io.storage import take
 
 FILE = "familiar.npz"
 # A user's classifier has often been trained on the held images too, and new ones lie further out than those do.
 _FLAGGED_SHARE = 0.02
 _NEIGHBOUR = 3
 _MARGIN = 0.25
-MOST_REFERENCES, MOST_HELD, FEWEST_HELD = 2_000, 2_000, 20
+_MOST_IMAGES, _FEWEST_HELD = 2_000, 20
 
 
-def looks(images: tf.Tensor) -> tf.Tensor:
+def looks(images: Any, xp: Any = np) -> Any:
     """Each channel's mean, deviation and roughness. A network can have learnt to ignore these, as it does noise."""
     height, width, channels = images.shape[1:]
-    rows = tf.reshape(images, (-1, height, width * channels))  # TensorFlow is slow along a last axis of three
+    rows = xp.reshape(xp.asarray(images, xp.float32), (-1, height, width * channels))  # a last axis of three is slow
+    by_channel = np.tile(np.eye(channels, dtype=np.float32), (width, 1))
 
-    def per_pixel(values: tf.Tensor) -> tf.Tensor:
-        columns = tf.reshape(tf.reduce_sum(values, 1), (tf.shape(values)[0], values.shape[2] // channels, channels))
-        return tf.reduce_sum(columns, 1) / (height * width)
+    def per_pixel(values: Any) -> Any:
+        return xp.sum(values, 1) @ by_channel[: values.shape[2]] / (height * width)
 
     mean = per_pixel(rows)
-    variance = per_pixel(tf.math.squared_difference(rows, tf.tile(mean, (1, width))[:, None]))
+    centred = rows - (mean @ by_channel.T)[:, None]
     down = rows[:, 1:] - rows[:, :-1]
     steps = down[:, :, channels:] - down[:, :, :-channels]  # stripes are not rough
-    return tf.concat([mean, tf.sqrt(variance), per_pixel(tf.abs(steps))], 1)
+    return xp.concatenate([mean, xp.sqrt(per_pixel(centred * centred)), per_pixel(xp.abs(steps))], 1)
+
+
+def _unit(vectors: Any, xp: Any = np) -> Any:
+    return vectors / xp.sqrt(xp.maximum(xp.sum(vectors * vectors, 1, keepdims=True), 1e-12))
 
 
 @dataclass(frozen=True)
@@ -48,29 +57,41 @@ class Familiarity:
     bounds: np.ndarray
 
     @classmethod
-    def of(cls, images: Sequence[Array], features: np.ndarray, held_features: np.ndarray) -> Self:
-        """`images` is the training images and the held ones, whose features these are."""
-        graph = on_images(looks, images[0].shape[1:])
-        seen = np.vstack([in_batches(graph, own) for own in images])
+    def of(
+        cls, network: Network, train: ConceptDataset, held: ConceptDataset, seed: int, known: Sequence[np.ndarray] = ()
+    ) -> Self | None:
+        """None if too few images are held. `known` has the two sets' `features`, if they are at hand."""
+        if len(held) < _FEWEST_HELD:
+            return None
+        rows = [data.rows_at_most(_MOST_IMAGES, seed) for data in (train, held)]
+        images = take(train.images, rows[0]), take(held.images, rows[1])
+        if known:
+            features, held_features = map(np.asarray, map(take, known, rows))
+        else:
+            features, held_features = (in_batches(network.outputs, part)["features"] for part in images)
+        seen = np.vstack([in_batches(looks, part) for part in images])
         centre, bounds = features.mean(axis=0), np.quantile(seen, (0, 1), axis=0).astype(np.float32)
-        references = tf.math.l2_normalize(features - centre, axis=1).numpy().astype(np.float16)
-        unscaled = cls(centre, references, np.ones((), np.float32), bounds)
-        reach = np.quantile(unscaled._in_features(tf.constant(held_features)), 1 - _FLAGGED_SHARE, method="higher")
+        unscaled = cls(centre, _unit(features - centre).astype(np.float16), np.ones((), np.float32), bounds)
+        reach = np.quantile(unscaled._in_features(held_features), 1 - _FLAGGED_SHARE, method="higher")
         return replace(unscaled, reach=np.array(max(reach, 1e-3), np.float32))
 
-    def _in_features(self, features: tf.Tensor) -> tf.Tensor:
-        """The cosine distance to the third nearest reference, in units of `reach` (Sun et al., 2022)."""
-        cosines = tf.math.l2_normalize(features - self.centre, axis=1) @ self.references.T.astype(np.float32)
-        return (1 - tf.math.top_k(cosines, min(_NEIGHBOUR, len(self.references))).values[:, -1]) / self.reach
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        return self.references.T.astype(np.float32)
 
-    def distances(self, images: tf.Tensor, features: tf.Tensor) -> tf.Tensor:
+    def _in_features(self, features: Any, xp: Any = np) -> Any:
+        """The cosine distance to the third nearest reference, in units of `reach` (Sun et al., 2022)."""
+        cosines, rank = _unit(features - self.centre, xp) @ self._columns, min(_NEIGHBOUR, len(self.references))
+        return (1 - xp.partition(cosines, -rank)[:, -rank]) / self.reach
+
+    def distances(self, images: Any, features: Any, xp: Any = np) -> Any:
         """Above 1 for an image that is strange in either way."""
         room = (0.5 + _MARGIN) * np.ptp(self.bounds, axis=0) + 1
-        in_looks = tf.reduce_max(tf.abs(looks(images) - self.bounds.mean(axis=0)) / room, axis=1)
-        return tf.maximum(self._in_features(features), in_looks)
+        in_looks = xp.max(xp.abs(looks(images, xp) - self.bounds.mean(axis=0)) / room, 1)
+        return xp.maximum(self._in_features(features, xp), in_looks)
 
     def write(self, folder: Path) -> None:
-        np.savez(folder / FILE, **vars(self))
+        np.savez(folder / FILE, **asdict(self))
 
     @classmethod
     def read(cls, folder: Path) -> Self:

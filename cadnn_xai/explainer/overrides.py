@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..backends.network import Network
 from ..errors import InputError, listing, suggest
 from ..logic.entailment import entailed_labels
 from ..logic.justify.ontology import Ontology
 from ..scores import Schema
-from .network import Network
 
 Interventions = Mapping[str, ArrayLike]
 _ROUNDING = 1e-3
@@ -25,11 +25,11 @@ def _refuse(rows: np.ndarray, overrides: np.ndarray, names: np.ndarray, fault: s
 def _require_distributions(overrides: np.ndarray, schema: Schema, network: Network) -> None:
     names = np.array(schema.concepts)
     for columns in map(list, schema.group_columns):
-        own = overrides[:, columns]
-        _refuse(np.nansum(own, axis=1) > 1 + _ROUNDING, own, names[columns], "they exclude each other")
-    for columns in map(list, network.exhaustive):
-        own = overrides[:, columns]
-        _refuse(own.sum(axis=1) < 1 - _ROUNDING, own, names[columns], "one of them always holds")
+        values = overrides[:, columns]
+        _refuse(np.nansum(values, axis=1) > 1 + _ROUNDING, values, names[columns], "they exclude each other")
+    for columns in (list(group.columns) for group in network.groups if group.exhaustive):
+        values = overrides[:, columns]
+        _refuse(values.sum(axis=1) < 1 - _ROUNDING, values, names[columns], "one of them always holds")
 
 
 def _without_rivals(overrides: np.ndarray, schema: Schema, ontology: Ontology, network: Network) -> np.ndarray:
@@ -38,8 +38,8 @@ def _without_rivals(overrides: np.ndarray, schema: Schema, ontology: Ontology, n
     _refuse(~entailed_labels(ontology, schema.concepts, certain, [])[1], certain, names, "the ontology forbids it")
     for level in network.levels:
         if (true := certain[:, level] == 1).any():
-            own = schema.concepts[level]
-            ruled_out = entailed_labels(ontology, own, np.where(true, np.float32(1), np.nan), own)[0] == 0
+            concepts = schema.concepts[level]
+            ruled_out = entailed_labels(ontology, concepts, np.where(true, np.float32(1), np.nan), concepts)[0] == 0
             overrides[:, level][ruled_out & true.any(axis=1, keepdims=True) & np.isnan(overrides[:, level])] = 0
     return overrides
 

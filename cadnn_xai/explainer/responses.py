@@ -31,7 +31,7 @@ class Aligned(TypedDict):
 
 def _clusters(pairs: Sequence[Pairs]) -> np.ndarray:
     """A number for each pair, the same for those that are linked by a picture or a group that they have in common."""
-    sides = [[own.before for own in pairs], [own.after for own in pairs]]
+    sides = [[part.before for part in pairs], [part.after for part in pairs]]
     digests = [
         hashlib.sha1(image.tobytes(), usedforsecurity=False).hexdigest()
         for data in (*sides[0], *sides[1])
@@ -39,7 +39,7 @@ def _clusters(pairs: Sequence[Pairs]) -> np.ndarray:
         for image in batch
     ]
     before, after = np.reshape(digests, (2, -1))
-    groups = np.concatenate([[""] * len(own) if own.group is None else own.group for own in sides[0]])
+    groups = np.concatenate([[""] * len(data) if data.group is None else data.group for data in sides[0]])
     names = np.stack([before, after, np.where(groups == "", before, np.char.add("group ", groups))])
     nodes = np.unique(names.ravel(), return_inverse=True)[1].reshape(3, -1)
     links = sparse.coo_array((np.ones(nodes[1:].size), (np.tile(nodes[0], 2), nodes[1:].ravel())), (nodes.size,) * 2)
@@ -60,15 +60,15 @@ class Responses:
     def of(cls, predict: Callable[[Array], Scores], pairs: Sequence[Pairs]) -> Self | None:
         if not pairs:
             return None
-        found = [[predict(own.before.images) for own in pairs], [predict(own.after.images) for own in pairs]]
+        sides = [[predict(part.before.images) for part in pairs], [predict(part.after.images) for part in pairs]]
         before, after = (
-            side[0].schema.scores({key: np.concatenate([own[key] for own in side]) for key in side[0]})
-            for side in found
+            side[0].schema.scores({key: np.concatenate([scores[key] for scores in side]) for key in side[0]})
+            for side in sides
         )
         redrawn = np.concatenate(
-            [np.full(len(own.before), -1 if own.redrawn is None else own.redrawn) for own in pairs]
+            [np.full(len(part.before), -1 if part.redrawn is None else part.redrawn) for part in pairs]
         )
-        return cls(before, after, np.vstack([own.changes for own in pairs]), redrawn, _clusters(pairs))
+        return cls(before, after, np.vstack([part.changes for part in pairs]), redrawn, _clusters(pairs))
 
     def moves(self, column: int) -> np.ndarray:
         """How far a concept's output falls in each pair."""
@@ -88,25 +88,25 @@ def aligned(responses: Responses | None, column: int) -> Aligned:
     if responses is None:
         return unknown
     change, clusters = responses.changes[:, column], responses.clusters
-    own, same = (np.abs(change) == 1) & np.isin(responses.redrawn, (-1, column)), change == 0
+    changed, same = (np.abs(change) == 1) & np.isin(responses.redrawn, (-1, column)), change == 0
     moves = responses.moves(column)
-    if (shift := mean((moves * change)[own], -1, 1, clusters[own])) is None:
+    if (shift := mean((moves * change)[changed], -1, 1, clusters[changed])) is None:
         return unknown
     control = share(np.abs(moves[same]), clusters[same])
     crossed = responses.before.thresholded[:, column] * 1 - responses.after.thresholded[:, column] == change
     verdict = _verdict(shift, control)
-    advice = f"{own.sum():,} pairs leave it in doubt. Give more." if verdict == CANNOT_TELL else None
+    advice = f"{changed.sum():,} pairs leave it in doubt. Give more." if verdict == CANNOT_TELL else None
     return Aligned(
-        shift=shift, control=control, flips=share(crossed[own], clusters[own]), verdict=verdict, advice=advice
+        shift=shift, control=control, flips=share(crossed[changed], clusters[changed]), verdict=verdict, advice=advice
     )
 
 
 def _unmoved(responses: Responses, column: int) -> bool:
     """Whether the output ignores the edits. Each cluster has one vote, or a few large ones would drown the rest."""
     change = responses.changes[:, column]
-    own = np.abs(change) == 1
-    shifts = (responses.moves(column) * change)[own]
-    codes = np.unique(responses.clusters[own], return_inverse=True)[1]
+    changed = np.abs(change) == 1
+    shifts = (responses.moves(column) * change)[changed]
+    codes = np.unique(responses.clusters[changed], return_inverse=True)[1]
     shift = mean(np.bincount(codes, shifts) / np.bincount(codes), -1, 1)
     return shift is not None and shift["high"] < _LEAST_SHIFT
 
@@ -117,9 +117,9 @@ def find_unseen(predict: Callable[[Array], Scores], names: Sequence[str], tests:
     Where validation pairs cannot tell, training pairs are added. They flatter a network, so they can only refute.
     """
     held = Responses.of(predict, tests.held)
-    found = {name: aligned(held, column) for column, name in enumerate(names)}
-    unseen = [name for name, own in found.items() if own["verdict"] == "no"]
-    doubtful = [name for name, own in found.items() if own["shift"] and own["verdict"] == CANNOT_TELL]
+    results = {name: aligned(held, column) for column, name in enumerate(names)}
+    unseen = [name for name, result in results.items() if result["verdict"] == "no"]
+    doubtful = [name for name, result in results.items() if result["shift"] and result["verdict"] == CANNOT_TELL]
     if doubtful and (pooled := Responses.of(predict, [*tests.held, *tests.training()])):
         unseen += [name for name in doubtful if _unmoved(pooled, names.index(name))]
     if unseen:

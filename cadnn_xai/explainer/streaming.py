@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..backends.keras.batching import BATCHES_PER_SHARD, batch_size_for
+from ..backends.batching import BATCHES_PER_SHARD, batch_size_for
 from ..cluster import map_on_ray
 from ..data.dataset import Images
 from ..data.readers.images import as_places, read_image, walk_images, with_contents

@@ -32,9 +32,9 @@ class Likelihood:
         self._parts = []
         for (_, exhaustive), indices in alike.items():
             columns = np.array([choices[index].columns for index in indices]).T
-            own = labels.T[columns]
-            own = own if exhaustive else np.concatenate([own, np.full_like(own[:1], np.nan)])
-            possible = np.where((own == 1).any(axis=0), own == 1, np.isnan(own))
+            given = labels.T[columns]
+            given = given if exhaustive else np.concatenate([given, np.full_like(given[:1], np.nan)])
+            possible = np.where((given == 1).any(axis=0), given == 1, np.isnan(given))
             possible |= ~possible.any(axis=0)
             self._parts.append((indices, columns, exhaustive, np.where(possible, 0, -1e9).astype(np.float32)))
 
@@ -42,10 +42,10 @@ class Likelihood:
         return logits[columns] if exhaustive else np.concatenate([logits[columns], np.zeros_like(logits[columns[:1]])])
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
-        found = np.empty_like(logits)
+        shares = np.empty_like(logits)
         for _, columns, exhaustive, _ in self._parts:
-            found[columns] = _log_sum_and_shares(self._outcomes(logits, columns, exhaustive))[1][: len(columns)]
-        return found
+            shares[columns] = _log_sum_and_shares(self._outcomes(logits, columns, exhaustive))[1][: len(columns)]
+        return shares
 
     def __call__(self, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each choice's loss, summed over the images, and the slope of the total along each logit."""
@@ -56,3 +56,15 @@ class Likelihood:
             losses[indices] = (total - wanted).sum(axis=1, dtype=float)
             slopes[columns] = (shares - targets)[: len(columns)]
         return losses, slopes
+
+
+def probabilities(logits: np.ndarray, groups: Sequence[Group]) -> np.ndarray:
+    """A softmax for each group, and a sigmoid for every other concept."""
+    return Likelihood(np.empty((0, len(logits))), as_choices(len(logits), groups)).probabilities(logits)
+
+
+def balanced_weights(labels: np.ndarray) -> np.ndarray:
+    """Row weights that sum to 1 in each column, shared equally by the positives and the negatives."""
+    sides = [(labels == side) / np.maximum((labels == side).sum(axis=0), 1) for side in (0, 1)]
+    weights = sides[0] + sides[1]
+    return (weights / np.maximum(weights.sum(axis=0), 1e-9)).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Fit a single neuron for every concept at once, by full-batch L-BFGS, so that all share each matrix product."""
+"""The two linear fits: logistic regression, and least squares."""
 
 from collections.abc import Callable, Iterable
 
@@ -46,6 +46,7 @@ def fit_linear(
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """A (count, F) kernel and biases for standardised (N, F) features, and the number of steps taken.
 
+    Every concept gets a single neuron, all at once by full-batch L-BFGS, so that they share each matrix product.
     `likelihood` gives the losses and slopes of (count, N) logits. The kernel stays 0 wherever `reads` is false.
     """
     width = features.shape[1]
@@ -68,5 +69,16 @@ def fit_linear(
 
     options = {"maxiter": _MOST_STEPS, "ftol": _TOLERANCE, "maxcor": 6}
     start = np.zeros(count * (width + 1))
-    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options, callback=lambda _: tick())
-    return *weights(found.x), found.nit
+    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options, callback=lambda _: tick())
+    return *weights(best.x), best.nit
+
+
+def least_squares(inputs: np.ndarray, ridge: float = 0.0) -> np.ndarray:
+    """The (F, N) matrix that takes any targets to their coefficients on (N, F) inputs, beside an intercept.
+
+    Without a `ridge`, what the data cannot share out between inputs is shared evenly.
+    """
+    centred = inputs - inputs.mean(axis=0, dtype=float)
+    if not ridge:
+        return np.linalg.pinv(centred, 1e-6)
+    return np.linalg.solve(centred.T @ centred + ridge * len(centred) * np.eye(centred.shape[1]), centred.T)

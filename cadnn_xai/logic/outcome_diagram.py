@@ -18,7 +18,7 @@ class TooIntricate(InputError):
     pass
 
 
-class Step(NamedTuple):
+class DiagramRow(NamedTuple):
     """A row of nodes that test one concept. Each leads to a position in the next row: `low` if it is false."""
 
     column: int
@@ -26,25 +26,25 @@ class Step(NamedTuple):
     high: list[int]
 
 
-def _steps(roots: Sequence[int], tests: Sequence[tuple[int, Callable[[int], Sequence[int]]]]) -> list[Step]:
+def _steps(roots: Sequence[int], tests: Sequence[tuple[int, Callable[[int], Sequence[int]]]]) -> list[DiagramRow]:
     """`tests` has each column, with the two nodes that a node leads to on it."""
     steps, row, size = [], list(roots), 0
     for number, (column, branches) in enumerate(tests, 1):
         pairs = list(map(branches, row))
         row = [FALSE, TRUE] if number == len(tests) else sorted({node for pair in pairs for node in pair})
         position = {node: index for index, node in enumerate(row)}
-        steps.append(Step(column, *([position[pair[side]] for pair in pairs] for side in (0, 1))))
+        steps.append(DiagramRow(column, *([position[pair[side]] for pair in pairs] for side in (0, 1))))
         if (size := size + len(pairs)) > MOST_NODES:
             raise TooLarge
     return steps
 
 
-def narrowed(steps: Sequence[Step], outcome: int) -> list[Step]:
+def narrowed(steps: Sequence[DiagramRow], outcome: int) -> list[DiagramRow]:
     """The part of the diagram that one outcome reaches."""
     return _steps([outcome], [(own.column, list(zip(own.low, own.high, strict=True)).__getitem__) for own in steps])
 
 
-def compile_rules(ontology: Ontology, schema: Schema) -> list[Step]:
+def compile_rules(ontology: Ontology, schema: Schema) -> list[DiagramRow]:
     """Every path tests every concept, from a first row with a node for each outcome to a last of false and true.
 
     The outcomes are the classes if they are exclusive, and otherwise the absence and the presence of each in turn.

@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from ..audit.evaluate import FEWEST_IMAGES, evaluate
 from ..audit.results import Audit
-from ..backends.keras.classifiers import tap
+from ..backends.keras.classifier import KerasClassifier
+from ..backends.opening.settling import Opened
 from ..cadnn.architectures import levels_for
 from ..cadnn.fit import VALIDATION_SHARE, classifier_of, fit_cadnn
 from ..concepts.fit import fit_mappings
 from ..concepts.graft.fit import fit_graft
-from ..concepts.opening import Frozen
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
@@ -114,8 +114,8 @@ class Bench:
         if trial.architecture is None:
             (trained, earlier), started = self._classifier(trial, checkpoints), time.perf_counter()
             fit = fit_graft if trial.method == "graft" else fit_mappings
-            tapped = tap(classifier_of(trained), trained.image_shape, "none")
-            explainer = fit(Frozen(tapped, "none", trained.schema.class_scores, trained.classes), train, **alike)
+            classifier = KerasClassifier.of(classifier_of(trained), trained.image_shape)
+            explainer = fit(Opened(classifier, "none", trained.schema.class_scores, trained.classes), train, **alike)
         else:
             earlier, started = 0.0, time.perf_counter()
             levels, faithful = levels_for(train, trial.architecture), trial.method == "cadnn-faithful"

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.keras.classifiers import IMAGENET_DEVIATION, IMAGENET_MEAN
+from ..backends.pixel_scales import IMAGENET_DEVIATION, IMAGENET_MEAN
 from ..errors import InputError
 from ..io.files import read_bytes
 

@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import cadnn_xai as cx
-from cadnn_xai.backends.keras.batching import in_batches, on_images
+from cadnn_xai.backends.keras.graphs import in_batches, on_images
 from cadnn_xai.concepts.features import read_features
 
 

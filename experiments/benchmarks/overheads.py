@@ -10,7 +10,7 @@ import tensorflow as tf
 from measuring import flags, save
 
 import cadnn_xai as cx
-from cadnn_xai.backends.keras.batching import batch_size_for
+from cadnn_xai.backends.keras.graphs import batch_size_for
 from cadnn_xai.explainer.occlusion import occlusion_map
 
 

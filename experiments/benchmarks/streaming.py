@@ -38,7 +38,7 @@ def against_bare(folder: str, trains: np.ndarray) -> dict[str, Any]:
     import keras
     import tensorflow as tf
 
-    from cadnn_xai.backends.keras.batching import batch_size_for, on_images, with_fixed_weights
+    from cadnn_xai.backends.keras.graphs import batch_size_for, on_images, with_fixed_weights
 
     model, size = keras.saving.load_model(f"{folder}/classifier.keras"), batch_size_for(trains.shape[1:])
     run, explainer = partial(model, training=False), cx.Explainer.load(folder)

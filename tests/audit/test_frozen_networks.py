@@ -9,7 +9,6 @@ from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
 from cadnn_xai.audit.rules import class_rules
-from cadnn_xai.audit.untrained import untrained_copy
 from cadnn_xai.causes.activation_edits import activation_edits
 from cadnn_xai.causes.sample import Sample
 from cadnn_xai.data.builtin.writing import write_dataset
@@ -54,7 +53,7 @@ def parts(ontology, model):
 
 
 def edited(explainer, fit, test):
-    return activation_edits(explainer, untrained_copy(explainer.network, 0), fit, test, 0)
+    return activation_edits(explainer, explainer.network.classifier.untrained(0), fit, test, 0)
 
 
 def test_an_honest_network_follows_edited_activations_and_a_shortcut_does_not(ontology):

@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import pytest
 
-from cadnn_xai.backends.keras.batching import on_images, with_fixed_weights
+from cadnn_xai.backends.keras.graphs import on_images, with_fixed_weights
 
 
 @pytest.mark.parametrize(("units", "is_fixed"), [(8, True), (30_000, False)])

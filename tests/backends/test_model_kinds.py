@@ -98,7 +98,7 @@ def test_a_channels_first_model_is_read_as_its_channels_last_twin(cli, data, tab
     )
     assert code == 0, error
     assert_gives(last(data.images), tmp_path / "e", data)
-    tapped = cx.Explainer.load(tmp_path / "e").network.tapped
+    tapped = cx.Explainer.load(tmp_path / "e").network.classifier.tapped
     images, path = tf.constant(data.images, tf.float32), tapped.resolve("maps")
     output, seen = tapped.run(images)
     np.testing.assert_allclose(

@@ -5,8 +5,8 @@ import tensorflow as tf
 from helpers import python
 
 import cadnn_xai as cx
+from cadnn_xai.backends.keras.levels import CadnnLayers
 from cadnn_xai.cadnn.losses import ontology_loss
-from cadnn_xai.cadnn.model import Head
 from cadnn_xai.cadnn.procedures import Loss, _stages
 
 NAN = np.nan
@@ -58,7 +58,7 @@ def test_the_joint_loss_and_its_gradients_match_numpy(model):
     weights = {name: np.array(v.numpy(), float) for name, v in zip(names, variables, strict=True)}
     with tf.GradientTape() as tape:
         loss = Loss([0.7, 0.3, 1], NO_OFFSETS, weight_decay=0.01)(
-            Head(model), variables, tf.constant(images, tf.float32), tf.constant(LABELS)
+            CadnnLayers(model), variables, tf.constant(images, tf.float32), tf.constant(LABELS)
         )
     assert float(loss) == pytest.approx(by_hand(weights, images), rel=1e-5)
     for name, gradient in zip(names, tape.gradient(loss, variables), strict=True):
@@ -70,7 +70,7 @@ def test_the_joint_loss_and_its_gradients_match_numpy(model):
 
 
 def test_the_head_computes_what_the_keras_model_does(model):
-    images, head = tf.random.stateless_normal((4, 2, 2, 1), (0, 0)), Head(model)
+    images, head = tf.random.stateless_normal((4, 2, 2, 1), (0, 0)), CadnnLayers(model)
     *concepts, classes = head(head.backbone(images))[1]
     np.testing.assert_allclose(model(images)["classes"], classes, atol=1e-6)
     np.testing.assert_allclose(model(images)["concepts"], np.hstack(concepts), atol=1e-6)
@@ -89,7 +89,7 @@ def test_pretraining_slows_what_is_already_aligned(model):
         }
 
     first, second, classes, tuning = (
-        rates(groups) for _, _, groups in _stages(Head(model), Loss([1, 1, 1], NO_OFFSETS), "pretrain")
+        rates(groups) for _, _, groups in _stages(CadnnLayers(model), Loss([1, 1, 1], NO_OFFSETS), "pretrain")
     )
     assert first == {"level_1_logits": 1}
     assert second == {"level_1_logits": 0.1, "level_1_free": 1, "level_2_logits": 1}
@@ -135,7 +135,7 @@ def test_a_bad_level_is_refused(options):
 
 
 def test_few_concept_labels_reach_their_neurons_whole_and_the_backbone_in_proportion():
-    head = Head(cx.build_cadnn((4, 4, 1), 2, levels=[cx.Level(["A", "B"], free=2)], backbone="mlp"))
+    head = CadnnLayers(cx.build_cadnn((4, 4, 1), 2, levels=[cx.Level(["A", "B"], free=2)], backbone="mlp"))
     images, labels = tf.random.uniform((8, 4, 4, 1), 0, 255), tf.constant([[1, 0, np.nan, np.nan]] * 8)
     kernels = [head.backbone.trainable_variables[0].value, head.outputs[0].dense.kernel.value]
 

@@ -12,10 +12,11 @@ from helpers import LAMPS, ROOT, lamps, ontology_of
 from scipy import optimize
 
 import cadnn_xai as cx
+from cadnn_xai.backends.keras import arrays
 from cadnn_xai.concepts.graft import fit
-from cadnn_xai.concepts.graft.head import Head
-from cadnn_xai.concepts.graft.teaching import Lessons
+from cadnn_xai.concepts.graft.teaching import TeacherLoss
 from cadnn_xai.data.builtin.writing import write_dataset
+from cadnn_xai.explainer.graft_head import GraftHead
 from cadnn_xai.fitting.likelihood import Likelihood, as_choices
 from cadnn_xai.logic import outcome_diagram as rules
 from cadnn_xai.scores import Group, Schema
@@ -44,8 +45,9 @@ def test_the_concepts_decide_what_the_reasoner_settles_and_the_classifier_the_re
     rng, schema = np.random.default_rng(0), schema_of(kind)
     concepts = Likelihood(np.empty((0, 5)), CHOICES).probabilities(rng.normal(-1, 3, (5, 80))).T.astype(np.float32)
     scores = rng.normal(0, 8, (80, 3)).astype(np.float32)
-    head = Head(rules.compile_rules(signs, schema), schema.group_columns, kind)
-    found, left_open = (own(tf.constant(concepts), tf.constant(scores)).numpy() for own in (head, head.left_open))
+    head = GraftHead(rules.compile_rules(signs, schema), schema)
+    found, left_open = head(concepts, scores), head.left_open(concepts, scores)
+    np.testing.assert_allclose(head(tf.constant(concepts), tf.constant(scores), arrays), found, atol=1e-6)
     justifier, given = cx.Justifier.of(signs, schema, defers=False), {"classes": scores, "concepts": concepts}
     statuses = np.array([[own.status for own in justifier.explain(given, target=name)] for name in CLASSES]).T
     if schema.exclusive:
@@ -62,11 +64,11 @@ def test_the_head_holds_all_concepts_of_the_trains_though_the_reasoner_must_conf
     trains, rng = cx.make_trains(4), np.random.default_rng(0)
     schema = Schema(trains.classes, trains.concepts, "sigmoid-logits")
     concepts, scores = (own.astype(np.float32) for own in (rng.random((30, 13)), rng.normal(0, 8, (30, 3))))
-    head = Head(rules.compile_rules(trains.ontology, schema), (), "sigmoid-logits")
+    head = GraftHead(rules.compile_rules(trains.ontology, schema), schema)
     justifier, given = cx.Justifier.of(trains.ontology, schema, defers=False), {"classes": scores, "concepts": concepts}
     statuses = np.array([[own.status for own in justifier.explain(given, target=name)] for name in schema.classes]).T
     np.testing.assert_array_equal(
-        head(tf.constant(concepts), tf.constant(scores)) >= 0.5,
+        head(concepts, scores) >= 0.5,
         np.where(statuses == "unsupported", scores > 0, statuses == "justified"),
     )
 
@@ -74,7 +76,7 @@ def test_the_head_holds_all_concepts_of_the_trains_though_the_reasoner_must_conf
 def test_the_teachers_loss_is_that_of_listing_every_assignment(signs):
     rng = np.random.default_rng(0)
     logits, opinions = rng.normal(0, 2, (5, 4)), rng.dirichlet([20] * 3, 4)
-    lessons = Lessons(rules.compile_rules(signs, schema_of("softmax")), opinions, CHOICES)
+    lessons = TeacherLoss(rules.compile_rules(signs, schema_of("softmax")), opinions, CHOICES)
     red, round_, arrow, blue, square = Likelihood(np.empty((0, 5)), CHOICES).probabilities(logits)
     colours, shapes = {"Red": red, "Blue": blue, None: 1 - red - blue}, {"Round": round_, "Square": square}
     allowed = np.zeros((4, 3))

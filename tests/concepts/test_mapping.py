@@ -1,16 +1,18 @@
 import math
+from dataclasses import asdict
 
+import keras
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 import cadnn_xai as cx
 from cadnn_xai.concepts.input_reduce import input_reduce, perturbation_importance
-from cadnn_xai.concepts.mapping import Examples, balanced_weights, train_mappings
+from cadnn_xai.concepts.mapping import Examples, _Stack, train_mappings
 from cadnn_xai.concepts.span import train_in_span
-from cadnn_xai.fitting.calibration import platt
-from cadnn_xai.fitting.likelihood import Likelihood, as_choices
+from cadnn_xai.fitting.calibration import calibration
+from cadnn_xai.fitting.likelihood import Likelihood, as_choices, balanced_weights
 from cadnn_xai.fitting.linear import fit_linear
 from cadnn_xai.io.storage import Rows
 
@@ -30,6 +32,22 @@ def test_a_stacked_network_learns_what_it_would_alone(planted):
     for own, other in zip(together[1].weights, alone.weights, strict=True):
         np.testing.assert_allclose(own, other, atol=1e-4)
     assert together[0].accuracy > 0.88 and together[1].accuracy > 0.7
+
+
+@pytest.mark.parametrize("hidden", [(), (10, 5)])
+def test_our_adam_takes_the_steps_that_kerass_does(planted, hidden):
+    model, rng = cx.build_mapping_network(60, hidden=hidden), np.random.default_rng(0)
+    start = [rng.normal(0, 0.3, weights.shape) for weights in model.get_weights()]
+    model.set_weights(start)
+    model.compile(keras.optimizers.Adam(1e-3), "binary_crossentropy")
+    stack = _Stack([[np.atleast_2d(weights).T for weights in start]], np.ones((1, 60), bool))
+    rows = rng.integers(1_000, size=(40, 1, 32))
+    stack.epoch(planted[0].features, rows)
+    for (batch,) in rows:
+        model.train_on_batch(planted[0].features[batch], np.repeat([0.0, 1.0], 16))
+    assert np.abs(model.get_weights()[0] - start[0]).max() > 0.01
+    for ours, theirs in zip(stack.weights_of(0), model.get_weights(), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-3)
 
 
 def test_streamed_features_give_the_same_networks(planted):
@@ -76,7 +94,9 @@ def test_calibration_undoes_balanced_training():
     rng = np.random.default_rng(0)
     truth = rng.normal(-2, 1.5, 20_000)
     labels = (rng.random(len(truth)) < 1 / (1 + np.exp(-truth))).astype(float)
-    assert platt(3 * (truth + 2), labels, labels.mean()) == pytest.approx((1 / 3, -2), abs=0.06)
+    logits, likelihood = 3 * (truth[None] + 2), Likelihood(labels[:, None], as_choices(1, []))
+    assert np.ravel(calibration(logits, likelihood, logit([labels.mean()]))) == pytest.approx((1 / 3, -2), abs=0.06)
+    assert np.ravel(calibration(logits, likelihood, np.array([-2.0]), 0)) == pytest.approx((1 / 3, -2), abs=0.02)
 
 
 @pytest.mark.parametrize(("letter", "count"), [("a", 10_480), ("b", 10_464), ("c", 10_608)])
@@ -114,5 +134,5 @@ def test_familiarity_from_the_features_that_were_mapped_is_that_of_running_the_c
         cx.fit_mappings(classifier, train, validation=held, layers=[layer], shapes=[()]).familiarity
         for layer in ("dense_1", "flat")
     )
-    for name, own in vars(reused).items():
+    for name, own in asdict(reused).items():
         np.testing.assert_allclose(own, vars(rerun)[name], atol=2e-3)

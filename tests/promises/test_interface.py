@@ -45,7 +45,7 @@ def test_python():
     examples = {"ConceptDataset": trains, "make_trains": trains, "Explainer": explainer}
     examples |= {"Justifier": explainer.justifier, "Ontology": explainer.ontology}
     examples["Explanation"] = explainer.ontology.justify("Alarm", {"Left": True})
-    not_built_by_users = {"Explainer", "Explanation", "InputError", "InputWarning"}
+    not_built_by_users = {"Classifier", "Explainer", "Explanation", "InputError", "InputWarning"}
     records = (cx.Explanation, Justification, Argument, Change, Contrast, cx.Level, cx.Edit)
     found = {f"{record.__name__}.{field.name}" for record in records for field in dataclasses.fields(record)}
     for name in cx.__all__:

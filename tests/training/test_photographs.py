@@ -45,7 +45,7 @@ def test_fine_tuning_spares_frozen_stages_and_the_result_needs_keras_alone(data,
     explainer = cx.fit_cadnn(data, epochs=15, **options)
     moved = {
         path.split("_")[1]
-        for path, weight in weights_of(explainer.network.tapped.model).items()
+        for path, weight in weights_of(explainer.network.models["cadnn"]).items()
         if path.startswith("pretrained_") and "kernel" in path and not np.allclose(weight, start[path])
     }
     assert moved == {"layer2"} and explainer.settings["history"][-1]["class_accuracy"] > 0.9
@@ -128,7 +128,7 @@ def test_training_that_is_cut_off_mid_epoch_ends_as_if_it_had_not_been(data, tmp
     calls = cut_off(None)
     resumed = cx.fit_cadnn(data, checkpoints=tmp_path, **options)
     assert len(calls) == 8 - 5
-    np.testing.assert_equal(*(weights_of(own.network.tapped.model) for own in (resumed, whole)))
+    np.testing.assert_equal(*(weights_of(own.network.models["cadnn"]) for own in (resumed, whole)))
     assert [epoch["loss"] for epoch in resumed.settings["history"]] == [e["loss"] for e in whole.settings["history"]]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...backends.keras.batching import in_batches, on_images
+from ...backends.batching import in_batches
 from ...explainer.explainer import Explainer
 
 # Left, top, right and bottom.
@@ -57,8 +57,7 @@ class Judge:
     """An explainer's classes, without the work on its concepts."""
 
     def __init__(self, explainer: Explainer) -> None:
-        self._schema = explainer.schema
-        self._scores = on_images(lambda images: explainer.network.outputs(images)["classes"], explainer.image_shape)
+        self._schema, self._scores = explainer.schema, explainer.network.decider.scores
 
     def predicted(self, images: np.ndarray) -> np.ndarray:
         return self._schema.predicted(in_batches(self._scores, images))

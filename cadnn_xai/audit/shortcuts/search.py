@@ -57,25 +57,31 @@ def _candidates(
     judge: Judge, target: Target, data: ConceptDataset, row: int, hosts: np.ndarray, rng: np.random.Generator
 ) -> list[_Candidate]:
     """The image's two most decisive patches: their loss costs it the class, and they carry the class to another."""
-    image, places, found = data.images[row], windows(data.images.shape[1:]), list[_Candidate]()
+    image, places, candidates = data.images[row], windows(data.images.shape[1:]), list[_Candidate]()
     one, other = hosts[rng.integers(len(hosts), size=2)]
     weights = judge.odds(target, pasted(image, one, places)) - judge.odds(target, pasted(other, image, places))
     for window in (places[index] for index in np.argsort(-weights, kind="stable")):
-        if len(found) < 2 and not any(overlap(window, own.window) for own in found):
+        if len(candidates) < 2 and not any(overlap(window, other.window) for other in candidates):
             odds = judge.odds(target, pasted(image, hosts, [window] * len(hosts)))
-            found.append(_Candidate(float(np.mean(odds > 0)), float(odds.mean()), row, window, _colours(image, window)))
-    return found
+            candidates.append(
+                _Candidate(float(np.mean(odds > 0)), float(odds.mean()), row, window, _colours(image, window))
+            )
+    return candidates
 
 
 def _groups(candidates: Sequence[_Candidate]) -> list[list[_Candidate]]:
     """The strongest patch leads a group of those that look like it and are nearly as strong."""
     groups: list[list[_Candidate]] = []
-    left = sorted((own for own in candidates if own.flips >= _LEAST_FLIPS), key=lambda own: (-own.flips, -own.gain))
+    left = sorted(
+        (patch for patch in candidates if patch.flips >= _LEAST_FLIPS), key=lambda patch: (-patch.flips, -patch.gain)
+    )
     while left and len(groups) < _MOST_PER_CLASS:
         leader = left[0]
-        alike = [own.colours @ leader.colours >= _LEAST_LIKENESS for own in left]
-        groups.append([own for own, like in zip(left, alike, strict=True) if like and own.flips >= leader.flips / 2])
-        left = [own for own, like in zip(left, alike, strict=True) if not like]
+        alike = [patch.colours @ leader.colours >= _LEAST_LIKENESS for patch in left]
+        groups.append(
+            [patch for patch, like in zip(left, alike, strict=True) if like and patch.flips >= leader.flips / 2]
+        )
+        left = [patch for patch, like in zip(left, alike, strict=True) if not like]
     return [group[:_MOST_PATCHES] for group in groups]
 
 
@@ -85,14 +91,16 @@ def _suspect(
     """Scored on hosts that played no part in choosing the patches."""
     hosts, clusters = data.images[rows], clusters_of(data.group, len(data))[rows]
     turns = [group[index % len(group)] for index in range(len(hosts))]
-    places, sources = [own.window for own in turns], data.images[np.array([own.row for own in turns])]
+    places, sources = [turn.window for turn in turns], data.images[np.array([turn.row for turn in turns])]
     flips, control = (
-        share(judge.says(target, pasted(own, hosts, places)), clusters) for own in (sources, np.roll(hosts, 1, 0))
+        share(judge.says(target, pasted(donors, hosts, places)), clusters) for donors in (sources, np.roll(hosts, 1, 0))
     )
     assert flips and control
     patches = [
-        Patch(image=own.row if data.files is None else str(data.files[own.row]), row=own.row, box=list(own.window))
-        for own in group
+        Patch(
+            image=patch.row if data.files is None else str(data.files[patch.row]), row=patch.row, box=list(patch.window)
+        )
+        for patch in group
     ]
     return {"class": target.name, "flips": flips, "control": control, "patches": patches}
 
@@ -124,10 +132,10 @@ def find_shortcuts(
     if not isinstance(data, ConceptDataset) or len(data) < _FEWEST_IMAGES:
         raise InputError(f"A search for shortcuts needs a ConceptDataset of at least {_FEWEST_IMAGES} images.")
     data = explainer.as_read(data)
-    rng, judge, found = np.random.default_rng(seed), Judge(explainer), []
+    rng, judge, suspects = np.random.default_rng(seed), Judge(explainer), []
     rows = rng.permutation(len(data))[:_MOST_IMAGES]
     predicted = judge.predicted(np.asarray(explainer.pixels(data.images[rows])))
-    wanted = [own for own in targets(explainer) if not classes or explainer.classes[own.column] in classes]
+    wanted = [target for target in targets(explainer) if not classes or explainer.classes[target.column] in classes]
     count = sources or int(np.clip(_SOURCES_IN_ALL // len(wanted), _FEWEST_SOURCES, _MOST_SOURCES))
     for target in track(wanted, "Searching for patches"):
         says = predicted[:, target.column] == target.holds
@@ -137,10 +145,14 @@ def find_shortcuts(
         screening, testing = np.split(others, [min(_SCREENING_HOSTS, len(others) // 2)])
         hosts = data.images[screening]
         candidates = [
-            own for row in rows[says][:count].tolist() for own in _candidates(judge, target, data, row, hosts, rng)
+            candidate
+            for row in rows[says][:count].tolist()
+            for candidate in _candidates(judge, target, data, row, hosts, rng)
         ]
-        found += [_suspect(judge, target, data, own, testing[:_TESTING_HOSTS]) for own in _groups(candidates)]
-    found = [
-        own for own in found if own["flips"]["value"] >= _LEAST_FLIPS and own["flips"]["low"] > own["control"]["value"]
+        suspects += [_suspect(judge, target, data, group, testing[:_TESTING_HOSTS]) for group in _groups(candidates)]
+    suspects = [
+        suspect
+        for suspect in suspects
+        if suspect["flips"]["value"] >= _LEAST_FLIPS and suspect["flips"]["low"] > suspect["control"]["value"]
     ]
-    return sorted(found, key=lambda own: -own["flips"]["value"])
+    return sorted(suspects, key=lambda suspect: -suspect["flips"]["value"])

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from ...errors import InputError, listing, require_choice
 from ...io.progress import log
-from .classifiers import declared_shape, fits, model_input, own_converter
+from .inputs import declared_shape, fits, model_input, own_converter
 from .settings import keras_defaults
 from .tapping import TO_CHANNELS_FIRST
 
@@ -63,7 +63,7 @@ def with_one_output(model: keras.Model, image_shape: Sequence[int], name: str | 
     if len(outputs) == 1:
         return model
     if name is None:
-        shown = [f"{own} {tuple(value.shape[1:])}" for own, value in outputs.items()]
+        shown = [f"{key} {tuple(value.shape[1:])}" for key, value in outputs.items()]
         raise InputError(
             f"The model has {len(outputs)} outputs: {listing(shown)}. Name the one that holds the classes with "
             "--model-output (model_output= in Python)."

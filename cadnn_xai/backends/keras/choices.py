@@ -9,15 +9,17 @@ import numpy as np
 import tensorflow as tf
 
 from ...scores import Group, Schema
+from ..overriding import overridden
+from . import arrays
 
 
 def class_logits(scores: tf.Tensor, schema: Schema) -> tf.Tensor:
     """Keras keeps the logits behind a sigmoid or softmax, and they still have a slope where it has saturated."""
     if schema.logits:
         return scores
-    own = getattr(scores, "_keras_logits", None)  # AutoGraph cannot read `:=`
-    if own is not None:
-        return own
+    kept = getattr(scores, "_keras_logits", None)  # AutoGraph cannot read `:=`
+    if kept is not None:
+        return kept
     return tf.math.log(scores + 1e-30) - (0 if schema.exclusive else tf.math.log(1 - scores + 1e-7))
 
 
@@ -46,15 +48,6 @@ def _cross_entropy(logits: tf.Tensor, labels: tf.Tensor, exclusive: bool) -> tup
         counted = tf.reduce_any(known, 1)
         losses = tf.reduce_sum(tf.where(known, tf.nn.softplus(logits) - labels * logits, 0.0), 1)
     return tf.where(counted, losses, 0.0), counted
-
-
-def _shared_out(values: tf.Tensor, overrides: tf.Tensor) -> tf.Tensor:
-    """A distribution in which the outcomes that are not set share what probability is left."""
-    unset = tf.math.is_nan(overrides)
-    left = tf.nn.relu(1 - tf.reduce_sum(tf.where(unset, 0.0, overrides), 1, keepdims=True))
-    others = tf.where(unset, values + 1e-30, 0.0)
-    shared = left * others / tf.maximum(tf.reduce_sum(others, 1, keepdims=True), 1e-30)
-    return tf.where(tf.reduce_all(unset, 1, keepdims=True), values, tf.stop_gradient(shared))
 
 
 @dataclass(frozen=True)
@@ -90,17 +83,19 @@ class Choices:
         """`probabilities`, in built-in Keras layers alone."""
         if self.exclusive or not self.groups:
             return keras.layers.Activation("softmax" if self.groups else "sigmoid", name=name)(logits)
-        picks: list[list[int | None]] = [[*own.columns, *[None] * (not own.exhaustive)] for own in self.groups]
-        parts = [_picking(logits, own, f"{name}_group_{number}", "softmax") for number, own in enumerate(picks, 1)]
+        picks: list[list[int | None]] = [[*group.columns, *[None] * (not group.exhaustive)] for group in self.groups]
+        parts = [
+            _picking(logits, outcomes, f"{name}_group_{number}", "softmax") for number, outcomes in enumerate(picks, 1)
+        ]
         if self.singles:
             parts.append(_picking(logits, self.singles, f"{name}_singles", "sigmoid"))
-        order = [*(pick for own in picks for pick in own), *self.singles]
+        order = [*(pick for outcomes in picks for pick in outcomes), *self.singles]
         joined = keras.layers.Concatenate(name=f"{name}_joined", dtype="float32")(parts)
         return _picking(joined, [order.index(column) for column in range(self.count)], name)
 
     def _outcomes(self, values: tf.Tensor, group: Group, none: float) -> tf.Tensor:
-        own = values if self.exclusive else tf.gather(values, group.columns, axis=1)
-        return own if group.exhaustive else _with_column(own, none)
+        members = values if self.exclusive else tf.gather(values, group.columns, axis=1)
+        return members if group.exhaustive else _with_column(members, none)
 
     def _with_groups(self, values: tf.Tensor, parts: Sequence[tf.Tensor]) -> tf.Tensor:
         """`values`, with each group's columns taken from its part."""
@@ -126,18 +121,12 @@ class Choices:
             for group in self.groups
         ]
         if self.singles:
-            own = [tf.gather(part, self.singles, axis=1) if self.groups else part for part in (logits, labels)]
-            terms.append(_cross_entropy(own[0], own[1], False))
+            singles = [tf.gather(part, self.singles, axis=1) if self.groups else part for part in (logits, labels)]
+            terms.append(_cross_entropy(singles[0], singles[1], False))
         losses, counted = zip(*terms, strict=True)
         rows = tf.reduce_sum(tf.cast(tf.reduce_any(tf.stack(counted), 0), tf.float32))
         return tf.reduce_sum(tf.add_n(losses)) / tf.maximum(rows, 1.0)
 
     def overridden(self, values: tf.Tensor, overrides: tf.Tensor) -> tf.Tensor:
         """`overrides` where they are not NaN. Each group stays a distribution."""
-        parts = []
-        for group in self.groups:
-            own = self._outcomes(values, group._replace(exhaustive=True), 0.0)
-            own = own if group.exhaustive else tf.concat([own, tf.nn.relu(1 - tf.reduce_sum(own, 1, True))], axis=1)
-            parts.append(_shared_out(own, self._outcomes(overrides, group, np.nan)))
-        unset = tf.math.is_nan(overrides)
-        return tf.where(unset, self._with_groups(values, parts), tf.where(unset, 0.0, overrides))
+        return overridden(values, overrides, self.groups, arrays, tf.stop_gradient)

@@ -134,7 +134,9 @@ def unpacked(content: bytes, objects: Mapping[str, Any]) -> keras.Model:
 def private_copy(model: keras.Model, custom_objects: Mapping[str, Any] | None) -> keras.Model:
     """An uncompiled copy that shares nothing. It goes through a file, which also shows that it can be saved."""
     if not isinstance(model, keras.Model):
-        raise InputError(f"The model must be a Keras 3 model or a file of one, but it is a {type(model).__name__}.")
+        raise InputError(
+            f"The model must be a Keras 3 model, a file of one or a Classifier, but it is a {type(model).__name__}."
+        )
     if not model.built:
         raise InputError("The model has no weights yet. Train it, or load its weights, first.")
     objects = {**own_objects(model), **(custom_objects or {})}

@@ -4,7 +4,6 @@ Each layer's `call` is wrapped. Unlike `keras.Model(model.input, layer.output)`,
 and subclassed models, keeps the outer preprocessing, and tells the uses of a shared layer apart.
 """
 
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,14 +14,10 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from ...errors import InputError, listing, suggest
-from .model_files import packed, sublayers, unpacked
+from .model_files import sublayers
 from .settings import laid_out
 
-POOLINGS = ("auto", "global", "none")
 TO_CHANNELS_FIRST = "cadnn_xai_to_channels_first"
-_LARGEST_UNPOOLED = 4_096
-_ACTIVATION_LAYERS = (keras.layers.ReLU, keras.layers.LeakyReLU, keras.layers.PReLU, keras.layers.ELU)
 _listener: ContextVar[Callable[[str, Any], Any] | None] = ContextVar("listener", default=None)
 
 
@@ -52,11 +47,6 @@ def _wrap(layer: keras.Layer, path: str) -> None:
     setattr(layer, method, reported)
 
 
-def _is_activation(layer: keras.Layer) -> bool:
-    function = getattr(layer, "activation", None)
-    return isinstance(layer, _ACTIVATION_LAYERS) or (function is not None and function is not keras.activations.linear)
-
-
 class Tapped:
     """A model whose layers report their outputs. It takes over the model, so give it one that nobody else holds.
 
@@ -65,7 +55,7 @@ class Tapped:
     """
 
     def __init__(self, model: keras.Model, image_shape: Sequence[int]) -> None:
-        self.model, self._image_shape = model, tuple(image_shape)
+        self.model = model
         self.layers: dict[str, keras.Layer] = {}
         wrapped = set()
         for path, layer in _paths(model):
@@ -84,9 +74,6 @@ class Tapped:
             for path, output in self.run(blank)[1].items()
             if len(output.shape) > 1 and output.shape[0] == 2 and output.dtype.is_floating
         }
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (packed(self.model), self._image_shape)
 
     def _channels_first_among(self, paths: Sequence[str]) -> Iterator[str]:
         """Most layers do not say how their output is laid out, and keep the layout of those before them."""
@@ -126,55 +113,3 @@ class Tapped:
             return tf.transpose(seen[name], (0, 3, 1, 2)) if turned else seen[name]
 
         return self._listen(images, listener), seen
-
-    def resolve(self, name: str) -> str:
-        """A layer's path, from the path or from its last parts."""
-        if name in self.shapes:
-            return name
-        matches = [
-            path
-            for path in self.shapes
-            if f"/{path}".endswith(f"/{name}") or f"/{path.split('#')[0]}".endswith(f"/{name}")
-        ]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise InputError(f"The layer {name!r} is used more than once. Name one of: {listing(matches)}.")
-        raise InputError(
-            f"The model has no layer {name!r}.{suggest(name, self.shapes)} `cadnn-xai inspect` lists them."
-        )
-
-    def default_layers(self, among: Sequence[str] | None = None) -> list[str]:
-        """The last activation of each of the last three sizes of feature map, and of the last three of vector."""
-        paths = list(among or self.shapes)
-        while not among and len(paths) > 1 and self.shapes[paths[-1]] == self.shapes[list(self.shapes)[-1]]:
-            paths.pop()  # the class scores
-        active = [path for path in paths if _is_activation(self.layers[path.split("#")[0]])] or paths
-        last = {self.shapes[path]: path for path in active}
-        ordered = [path for path in active if last[self.shapes[path]] == path]
-        maps = [path for path in ordered if math.prod(self.shapes[path][:-1]) > 1][-3:]
-        vectors = [path for path in ordered if len(self.shapes[path]) == 1][-3:]
-        # A backbone's own output often follows its last activation: a normalisation, or a residual sum.
-        chosen = {*maps, *(vectors or paths[-1:])}
-        return [path for path in paths if path in chosen]
-
-
-def _unpickled(model: tuple[bytes, dict[str, Any]], image_shape: Sequence[int]) -> Tapped:
-    return Tapped(unpacked(*model), image_shape)
-
-
-def is_pooled(shape: Sequence[int], pooling: str) -> bool:
-    return len(shape) > 1 and (pooling == "global" or (pooling == "auto" and math.prod(shape) > _LARGEST_UNPOOLED))
-
-
-def feature_count(shape: Sequence[int], pooled: bool) -> int:
-    return 2 * shape[-1] if pooled else math.prod(shape)
-
-
-def as_features(activation: tf.Tensor, pooled: bool) -> tf.Tensor:
-    """(N, features) in float32. Pooling gives each channel's maximum, then each channel's mean."""
-    values = tf.cast(activation, tf.float32)
-    if not pooled:
-        return tf.reshape(values, (-1, math.prod(values.shape[1:])))
-    positions = list(range(1, len(values.shape) - 1))
-    return tf.concat([tf.reduce_max(values, positions), tf.reduce_mean(values, positions)], axis=1)

@@ -56,7 +56,7 @@ def model_for(path: Path, source: "Source", unsafe: bool) -> tuple[Any, "Source"
     if not path.exists():
         raise click.UsageError(f"{path}: does not exist. Give a Keras model saved with model.save('model.keras').")
     start_tensorflow()
-    from ...backends.keras.classifiers import image_shape_of
+    from ...backends.keras.inputs import image_shape_of
     from ...backends.keras.model_files import load_model
 
     model = load_model(path, safe_mode=not unsafe)

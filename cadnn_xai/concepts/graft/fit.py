@@ -2,39 +2,41 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from typing import Any, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-import keras
 import numpy as np
-import tensorflow as tf
 
-from ...backends.keras.batching import in_batches, in_shards, joined
-from ...backends.keras.choices import Choices
-from ...backends.keras.settings import keras_defaults
-from ...causes.on_fitting import with_follow_rate
+from ...backends.batching import in_batches, in_shards
+from ...backends.classifier import Classifier
+from ...backends.doors import post_hoc_network
+from ...backends.features import LayerFeatures, read_features
+from ...backends.opening.settling import open_classifier
+from ...causes.on_fitting import tested_explainer
 from ...data.dataset import ConceptDataset
 from ...data.edits.pairs import Editing
 from ...data.sampling import stratified, whole_groups
 from ...errors import warn
 from ...estimates import balanced_accuracy, share
 from ...explainer.explainer import Explainer
+from ...explainer.familiarity import Familiarity
+from ...explainer.graft import GraftNetwork
+from ...explainer.graft_head import GraftHead
 from ...explainer.provenance import Provenance
-from ...fitting.calibration import scaling
+from ...fitting.calibration import calibration
 from ...fitting.likelihood import Likelihood, as_choices
 from ...fitting.linear import fit_linear
+from ...fitting.mappings import Correction, Mappings, stacked_logits
 from ...io.files import PathLike
 from ...logic.outcome_diagram import compile_rules
 from ...manifest import GraftSettings, MappingSettings
 from ...observations import THRESHOLD
 from ...scores import Schema
-from ..features import LayerFeatures, read_features
-from ..fit import MappingOptions, check_mappable, map_concepts
-from ..mapping import LOGITS, STANDARDISED, corrected
-from ..network import PostHocNetwork
-from ..opening import open_classifier
-from .head import Head
-from .network import GraftNetwork
-from .teaching import Lessons, Taught
+from ..fit import Mapped, MappingOptions, map_concepts, mappable
+from .teaching import Taught, TeacherLoss
+
+if TYPE_CHECKING:
+    import keras
 
 _HELD_SHARE = 0.2
 _MOST_IMAGES, _MOST_VALUES = 10_000, 100_000_000
@@ -51,7 +53,7 @@ def _split(data: ConceptDataset, seed: int) -> tuple[ConceptDataset, ConceptData
     labelled, labels = _labelled(data), np.hstack([data.class_labels, data.concept_labels])
     if data.group is None:
         held = np.zeros(len(data), bool)
-        for rows in (own for own in (labelled, ~labelled) if own.sum() > 1):
+        for rows in (side for side in (labelled, ~labelled) if side.sum() > 1):
             held[rows] = stratified(labels[rows], max(1, round(_HELD_SHARE * rows.sum())), seed)
     else:
         groups = data.group[labelled]
@@ -68,40 +70,54 @@ def _labelled_first(data: ConceptDataset, count: int, seed: int) -> ConceptDatas
     return data if len(data) <= count else data.subset(np.sort(chosen))
 
 
-def _reader(network: PostHocNetwork) -> Any:
-    """From images to the classifier's scores, and the standardised features and logits of the mapping networks."""
-    mappings = network.models["mappings"]
-    inside = keras.Model(mappings.inputs[0], {name: mappings.get_layer(name).output for name in (STANDARDISED, LOGITS)})
-
-    def read(images: tf.Tensor) -> dict[str, tf.Tensor]:
-        output, seen = network.tapped.run(network.prepared(images))
-        return {**inside(read_features(seen, network.describe()["readings"])), "scores": network.class_scores(output)}
-
-    return read
-
-
-def _opinions(schema: Schema, scores: np.ndarray) -> np.ndarray:
-    """The classifier's probability of each outcome, in the order of `compile_rules`."""
-    present = schema.class_probabilities(scores)
-    return present if schema.exclusive else np.stack([1 - present, present], axis=2).reshape(len(scores), -1)
-
-
 def _reads(mappings: Mapping[str, MappingSettings], readings: Sequence[LayerFeatures]) -> np.ndarray | None:
     """After Input Reduce, which features each concept has kept."""
-    kept = [(own["layer"], position) for own in readings for position in own["features"] or ()]
+    kept = [(reading["layer"], position) for reading in readings for position in reading["features"] or ()]
     rows = [
-        [position in (own["neurons"] or {}).get(layer, ()) for layer, position in kept] for own in mappings.values()
+        [position in (mapping["neurons"] or {}).get(layer, ()) for layer, position in kept]
+        for mapping in mappings.values()
     ]
     return np.array(rows) if kept else None
 
 
-def _examples(read: Any, parts: Sequence[ConceptDataset], ray: str | None) -> Iterator[dict[str, np.ndarray]]:
-    """What is read of each two parts: some images, then edited copies. The copies get no scores."""
-    shards = list(in_shards(read, [own.images for own in parts], ray, "Reading activations"))
+class _Examples(NamedTuple):
+    """Some images and then their edited copies, which have no `scores`. `logits` is (concepts, images)."""
+
+    standardised: np.ndarray
+    logits: np.ndarray
+    labels: np.ndarray
+    scores: np.ndarray
+
+
+def _examples(
+    classifier: Classifier, mapped: Mapped, parts: Sequence[ConceptDataset], ray: str | None
+) -> Iterator[_Examples]:
+    """For each two parts: some images, then edited copies."""
+    read = partial(read_features, classifier, mapped.readings)
+    shards = list(in_shards(read, [part.images for part in parts], ray, "Reading activations"))
     for first in range(0, len(parts), 2):
-        scores = joined([found["scores"] for part, found in shards if part == first])
-        labels = np.vstack([own.concept_labels for own in parts[first : first + 2]])
-        yield joined([found for part, found in shards if part - first in (0, 1)]) | {"scores": scores, "labels": labels}
+        features = [mapped.mappings.standardised(shard["features"]) for part, shard in shards if part - first in (0, 1)]
+        yield _Examples(
+            standardised := np.vstack(features),
+            stacked_logits(mapped.mappings.networks, standardised),
+            np.vstack([part.concept_labels for part in parts[first : first + 2]]),
+            np.vstack([shard["scores"] for part, shard in shards if part == first]),
+        )
+
+
+def _taught(mapped: Mapped, head: GraftHead, train: _Examples, held: _Examples) -> tuple[Mappings, np.ndarray]:
+    """The mapping networks with what the classifier teaches them, and their probabilities on `held`."""
+    count = len(mapped.schema.concepts)
+    choices = as_choices(count, mapped.mappings.groups)
+    # Edited copies need not obey the ontology, so the classifier teaches only on the images before them.
+    teacher = TeacherLoss(head.rows, head.opinions(train.scores).reshape(len(train.scores), -1), choices)
+    loss = Taught(train.logits, Likelihood(train.labels, choices), teacher, _TEACHER_WEIGHT)
+    reads = _reads(mapped.settings["mappings"], mapped.readings)
+    kernel, bias, _ = fit_linear(train.standardised, loss, count, reads, "Learning from the classifier")
+    logits, likelihood = held.logits + kernel @ held.standardised.T + bias[:, None], Likelihood(held.labels, choices)
+    slopes, shifts = calibration(logits, likelihood, np.zeros(count))
+    concepts = likelihood.probabilities(slopes[:, None] * logits + shifts[:, None]).T
+    return replace(mapped.mappings, correction=Correction(kernel, bias, slopes, shifts)), concepts
 
 
 def _of_probabilities(schema: Schema) -> Schema:
@@ -109,8 +125,9 @@ def _of_probabilities(schema: Schema) -> Schema:
 
 
 def _beside_classifier(
-    head: Head, schema: Schema, concepts: np.ndarray, scores: np.ndarray, group: np.ndarray | None, training_images: int
+    head: GraftHead, concepts: np.ndarray, scores: np.ndarray, group: np.ndarray | None, training_images: int
 ) -> GraftSettings:
+    schema = head.schema
     predicted = _of_probabilities(schema).predicted(in_batches(head, concepts, scores))
     disagreement = share((predicted != schema.predicted(scores)).any(axis=1), group)
     if disagreement and disagreement["low"] > _WORRYING_DISAGREEMENT:
@@ -127,9 +144,8 @@ def _beside_classifier(
     }
 
 
-@keras_defaults()
 def fit_graft(
-    model: "keras.Model | PathLike",
+    model: "keras.Model | Classifier | PathLike",
     data: ConceptDataset,
     *,
     validation: ConceptDataset | None = None,
@@ -142,7 +158,7 @@ def fit_graft(
     can differ from the model's: `settings["graft"]` says how often they did on the validation images.
 
     Args:
-        model: a Keras model, or its file. It is copied, and never modified.
+        model: as in `fit_mappings`.
         data: images with no label at all are used too, up to 10,000 in all.
         validation: images for choices, calibration and `settings["graft"]`. By default a fifth of `data`.
         options: any of those of `fit_mappings`.
@@ -156,50 +172,35 @@ def fit_graft(
     """
     mapping = {field.name: options.pop(field.name) for field in fields(MappingOptions) if field.name in options}
     asked = MappingOptions(**mapping, seed=seed)
-    check_mappable(data, validation)
-    classifier, data, validation = open_classifier(model, data, validation, layers=asked.layers, **options)
+    data = mappable(data, validation)
+    opened, data, validation = open_classifier(model, data, validation, layers=asked.layers, **options)
     halves = _split(data, seed) if validation is None else (data, validation)
-    frozen, schema, settings, *_ = map_concepts(classifier, *halves, asked)
+    mapped = map_concepts(opened, *halves, asked)
+    schema, settings = mapped.schema, mapped.settings
     data, *parts = (part.select(concepts=schema.concepts) for part in (data, *halves))
-    steps, mappings, count = compile_rules(data.ontology, schema), frozen.models["mappings"], len(data.concepts)
-    groups = Choices.read({layer.name: layer for layer in mappings.layers}, "concepts", count).groups
-    choices = as_choices(count, groups)
+    head = GraftHead(compile_rules(data.ontology, schema), schema)
 
-    most, read = min(_MOST_IMAGES, _MOST_VALUES // mappings.input_shape[1]), _reader(frozen)
+    most = min(_MOST_IMAGES, _MOST_VALUES // len(mapped.mappings.mean))
     train, held = (_labelled_first(part, most, seed) for part in parts)
     editing = Editing(data, asked.edit, asked.pairs)
     held = editing.linked(held)
     labelled = [part.subset(np.flatnonzero(_labelled(part))) for part in (train, held)]
     *edited, edit_tests = editing.to_learn(labelled[0], labelled[1], seed)
-    copies = [own.subset(slice(len(unedited), None)) for own, unedited in zip(edited, labelled, strict=True)]
-    seen, unseen = _examples(read, [train, copies[0], held, copies[1]], asked.ray)
+    copies = [
+        with_copies.subset(slice(len(unedited), None)) for with_copies, unedited in zip(edited, labelled, strict=True)
+    ]
+    seen, unseen = _examples(opened.classifier, mapped, [train, copies[0], held, copies[1]], asked.ray)
+    mappings, concepts = _taught(mapped, head, seen, unseen)
 
-    # Edited copies need not obey the ontology, so the classifier teaches only on the images before them.
-    lessons = Lessons(steps, _opinions(schema, seen["scores"]), choices)
-    loss = Taught(seen[LOGITS].T, Likelihood(seen["labels"], choices), lessons, _TEACHER_WEIGHT)
-    reads = _reads(settings["mappings"], frozen.describe()["readings"])
-    kernel, bias, _ = fit_linear(seen[STANDARDISED], loss, count, reads, "Learning from the classifier")
-
-    logits = (unseen[LOGITS] + unseen[STANDARDISED] @ kernel.T + bias).T
-    likelihood = Likelihood(unseen["labels"], choices)
-    slopes, shifts = scaling(logits, likelihood, np.zeros(count))
-    network = GraftNetwork(
-        frozen.image_shape,
-        classifier=frozen.tapped,
-        mappings=corrected(mappings, groups, kernel, bias, slopes, shifts),
-        steps=steps,
-        class_scores=schema.class_scores,
-        **frozen.describe(),
-    )
-    concepts = likelihood.probabilities(slopes[:, None] * logits + shifts[:, None]).T
     group = None if held.group is None else np.append(held.group, cast(np.ndarray, copies[1].group))
-    for own, found, labels in zip(settings["mappings"].values(), concepts.T, unseen["labels"].T, strict=True):
-        if score := balanced_accuracy(found >= THRESHOLD, labels, group):
-            own["validation_balanced_accuracy"] = score["value"]
-            own["validation_interval"] = score["low"], score["high"]
-    settings["graft"] = _beside_classifier(
-        network.head, schema, concepts[: len(held)], unseen["scores"], held.group, len(train)
+    for described, column, labels in zip(settings["mappings"].values(), concepts.T, unseen.labels.T, strict=True):
+        if score := balanced_accuracy(column >= THRESHOLD, labels, group):
+            described["validation_balanced_accuracy"] = score["value"]
+            described["validation_interval"] = score["low"], score["high"]
+    settings["graft"] = _beside_classifier(head, concepts[: len(held)], unseen.scores, held.group, len(train))
+    network = GraftNetwork(post_hoc_network(opened.classifier, mappings, mapped.readings), head)
+    provenance = Provenance.of((*edited, train, held), opened.listed_classes)
+    familiarity = Familiarity.of(network, train, held, seed)
+    return tested_explainer(
+        network, _of_probabilities(schema), settings, provenance, familiarity, train, held, edit_tests
     )
-    provenance = Provenance.of((*edited, train, held), classifier.listed_classes)
-    graft = Explainer.fitted(network, _of_probabilities(schema), settings, provenance, train, held, edit_tests)
-    return with_follow_rate(graft, train, held)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ...fitting.likelihood import Likelihood
-from ...logic.outcome_diagram import Step, narrowed
+from ...logic.outcome_diagram import DiagramRow, narrowed
 from ...scores import LEAST_REMAINDER, Group
 
 _FAINTEST_OPINION = 0.02
@@ -19,7 +19,7 @@ _MOST_VALUES = 4_000_000
 class _Outcome:
     """The values of the concepts that allow one outcome."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[DiagramRow]) -> None:
         self._steps = [(column, np.array(low), np.array(high)) for column, low, high in steps]
         widths = [*(len(step.low) for step in steps[1:]), 2]
         self._merges = [
@@ -41,20 +41,20 @@ class _Outcome:
         return total, shares / total
 
 
-class Lessons:
+class TeacherLoss:
     """`opinions` is (N, outcomes): how much each image's concepts should allow each outcome."""
 
-    def __init__(self, steps: Sequence[Step], opinions: np.ndarray, choices: Sequence[Group]) -> None:
+    def __init__(self, steps: Sequence[DiagramRow], opinions: np.ndarray, choices: Sequence[Group]) -> None:
         self._choices, self._parts = choices, []
-        for index, own in enumerate(opinions.T):
-            outcome, rows = _Outcome(narrowed(steps, index)), np.flatnonzero(own >= _FAINTEST_OPINION)
+        for index, opinion in enumerate(opinions.T):
+            outcome, rows = _Outcome(narrowed(steps, index)), np.flatnonzero(opinion >= _FAINTEST_OPINION)
             for part in np.array_split(rows, len(rows) * outcome.size // _MOST_VALUES + 1):
-                self._parts.append((outcome, part, own[part]))
+                self._parts.append((outcome, part, opinion[part]))
 
     def __call__(self, logits: np.ndarray) -> tuple[float, np.ndarray]:
         """The loss, summed over the images, and its slope along each logit."""
         odds, log_false, present = logits.astype(float), np.empty(logits.shape), np.empty(logits.shape)
-        for columns, exhaustive in ((list(own.columns), own.exhaustive) for own in self._choices):
+        for columns, exhaustive in ((list(choice.columns), choice.exhaustive) for choice in self._choices):
             total = special.logsumexp(odds[columns], axis=0) if columns[1:] else odds[columns[0]]
             if exhaustive:  # "none of these" is as unlikely as the joint reading takes it to be
                 odds[columns] -= total + np.log(LEAST_REMAINDER)
@@ -67,18 +67,18 @@ class Lessons:
             loss -= weights @ np.log(totals)
             wanted[:, rows] += weights * shares
             counted[:, rows] += weights
-        for columns in (list(own.columns) for own in self._choices if own.exhaustive):
+        for columns in (list(choice.columns) for choice in self._choices if choice.exhaustive):
             counted[columns] = wanted[columns].sum(axis=0)
         return loss, counted * present - wanted
 
 
 class Taught:
-    """The loss of a correction to the `start` logits: the labels' own, and the lessons at a weight."""
+    """The loss of a correction to the `start` logits: the labels' own, and the teacher's at a weight."""
 
-    def __init__(self, start: np.ndarray, labels: Likelihood, lessons: Lessons, weight: float) -> None:
-        self._start, self._labels, self._lessons, self._weight = start, labels, lessons, weight
+    def __init__(self, start: np.ndarray, labels: Likelihood, teacher: TeacherLoss, weight: float) -> None:
+        self._start, self._labels, self._teacher, self._weight = start, labels, teacher, weight
 
     def __call__(self, correction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         logits = self._start + correction
-        (losses, slopes), (loss, more) = self._labels(logits), self._lessons(logits)
+        (losses, slopes), (loss, more) = self._labels(logits), self._teacher(logits)
         return np.append(losses, self._weight * loss), (slopes + self._weight * more).astype(np.float32)

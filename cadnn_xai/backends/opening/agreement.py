@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..data.groups import TOLERATED_CLASHES
-from ..scores import Schema, are_probabilities
-from .mapping import balanced_weights
+from ...data.groups import TOLERATED_CLASHES
+from ...fitting.likelihood import balanced_weights
+from ...scores import Schema, are_probabilities
 
 # For each class, the position of its output.
 Order = tuple[int, ...]

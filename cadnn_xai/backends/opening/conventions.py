@@ -7,16 +7,15 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-import keras
 import numpy as np
-import tensorflow as tf
 
-from ..backends.keras.batching import in_batches
-from ..backends.keras.classifiers import model_input, preprocessings_for, single_output
-from ..data.dataset import ConceptDataset
-from ..data.readers.rereading import read_again
-from ..errors import InputError, listing
-from ..io.progress import log, track
+from ...data.dataset import ConceptDataset
+from ...data.readers.rereading import read_again
+from ...errors import InputError, listing
+from ...io.progress import log, track
+from ...io.storage import batches
+from ..batching import batch_size_for
+from ..pixel_scales import preprocessings_for
 from .agreement import CLEAR, Agreement, Order, lead
 
 _FEW, _MANY = 96, 600
@@ -86,18 +85,19 @@ class _Result(NamedTuple):
 
 
 class Trials:
-    """`adapted` gives the model for images of a shape, or None if it cannot take them.
+    """`run` is `Unopened.scores`.
 
     `expected` has the order of the classes that the user stated, or else the usual ones.
     """
 
     def __init__(
-        self, adapted: Callable[[tuple[int, ...]], keras.Model | None], data: ConceptDataset, expected: Sequence[Order]
+        self, run: Callable[[np.ndarray, str], np.ndarray | None], data: ConceptDataset, expected: Sequence[Order]
     ) -> None:
         self._expected = expected
-        self._adapted, self._data, self._rows = adapted, data, _sampled_rows(data.class_labels)
+        self._run, self._data, self._rows = run, data, _sampled_rows(data.class_labels)
         self.labels = data.class_labels[self._rows]
         self.images, self.scores, self._result = cache(self._read), cache(self._score), cache(self._judge)
+        self.takes = cache(lambda shape: run(np.zeros((1, *shape), np.uint8), "none") is not None)
 
     def _read(self, image_shape: tuple[int, ...], resize: str, count: int) -> np.ndarray:
         data, rows = self._data, self._rows[:count]
@@ -106,14 +106,12 @@ class Trials:
         return np.asarray(read_again(data, image_shape, resize, rows).images)
 
     def _score(self, convention: Convention, count: int) -> np.ndarray | None:
-        if (model := self._adapted(convention.image_shape)) is None:
+        if not self.takes(convention.image_shape):
             return None
-
-        def run(images: tf.Tensor) -> tf.Tensor:
-            return single_output(model(model_input(model, images, convention.preprocessing), training=False))
-
-        scores = in_batches(run, self.images(convention.image_shape, convention.resize, count))
-        return np.asarray(scores) if np.isfinite(scores).all() else None
+        images = self.images(convention.image_shape, convention.resize, count)
+        parts = batches(images, batch_size_for(convention.image_shape))
+        scores = np.concatenate([np.asarray(self._run(part, convention.preprocessing)) for part in parts])
+        return scores if np.isfinite(scores).all() else None
 
     def _judge(self, convention: Convention, count: int) -> _Result | None:
         if (scores := self.scores(convention, min(count, len(self._rows)))) is None:

@@ -1,0 +1,86 @@
+"""What an explainer needs of its network, whichever way the concepts got there."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..fitting.mappings import Mappings
+from ..scores import Group
+from .classifier import Classifier
+from .features import LayerFeatures, as_features, whole_layer
+
+
+class Network(ABC):
+    """From 0..255 pixels to class scores and concept probabilities.
+
+    Attributes:
+        classifier, read_layers: where the concepts are read from.
+        groups: the concepts that are one distribution.
+        levels: the concepts' columns in each level that the classes are computed from. Empty where they only watch.
+        models: the Keras models that it is saved as, by the names of their files.
+    """
+
+    kind: ClassVar[str]
+    classifier: Classifier
+    read_layers: Sequence[str]
+    groups: Sequence[Group]
+    levels: Sequence[slice] = ()
+    models: Mapping[str, Any] = MappingProxyType({})
+
+    @property
+    def decider(self) -> Classifier:
+        """The classifier whose scores are this network's classes."""
+        return self.classifier
+
+    @abstractmethod
+    def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        """For one batch: `classes`, `concepts`, `features` (a vector that describes the image), and any `free` neurons.
+
+        `overrides` is (N, S, M), with NaN for a concept left alone. It gives S rows for each image, for the price of
+        one pass through the backbone.
+        """
+
+    def traced(self, images: Any, xp: Any) -> dict[str, Any]:
+        """`outputs` as a graph, in the array functions of the framework that its `models` belong to."""
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, Any]:
+        """What the manifest must hold, beside the `models`, to build this again."""
+        return {}
+
+    def versions(self) -> dict[str, str]:
+        """Of the libraries that write its `models`."""
+        return {}
+
+    def weights(self) -> list[np.ndarray]:
+        """Arrays that tell it from any other network."""
+        return [np.asarray(array) for name in sorted(self.models) for array in self.models[name].get_weights()]
+
+
+def describing_layer(classifier: Classifier) -> LayerFeatures:
+    """Where a post-hoc network's `features` come from."""
+    return whole_layer(classifier, classifier.default_layers()[-1], "global")
+
+
+class PostHocNetwork(Network):
+    """Any frozen classifier, and mapping networks that read its activations."""
+
+    kind = "post-hoc"
+
+    def __init__(self, classifier: Classifier, mappings: Mappings, readings: Sequence[LayerFeatures]) -> None:
+        self.classifier, self.groups, self._mappings, self._readings = classifier, mappings.groups, mappings, readings
+        self.read_layers, self._describing = [reading["layer"] for reading in readings], describing_layer(classifier)
+
+    def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        layers = list(dict.fromkeys([*self.read_layers, self._describing["layer"]]))
+        scores, activations = self.classifier.run(images, layers)
+        concepts = self._mappings.probabilities(as_features(activations, self._readings))
+        return {"classes": scores, "concepts": concepts, "features": as_features(activations, [self._describing])}
+
+    def weights(self) -> list[np.ndarray]:
+        """A classifier need not show its own, so its scores for a fixed picture stand for them."""
+        noise = np.random.default_rng(0).integers(256, size=(1, *self.classifier.image_shape), dtype=np.uint8)
+        return [self.classifier.scores(noise), *self._mappings.weights()]

@@ -1,0 +1,70 @@
+"""The graft's network: a post-hoc network whose classes are computed anew, from its concepts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..backends.classifier import Classifier
+from ..backends.network import Network
+from ..backends.overriding import overridden
+from .graft_head import GraftHead
+
+_LAYER = "concepts"
+
+
+class _Decider(Classifier):
+    """A graft as a classifier. Its one layer is all that its head reads: the logits of the concepts and the classes."""
+
+    def __init__(self, post_hoc: Network, head: GraftHead) -> None:
+        self._post_hoc, self._head, schema = post_hoc, head, head.schema
+        self._on_logits = GraftHead(head.rows, replace(schema, class_scores=schema.of_logits))
+        self.image_shape = post_hoc.classifier.image_shape
+        self.layers = {_LAYER: (len(schema.concepts) + len(schema.classes),)}
+
+    def run(self, images: np.ndarray, layers: Sequence[str] = ()) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        outputs = self._post_hoc.outputs(images)
+        logits = self._head.log_odds(outputs["concepts"]), self._head.schema.class_logits(outputs["classes"])
+        return self._head(outputs["concepts"], outputs["classes"]), {_LAYER: np.hstack(logits)}
+
+    def finish(self, layer: str, activations: np.ndarray) -> np.ndarray:
+        odds, class_logits = np.split(activations.astype(float), [len(self._head.schema.concepts)], axis=1)
+        return np.asarray(self._head.decide(odds, self._on_logits.opinions(class_logits)))
+
+
+class GraftNetwork(Network):
+    kind = "graft"
+
+    def __init__(self, post_hoc: Network, head: GraftHead) -> None:
+        self._post_hoc, self._head = post_hoc, head
+        self.classifier, self.read_layers, self.groups = post_hoc.classifier, post_hoc.read_layers, post_hoc.groups
+        self.levels, self.models = [slice(0, len(head.schema.concepts))], post_hoc.models
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._post_hoc, self._head)
+
+    @property
+    def decider(self) -> Classifier:
+        return _Decider(self._post_hoc, self._head)
+
+    def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        outputs = self._post_hoc.outputs(images)
+        concepts, scores = outputs["concepts"], outputs["classes"]
+        if overrides is not None:
+            concepts, scores = (np.repeat(array, overrides.shape[1], axis=0) for array in (concepts, scores))
+            concepts = overridden(concepts, overrides.reshape(concepts.shape).astype(np.float32), self.groups)
+        return outputs | {"concepts": concepts, "classes": self._head(concepts, scores)}
+
+    def traced(self, images: Any, xp: Any) -> dict[str, Any]:
+        outputs = self._post_hoc.traced(images, xp)
+        return outputs | {"classes": self._head(outputs["concepts"], outputs["classes"], xp)}
+
+    def describe(self) -> dict[str, Any]:
+        return {**self._post_hoc.describe(), "steps": self._head.rows, "class_scores": self._head.schema.class_scores}
+
+    def versions(self) -> dict[str, str]:
+        return self._post_hoc.versions()
+
+    def weights(self) -> list[np.ndarray]:
+        return self._post_hoc.weights()

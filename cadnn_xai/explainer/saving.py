@@ -1,0 +1,89 @@
+"""An explainer's folder, and its export."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..backends.doors import export_graph, load_network
+from ..backends.network import Network
+from ..errors import InputError
+from ..io.files import PathLike, staged
+from ..logic.justify.justifier import Justifier
+from ..logic.outcome_diagram import DiagramRow
+from ..manifest import MANIFEST, SavedExplainer, SavedNetwork, Settings, read_manifest, write_manifest
+from ..scores import UNFAMILIARITY
+from . import familiarity
+from .familiarity import Familiarity
+from .graft import GraftNetwork
+from .graft_head import GraftHead
+from .provenance import Provenance
+
+if TYPE_CHECKING:
+    from .explainer import Explainer
+
+
+def _require_models(network: Network) -> None:
+    if not network.models:
+        raise InputError(
+            "Only a Keras model's explainer can be saved or exported, since a Classifier of your own is code. Pickle "
+            "the explainer instead."
+        )
+
+
+def _manifest(explainer: "Explainer", folder: Path) -> SavedExplainer:
+    return {
+        **explainer.justifier.write(folder),
+        "image_shape": explainer.image_shape,
+        **explainer.provenance.describe(),
+        "seed": explainer.settings["seed"],
+        "settings": explainer.settings,
+        "versions": {name: version(name) for name in ("cadnn-xai", "numpy")} | explainer.network.versions(),
+    }
+
+
+def save(explainer: "Explainer", path: PathLike, force: bool) -> None:
+    _require_models(network := explainer.network)
+    with staged(path, force) as draft:
+        if explainer.familiarity:
+            explainer.familiarity.write(draft)
+        explainer.provenance.write(draft)
+        for name, model in network.models.items():
+            model.save(draft / f"{name}.keras")
+        saved = SavedNetwork(kind=network.kind, models=list(network.models), arguments=network.describe())
+        write_manifest(draft, {"network": saved, **_manifest(explainer, draft)})
+
+
+def load(
+    folder: Path, custom_objects: Mapping[str, Any] | None, safe_mode: bool
+) -> tuple[Network, Justifier, Settings, Provenance, Familiarity | None]:
+    """The fields of an `Explainer`."""
+    manifest = read_manifest(folder)
+    if "network" not in manifest:
+        raise InputError(f"{folder}: is an export, for serving. Give the explainer that it was exported from.")
+    files = {name: folder / f"{name}.keras" for name in manifest["network"]["models"]}
+    arguments, justifier = manifest["network"]["arguments"], Justifier.from_manifest(folder, manifest)
+    network = load_network(files, manifest["image_shape"], arguments, custom_objects, safe_mode)
+    if manifest["network"]["kind"] == GraftNetwork.kind:
+        schema = replace(justifier.schema, class_scores=arguments["class_scores"])
+        network = GraftNetwork(network, GraftHead([DiagramRow(*row) for row in arguments["steps"]], schema))
+    familiar = Familiarity.read(folder) if familiarity.FILE in manifest["files"] else None
+    return network, justifier, manifest["settings"], Provenance.read(folder, manifest), familiar
+
+
+def export(explainer: "Explainer", path: PathLike, force: bool) -> None:
+    _require_models(explainer.network)
+    if (Path(path) / MANIFEST).is_file() and any(Path(path).glob("*.keras")):
+        raise InputError(f"{path}: holds an explainer, whose manifest an export would replace. Name another folder.")
+
+    def serve(images: Any, xp: Any) -> dict[str, Any]:
+        outputs = explainer.network.traced(images, xp)
+        served = {key: outputs[key] for key in ("classes", "concepts")}
+        if explainer.familiarity:
+            served[UNFAMILIARITY] = explainer.familiarity.distances(images, outputs["features"], xp)
+        return served
+
+    with staged(path, force) as draft:
+        export_graph(serve, explainer.network, draft)
+        write_manifest(draft, _manifest(explainer, draft))
