@@ -6,21 +6,38 @@ from unittest.mock import patch
 
 import pytest
 from helpers import ontology_of
-from random_ontologies import DECLARATIONS, konclude_verdicts, our_verdicts, question
+from random_ontologies import DECLARATIONS, konclude_verdicts, our_verdicts, question, text_of
 
+from cadnn_xai.logic.deadline import Deadline
 from cadnn_xai.logic.engine import subset_solver
+from cadnn_xai.logic.owl import hermit
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 ONE, EITHER = 'DataHasValue(:p "1"^^xsd:int)', "DataUnionOf(xsd:string xsd:boolean)"
+MISCOUNTED_SEED = 19
+needs_konclude = pytest.mark.skipif(not shutil.which("Konclude"), reason="needs Debian's konclude")
 
 
-@pytest.mark.skipif(not shutil.which("Konclude"), reason="needs Debian's konclude")
+@needs_konclude
 def test_konclude_agrees(tmp_path):
-    ontologies = [question(seed) for seed in range(20, 56)]
-    theirs = konclude_verdicts(ontologies, tmp_path, seconds=60)
-    assert theirs.count(True) > 8 and theirs.count(False) > 8
-    for axioms, verdict in zip(ontologies, theirs, strict=True):
+    ontologies = [question(seed) for seed in range(56)]
+    expected = konclude_verdicts(ontologies, tmp_path, seconds=60)
+    expected[MISCOUNTED_SEED] = False  # as the next test proves
+    assert expected.count(True) > 16 and expected.count(False) > 16
+    for axioms, verdict in zip(ontologies, expected, strict=True):
         assert verdict is None or set(our_verdicts(axioms, 120).values()) == {verdict}, axioms
+
+
+@needs_konclude
+def test_the_class_that_konclude_miscounts_is_empty(tmp_path):
+    """Konclude 0.7.0 gives Q a member, which needs two of three values. Yet it rules two of them out itself."""
+    axioms, values = question(MISCOUNTED_SEED), ['"2"^^xsd:integer', '"true"^^xsd:boolean', '"2.5"^^xsd:decimal']
+    assert f"SubClassOf(:Q DataMinCardinality(2 :q DataOneOf({' '.join(values)})))" in axioms
+    with_each_value = [[*axioms, f"SubClassOf(:Q DataHasValue(:q {value}))"] for value in values[1:]]
+    assert konclude_verdicts(with_each_value, tmp_path, seconds=60) == [False, False]
+    # A third voice. HermiT is given the text itself, so our own counting of data values has no part in it.
+    assert hermit._ask(text_of(axioms), Deadline(120))
+    assert not hermit._ask(text_of([*axioms, "ClassAssertion(:Q :image)"]), Deadline(120))
 
 
 @pytest.mark.parametrize(
