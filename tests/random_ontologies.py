@@ -152,12 +152,12 @@ def question(seed):
     rng, axioms = random.Random(seed), []
     is_plain, count = rng.random() < 0.5, rng.randint(4, 10)
     while len(axioms) < count:
-        if not re.search(r":[ij]\b|HasKey", own := axiom(rng)) or not is_plain:
-            axioms.append(own)
+        if not re.search(r":[ij]\b|HasKey", drawn := axiom(rng)) or not is_plain:
+            axioms.append(drawn)
     about_data = [data_restriction(rng) for _ in range(rng.choice([0, 2, 2, 3]))]
-    about_links = [own for _ in range(rng.randint(0, 2)) if not re.search(r":[ij]\b", own := expression(rng, 2))]
+    about_links = [drawn for _ in range(rng.randint(0, 2)) if not re.search(r":[ij]\b", drawn := expression(rng, 2))]
     return [*axioms, f"SubClassOf(:{rng.choice(CLASSES)} {data_restriction(rng)})"] + [
-        f"SubClassOf(:Q {own})" for own in (*about_data, *about_links)
+        f"SubClassOf(:Q {restriction})" for restriction in (*about_data, *about_links)
     ]
 
 
@@ -172,7 +172,7 @@ def our_verdicts(axioms, seconds=10):
 
     def can_hold(chosen, literals, deadline):
         solver = subset_solver.SubsetSolver(chosen, [image], store, True)
-        return solver.test_literals(frozenset(solver.literal(0, own) for own in literals), deadline).satisfiable
+        return solver.test_literals(frozenset(solver.literal(0, holds) for holds in literals), deadline).satisfiable
 
     def fast(deadline):
         module = Modules(store.general, store.assertions).for_question([image])
@@ -186,7 +186,7 @@ def our_verdicts(axioms, seconds=10):
         return store.consistent(store.axioms, [(image, True)], deadline)
 
     verdicts = {}
-    for engine in (fast, hermit, *([] if any(own.names_individuals for own in store.axioms) else [chase])):
+    for engine in (fast, hermit, *([] if any(formula.names_individuals for formula in store.axioms) else [chase])):
         try:
             verdicts[engine.__name__] = engine(Deadline(seconds))
         except OutOfTime:
@@ -210,10 +210,10 @@ def konclude_verdicts(ontologies, folder, seconds=5):
     except subprocess.TimeoutExpired as error:
         printed = error.stdout or b""
     assert b"{error}" not in printed, printed
-    if len(found := re.findall(r'<BooleanResponse result="(true|false)"', answered.read_text())) == len(ontologies):
-        return [own == "true" for own in found]
+    if len(responses := re.findall(r'<BooleanResponse result="(true|false)"', answered.read_text())) == len(ontologies):
+        return [response == "true" for response in responses]
     failed = min(max(printed.count(b"Preprocessing ontology") - 1, 0), len(ontologies) - 1)
     before, after = (
-        konclude_verdicts(own, folder) if own else [] for own in (ontologies[:failed], ontologies[failed + 1 :])
+        konclude_verdicts(batch, folder) if batch else [] for batch in (ontologies[:failed], ontologies[failed + 1 :])
     )
     return [*before, None, *after]

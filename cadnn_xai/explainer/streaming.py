@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..io.files import PathLike
 from ..io.storage import batches
 from ..logic.justify.explanation import Explanation
-from ..logic.justify.inquiry import TIME_LIMIT, Rules
+from ..logic.justify.inquiry import TIME_LIMIT, AnswerRules
 from ..scores import Scores
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Question:
     """What is asked of each image. It is called with some images, here or on a worker."""
 
     explainer: "Explainer"
-    rules: Rules
+    rules: AnswerRules
     target: str | None
     why_not: str | None
     intervene: Mapping[str, float]

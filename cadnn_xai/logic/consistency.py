@@ -63,8 +63,8 @@ def _empty_classes(store: OwlStore, fast: bool, deadline: Deadline) -> list[str]
     expressions = dict.fromkeys(chain((store.formula_of(("Class", iri)) for iri in iris), *types or ()))
     solver = SubsetSolver(axioms, list(expressions), store, fast)
     literals = {expression: solver.literal(index, True) for index, expression in enumerate(expressions)}
-    individuals = (frozenset(map(literals.__getitem__, own)) for own in [list[Formula](), *(types or ())])
-    if types is None or not all(solver.test_literals(own, deadline).satisfiable for own in individuals):
+    individuals = (frozenset(map(literals.__getitem__, classes)) for classes in [list[Formula](), *(types or ())])
+    if types is None or not all(solver.test_literals(facts, deadline).satisfiable for facts in individuals):
         _require_consistent(store, fast, deadline)
     empty, possible = [], set[int]()
     for index, iri in enumerate(iris):

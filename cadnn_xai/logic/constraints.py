@@ -35,12 +35,12 @@ def forbidden(ontology: Ontology, names: Sequence[str]) -> tuple[list[tuple[int,
             for position, concept in enumerate(concepts, 1)
             for holds in (True, False)
         }
-        found = []
+        conflicts = []
         try:
             for conflict in theory.conflicts(frozenset(signed), Deadline(_SECONDS)):
-                found.append(tuple(sorted(signed[literal] for literal in conflict)))
-                if len(found) == _MOST_CONFLICTS:
-                    return sorted(found), False
+                conflicts.append(tuple(sorted(signed[literal] for literal in conflict)))
+                if len(conflicts) == _MOST_CONFLICTS:
+                    return sorted(conflicts), False
         except OutOfTime:
-            return sorted(found), False
-    return sorted(found), True
+            return sorted(conflicts), False
+    return sorted(conflicts), True

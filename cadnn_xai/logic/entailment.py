@@ -8,7 +8,8 @@ import numpy as np
 
 from ..io.progress import track
 from .justify.ontology import Ontology
-from .propagation import Propagation, as_bits, as_mask, is_propositional
+from .propagation import Propagation, as_bits, as_mask
+from .terms import is_propositional
 
 
 def _settle(state: Propagation, wanted: Sequence[str]) -> int:
@@ -39,12 +40,12 @@ def _by_reasoner(
     for index, row in enumerate(track(patterns, "Checking labels")):
         truths = [None if value != value else value > 0 for value in row.tolist()]
         known = dict(zip(given, truths, strict=True))
-        found = [known.get(formula) for formula in asked]
-        unknown = [column for column, value in enumerate(found) if value is None]
+        stated = [known.get(formula) for formula in asked]
+        unknown = [column for column, value in enumerate(stated) if value is None]
         entailed = ontology.consequences(dict(zip(names, truths, strict=True)), [wanted[column] for column in unknown])
         consistent[index] = entailed is not None
         if entailed is not None:
-            values[index] = found
+            values[index] = stated
             values[index, unknown] = entailed
     return values[pattern_of], consistent[pattern_of]
 
@@ -63,7 +64,8 @@ def _stated(ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted
     with ontology.theory(formulas) as theory:
         axioms = theory.axioms
     iris = [formula.iri for formula in formulas if formula.iri]
-    if ontology.engine != "fast" or len(iris) < len(formulas) or not is_propositional(axioms):
+    are_plain = len(iris) == len(formulas) and all(is_propositional(axiom.terms) for axiom in axioms)
+    if ontology.engine != "fast" or not are_plain:
         return None
     state = Propagation(axioms, len(labels))
     for iri, column in zip(iris, labels.T, strict=False):
@@ -111,18 +113,18 @@ def included_in(ontology: Ontology, names: Sequence[str]) -> np.ndarray:
     """
     within = np.eye(len(names), dtype=bool)
     can_hold = entailed_labels(ontology, names, np.where(within, np.float32(1), np.float32("nan")), [])[1]
-    runs = [(own, 0, len(names)) for own in np.flatnonzero(can_hold).tolist()]
+    runs = [(lower, 0, len(names)) for lower in np.flatnonzero(can_hold).tolist()]
     while runs:
         rows = np.full((len(runs), len(names)), np.nan, np.float32)
-        for row, (own, start, stop) in zip(rows, runs, strict=True):
-            row[start:stop], row[own] = 0, 1
+        for row, (lower, start, stop) in zip(rows, runs, strict=True):
+            row[start:stop], row[lower] = 0, 1
         failed = [
             run for run, fine in zip(runs, entailed_labels(ontology, names, rows, [])[1], strict=True) if not fine
         ]
         runs = []
-        for own, start, stop in failed:
+        for lower, start, stop in failed:
             if stop - start == 1:
-                within[own, start] = True
+                within[lower, start] = True
             else:
-                runs += [(own, start, (start + stop) // 2), (own, (start + stop) // 2, stop)]
+                runs += [(lower, start, (start + stop) // 2), (lower, (start + stop) // 2, stop)]
     return within

@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypedDict
 
@@ -13,9 +13,9 @@ from ..errors import InputError, listing, require_choice
 from .consistency import check_whole, refusal
 from .deadline import Deadline, OutOfTime, Untrusted
 from .engine.theory import Assumption, Theory
-from .foundations import foundations, stated_children
 from .locality import Modules
 from .names import loosely
+from .outline import Outline
 from .owl.store import OwlStore
 from .terms import Formula
 
@@ -61,6 +61,7 @@ class KnowledgeBase:
         self._store = OwlStore(source, self.aliases, skip_missing_imports)
         self.source = self._store.source
         self._modules = Modules(self._store.general, self._store.assertions)
+        self._outline = Outline(self._store.general)
         self._is_checked, self._unsatisfiable = check_whole(self._store, engine == "fast")
         self._theories: list[Theory] = []
         self._expressions: dict[str, Formula] = {}
@@ -172,27 +173,24 @@ class KnowledgeBase:
     def children(self, name: str) -> list[str]:
         if (parent := self.expression(name).iri) is None:
             raise InputError(f"{name!r} is an expression, so it has no stated children. Name one class.")
-        if not (found := stated_children(self._store.general, parent)):
+        if not (children := self._outline.children(parent)):
             raise InputError(f"{self.source} states no class to be below {name!r}. Name a more general class.")
-        return sorted(map(self.display, found))
+        return sorted(map(self.display, children))
 
     def expanded(self, names: Sequence[str]) -> list[str]:
         """With each `children of NAME` replaced by those classes."""
-        found = []
+        expanded = []
         for name in names:
             parent = re.fullmatch(r"(?i)children of (.+)", name)
-            found += self.children(parent[1]) if parent and not self.knows(name) else [name]
-        return found
-
-    @cached_property
-    def _foundations(self) -> dict[str, set[str]]:
-        return foundations(self._store.general, frozenset(self._store.names.iris("Class")))
+            expanded += self.children(parent[1]) if parent and not self.knows(name) else [name]
+        return expanded
 
     def rests_on(self, names: Sequence[str], others: Sequence[str]) -> dict[str, set[str]]:
         """For each name, the others that appear in its sufficient conditions, however indirectly."""
-        own = {name: self.expression(name).symbols & self._foundations.keys() for name in (*names, *others)}
-        below = {name: set().union(*(self._foundations[iri] for iri in own[name])) for name in names}
-        return {name: {other for other in others if other != name and own[other] & below[name]} for name in names}
+        every_class = frozenset(self._store.names.iris("Class"))
+        classes = {name: self.expression(name).symbols & every_class for name in (*names, *others)}
+        below = {name: self._outline.foundations(classes[name]) for name in names}
+        return {name: {other for other in others if other != name and classes[other] & below[name]} for name in names}
 
     @contextmanager
     def theory(

@@ -9,39 +9,35 @@ from collections.abc import Sequence
 from collections.abc import Set as AbstractSet
 from functools import cache
 
-from .terms import Formula, Term, negate
+from .terms import Formula, Term, fold
 
 
-def constant_value(term: Term, inside: AbstractSet[str], outside: bool) -> bool | None:
-    """The value that a class expression has everywhere when other symbols are `outside`, or None if it can vary."""
-    match term:
-        case ("top",) | ("min" | "values", 0, _, _):
-            return True
-        case ("class", iri) | ("self", (iri, _)):
-            return None if iri in inside else outside
-        case ("not", inner):
-            value = constant_value(inner, inside, outside)
-            return None if value is None else not value
-        case ("and" | "or" as kind, parts):
-            values = {constant_value(part, inside, outside) for part in parts}
-            decisive = kind == "or"
-            return decisive if decisive in values else None if None in values else not decisive
-        case ("min", count, (iri, _), filler):
-            value = constant_value(filler, inside, outside)
-            if value is False or (iri not in inside and not outside):
-                return False
-            return True if value and count == 1 and iri not in inside else None
-        case ("values", _, iri, _) if iri not in inside:  # data properties are read as empty either way
-            return False
-    return None
+def _is_always(term: Term, holds: bool, inside: AbstractSet[str], outside: bool) -> bool:
+    """Whether a class expression has this value everywhere, when the symbols that are not `inside` are `outside`."""
+
+    def of_atom(atom: Term, holds: bool) -> bool:
+        match atom:
+            case ("class", iri) | ("self", (iri, _)):
+                return holds == outside and iri not in inside
+            case ("min" | "values", 0, _, _):
+                return holds
+            case ("min", count, (iri, _), filler) if holds:
+                return count == 1 and outside and iri not in inside and fold(filler, of_atom, all, any)
+            case ("min", _, (iri, _), filler):
+                return (not outside and iri not in inside) or fold(filler, of_atom, all, any, False)
+            case ("values", _, iri, _):  # data properties are read as empty either way
+                return not holds and iri not in inside
+        return False
+
+    return fold(term, of_atom, all, any, holds)
 
 
 def _is_local(statement: Term, inside: AbstractSet[str], outside: bool) -> bool:
     match statement:
         case ("always", term):
-            return constant_value(term, inside, outside) is True
+            return _is_always(term, True, inside, outside)
         case ("disjoint", parts):
-            return sum(constant_value(part, inside, outside) is not False for part in parts) <= 1
+            return sum(not _is_always(part, False, inside, outside) for part in parts) <= 1
         case ("chain", roles, (iri, _)):
             return iri not in inside if outside else any(role[0] not in inside for role in roles)
         case ("apart", (one, _), (other, _)):
@@ -124,9 +120,8 @@ def out_of_reach(axioms: Sequence[Formula], concepts: Sequence[Formula], target:
     """A quick, sufficient sign that no observations entail this value: any model of them extends to the other."""
     if target.terms is None:
         return False
-    term = target.terms[0] if holds else negate(target.terms[0])
     symbols = {symbol for concept in concepts for symbol in concept.symbols}
     return any(
-        constant_value(term, one_sided_module(axioms, symbols, outside)[1], outside) is False
+        _is_always(target.terms[0], not holds, one_sided_module(axioms, symbols, outside)[1], outside)
         for outside in (False, True)
     )

@@ -41,7 +41,7 @@ def _steps(roots: Sequence[int], tests: Sequence[tuple[int, Callable[[int], Sequ
 
 def narrowed(steps: Sequence[DiagramRow], outcome: int) -> list[DiagramRow]:
     """The part of the diagram that one outcome reaches."""
-    return _steps([outcome], [(own.column, list(zip(own.low, own.high, strict=True)).__getitem__) for own in steps])
+    return _steps([outcome], [(step.column, list(zip(step.low, step.high, strict=True)).__getitem__) for step in steps])
 
 
 def compile_rules(ontology: Ontology, schema: Schema) -> list[DiagramRow]:
@@ -50,8 +50,10 @@ def compile_rules(ontology: Ontology, schema: Schema) -> list[DiagramRow]:
     The outcomes are the classes if they are exclusive, and otherwise the absence and the presence of each in turn.
     """
     classes, concepts = ontology.distinct(schema.classes), ontology.distinct(schema.concepts)
-    absences = [ontology.expression(f"not ({ontology.render(own)})") for own in classes]
-    denials = absences if schema.exclusive else [own for pair in zip(classes, absences, strict=True) for own in pair]
+    absences = [ontology.expression(f"not ({ontology.render(formula)})") for formula in classes]
+    denials = (
+        absences if schema.exclusive else [denial for pair in zip(classes, absences, strict=True) for denial in pair]
+    )
     assumption = ontology.one_of(schema.classes) if schema.exclusive else None
     try:
         with ontology.theory(concepts, denials, assumption) as theory:

@@ -11,9 +11,7 @@ from operator import and_, or_
 
 import numpy as np
 
-from .terms import Formula, Term, subterms
-
-_PROPOSITIONAL = {"always", "disjoint", "and", "or", "not", "class", "top"}
+from .terms import Formula, Term, fold
 
 
 def as_bits(mask: np.ndarray) -> int:
@@ -25,11 +23,8 @@ def as_mask(rows: int, count: int) -> np.ndarray:
     return np.unpackbits(packed, count=count, bitorder="little").view(bool)
 
 
-def is_propositional(axioms: Iterable[Formula]) -> bool:
-    return all(
-        axiom.terms is not None and all(part[0] in _PROPOSITIONAL for term in axiom.terms for part in subterms(term))
-        for axiom in axioms
-    )
+def _in_any(sets: Iterable[int]) -> int:
+    return reduce(or_, sets, 0)
 
 
 def _in_one_and_two(sets: Iterable[int]) -> tuple[int, int]:
@@ -62,17 +57,17 @@ class Propagation:
 
     def _rows(self, term: Term, holds: bool, rest_false: bool = False) -> int:
         """Where the term has this value whatever the unknown classes are or, with `rest_false`, if they are false."""
-        match term:
-            case ("class", iri):
-                return self.every ^ self.known[iri, True] if rest_false and not holds else self.known[iri, holds]
-            case ("not" | "always" as kind, inner):
-                return self._rows(inner, holds != (kind == "not"), rest_false)
-            case ("and" | "or" as kind, parts):
-                sets = (self._rows(part, holds, rest_false) for part in parts)
-                return reduce(and_, sets, self.every) if holds == (kind == "and") else reduce(or_, sets, 0)
-            case ("disjoint", parts):  # only ever asked whether it holds
-                return self.every ^ _in_one_and_two(self.every ^ self._rows(p, False, rest_false) for p in parts)[1]
-        return self.every if holds else 0
+
+        def of_atom(atom: Term, holds: bool) -> int:
+            if atom[0] == "disjoint":  # only ever asked whether it holds
+                maybe_in = (self.every ^ self._rows(part, False, rest_false) for part in atom[1])
+                return self.every ^ _in_one_and_two(maybe_in)[1]
+            return self.every ^ self.known[atom[1], True] if rest_false and not holds else self.known[atom[1], holds]
+
+        return fold(term, of_atom, self._in_all, _in_any, holds)
+
+    def _in_all(self, sets: Iterable[int]) -> int:
+        return reduce(and_, sets, self.every)
 
     def _force(self, term: Term, holds: bool, rows: int) -> None:
         if not rows:
@@ -89,14 +84,14 @@ class Propagation:
                 able = [rows & ~self._rows(part, not holds) for part in parts]
                 one, two = _in_one_and_two(able)
                 self.clashing |= rows & ~one
-                for part, own in zip(parts, able, strict=True):
-                    self._force(part, holds, own & ~two)
+                for part, part_rows in zip(parts, able, strict=True):
+                    self._force(part, holds, part_rows & ~two)
             case ("disjoint", parts):
                 inside = [self._rows(part, True) for part in parts]
                 one, two = _in_one_and_two(inside)
                 self.clashing |= rows & two
-                for part, own in zip(parts, inside, strict=True):
-                    self._force(part, False, rows & one & ~own)
+                for part, part_rows in zip(parts, inside, strict=True):
+                    self._force(part, False, rows & one & ~part_rows)
             case _ if not holds:
                 self.clashing |= rows
 
@@ -109,7 +104,7 @@ class Propagation:
 
     def satisfied(self, rest_false: bool = False) -> int:
         """The rows in which every axiom holds. The arguments mean what they do for `_rows`."""
-        return reduce(and_, (self._rows(term, True, rest_false) for term in self._terms), self.every & ~self.clashing)
+        return self._in_all(self._rows(term, True, rest_false) for term in self._terms) & ~self.clashing
 
     def supposing(self, iri: str, holds: bool, rows: int) -> "Propagation":
         other = copy.copy(self)

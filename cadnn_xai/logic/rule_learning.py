@@ -60,7 +60,7 @@ class _Learner:
 
     def best_beside(self, others: Sequence[Conditions], present: Conditions = ()) -> Conditions:
         """The rule that adds most to the others, which may be the `present` one. Empty if none pays its cost."""
-        left = ~reduce(or_, (rows_meeting(self._meeting, own) for own in others), 0)
+        left = ~reduce(or_, (rows_meeting(self._meeting, other) for other in others), 0)
         wanted, unwanted = self._inside & left, self._outside & left
         if not wanted:
             return ()

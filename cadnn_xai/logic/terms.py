@@ -10,12 +10,14 @@ Axioms:
     ("data sub", p, q), ("data apart", p, q)
 
 A role is (iri, is inverse), and a literal is (lexical form, datatype iri). Anything else is left to HermiT.
+An atom is a part that "not", "and" and "or" do not build. `signed_atoms` lists a term's atoms, and `fold` evaluates it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
+Folded = TypeVar("Folded")
 Term = tuple[Any, ...]
 TOP: Term = ("top",)
 BOTTOM: Term = ("not", TOP)
@@ -57,40 +59,58 @@ def negate(term: Term) -> Term:
     return term[1] if term[0] == "not" else ("not", term)
 
 
-def subterms(term: Term) -> Iterator[Term]:
-    waiting = [term]
-    while waiting:
-        yield (part := waiting.pop())
-        if part[0] in ("and", "or", "disjoint"):
-            waiting += part[1][::-1]
-        elif part[0] in ("not", "always", "min", "values"):
-            waiting.append(part[-1])
+def fold(
+    term: Term,
+    of_atom: Callable[[Term, bool], Folded],
+    all_of: Callable[[list[Folded]], Folded],
+    any_of: Callable[[list[Folded]], Folded],
+    holds: bool = True,
+) -> Folded:
+    """The value of "the term holds", or of "it does not", from the same for its atoms.
+
+    Negations are pushed down to the atoms, so values need no opposite. A `disjoint` statement comes whole, as an atom.
+    """
+    while (kind := term[0]) in ("not", "always"):
+        term, holds = term[1], holds != (kind == "not")
+    if kind not in ("and", "or", "top"):
+        return of_atom(term, holds)
+    values = [] if kind == "top" else [fold(part, of_atom, all_of, any_of, holds) for part in term[1]]
+    return any_of(values) if holds == (kind == "or") else all_of(values)
 
 
-def restrictions(term: Term, positive: bool = True, nested: bool = False) -> Iterator[tuple[Term, bool]]:
-    """Those in a statement or an expression, each with whether it helps for it to be true, and not false."""
+def signed_atoms(term: Term, positive: bool = True, nested: bool = False) -> Iterator[tuple[Term, bool]]:
+    """From left to right, each with whether it helps for it to be true. `nested` goes into restrictions too."""
     waiting = [(term, positive)]
     while waiting:
         part, positive = waiting.pop()
         if (kind := part[0]) in ("and", "or", "disjoint"):
-            waiting += [(inner, positive and kind != "disjoint") for inner in part[1]]
+            waiting += [(inner, positive and kind != "disjoint") for inner in part[1][::-1]]
         elif kind in ("not", "always", "here"):
             waiting.append((part[1], positive != (kind == "not")))
-        elif kind in ("min", "values"):
+        elif kind != "top":
             yield part, positive
-            waiting += [(part[3], positive)] * (nested and kind == "min")
+            if nested and kind in ("min", "values"):
+                waiting.append((part[3], positive))
+
+
+def atoms(*terms: Term, nested: bool = False) -> list[Term]:
+    return [atom for term in terms for atom, _ in signed_atoms(term, True, nested)]
+
+
+def is_propositional(terms: Iterable[Term] | None) -> bool:
+    """Whether they only combine named classes. None stands for what terms cannot say."""
+    return terms is not None and all(atom[0] == "class" for atom in atoms(*terms))
 
 
 def symbols_of(terms: Iterable[Term]) -> frozenset[str]:
     """The IRIs of the classes and properties used."""
-    found: set[str] = set()
-    for term in terms:
-        for part in subterms(term):
-            match part:
-                case ("class", iri) | ("self", (iri, _)) | ("min", _, (iri, _), _) | ("values", _, iri, _):
-                    found.add(iri)
-                case ("chain", roles, role):
-                    found.update(iri for iri, _ in (*roles, role))
-                case ("apart", (one, _), (other, _)) | ("data sub" | "data apart", one, other):
-                    found.update((one, other))
-    return frozenset(found)
+    symbols: set[str] = set()
+    for atom in atoms(*terms, nested=True):
+        match atom:
+            case ("class", iri) | ("self", (iri, _)) | ("min", _, (iri, _), _) | ("values", _, iri, _):
+                symbols.add(iri)
+            case ("chain", roles, role):
+                symbols.update(iri for iri, _ in (*roles, role))
+            case ("apart", (one, _), (other, _)) | ("data sub" | "data apart", one, other):
+                symbols.update((one, other))
+    return frozenset(symbols)

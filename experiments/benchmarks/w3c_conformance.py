@@ -23,7 +23,7 @@ from cadnn_xai.logic.owl import hermit
 from cadnn_xai.logic.owl.documents import document_of
 from cadnn_xai.logic.owl.loading import Loader
 from cadnn_xai.logic.owl.store import OwlStore
-from cadnn_xai.logic.owl.structure import ANY_LITERAL, THING, Content, Node, parts_of
+from cadnn_xai.logic.owl.structure import ANY_LITERAL, THING, OwlContent, Node, parts_of
 from cadnn_xai.logic.owl.syntaxes.functional import write_functional
 from cadnn_xai.logic.owl.translation import Translator
 
@@ -86,7 +86,7 @@ def denials(axiom: Node) -> list[list[Node]]:
     raise NotPosed
 
 
-def read(graph: rdflib.Graph, case: rdflib.term.Node, role: str, folder: Path) -> Content:
+def read(graph: rdflib.Graph, case: rdflib.term.Node, role: str, folder: Path) -> OwlContent:
     text = graph.value(case, TEST[f"rdfXml{role}Ontology"]) or graph.value(case, TEST[f"fs{role}Ontology"])
     entries = []
     for number, imported in enumerate(graph.objects(case, TEST.importedOntology)):
@@ -96,8 +96,8 @@ def read(graph: rdflib.Graph, case: rdflib.term.Node, role: str, folder: Path) -
     return Loader(folder, {}, False).load(document_of(str(text).encode(), role, "http://example.org/case"))
 
 
-def is_consistent(premise: Content, more: list[Node], deadline: Deadline) -> bool:
-    text = write_functional(Content([*premise.axioms, *more], {("Class", "urn:fresh#Class")}))
+def is_consistent(premise: OwlContent, more: list[Node], deadline: Deadline) -> bool:
+    text = write_functional(OwlContent([*premise.axioms, *more], {("Class", "urn:fresh#Class")}))
     store = OwlStore(document_of(text.encode(), "case", "urn:case"), {})
     solver = SubsetSolver(store.axioms, (), store, True)
     return solver.test_literals(frozenset(), deadline).satisfiable

@@ -53,7 +53,9 @@ def test_the_class_that_konclude_miscounts_is_empty(tmp_path):
 )
 def test_data_values_are_counted_as_the_specification_says(restrictions, can_hold):
     """HermiT by itself gets the first two wrong, and Konclude the fourth."""
-    assert set(our_verdicts([f"SubClassOf(:Q {own})" for own in restrictions], 120).values()) == {can_hold}
+    assert set(our_verdicts([f"SubClassOf(:Q {restriction})" for restriction in restrictions], 120).values()) == {
+        can_hold
+    }
 
 
 def like_an_obo_file(rng):
@@ -86,11 +88,11 @@ def assert_the_chase_is_right(seed, folder):
     axioms, observations = like_an_obo_file(random.Random(seed)), {"A": True, "r some B": True}
     expected = ontology_of(folder, axioms).justify("E", observations, time_limit=300)
     with patch.multiple(subset_solver, _MOST_SEARCHED_AXIOMS=-1, _MOST_NOT_HORN=1):
-        found = ontology_of(folder, axioms).justify("E", observations, time_limit=300)
-    assert (found.status, found.conflicts) == (expected.status, expected.conflicts), seed
-    assert set(found.justifications) <= set(expected.justifications), seed
-    assert found.justifications == expected.justifications or not found.complete, seed
-    return found.complete and bool(found.justifications)
+        chased = ontology_of(folder, axioms).justify("E", observations, time_limit=300)
+    assert (chased.status, chased.conflicts) == (expected.status, expected.conflicts), seed
+    assert set(chased.justifications) <= set(expected.justifications), seed
+    assert chased.justifications == expected.justifications or not chased.complete, seed
+    return chased.complete and bool(chased.justifications)
 
 
 def test_the_chase_lists_what_the_walk_does(tmp_path):
@@ -108,7 +110,7 @@ def test_listing_the_cores_of_all_rows_at_once_changes_no_answer(tmp_path):
     axioms += [f"SubClassOf(:V{n} :V{n + 5})" for n in range(0, 27, 6)]
     cases = [("Goal", {name: rng.random() ** 3.5 for name in names}) for _ in range(16)]
     listing = ontology_of(tmp_path, " ".join(axioms))
-    found = list(listing.justify_all(cases))
+    answers = list(listing.justify_all(cases))
     assert listing._theories[0]._solver._every_core
     with patch.object(subset_solver, "_ROWS_BEFORE_LISTING", 0):
-        assert found == list(ontology_of(tmp_path, " ".join(axioms)).justify_all(cases))
+        assert answers == list(ontology_of(tmp_path, " ".join(axioms)).justify_all(cases))

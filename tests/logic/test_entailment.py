@@ -59,14 +59,14 @@ def test_completed_labels_are_those_of_the_truth_table(seed, tmp_path):
     ontology, worlds = random_ontology(seed, tmp_path)
     labels = np.array(list(product([0, 1, np.nan], repeat=4)), np.float32)
     values, consistent = entailed_labels(ontology, NAMES[:4], labels, NAMES[1:])
-    for row, own, fine in zip(labels, values, consistent, strict=True):
+    for row, completed, fine in zip(labels, values, consistent, strict=True):
         left = worlds[~(worlds[:, :4] == 1 - row).any(axis=1), 1:]
         assert fine == bool(len(left))
         expected = np.where(left.all(axis=0) ^ (~left).all(axis=0), left.all(axis=0), np.nan)
-        np.testing.assert_array_equal(own, expected)
-    for own, within in enumerate(included_in(ontology, NAMES)):
-        if worlds[:, own].any():
-            assert within.tolist() == worlds[worlds[:, own]].all(axis=0).tolist()
+        np.testing.assert_array_equal(completed, expected)
+    for lower, within in enumerate(included_in(ontology, NAMES)):
+        if worlds[:, lower].any():
+            assert within.tolist() == worlds[worlds[:, lower]].all(axis=0).tolist()
 
 
 def test_rows_of_a_drafted_ontology_need_no_question_each(tmp_path, monkeypatch):
@@ -83,5 +83,5 @@ def test_rows_of_a_drafted_ontology_need_no_question_each(tmp_path, monkeypatch)
 def test_rows_vouch_only_for_classes_that_consistent_ones_settle_both_ways(tmp_path):
     axioms = "EquivalentClasses(:Both :A) SubClassOf(:A :Never) EquivalentClasses(:Broken :B) DisjointClasses(:B :C)"
     rows = np.array([[1, 0, 1], [0, 0, 1], [0, 1, 1]], np.float32)
-    found = plainly_settled(ontology_of(tmp_path, axioms), ["A", "B", "C"], rows, ["Both", "Never", "Broken"])
-    assert found == {"Both"}
+    settled = plainly_settled(ontology_of(tmp_path, axioms), ["A", "B", "C"], rows, ["Both", "Never", "Broken"])
+    assert settled == {"Both"}

@@ -60,14 +60,14 @@ def problem(seed, folder):
 def check_justifications(direct, answer):
     denial = (answer.target, answer.status == "contradicted")
     assert answer.justifications
-    for found in answer.justifications:
-        facts = [(name, answer.observations[name]) for name in found.observations]
+    for justification in answer.justifications:
+        facts = [(name, answer.observations[name]) for name in justification.observations]
         if len(direct.axioms) == len(direct.store.axioms):  # two axioms can read alike
-            assert not direct.consistent([*facts, denial], found.axioms)
-            for left_out in found.axioms:
-                assert direct.consistent([*facts, denial], set(found.axioms) - {left_out})
+            assert not direct.consistent([*facts, denial], justification.axioms)
+            for left_out in justification.axioms:
+                assert direct.consistent([*facts, denial], set(justification.axioms) - {left_out})
             for left_out in facts:
-                assert direct.consistent([*(set(facts) - {left_out}), denial], found.axioms)
+                assert direct.consistent([*(set(facts) - {left_out}), denial], justification.axioms)
 
 
 def check_by_brute_force(direct, answer):
@@ -83,7 +83,9 @@ def check_by_brute_force(direct, answer):
     if answer.status == "inconsistent":
         subsets = [set(s) for size in range(5) for s in itertools.combinations(answer.observations.items(), size)]
         clashing = [subset for subset in subsets if not any(subset <= world.items() for world in worlds)]
-        minimal = [sorted(name for name, _ in own) for own in clashing if not any(other < own for other in clashing)]
+        minimal = [
+            sorted(name for name, _ in clash) for clash in clashing if not any(other < clash for other in clashing)
+        ]
         assert sorted(map(list, answer.conflicts)) == sorted(minimal)
         assert answer.repaired.observations == max(worlds, key=probability)
     else:

@@ -12,9 +12,9 @@ from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from ..terms import Term, restrictions, subterms
+from ..terms import Term, atoms, fold, signed_atoms
 from . import patterns, values
-from .values import LANGUAGE_RANGE, PATTERN, TAGGED, Value
+from .values import LANGUAGE_RANGE, PATTERN, TAGGED, DataValue
 
 MANY = 10**7  # more values than any cardinality that can be reasoned with
 _TIME_ZONES = 1_681
@@ -35,58 +35,51 @@ class Cell(NamedTuple):
     certain: bool = True
 
     def is_in(self, data_range: Term) -> bool:
-        match data_range:
-            case ("top",):
-                return True
-            case ("not", inner):
-                return not self.is_in(inner)
-            case ("and", parts):
-                return all(map(self.is_in, parts))
-            case ("or", parts):
-                return any(map(self.is_in, parts))
-        return data_range in self.inside
+        return fold(data_range, lambda atom, holds: (atom in self.inside) == holds, all, any)
 
 
 # One value of a cell.
 Slot = tuple[Cell, int]
 
 
-def _numbers(points: list[Fraction]) -> Iterator[tuple[Value, int]]:
+def _numbers(points: list[Fraction]) -> Iterator[tuple[DataValue, int]]:
     yield from ((values.number(point), 1) for point in points)
     for low, high in pairwise([points[0] - MANY - 1, *points, points[-1] + MANY + 1]):
         for kind in range(values.REAL + 1):
-            yield Value("number", (low + high) / 2, kind), MANY if kind else math.ceil(high) - math.floor(low) - 1
+            yield DataValue("number", (low + high) / 2, kind), MANY if kind else math.ceil(high) - math.floor(low) - 1
 
 
-def _floats(family: str, points: list[float]) -> Iterator[tuple[Value, int]]:
+def _floats(family: str, points: list[float]) -> Iterator[tuple[DataValue, int]]:
     ends = {values.floating(family, point) for point in (*points, -math.inf, -0.0, 0.0, math.inf)}
     ranked = sorted(ends, key=lambda value: value.identity)
     yield from ((value, 1) for value in (*ranked, values.floating(family, math.nan)))
     for low, high in pairwise(ranked):
-        edges = [Fraction(max(min(own.position, 10**400), -(10**400))) for own in (low, high)]
-        yield Value(family, sum(edges) / 2), high.identity - low.identity - 1
+        edges = [Fraction(max(min(end.position, 10**400), -(10**400))) for end in (low, high)]
+        yield DataValue(family, sum(edges) / 2), high.identity - low.identity - 1
 
 
-def _times(points: list[Fraction]) -> Iterator[tuple[Value, int]]:
+def _times(points: list[Fraction]) -> Iterator[tuple[DataValue, int]]:
     points = sorted({point + hours * values.FOURTEEN_HOURS for point in points for hours in (-1, 0, 1)})
     for kind, zones in enumerate((_TIME_ZONES, 1)):
-        yield from ((Value("time", point, kind), zones) for point in points)
+        yield from ((DataValue("time", point, kind), zones) for point in points)
         for low, high in pairwise([points[0] - 1, *points, points[-1] + 1]):
-            yield Value("time", (low + high) / 2, kind), MANY
+            yield DataValue("time", (low + high) / 2, kind), MANY
 
 
-def _by_length(family: str, points: list[int]) -> Iterator[tuple[Value, int]]:
+def _by_length(family: str, points: list[int]) -> Iterator[tuple[DataValue, int]]:
     for length in sorted({0, 1, 2, 3, *points, *(point + 1 for point in points)}):
         if family == "text":
             sizes = _SHORT_TEXTS[length] if length < 2 else [MANY] * (TAGGED + 1)
         else:
             sizes = [(MANY if family == "anyURI" else 256) ** min(length, 3)]
-        yield from ((Value(family, length, kind), size) for kind, size in enumerate(sizes))
+        yield from ((DataValue(family, length, kind), size) for kind, size in enumerate(sizes))
 
 
-def _regions(family: str, datatypes: Sequence[Term], named: Iterable[Value]) -> Iterator[tuple[Value, int]]:
+def _regions(family: str, datatypes: Sequence[Term], named: Iterable[DataValue]) -> Iterator[tuple[DataValue, int]]:
     """Cuts a family into parts that no bound or length divides. Gives a value like those of each, and their number."""
-    facets = [literal for _, _, own in datatypes for facet, literal in own if facet not in (PATTERN, LANGUAGE_RANGE)]
+    facets = [
+        literal for _, _, pairs in datatypes for facet, literal in pairs if facet not in (PATTERN, LANGUAGE_RANGE)
+    ]
     points = {value.position for value in (*map(values.value_of, facets), *named) if value} - {None}
     if family == "number":
         edges = [edge for datatype in datatypes for edge in values.space_of(datatype[1])[2:] if math.isfinite(edge)]
@@ -97,10 +90,10 @@ def _regions(family: str, datatypes: Sequence[Term], named: Iterable[Value]) -> 
         return _times([Fraction(0), *points])
     if family in ("text", "anyURI", "hexBinary", "base64Binary"):
         return _by_length(family, list(map(int, points)))
-    return iter([(Value(family), 2 if family == "boolean" else MANY)])
+    return iter([(DataValue(family), 2 if family == "boolean" else MANY)])
 
 
-def _examples(family: str, datatypes: Sequence[Term]) -> set[Value]:
+def _examples(family: str, datatypes: Sequence[Term]) -> set[DataValue]:
     texts, tags = set(_SOME_TEXTS), {"", "x"}
     for facet, literal in {facet for datatype in datatypes for facet in datatype[2]}:
         bound = values.value_of(literal)
@@ -114,21 +107,26 @@ def _examples(family: str, datatypes: Sequence[Term]) -> set[Value]:
     return {values.text(text, tag, family) for text in texts for tag in tags}
 
 
-def _family_cells(family: str, datatypes: list[Term], named: dict[Value, list[Term]]) -> Iterator[Cell]:
-    open_ones = [own for own in datatypes if any(facet in (PATTERN, LANGUAGE_RANGE) for facet, _ in own[2])]
+def _family_cells(family: str, datatypes: list[Term], named: dict[DataValue, list[Term]]) -> Iterator[Cell]:
+    open_ones = [
+        datatype for datatype in datatypes if any(facet in (PATTERN, LANGUAGE_RANGE) for facet, _ in datatype[2])
+    ]
     known = {*named, *(_examples(family, datatypes) if open_ones else ())}
     for value in known:
-        yield Cell(frozenset([*named.get(value, ()), *(own for own in datatypes if values.holds(own, value))]), 1)
+        yield Cell(
+            frozenset([*named.get(value, ()), *(datatype for datatype in datatypes if values.holds(datatype, value))]),
+            1,
+        )
     is_float = family in ("float", "double")
     taken = Counter(value if is_float else value._replace(identity=None) for value in known)
     for value, size in _regions(family, datatypes, known):
         if (left := size - taken[value]) <= 0:
             continue
-        closed = [own for own in datatypes if own not in open_ones and values.holds(own, value)]
+        closed = [datatype for datatype in datatypes if datatype not in open_ones and values.holds(datatype, value)]
         possible = [
             (kind, iri, facets)
             for kind, iri, facets in open_ones
-            if values.holds((kind, iri, [own for own in facets if own[0] not in (PATTERN, LANGUAGE_RANGE)]), value)
+            if values.holds((kind, iri, [pair for pair in facets if pair[0] not in (PATTERN, LANGUAGE_RANGE)]), value)
         ]
         if len(possible) > _MOST_OPEN_FACETS:
             yield UNKNOWN
@@ -146,8 +144,8 @@ UNKNOWN = Cell(frozenset([("unknown",)]), 1, False)
 def cells(ranges: frozenset[Term]) -> tuple[Cell, ...]:
     """Every value is in one of the cells. The last is in no datatype at all."""
     datatypes: dict[str, list[Term]] = defaultdict(list)
-    named: dict[str, dict[Value, list[Term]]] = defaultdict(dict)
-    for part in {part for data_range in ranges for part in subterms(data_range)}:
+    named: dict[str, dict[DataValue, list[Term]]] = defaultdict(dict)
+    for part in set(atoms(*ranges)):
         if part[0] == "datatype":
             datatypes[values.space_of(part[1]).family].append(part)
         elif part[0] == "literal" and (value := values.value_of(part[1])):
@@ -156,8 +154,8 @@ def cells(ranges: frozenset[Term]) -> tuple[Cell, ...]:
     for family in {*datatypes, *named}:
         for cell in _family_cells(family, datatypes[family], named[family]):
             sizes[cell.inside, cell.certain] += cell.size
-    found = [Cell(inside, min(size, MANY), certain) for (inside, certain), size in sizes.items() if inside]
-    return (*sorted(found, key=lambda cell: (sorted(cell.inside), cell.certain)), Cell(frozenset(), MANY))
+    inhabited = [Cell(inside, min(size, MANY), certain) for (inside, certain), size in sizes.items() if inside]
+    return (*sorted(inhabited, key=lambda cell: (sorted(cell.inside), cell.certain)), Cell(frozenset(), MANY))
 
 
 @lru_cache(maxsize=1_000)
@@ -181,15 +179,15 @@ def pools(statements: Iterable[Term], most: int, certain: bool) -> dict[str, lis
     for statement in statements:
         if statement[0] in ("data sub", "data apart"):
             linked.update(statement[1:])
-        for part, positive in restrictions(statement, nested=True):
+        for part, positive in signed_atoms(statement, nested=True):
             if part[0] == "values":
                 uses[part[2]].append((part[1] * positive, part[3]))
-    found: dict[str, list[Slot] | None] = {}
+    by_property: dict[str, list[Slot] | None] = {}
     for group in (linked, *({name} for name in uses if name not in linked)):
         parts = [part for name in group for part in uses.get(name, ())]
         count = max((demanded for demanded, _ in parts), default=0)
-        own, are_all = _told_apart(frozenset(data_range for _, data_range in parts), certain)
-        slots = [(cell, at) for cell in own for at in range(min(cell.size, min(count, most) * len(group)))]
+        distinct, are_all = _told_apart(frozenset(data_range for _, data_range in parts), certain)
+        slots = [(cell, at) for cell in distinct for at in range(min(cell.size, min(count, most) * len(group)))]
         is_enough = count <= most and are_all
-        found |= dict.fromkeys(group, slots if certain or is_enough else None)
-    return found
+        by_property |= dict.fromkeys(group, slots if certain or is_enough else None)
+    return by_property

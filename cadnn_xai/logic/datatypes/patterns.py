@@ -6,14 +6,14 @@ import string
 from functools import lru_cache
 from typing import Any
 
-Tree = tuple[Any, ...]
+PatternTree = tuple[Any, ...]
 _CLASS = r"\[(?:[^\[\]\\]|\\.|\[(?:[^\[\]\\]|\\.|\[(?:[^\[\]\\]|\\.)*\])*\])*\]"
 _TOKEN = re.compile(rf"{_CLASS}|\\[pP]\{{[\w-]+\}}|\\.|\{{\d{{1,4}}(?:,\d{{0,4}})?\}}|.", re.DOTALL)
 _COUNTS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 _EXAMPLES, _LONGEST_EXAMPLE = 24, 2_000
 
 
-def _character(token: str) -> Tree:
+def _character(token: str) -> PatternTree:
     from elementpath.regex import RegexError, translate_pattern  # slow to import, and few ontologies have patterns
 
     if token in "?*+{}]" or token[0] == "{" or token in ("[", "\\"):
@@ -26,8 +26,8 @@ def _character(token: str) -> Tree:
         raise ValueError(token) from error
 
 
-def _alternatives(tokens: list[str]) -> Tree:
-    branches: list[list[Tree]] = [[]]
+def _alternatives(tokens: list[str]) -> PatternTree:
+    branches: list[list[PatternTree]] = [[]]
     while tokens and tokens[-1] != ")":
         if (token := tokens.pop()) == "|":
             branches.append([])
@@ -45,7 +45,7 @@ def _alternatives(tokens: list[str]) -> Tree:
 
 
 @lru_cache(maxsize=1_000)
-def parsed(pattern: str) -> Tree | None:
+def parsed(pattern: str) -> PatternTree | None:
     """None if it is no regular expression."""
     tokens = _TOKEN.findall(pattern)[::-1]
     try:
@@ -58,27 +58,27 @@ def parsed(pattern: str) -> Tree | None:
 def matches(pattern: str, text: str) -> bool:
     known: dict[tuple[int, frozenset[int]], frozenset[int]] = {}
 
-    def ends(tree: Tree, starts: frozenset[int]) -> frozenset[int]:
+    def ends(tree: PatternTree, starts: frozenset[int]) -> frozenset[int]:
         if (key := (id(tree), starts)) in known or not starts:
             return known.get(key, starts)
-        found: set[int] = set()
+        ending: set[int] = set()
         match tree:
             case ("character", test):
-                found = {at + 1 for at in starts if at < len(text) and test.fullmatch(text[at])}
+                ending = {at + 1 for at in starts if at < len(text) and test.fullmatch(text[at])}
             case ("either", branches):
                 for branch in branches:
                     reached = starts
                     for part in branch:
                         reached = ends(part, reached)
-                    found |= reached
+                    ending |= reached
             case ("repeat", part, least, most):
                 for _ in range(least):
                     starts = ends(part, starts)
                 for _ in range(len(text) + 1 if most is None else most - least + 1):
-                    found |= starts
-                    if not (starts := ends(part, starts) - found):
+                    ending |= starts
+                    if not (starts := ends(part, starts) - ending):
                         break
-        known[key] = frozenset(found)
+        known[key] = frozenset(ending)
         return known[key]
 
     return len(text) in ends(parsed(pattern) or (), frozenset([0]))
@@ -88,7 +88,7 @@ def examples(pattern: str) -> list[str]:
     """Guesses at texts that match. The same pattern always gives the same ones."""
     rng, alphabet = random.Random(0), sorted(set(string.printable + pattern))
 
-    def extend(text: str, tree: Tree) -> str:
+    def extend(text: str, tree: PatternTree) -> str:
         match tree:
             case ("character", test):
                 return text + rng.choice(list(filter(test.fullmatch, alphabet)) or "?")

@@ -24,7 +24,7 @@ LENGTHS = {XSD + name for name in ("length", "minLength", "maxLength")}
 PATTERN, LANGUAGE_RANGE = XSD + "pattern", RDF + "langRange"
 
 
-class Value(NamedTuple):
+class DataValue(NamedTuple):
     """`position` is what facets compare: a number, an instant or a length. `kind` is the narrowest type that holds it.
 
     `identity` tells apart the values that are alike in both.
@@ -105,33 +105,33 @@ def space_of(iri: str) -> Space:
     return _SPACES.get(iri) or Space(iri)
 
 
-def number(value: Fraction) -> Value:
+def number(value: Fraction) -> DataValue:
     is_decimal = pow(10, value.denominator.bit_length(), value.denominator) == 0
-    return Value("number", value, INTEGER if value.denominator == 1 else DECIMAL if is_decimal else RATIONAL)
+    return DataValue("number", value, INTEGER if value.denominator == 1 else DECIMAL if is_decimal else RATIONAL)
 
 
-def text(characters: str, language: str = "", family: str = "text") -> Value:
+def text(characters: str, language: str = "", family: str = "text") -> DataValue:
     if family != "text":
-        return Value(family, len(characters), 0, (characters, ""))
+        return DataValue(family, len(characters), 0, (characters, ""))
     forms = enumerate(_TEXT_FORMS)
     kind = TAGGED if language else next(kind for kind, form in forms if re.fullmatch(form, characters))
-    return Value(family, len(characters), kind, (characters, language.lower()))
+    return DataValue(family, len(characters), kind, (characters, language.lower()))
 
 
-def floating(family: str, value: float) -> Value:
+def floating(family: str, value: float) -> DataValue:
     """Its identity is its rank among all of its family, in which -0 comes just before 0."""
     if math.isnan(value):
-        return Value(family, None)
+        return DataValue(family, None)
     form, whole, bits = ("f", "I", 32) if family == "float" else ("d", "Q", 64)
     try:
         packed = struct.pack(f">{form}", value)
     except OverflowError:
         return floating(family, math.copysign(math.inf, value))
     sign, size = divmod(struct.unpack(f">{whole}", packed)[0], 2 ** (bits - 1))
-    return Value(family, struct.unpack(f">{form}", packed)[0], 0, -size - 1 if sign else size)
+    return DataValue(family, struct.unpack(f">{form}", packed)[0], 0, -size - 1 if sign else size)
 
 
-def _time(lexical: str) -> Value:
+def _time(lexical: str) -> DataValue:
     if not (parts := re.fullmatch(_TIME, lexical, re.ASCII)):
         raise ValueError(lexical)
     year, month, day, hour, minute = map(int, parts.groups()[:5])
@@ -142,10 +142,10 @@ def _time(lexical: str) -> Value:
     if abs(offset) > FOURTEEN_HOURS:
         raise ValueError(lexical)
     instant = days * 86_400 + hour * 3600 + minute * 60 + Fraction(parts[6]) - offset
-    return Value("time", instant, 0 if parts[7] else 1, offset)
+    return DataValue("time", instant, 0 if parts[7] else 1, offset)
 
 
-def _value(lexical: str, iri: str) -> Value | None:
+def _value(lexical: str, iri: str) -> DataValue | None:
     space, bare = space_of(iri), lexical.strip()
     match space.family:
         case "number":
@@ -155,23 +155,23 @@ def _value(lexical: str, iri: str) -> Value | None:
             is_number = re.fullmatch(rf"{_DECIMAL}([eE][+-]?[0-9]+)?|[+-]?INF|NaN", bare)
             return floating(space.family, float(bare)) if is_number else None
         case "boolean":
-            return Value("boolean", identity=bare in ("true", "1")) if bare in ("true", "1", "false", "0") else None
+            return DataValue("boolean", identity=bare in ("true", "1")) if bare in ("true", "1", "false", "0") else None
         case "text" | "anyURI":
             return text(*lexical.rsplit("@", 1)) if iri == RDF + "PlainLiteral" else text(lexical, "", space.family)
         case "hexBinary" | "base64Binary":
             compact = "".join(bare.split())
             data = bytes.fromhex(compact) if space.family == "hexBinary" else base64.b64decode(compact, validate=True)
-            return Value(space.family, len(data), 0, data)
+            return DataValue(space.family, len(data), 0, data)
         case "time":
             return _time(bare)
         case "xml":
-            return Value("xml", identity=canonicalize(f"<a>{lexical}</a>", with_comments=True))
+            return DataValue("xml", identity=canonicalize(f"<a>{lexical}</a>", with_comments=True))
     is_comparable = iri not in _UNCOMPARABLE and iri != RDFS + "Literal"
-    return Value(iri, identity=re.sub(r"[+-]00:00$", "Z", bare)) if is_comparable else None
+    return DataValue(iri, identity=re.sub(r"[+-]00:00$", "Z", bare)) if is_comparable else None
 
 
 @lru_cache(maxsize=100_000)
-def value_of(literal: Term) -> Value | None:
+def value_of(literal: Term) -> DataValue | None:
     """None for a literal that is not of its own datatype."""
     try:
         value = _value(*literal)
@@ -203,7 +203,7 @@ def _in_language_range(tag: str, wanted: str) -> bool:
     return bool(re.fullmatch(f"{'[^-]+' if first == '*' else re.escape(first)}{later}(-.*)?", tag))
 
 
-def satisfies(value: Value, facet: str, literal: Term) -> bool:
+def satisfies(value: DataValue, facet: str, literal: Term) -> bool:
     bound = value_of(literal)
     assert bound is not None
     if facet == PATTERN:
@@ -212,16 +212,16 @@ def satisfies(value: Value, facet: str, literal: Term) -> bool:
         return _in_language_range(value.identity[1], bound.identity[0])
     if value.position is None or bound.position is None:  # NaN is neither above nor below anything
         return False
-    own, limit = value.position, bound.position
-    if value.family == "time" and value.kind != bound.kind and abs(own - limit) <= FOURTEEN_HOURS:
+    position, limit = value.position, bound.position
+    if value.family == "time" and value.kind != bound.kind and abs(position - limit) <= FOURTEEN_HOURS:
         return False  # a time with no zone could be on either side
     name = facet.removeprefix(XSD)
-    if own == limit:
+    if position == limit:
         return not name.endswith("Exclusive")
-    return name != "length" and (own > limit) == name.startswith("min")
+    return name != "length" and (position > limit) == name.startswith("min")
 
 
-def holds(datatype: Term, value: Value) -> bool:
+def holds(datatype: Term, value: DataValue) -> bool:
     """Whether a well-formed ("datatype", iri, facets) holds the value."""
     space = space_of(datatype[1])
     if value.family != space.family or value.kind not in space.kinds:

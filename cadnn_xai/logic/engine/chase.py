@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from ..deadline import Deadline
 from .encoding import Selectors
-from .rules import ALWAYS, ANYTHING, CLASH, PARENT, Rules
+from .rules import ALWAYS, ANYTHING, CLASH, PARENT, RuleSet
 
 IMAGE, ANY_PARENT = 0, 1
 _LONGEST_PATH = 6
@@ -19,7 +19,7 @@ Links = dict[int, int]
 
 
 @dataclass
-class Lessons:
+class Workarounds:
     """How to avoid the clashes that were of the chase's own making. Atoms go by name, so any module can use them.
 
     `picks` has the head that a choice takes at a kind of element, and `unshared` the demands whose witnesses differ by
@@ -37,33 +37,37 @@ def members(bits: int) -> Iterator[int]:
 
 
 def _leading_to(links: Links, targets: int) -> int:
-    found = 0
+    leading = 0
     if targets.bit_count() * 3 > len(links):
         for target, sources in links.items():
             if targets >> target & 1:
-                found |= sources
-        return found
+                leading |= sources
+        return leading
     while targets:
-        found |= links.get(target := targets.bit_length() - 1, 0)
+        leading |= links.get(target := targets.bit_length() - 1, 0)
         targets ^= 1 << target
-    return found
+    return leading
 
 
 class Chase:
-    """It goes on past a clash. Without `lessons` it takes only exact steps: a clash is then real, and a model is not.
+    """It goes on past a clash. Without `workarounds` its steps are exact, so a clash is real and a model is not.
 
     `history` has the elements that were added to an atom, or to a (role, target), with the time of each addition.
     """
 
-    def __init__(self, rules: Rules, selectors: Selectors, lessons: Lessons | None, deadline: Deadline) -> None:
-        self.rules, self.lessons, self.selectors = rules, lessons, selectors
-        self.active = (selectors if lessons else selectors - rules.stronger) | {ALWAYS}
+    def __init__(
+        self, rules: RuleSet, selectors: Selectors, workarounds: Workarounds | None, deadline: Deadline
+    ) -> None:
+        self.rules, self.workarounds, self.selectors = rules, workarounds, selectors
+        self.active = (selectors if workarounds else selectors - rules.stronger) | {ALWAYS}
         self.having: dict[int, int] = {}
         self.links: dict[int, Links] = defaultdict(dict)
         self.history: dict[int | tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
         self.paths: list[tuple[int, ...]] = [(ANYTHING,), (PARENT,)]  # the demands that led to each, last first
         self.parents = [0, 0]
-        self.choices = [own for own in enumerate(rules.choices) if lessons and own[1].selector in self.active]
+        self.choices = [
+            numbered for numbered in enumerate(rules.choices) if workarounds and numbered[1].selector in self.active
+        ]
         self.chosen: dict[tuple[int, int], int] = {}
         self._chains = [rule for rule in rules.chains if rule.selector in self.active]
         self._witness: dict[tuple[int, ...], int] = {}
@@ -106,7 +110,7 @@ class Chase:
             self._new[atom] = self._new.get(atom, 0) | elements
 
     def _apply_rules(self) -> None:
-        rules, having, active, give, any_step = self.rules, self.having, self.active, self._give, bool(self.lessons)
+        rules, having, active, give, any_step = self.rules, self.having, self.active, self._give, bool(self.workarounds)
         batch, self._new = self._new, {}
         for atom, elements in batch.items():
             having[atom] = having.get(atom, 0) | elements
@@ -141,7 +145,7 @@ class Chase:
             self.history[role, target].append((self._time, sources))
 
     def _meet(self, demand: int, elements: int) -> None:
-        if self.lessons and self.lessons.unshared and self.rules.names[demand] in self.lessons.unshared:
+        if self.workarounds and self.workarounds.unshared and self.rules.names[demand] in self.workarounds.unshared:
             for element in members(elements):
                 path = self.paths[element]  # a demand that recurs is met by the ancestor that met it before
                 path = path[path.index(demand) :] if demand in path else (demand, *path[: _LONGEST_PATH - 1])
@@ -162,22 +166,28 @@ class Chase:
             self._give(CLASH, parents)
         self.parents[witness] |= parents
         self._link(role, parents, witness)
-        for parent in members(parents) if self.lessons and role ^ 1 in self.rules.watched_roles else ():
+        for parent in members(parents) if self.workarounds and role ^ 1 in self.rules.watched_roles else ():
             self._link(role ^ 1, 1 << witness, parent)
 
     def _look(self, sighting: int, links: Links, fillers: int) -> None:
         least, role, filler = self.rules.sightings[sighting]
-        found = _leading_to(links, fillers)
+        seeing = _leading_to(links, fillers)
         if least > 1:
-            found = sum(1 << own for own in members(found) if self._count(own, role, filler) >= least)
-        self._give(sighting, found)
+            seeing = sum(1 << element for element in members(seeing) if self._count(element, role, filler) >= least)
+        self._give(sighting, seeing)
 
     def _count(self, element: int, role: int, filler: int) -> int:
         """At most how many such neighbours a copy of the element has in the tree, where it has one parent."""
-        reached = [own for own, sources in self.links[role].items() if sources >> element & 1 and self.has(filler, own)]
-        demands = sorted(self.rules.demands[self.paths[own][0]] for own in reached if self.is_child(own, element))
+        reached = [
+            neighbour
+            for neighbour, sources in self.links[role].items()
+            if sources >> element & 1 and self.has(filler, neighbour)
+        ]
+        demands = sorted(self.rules.demands[self.paths[child][0]] for child in reached if self.is_child(child, element))
         count = sum({demand[1:]: demand.least for demand in demands}.values())  # `min 2` also meets `some`
-        has_parent = self.is_linked(role, element, ANY_PARENT) and any(self.is_child(element, own) for own in reached)
+        has_parent = self.is_linked(role, element, ANY_PARENT) and any(
+            self.is_child(element, parent) for parent in reached
+        )
         has_loop = element in reached and any(self.has(loop, element) for loop in self.rules.loops)
         return count + has_parent + has_loop
 
@@ -211,7 +221,7 @@ class Chase:
 
     def _choose(self) -> bool:
         """Count again, and then make one choice, since it may settle others. False if the model is finished."""
-        for sighting in self.rules.counts if self.lessons else ():
+        for sighting in self.rules.counts if self.workarounds else ():
             _, role, filler = self.rules.sightings[sighting]
             self._look(sighting, self.links[role], self.having.get(filler, 0))
         for index, (_, body, heads) in self.choices:
@@ -221,7 +231,7 @@ class Chase:
             for head in heads if waiting else ():
                 waiting &= ~self.having.get(head, 0)
             for element in members(waiting):
-                assert self.lessons is not None
-                head = self.chosen[index, element] = heads[self.lessons.picks.get(self.pick(index, element), 0)]
+                assert self.workarounds is not None
+                head = self.chosen[index, element] = heads[self.workarounds.picks.get(self.pick(index, element), 0)]
                 self._give(head, 1 << element)
         return bool(self._new)

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..deadline import Deadline, OutOfTime
 from ..terms import Term
-from .chase import IMAGE, Chase, Lessons, members
+from .chase import IMAGE, Chase, Workarounds, members
 from .encoding import Outcome, Selectors
-from .provenance import GOAL, Fact, Step, one_derivation, steps_to
-from .rules import ALWAYS, Rules
+from .provenance import GOAL, Fact, Inference, one_derivation, steps_to
+from .rules import ALWAYS, RuleSet
 
 _INEXACT = 1  # the lowest bit of a label
 _MOST_RETRIES = 60
@@ -28,9 +28,9 @@ class Labelling:
     """Minimises the `counted` selectors. While it `covers`, each set of them that clashes includes one of its own."""
 
     def __init__(self, chase: Chase, counted: Selectors, deadline: Deadline) -> None:
-        self.covers = chase.lessons is not None
+        self.covers = chase.workarounds is not None
         self._deadline, self._work = deadline, 0.0
-        steps: list[tuple[Fact, Step]] = []
+        steps: list[tuple[Fact, Inference]] = []
         self._users: dict[Fact, list[tuple[Fact, int, Fact | None]]] = defaultdict(list)
         self._given: list[tuple[Fact, int]] = []
         self._settled: list[int] = []
@@ -56,6 +56,10 @@ class Labelling:
         """No later set will include these."""
         self._settled.append(sum(self._bits[selector] for selector in selectors))
 
+    def keep_to_exact(self) -> None:
+        """Give up the derivations that are not exact, and with them the claim to cover every clash."""
+        self.covers = False
+
     def sets(self) -> Iterator[tuple[Selectors, bool]]:
         """Each with whether its derivation is exact. Only exact ones come once `covers` is false."""
         names, labels, settled = list(self._bits), defaultdict[Fact, list[int]](list), self._settled
@@ -75,10 +79,10 @@ class Labelling:
                 if settled[-1:] == [label]:  # it need not be compared twice, and nothing follows from the goal
                     known.pop()
                     continue
-            for head, own, other in self._users.get(fact, ()):
+            for head, step_label, other in self._users.get(fact, ()):
                 for beside in labels[other] if other else (0,):
                     self._work += 0.5
-                    if (head, joined := label | own | beside) not in seen:
+                    if (head, joined := label | step_label | beside) not in seen:
                         seen.add((head, joined))
                         heapq.heappush(waiting, ((joined >> 1).bit_count(), joined, head))
 
@@ -92,8 +96,8 @@ class Labelling:
 class Derivations:
     """The statements of the selectors in `stronger` say more than their axioms do."""
 
-    def __init__(self, statements: Mapping[int, Sequence[Term]], stronger: Selectors, lessons: Lessons) -> None:
-        self._rules, self._lessons = Rules(statements, stronger), lessons
+    def __init__(self, statements: Mapping[int, Sequence[Term]], stronger: Selectors, workarounds: Workarounds) -> None:
+        self._rules, self._workarounds = RuleSet(statements, stronger), workarounds
         self._last: Chase | None = None
         # By atom, the literals that hold of the image if it has the atom, and those that hold if it has not.
         self._assertions, self._denials = (defaultdict[int, list[int]](list) for _ in range(2))
@@ -101,7 +105,7 @@ class Derivations:
             kind, *parts = term = statements[selector][0][1]
             if kind in ("class", "not") and (atom := self._rules.atom_of(parts[0] if kind == "not" else term)):
                 (self._denials if kind == "not" else self._assertions)[atom].append(selector)
-        self._all_denials = frozenset(selector for own in self._denials.values() for selector in own)
+        self._all_denials = frozenset(selector for denials in self._denials.values() for selector in denials)
 
     def _chase(self, selectors: Selectors, deadline: Deadline) -> Chase:
         """A row's observations are tested, and then tested again beside a goal, so the last chase is carried on."""
@@ -109,7 +113,7 @@ class Derivations:
         if chase and chase.selectors <= selectors and self._rules.starts.keys() >= selectors - chase.selectors:
             chase.observe(selectors - chase.selectors, deadline)
         else:
-            chase = Chase(self._rules, selectors, self._lessons, deadline)
+            chase = Chase(self._rules, selectors, self._workarounds, deadline)
         self._last = chase
         return chase
 
@@ -117,8 +121,8 @@ class Derivations:
         """The selectors that were asked for, and the literals that the model is readily seen to satisfy too."""
         atoms = [atom for atom, elements in chase.having.items() if elements & 1 << IMAGE]
         true, false = (
-            [selector for atom in own.keys() & atoms for selector in own[atom]]
-            for own in (self._assertions, self._denials)
+            [selector for atom in literals.keys() & atoms for selector in literals[atom]]
+            for literals in (self._assertions, self._denials)
         )
         return chase.selectors.union(true, self._all_denials.difference(false))
 
@@ -140,18 +144,20 @@ class Derivations:
                 break
         return Outcome(False, suspects), False
 
-    def _learn(self, chase: Chase, steps: Sequence[Step]) -> bool:
+    def _learn(self, chase: Chase, steps: Sequence[Inference]) -> bool:
         """Part a witness that served two parents, or else move a choice on. False if all that has been tried."""
-        self._last, lessons, parents = None, self._lessons, defaultdict(set)
+        self._last, workarounds, parents = None, self._workarounds, defaultdict(set)
         for child, parent in (step.family for step in steps if step.family):
             parents[child].add(parent)
-        shared = {self._rules.names[chase.paths[child][0]] for child, own in parents.items() if len(own) > 1}
-        if not shared <= lessons.unshared:
-            lessons.unshared |= shared
+        shared = {
+            self._rules.names[chase.paths[child][0]] for child, its_parents in parents.items() if len(its_parents) > 1
+        }
+        if not shared <= workarounds.unshared:
+            workarounds.unshared |= shared
             return True
         for pick in dict.fromkeys(step.pick for step in steps if step.pick):
-            lessons.picks[pick] = (lessons.picks.get(pick, 0) + 1) % (len(pick) - 1)
-            if lessons.picks[pick]:
+            workarounds.picks[pick] = (workarounds.picks.get(pick, 0) + 1) % (len(pick) - 1)
+            if workarounds.picks[pick]:
                 return True
         return False
 
@@ -171,12 +177,12 @@ class Derivations:
         cores: list[Selectors] = []
         try:
             labelling = self.labelling(selectors, selectors, deadline)
-            for found, is_exact in labelling.sets() if labelling else ():
+            for core, is_exact in labelling.sets() if labelling else ():
                 assert labelling is not None
                 if not (is_exact and labelling.covers):
                     return None
-                labelling.settle(found)
-                cores.append(found)
+                labelling.settle(core)
+                cores.append(core)
         except Unfinished:
             return None
         return cores

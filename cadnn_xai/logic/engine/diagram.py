@@ -4,32 +4,19 @@ A node is a number. The work is counted in steps, so a diagram that is too large
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import zip_longest
 
 from ..deadline import Deadline
-from ..terms import TOP, Term
+from ..graphs import reachable
+from ..terms import Term, fold
 
 FALSE, TRUE = 0, 1
 _MOST_STEPS = 1_500_000
-_CONNECTIVES = ("not", "and", "or", "always", "here", "disjoint")
 
 
 class TooLarge(Exception):
     pass
-
-
-def atoms(term: Term) -> Iterator[Term]:
-    """The parts that are not built by "and", "or" and "not": named classes, restrictions and individuals."""
-    if term[0] in _CONNECTIVES:
-        for part in term[1] if term[0] in ("and", "or", "disjoint") else term[1:]:
-            yield from atoms(part)
-    elif term != TOP:
-        yield term
-
-
-def is_propositional(term: Term) -> bool:
-    return all(atom[0] == "class" for atom in atoms(term))
 
 
 class Diagrams:
@@ -102,12 +89,7 @@ class Diagrams:
 
     def under(self, root: int) -> list[int]:
         """The inner nodes of a diagram, each after those that it leads to."""
-        found, waiting = {FALSE, TRUE}, [root]
-        while waiting:
-            if (node := waiting.pop()) not in found:
-                found.add(node)
-                waiting += self.nodes[node][1:]
-        return sorted(found)[2:]
+        return sorted(reachable([root, FALSE, TRUE], lambda node: self.nodes[node][1:]))[2:]
 
     def _rebuilt(self, root: int, ends: tuple[int, int], join: Callable[[int, int, int], int]) -> int:
         new = dict(enumerate(ends))
@@ -132,21 +114,17 @@ class Diagrams:
 
     def of(self, term: Term, holds: bool = True) -> int:
         """The diagram of a class expression, or of an `always` or `disjoint` statement."""
-        match term:
-            case ("top",):
-                return int(holds)
-            case ("not" | "always" as kind, inner):
-                return self.of(inner, holds != (kind == "not"))
-            case ("and" | "or" as kind, parts):
-                return self._joined(int((kind == "or") == holds), [self.of(part, holds) for part in parts])
-            case ("disjoint", parts):
-                none, one = TRUE, TRUE
-                for part in sorted(map(self.of, parts), key=lambda node: -self.nodes[node][0]):
-                    absent = self.negated(part)
-                    one = self.any([self.all([part, none]), self.all([absent, one])])
-                    none = self.all([absent, none])
-                return one
-        return self.literal(term, holds)
+        return fold(term, self._of_atom, self.all, self.any, holds)
+
+    def _of_atom(self, atom: Term, holds: bool) -> int:
+        if atom[0] != "disjoint":
+            return self.literal(atom, holds)
+        none, at_most_one = TRUE, TRUE
+        for part in sorted(map(self.of, atom[1]), key=lambda node: -self.nodes[node][0]):
+            absent = self.negated(part)
+            at_most_one = self.any([self.all([part, none]), self.all([absent, at_most_one])])
+            none = self.all([absent, none])
+        return at_most_one
 
     def example(self, root: int) -> set[int]:
         """The levels that are true in one assignment that satisfies the diagram."""

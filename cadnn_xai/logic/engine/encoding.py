@@ -6,8 +6,6 @@ shape. Element 0 is the individual that is observed.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
-from operator import neg
 from typing import NamedTuple
 
 from pysat.solvers import MinisatGH
@@ -15,6 +13,7 @@ from pysat.solvers import MinisatGH
 from ..datatypes.cells import Slot, pools
 from ..deadline import Deadline
 from ..terms import Term
+from .gates import Gates
 
 Selectors = frozenset[int]
 _MOST_CONFLICTS = 4_000
@@ -78,15 +77,14 @@ class Encoding:
         self._count = count
         self._solver = MinisatGH()
         self._add = self._solver.add_clause
-        self._true = self._last = count + 1
-        self._add([self._true])
+        self._gates = Gates(count, self._add)
         self._known: dict[object, int] = {}
         self._places: dict[str, list[int]] = {}
         self._elements = range(shape.size + len(shape.witnesses))
-        self._exists = [self._true, *(self._fresh() for _ in self._elements[1:])]
-        self._pools = self._values(own for statements in (given, *selectors.values()) for own in statements)
+        self._exists = [self._gates.true, *(self._gates.fresh() for _ in self._elements[1:])]
+        self._pools = self._values(statement for statements in (given, *selectors.values()) for statement in statements)
         for statement in given:
-            self._state(statement, self._true)
+            self._state(statement, self._gates.true)
         for selector in range(1, count + 1):
             if deadline:
                 deadline.check()
@@ -113,54 +111,10 @@ class Encoding:
     def _values(self, statements: Iterable[Term]) -> dict[str, list[Slot] | None]:
         return pools(statements, MOST_VALUES, certain=True)
 
-    def _fresh(self) -> int:
-        self._last += 1
-        return self._last
-
     def _variable(self, key: object) -> int:
         if key not in self._known:
-            self._known[key] = self._fresh()
+            self._known[key] = self._gates.fresh()
         return self._known[key]
-
-    def _all(self, literals: Iterable[int]) -> int:
-        parts = frozenset(literals) - {self._true}
-        if -self._true in parts:
-            return -self._true
-        if len(parts) <= 1:
-            return next(iter(parts), self._true)
-        if (gate := self._known.get(parts)) is None:
-            gate = self._known[parts] = self._fresh()
-            self._add([gate, *map(neg, parts)])
-            for part in parts:
-                self._add([-gate, part])
-        return gate
-
-    def _any(self, literals: Iterable[int]) -> int:
-        return -self._all(map(neg, literals))
-
-    def _at_least(self, count: int, literals: Sequence[int]) -> int:
-        literals = [literal for literal in literals if literal != -self._true]
-        if count > len(literals):
-            return -self._true
-        if count == 1:
-            return self._any(literals)
-        reached = [self._true] + [-self._true] * count
-        for place, literal in enumerate(literals):
-            too_few = max(count - len(literals) + place, 0)  # the rest could not make up the count
-            for number in range(count, too_few, -1):
-                reached[number] = self._any([reached[number], self._all([reached[number - 1], literal])])
-        return reached[count]
-
-    def _at_most_one(self, literals: Sequence[int], unless: Sequence[int]) -> None:
-        literals = [literal for literal in literals if literal != -self._true]
-        if len(literals) <= 12:
-            for one, other in combinations(literals, 2):
-                self._add([*unless, -one, -other])
-            return
-        earlier = -self._true
-        for literal in literals:
-            self._add([*unless, -earlier, -literal])
-            earlier = self._any([earlier, literal])
 
     def _neighbours(self, element: int) -> range:
         return self._elements if element < self.shape.hubs else self._elements[: self.shape.hubs]
@@ -174,7 +128,7 @@ class Encoding:
             source == 0 and target >= self.shape.size and self.shape.witnesses[target - self.shape.size].role == iri
         )
         if min(source, target) >= self.shape.hubs or not (to_witness or self._admits(max(source, target), iri)):
-            return -self._true
+            return self._gates.false
         if key not in self._known:
             link = self._variable(key)
             self._add([-link, self._exists[source]])
@@ -183,57 +137,53 @@ class Encoding:
 
     def _is_individual(self, name: str, element: int) -> int:
         if name not in self._places:
-            places = self._places[name] = [self._fresh() for _ in self._elements]
+            places = self._places[name] = [self._gates.fresh() for _ in self._elements]
             self._add(places)
-            self._at_most_one(places, ())
+            self._gates.require_at_most_one(places)
             for place, exists in zip(places, self._exists, strict=True):
                 self._add([-place, exists])
         return self._places[name][element]
 
     def _has_value(self, name: str, element: int, value: Slot) -> int:
-        return self._variable(("value", name, element, value)) if self._admits(element, name) else -self._true
+        return self._variable(("value", name, element, value)) if self._admits(element, name) else self._gates.false
 
     def _member(self, term: Term, element: int) -> int:
         """A literal that is true exactly when the element is in the class expression."""
         if (literal := self._known.get(key := (term, element))) is None:  # a deep term is slow to hash
-            literal = self._known[key] = self._define(term, element)
+            if term[0] in ("top", "not", "and", "or"):
+                literal = self._gates.of(term, lambda atom: self._member(atom, element))
+            else:
+                literal = self._define(term, element)
+            self._known[key] = literal
         return literal
 
-    def _define(self, term: Term, element: int) -> int:
-        match term:
-            case ("top",):
-                return self._true
+    def _define(self, atom: Term, element: int) -> int:
+        match atom:
             case ("class", iri):
-                return self._fresh() if self._admits(element, iri) else -self._true
-            case ("not", inner):
-                return -self._member(inner, element)
-            case ("and", parts):
-                return self._all([self._member(part, element) for part in parts])
-            case ("or", parts):
-                return self._any([self._member(part, element) for part in parts])
+                return self._gates.fresh() if self._admits(element, iri) else self._gates.false
             case ("one", name):
                 return self._is_individual(name, element)
             case ("self", role):
                 return self._link(role, element, element)
             case ("min", count, role, filler):
                 witnesses = [
-                    self._all([self._link(role, element, other), self._member(filler, other)])
+                    self._gates.all([self._link(role, element, other), self._member(filler, other)])
                     for other in self._neighbours(element)
                 ]
-                return self._at_least(count, witnesses)
-        _, count, name, data_range = term
+                return self._gates.at_least(count, witnesses)
+        _, count, name, data_range = atom
         fitting = [value for value in self._pools[name] or () if value[0].is_in(data_range)]
-        return self._at_least(count, [self._has_value(name, element, value) for value in fitting])
+        return self._gates.at_least(count, [self._has_value(name, element, value) for value in fitting])
 
     def _paths(self, roles: Sequence[Term], source: int) -> dict[int, int]:
         """For each element, a literal that is true when following the roles from `source` reaches it."""
-        reached = {source: self._true}
+        reached = {source: self._gates.true}
         for role in roles:
             ways = defaultdict(list)
             for middle, arrived in reached.items():
                 for target in self._neighbours(middle):
-                    ways[target].append(self._all([arrived, self._link(role, middle, target)]))
-            reached = {target: self._any(literals) for target, literals in ways.items()}
+                    ways[target].append(self._gates.all([arrived, self._link(role, middle, target)]))
+            reached = {target: self._gates.any(literals) for target, literals in ways.items()}
         return reached
 
     def _state(self, statement: Term, selector: int) -> None:
@@ -246,7 +196,7 @@ class Encoding:
                 case ("always", ("or", parts)):
                     self._add([*unless, *[self._member(part, element) for part in parts]])
                 case ("disjoint", parts):
-                    self._at_most_one([self._member(part, element) for part in parts], unless)
+                    self._gates.require_at_most_one([self._member(part, element) for part in parts], unless)
                 case ("chain", roles, role):
                     for middle, arrived in self._paths(roles[:-1], element).items():
                         for target in self._neighbours(middle):

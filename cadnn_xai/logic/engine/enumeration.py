@@ -17,39 +17,32 @@ Test = Callable[[Selectors, Deadline], Outcome]
 _MOST_REMEMBERED_LITERALS = 150_000
 
 
-def shrink(selectors: Selectors, core: Callable[[Selectors], Selectors | None], deadline: Deadline) -> Selectors:
-    """A minimal unsatisfiable subset, by deleting runs of selectors that double while deletion succeeds.
+def shrink(
+    clash: Selectors,
+    core: Callable[[Selectors], Selectors | None],
+    deadline: Deadline,
+    among: Sequence[int] | None = None,
+) -> Selectors:
+    """A minimal unsatisfiable subset of `clash`, or else the one of a larger `among` that best avoids its end.
 
-    `core` gives None for selectors that can hold, and otherwise some of them that cannot.
+    `core` gives None for selectors that can hold, and otherwise some of them that cannot. Which it gives affects only
+    the time taken. While it narrows nothing, as HermiT never does, selectors are deleted in runs that double.
     """
-    needed: list[int] = []
-    rest, step = sorted(selectors), 1
+    rest = sorted(clash, reverse=True) if among is None else list(among)
+    needed, step = list[int](), 1
     while rest:
+        if rest[-1] not in clash:
+            rest.pop()
+            continue
         deadline.check()
         step = min(step, len(rest))
-        if (found := core(frozenset(needed + rest[step:]))) is not None:
-            rest, step = [selector for selector in rest[step:] if selector in found], step * 2
+        if (smaller := core(kept := frozenset(needed + rest[:-step]))) is not None:
+            clash, step = smaller, step * 2 if len(smaller) == len(kept) else 1
         elif step > 1:
             step //= 2
         else:
-            needed.append(rest.pop(0))
+            needed.append(rest.pop())
     return frozenset(needed)
-
-
-def earliest(
-    ordered: Sequence[int], core: Callable[[Selectors], Selectors | None], deadline: Deadline
-) -> Selectors | None:
-    """The minimal unsatisfiable subset that best avoids the later selectors, whichever cores `core` happens to give."""
-    places, needed = {selector: place for place, selector in enumerate(ordered)}, list[int]()
-    found = core(frozenset(ordered))
-    while found is not None and (rest := found.difference(needed)):
-        deadline.check()
-        last = max(map(places.__getitem__, rest))
-        if (without := core(frozenset([*needed, *ordered[:last]]))) is None:
-            needed.append(ordered[last])
-        else:
-            found = without
-    return found
 
 
 class Limit(NamedTuple):
@@ -75,7 +68,7 @@ class MusEnumerator:
         self._map.set_phases(sorted(self._items))
         for one, other in self._rivals:
             self._map.add_clause([-one, -other])
-        self._found: list[Selectors] = []
+        self._cores: list[Selectors] = []
         self._remembered = 0
         self._counter: ITotalizer | None = None
 
@@ -100,8 +93,8 @@ class MusEnumerator:
         """Every minimal unsatisfiable subset of `among`. Those that lack a selector of `assuming` may be left out."""
         if self._remembered > _MOST_REMEMBERED_LITERALS:
             self._forget()
-        known = [own for own in self._found if own <= among]
-        yield from [own for own in known if limit is None or len(own & limit.counted) <= limit.most]
+        known = [core for core in self._cores if core <= among]
+        yield from [core for core in known if limit is None or len(core & limit.counted) <= limit.most]
         assumptions = [*assuming, *(-selector for selector in self._items - among)]
         assumptions += self._at_most(limit) if limit else []
         while self._map.solve_limited(assumptions, expect_interrupt=True):
@@ -113,5 +106,5 @@ class MusEnumerator:
                 self._settle(list(self._items - held))
             else:
                 self._settle([-selector for selector in outcome.selectors])
-                self._found.append(outcome.selectors)
+                self._cores.append(outcome.selectors)
                 yield outcome.selectors

@@ -18,26 +18,27 @@ def _ways_to_split(axiom: Node, store: OwlStore, others: set[str]) -> list[list[
     kind, *parts = axiom
     ways = []
     if kind in ("DisjointClasses", "DisjointUnion") and len(parts) >= _FEWEST_OPERANDS:
-        rivals = [own for own in parts[kind == "DisjointUnion" :] if store.formula_of(own).symbols <= others]
+        rivals = [rival for rival in parts[kind == "DisjointUnion" :] if store.formula_of(rival).symbols <= others]
         ways += [[("DisjointClasses", *pair) for pair in combinations(rivals, 2)]] * (len(rivals) <= _MOST_RIVALS)
     if kind == "DisjointUnion":
         kind, parts = "EquivalentClasses", [parts[0], ("ObjectUnionOf", *parts[1:])]
     if kind in ("SubClassOf", "EquivalentClasses") and len(parts) == 2:
         for inner, outer in [parts] if kind == "SubClassOf" else [parts, parts[::-1]]:
             if outer[0] == "ObjectIntersectionOf" and len(outer) > _FEWEST_OPERANDS:
-                ways.append([("SubClassOf", inner, own) for own in outer[1:]])
+                ways.append([("SubClassOf", inner, conjunct) for conjunct in outer[1:]])
             if inner[0] == "ObjectUnionOf" and len(inner) > _FEWEST_OPERANDS:
-                ways.append([("SubClassOf", own, outer) for own in inner[1:]])
+                ways.append([("SubClassOf", option, outer) for option in inner[1:]])
     return ways
 
 
 def _rejoined(parts: Sequence[Node]) -> Node:
     """One axiom that says these, and that follows from the one they came from."""
     if parts[0][0] == "DisjointClasses":
-        return make("DisjointClasses", list({own for part in parts for own in part[1:]}))
+        return make("DisjointClasses", list({rival for part in parts for rival in part[1:]}))
     sides = ([part[side] for part in parts] for side in (1, 2))
     return make(
-        "SubClassOf", [make(f"Object{kind}Of", own) for kind, own in zip(("Union", "Intersection"), sides, strict=True)]
+        "SubClassOf",
+        [make(f"Object{kind}Of", side) for kind, side in zip(("Union", "Intersection"), sides, strict=True)],
     )
 
 
@@ -48,9 +49,13 @@ def excerpts(
     shown, texts = list(axioms), list(map(store.render, axioms))
     for place, axiom in enumerate(axioms):
         rest = [*shown[:place], *shown[place + 1 :]]
-        others = {symbol for own in (*rest, *(own for own, _ in statements)) for symbol in own.symbols}
+        others = {
+            symbol for formula in (*rest, *(expression for expression, _ in statements)) for symbol in formula.symbols
+        }
         for parts in _ways_to_split(axiom.source, store, others) if not axiom.flaw else ():
-            solver = SubsetSolver([*rest, *map(store.axiom_of, parts)], [own for own, _ in statements], store, fast)
+            solver = SubsetSolver(
+                [*rest, *map(store.axiom_of, parts)], [expression for expression, _ in statements], store, fast
+            )
             literals = [solver.literal(index, holds) for index, (_, holds) in enumerate(statements)]
             core = solver.earliest_core([*literals, *sorted(solver.axioms)], deadline)
             used = [part for selector, part in enumerate(parts, len(rest) + 1) if selector in (core or ())]

@@ -5,8 +5,7 @@ from functools import cache, cached_property, lru_cache
 
 from ..deadline import Deadline
 from ..locality import one_sided_module
-from ..terms import Formula, Term, subterms, symbols_of
-from .diagram import is_propositional
+from ..terms import Formula, Term, atoms, is_propositional, symbols_of
 from .encoding import Encoding, Outcome, Selectors, Shape, TooHard, Witness
 from .enumeration import shrink
 from .unfolding import refutes
@@ -30,14 +29,14 @@ class ModelSearch:
         self._statements, self._formulas, self._can_hold = statements, formulas, can_hold
         self._count = len(formulas[0]) + 2 * len(formulas[1])
         self.encoded = frozenset(statements)
-        self.propositional = frozenset(own for own, terms in statements.items() if all(map(is_propositional, terms)))
+        self.propositional = frozenset(selector for selector, terms in statements.items() if is_propositional(terms))
         self.apart = lru_cache(2)(self._apart)
         self._without_small_model: list[Selectors] = []
 
     @cached_property
     def _encoding(self) -> Encoding:
         terms = (term for expression in self._formulas[1] for term in expression.terms or ())
-        linked = any(part[0] == "min" for term in terms for part in subterms(term))  # it will need a second element
+        linked = any(atom[0] == "min" for atom in atoms(*terms))  # it will need a second element
         return Encoding(self._statements, self._count, Shape(1 + linked, 1))
 
     def find_model(self, selectors: Selectors) -> Outcome:
@@ -79,11 +78,11 @@ class ModelSearch:
         """Finds cores among these few selectors, which have no properties, with a solver that holds nothing else."""
         order = [0, *sorted(selectors)]
         places = {selector: place for place, selector in enumerate(order)}
-        own = Encoding({places[old]: self._statements[old] for old in selectors}, len(selectors), Shape(1, 1))
+        encoding = Encoding({places[old]: self._statements[old] for old in selectors}, len(selectors), Shape(1, 1))
 
         def core(subset: Selectors) -> Selectors | None:
-            found = own.core(map(places.__getitem__, subset))
-            return None if found is None else frozenset(map(order.__getitem__, found))
+            clash = encoding.core(map(places.__getitem__, subset))
+            return None if clash is None else frozenset(map(order.__getitem__, clash))
 
         return core
 
@@ -94,9 +93,9 @@ class ModelSearch:
         terms = dict.fromkeys(term for e in expressions for term in e.terms or () if term[:2] == ("min", 1))
         witnesses = []
         for _, _, (role, _), filler in terms if len(terms) >= _FEWEST_WITNESSES else ():
-            own = one_sided_module(axioms, symbols_of([filler]), False)[1]
-            linked = one_sided_module(axioms, own | {role}, False)[1]
-            witnesses.append(Witness(role, frozenset(linked - {role} | own)))
+            forced = one_sided_module(axioms, symbols_of([filler]), False)[1]
+            linked = one_sided_module(axioms, forced | {role}, False)[1]
+            witnesses.append(Witness(role, frozenset(linked - {role} | forced)))
         return tuple(witnesses)
 
     def _grow(self, selectors: Selectors, largest: int, deadline: Deadline) -> bool:

@@ -8,16 +8,17 @@ model of the axioms, while a clash is a real one only if it needs exact rules al
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..terms import BOTTOM, TOP, Term, negate, subterms
+from ..graphs import reachable
+from ..terms import BOTTOM, TOP, Term, atoms, negate
 
 CLASH, ANYTHING, PARENT = range(3)
 ALWAYS = 0  # the selector of rules that only say what an atom means
 
 
-class Rule(NamedTuple):
+class HornRule(NamedTuple):
     selector: int
     body: tuple[int, ...]
     head: int
@@ -63,9 +64,9 @@ def is_horn(term: Term) -> bool:
             return is_horn(negate(("or", parts))) and all(map(_is_positive, parts))
         case ("chain" | "apart", _, _):
             return True
-    if any(part[0] in ("values", "one") or (part[0] == "min" and part[1] > 1) for part in subterms(term)):
+    if any(part[0] in ("values", "one") or (part[0] == "min" and part[1] > 1) for part in atoms(term, nested=True)):
         return False
-    match [own for own in _options(term) if not _is_positive(negate(own))]:
+    match [option for option in _options(term) if not _is_positive(negate(option))]:
         case [("and", parts)]:
             return all(map(is_horn, parts))
         case [("not", ("or", parts))]:
@@ -78,27 +79,30 @@ def is_horn(term: Term) -> bool:
             return len(options) <= 1
 
 
-class Rules:
+class RuleSet:
     """For statements that name no individual. Those of the `stronger` selectors say more than their axioms do."""
 
     def __init__(self, statements: Mapping[int, Sequence[Term]], stronger: frozenset[int]) -> None:
         self.stronger = stronger
-        self.after_one: dict[int, list[Rule]] = defaultdict(list)
-        self.after_two: dict[int, dict[int, list[Rule]]] = defaultdict(dict)
-        self.into: dict[int, list[Rule]] = defaultdict(list)
+        self.after_one: dict[int, list[HornRule]] = defaultdict(list)
+        self.after_two: dict[int, dict[int, list[HornRule]]] = defaultdict(dict)
+        self.into: dict[int, list[HornRule]] = defaultdict(list)
         self.choices: list[Choice] = []
         self.starts: dict[int, int] = {}
         self.demands: dict[int, Neighbours] = {}
         self.sightings: dict[int, Neighbours] = {}
         self.loops: dict[int, int] = {}
-        self.chains: list[Rule] = []
+        self.chains: list[HornRule] = []
         self._atoms: dict[object, int] = {BOTTOM: CLASH, TOP: ANYTHING, "parent": PARENT}
         self._roles: dict[object, int] = {}
-        every = [(selector, statement) for selector, own in statements.items() for statement in own]
+        every = [(selector, statement) for selector, terms in statements.items() for statement in terms]
         for selector, statement in every:
             if statement[0] == "chain":
                 self._chain(selector, list(map(self._role, statement[1])), self._role(statement[2]))
-        self._composite = self._above(rule.head for rule in self.chains if rule.body[1:])
+        self._composite = reachable(
+            (rule.head for rule in self.chains if rule.body[1:]),
+            lambda role: (rule.head for rule in self.chains if rule.body[0] == role),
+        )
         for selector, statement in every:
             self._state(selector, statement)
         self._index()
@@ -115,13 +119,10 @@ class Rules:
             first = self._role((tuple(roles[:-1]), False))
             self._chain(ALWAYS, roles[:-1], first)
             roles = [first, roles[-1]]
-        self.chains += [Rule(selector, tuple(roles), role), Rule(selector, tuple(r ^ 1 for r in roles[::-1]), role ^ 1)]
-
-    def _above(self, roles: Iterable[int]) -> set[int]:
-        found = set(roles)
-        while more := {rule.head for rule in self.chains if rule.body[0] in found} - found:
-            found |= more
-        return found
+        self.chains += [
+            HornRule(selector, tuple(roles), role),
+            HornRule(selector, tuple(r ^ 1 for r in roles[::-1]), role ^ 1),
+        ]
 
     def _index(self) -> None:
         self.watching: dict[int, list[int]] = defaultdict(list)
@@ -130,19 +131,19 @@ class Rules:
             self.watching[sighting.filler].append(atom)
             self.along[sighting.role].append(atom)
         # The head from which least follows is the least likely to clash.
-        self.choices = [own._replace(heads=tuple(sorted(own.heads, key=self._uses))) for own in self.choices]
+        self.choices = [choice._replace(heads=tuple(sorted(choice.heads, key=self._uses))) for choice in self.choices]
         self.counts = [atom for atom, sighting in self.sightings.items() if sighting.least > 1]
         for rule in self.chains if self.loops else ():
             if not rule.body[1:]:
                 self._add(rule.selector, [self._loop(rule.body[0])], self._loop(rule.head))
-        needed = set(self.along)
-        while more := {role for rule in self.chains if rule.head in needed for role in rule.body} - needed:
-            needed |= more
-        self.chains = [rule for rule in self.chains if rule.head in needed]
-        self.watched_roles, self.names = needed, list(self._atoms)
-        self.chains_into: dict[int, list[Rule]] = defaultdict(list)
+        self.chains_into: dict[int, list[HornRule]] = defaultdict(list)
         for rule in self.chains:
             self.chains_into[rule.head].append(rule)
+        self.watched_roles = reachable(
+            self.along, lambda head: (role for rule in self.chains_into.get(head, ()) for role in rule.body)
+        )
+        self.chains = [rule for rule in self.chains if rule.head in self.watched_roles]
+        self.names = list(self._atoms)
         self.started_by: dict[int, list[int]] = defaultdict(list)
         for selector, atom in self.starts.items():
             self.started_by[atom].append(selector)
@@ -163,18 +164,18 @@ class Rules:
             return
         if body[2:]:
             body = [self._all(body[:-1]), body[-1]]
-        self.into[head].append(rule := Rule(selector, tuple(body), head, exact))
+        self.into[head].append(rule := HornRule(selector, tuple(body), head, exact))
         if body[1:]:
             for one, other in (body, body[::-1]):
                 self.after_two[one].setdefault(other, []).append(rule)
         else:
             self.after_one[body[0]].append(rule)
 
-    def _all(self, atoms: Sequence[int]) -> int:
-        if len(atoms) <= 1 or CLASH in atoms:
-            return min(atoms, default=ANYTHING)
-        if (key := frozenset(atoms)) not in self._atoms:
-            self._add(ALWAYS, atoms, self._atom(key))
+    def _all(self, body: Sequence[int]) -> int:
+        if len(body) <= 1 or CLASH in body:
+            return min(body, default=ANYTHING)
+        if (key := frozenset(body)) not in self._atoms:
+            self._add(ALWAYS, body, self._atom(key))
         return self._atoms[key]
 
     def _sighting(self, least: int, role: int, filler: int) -> int:
@@ -236,8 +237,8 @@ class Rules:
 
     def _require(self, selector: int, body: list[int], term: Term) -> None:
         options = _options(term)
-        body = [*body, *(self._seen(negate(own)) for own in options if _is_positive(negate(own)))]
-        options = [own for own in options if not _is_positive(negate(own))]
+        body = [*body, *(self._seen(negate(option)) for option in options if _is_positive(negate(option)))]
+        options = [option for option in options if not _is_positive(negate(option))]
         match options:
             case []:
                 self._add(selector, body, CLASH)
@@ -265,7 +266,9 @@ class Rules:
         """Halving keeps the rules few."""
         if len(parts) > 1:
             halves = parts[: len(parts) // 2], parts[len(parts) // 2 :]
-            self._require(selector, [], negate(("and", tuple(("or", own) if own[1:] else own[0] for own in halves))))
+            self._require(
+                selector, [], negate(("and", tuple(("or", half) if half[1:] else half[0] for half in halves)))
+            )
             for half in halves:
                 self._apart(selector, half)
 

@@ -1,6 +1,6 @@
 """Decide exactly whether a set of axioms and observations can hold: by the chase, by SAT, or by HermiT."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary
 from ..deadline import Deadline
 from ..owl.store import OwlStore
 from ..terms import Formula, Statement, Term, negate
-from .chase import Lessons
+from .chase import Workarounds
 from .derivations import Derivations, Unfinished
 from .encoding import Encoding, Outcome, Selectors, Shape, TooHard
-from .enumeration import earliest, shrink
+from .enumeration import shrink
 from .model_search import ModelSearch
 from .rules import is_horn
 
@@ -22,7 +22,7 @@ _MOST_REFUTED = 3
 _MOST_SET_APART = 500
 # Rows this wide seldom repeat. After a few, it pays to try listing the cores of all rows at once.
 _MANY_LITERALS, _ROWS_BEFORE_LISTING = 30, 4
-_lessons: WeakKeyDictionary[OwlStore, Lessons] = WeakKeyDictionary()
+_workarounds: WeakKeyDictionary[OwlStore, Workarounds] = WeakKeyDictionary()
 
 
 class SubsetSolver:
@@ -42,7 +42,7 @@ class SubsetSolver:
                 self._statements[self.literal(index, True)] = [("here", term)]
                 self._statements[self.literal(index, False)] = [("here", negate(term))]
         self._stronger = frozenset(selector for selector, axiom in enumerate(axioms, 1) if axiom.terms is None)
-        exact = {selector: own for selector, own in self._statements.items() if selector not in self._stronger}
+        exact = {selector: terms for selector, terms in self._statements.items() if selector not in self._stronger}
         self._search = ModelSearch(exact, self._formulas, self._ask_hermit) if fast else None
         self._chased, self.is_large = self._for_the_chase()
         self._cores: dict[Selectors, list[Selectors]] = {}  # by their literals
@@ -51,9 +51,11 @@ class SubsetSolver:
 
     def _for_the_chase(self) -> tuple[Selectors, bool]:
         """The selectors that go to the chase first, and whether the module is too large for anything else."""
-        if self._search is None or any(own.names_individuals for formulas in self._formulas for own in formulas):
+        if self._search is None or any(
+            formula.names_individuals for formulas in self._formulas for formula in formulas
+        ):
             return frozenset(), False
-        horn = frozenset(selector for selector, own in self._statements.items() if all(map(is_horn, own)))
+        horn = frozenset(selector for selector, terms in self._statements.items() if all(map(is_horn, terms)))
         is_large = len(self.axioms - self._search.propositional) > _MOST_SEARCHED_AXIOMS
         is_large = is_large and len(self.axioms - horn) <= _MOST_NOT_HORN * len(self.axioms)
         return frozenset(self._statements) if is_large else horn if self.axioms <= horn else frozenset(), is_large
@@ -63,7 +65,7 @@ class SubsetSolver:
         return Derivations(
             {selector: self._statements[selector] for selector in sorted(self._chased)},
             self._stronger,
-            _lessons.setdefault(self._store, Lessons()),
+            _workarounds.setdefault(self._store, Workarounds()),
         )
 
     @cached_property
@@ -73,7 +75,9 @@ class SubsetSolver:
             return None
         offset, literals = len(self.axioms), range(len(self.axioms) + 1, self.count + 1)
         given = [statement for selector in range(1, offset + 1) for statement in self._statements[selector]]
-        return Encoding({own - offset: self._statements[own] for own in literals}, len(literals), Shape(1, 1), given)
+        return Encoding(
+            {literal - offset: self._statements[literal] for literal in literals}, len(literals), Shape(1, 1), given
+        )
 
     def literal(self, index: int, holds: bool) -> int:
         return len(self.axioms) + 2 * index + (1 if holds else 2)
@@ -94,7 +98,7 @@ class SubsetSolver:
         if (outcome := self._by_chase(selectors, deadline)) is None:
             outcome = self._by_search(selectors, deadline)
         elif not outcome.satisfiable:
-            outcome = Outcome(False, shrink(outcome.selectors, lambda own: self._part(own, deadline), deadline))
+            outcome = Outcome(False, shrink(outcome.selectors, lambda subset: self._part(subset, deadline), deadline))
         if not outcome.satisfiable:
             if len(self._cores) > _MOST_CORES:
                 self._cores.clear()
@@ -108,7 +112,7 @@ class SubsetSolver:
             offset = len(self.axioms)
             with suppress(TooHard):
                 outcome = self._with_all_axioms.test([literal - offset for literal in literals])
-                return Outcome(outcome.satisfiable, frozenset([own + offset for own in outcome.selectors]))
+                return Outcome(outcome.satisfiable, frozenset([shifted + offset for shifted in outcome.selectors]))
         selectors = literals | self.axioms
         if len(literals) >= _MANY_LITERALS:
             self._rows += 1
@@ -119,7 +123,7 @@ class SubsetSolver:
 
     def _list_every_core(self, deadline: Deadline) -> None:
         if len(self._chased) == self.count and all(
-            is_horn(own) for terms in self._statements.values() for own in terms
+            is_horn(term) for terms in self._statements.values() for term in terms
         ):
             cores = self._derivations.every_core(self._chased, deadline)
             if cores is not None:
@@ -134,14 +138,21 @@ class SubsetSolver:
     def _listed_cores(self, selectors: Selectors) -> list[Selectors]:
         assert self._every_core is not None
         candidates = filter(None, map(self._every_core.get, selectors))
-        return [core for _, core in sorted(own for group in candidates for own in group if own[1] <= selectors)]
+        return [
+            core for _, core in sorted(ranked for group in candidates for ranked in group if ranked[1] <= selectors)
+        ]
 
     def earliest_core(self, ordered: Sequence[int], deadline: Deadline) -> Selectors | None:
-        """Unlike the core from `test`, it does not depend on what was asked before."""
+        """The one that best avoids the later selectors. Unlike `test`'s, it owes nothing to earlier questions."""
+
+        def earliest(core: Callable[[Selectors], Selectors | None]) -> Selectors | None:
+            clash = core(frozenset(ordered))
+            return None if clash is None else shrink(clash, core, deadline, ordered)
+
         if self._search and len(ordered) <= _MOST_SET_APART and self._search.propositional.issuperset(ordered):
             with suppress(TooHard):
-                return earliest(ordered, self._search.apart(frozenset(ordered)), deadline)
-        return earliest(ordered, lambda own: self.test(own, deadline).core, deadline)
+                return earliest(self._search.apart(frozenset(ordered)))
+        return earliest(lambda subset: self.test(subset, deadline).core)
 
     def _by_chase(self, selectors: Selectors, deadline: Deadline) -> Outcome | None:
         if not selectors <= self._chased or not self._chased:
@@ -164,7 +175,9 @@ class SubsetSolver:
             return outcome
         if self._ask_hermit(selectors, deadline):
             return Outcome(True, selectors)
-        return Outcome(False, shrink(selectors, lambda own: None if self._ask_hermit(own, deadline) else own, deadline))
+        return Outcome(
+            False, shrink(selectors, lambda subset: None if self._ask_hermit(subset, deadline) else subset, deadline)
+        )
 
     def _ask_hermit(self, selectors: Selectors, deadline: Deadline) -> bool:
         axioms = [self._formulas[0][selector - 1] for selector in sorted(selectors & self.axioms)]
@@ -184,17 +197,18 @@ class SubsetSolver:
         if (labelling := self._derivations.labelling(among, counted, deadline)) is None:
             return
         doubted: list[Selectors] = []
-        for found, is_exact in labelling.sets():
+        for clash, is_exact in labelling.sets():
             if not is_exact and (not self.is_large or counted != among):
                 raise Unfinished
-            if not is_exact and self._ask_hermit(found, deadline):
-                doubted.append(found)
-                labelling.covers = len(doubted) < _MOST_REFUTED
+            if not is_exact and self._ask_hermit(clash, deadline):
+                doubted.append(clash)
+                if len(doubted) == _MOST_REFUTED:
+                    labelling.keep_to_exact()
                 continue
-            if any(map(found.issuperset, doubted)) or not labelling.covers:  # a smaller set may have been missed
-                found = shrink(found, lambda own: self._part(own, deadline), deadline)
-            labelling.settle(found)
-            yield found
+            if any(map(clash.issuperset, doubted)) or not labelling.covers:  # a smaller set may have been missed
+                clash = shrink(clash, lambda subset: self._part(subset, deadline), deadline)
+            labelling.settle(clash)
+            yield clash
         if doubted or not labelling.covers:
             raise Unfinished
 

@@ -71,7 +71,9 @@ class Theory:
         )
 
     def covers(self, concepts: Sequence[Formula], targets: Sequence[Formula], assumption: Assumption | None) -> bool:
-        known = all(concept in self.concepts for concept in concepts) and all(own in self.targets for own in targets)
+        known = all(concept in self.concepts for concept in concepts) and all(
+            target in self.targets for target in targets
+        )
         return known and assumption == self.assumption
 
     def observation(self, concept: Formula, holds: bool) -> int:
@@ -83,8 +85,8 @@ class Theory:
     def test(self, literals: Selectors, deadline: Deadline) -> Outcome:
         """Test literals beside all the axioms. The outcome names literals only."""
         if (outcome := self._outcomes.get(literals)) is None:
-            found = self._solver.test_literals(literals | self.assumed, deadline)
-            outcome = self._outcomes[literals] = Outcome(found.satisfiable, found.selectors & self._literals)
+            whole = self._solver.test_literals(literals | self.assumed, deadline)
+            outcome = self._outcomes[literals] = Outcome(whole.satisfiable, whole.selectors & self._literals)
         return outcome
 
     def core(self, literals: Selectors, deadline: Deadline) -> Selectors:
@@ -92,7 +94,7 @@ class Theory:
         return self._solver.test(literals | self.axiom_selectors, deadline).selectors
 
     def axiom_texts(self, selectors: Selectors) -> tuple[str, ...]:
-        texts = sorted(self._store.render(self.axioms[own - 1]) for own in selectors & self._solver.axioms)
+        texts = sorted(self._store.render(self.axioms[selector - 1]) for selector in selectors & self._solver.axioms)
         return (self.assumption.text, *texts) if self.assumption and self.assumed <= selectors else tuple(texts)
 
     def _parted(self, justification: Selectors) -> tuple[list[Statement], list[Formula]]:
@@ -127,13 +129,13 @@ class Theory:
         """The sets that the chase derives and, if those may not be all, the others that the walk finds."""
         given = set()
         try:
-            for found in derived:
-                given.add(found)
-                yield found
+            for selectors in derived:
+                given.add(selectors)
+                yield selectors
         except Unfinished:
             if not walk_on:
                 raise
-            yield from (found for found in walked if found not in given)
+            yield from (others for others in walked if others not in given)
 
     def justifications(
         self, observations: Selectors, goal: int, deadline: Deadline, most: int | None = None, assuming: bool = True
@@ -172,14 +174,14 @@ class Theory:
         near = {selector for symbol in symbols for selector in self._naming[symbol]}
 
         def in_order(axioms: Iterable[int]) -> list[int]:
-            return sorted(sorted(axioms), key=lambda own: avoided.get(own, 0))
+            return sorted(sorted(axioms), key=lambda axiom: avoided.get(axiom, 0))
 
-        found = self._solver.earliest_core([*given, *in_order(near)], deadline)
-        found = found or self._solver.earliest_core(
+        core = self._solver.earliest_core([*given, *in_order(near)], deadline)
+        core = core or self._solver.earliest_core(
             [*given, *in_order(near), *in_order(self._solver.axioms - near)], deadline
         )
-        assert found is not None
-        return found - {denial}
+        assert core is not None
+        return core - {denial}
 
     @cached_property
     def _naming(self) -> dict[str, list[int]]:
@@ -194,15 +196,18 @@ class Theory:
     ) -> Iterator[Selectors]:
         """Always in the same order, since they come from a theory that knows only this question."""
         statements, (target, holds) = list(map(self.statement, sorted(observations))), self.statement(goal)
-        concepts, assumed = [concept for concept, _ in statements], [self.statement(own)[0] for own in self.assumed]
+        concepts, assumed = (
+            [concept for concept, _ in statements],
+            [self.statement(literal)[0] for literal in self.assumed],
+        )
         axioms = Modules(self.axioms, ()).for_question([*concepts, target, *assumed])
         fresh = Theory(axioms, concepts, [target], self.assumption, self._store, self._fast)
-        literals = {fresh.observation(*own): self.observation(*own) for own in statements}
+        literals = {fresh.observation(*statement): self.observation(*statement) for statement in statements}
         places = {axiom: selector for selector, axiom in enumerate(self.axioms, 1)}
         ours = literals | dict(enumerate(map(places.__getitem__, axioms), 1))
         ours |= dict(zip(fresh.assumed, self.assumed, strict=True))
-        for found in fresh.justifications(frozenset(literals), fresh.goal(target, holds), deadline, most):
-            yield frozenset(map(ours.__getitem__, found))
+        for justification in fresh.justifications(frozenset(literals), fresh.goal(target, holds), deadline, most):
+            yield frozenset(map(ours.__getitem__, justification))
 
     def sufficient_sets(self, literals: Selectors, goal: int, deadline: Deadline) -> Iterator[Selectors]:
         """The minimal consistent sets of these literals that entail the goal. Opposite literals may be among them."""

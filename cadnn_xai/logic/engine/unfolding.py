@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ..datatypes.cells import Slot, pools
-from ..terms import Term, restrictions
+from ..terms import Term, signed_atoms
 from .encoding import MOST_VALUES, Encoding, Shape, TooHard
 
 _MOST_ELEMENTS = 60
@@ -21,7 +21,7 @@ Children = dict[str, range]
 
 def _demands(term: Term, positive: bool = True) -> Iterator[tuple[Term, bool]]:
     """The outermost restrictions on forward roles."""
-    return (own for own in restrictions(term, positive) if own[0][0] == "min" and not own[0][2][1])
+    return ((atom, sign) for atom, sign in signed_atoms(term, positive) if atom[0] == "min" and not atom[2][1])
 
 
 def _widths(demands: Iterable[tuple[Term, bool]]) -> Counter[str]:
@@ -39,15 +39,17 @@ class _Unfolding(Encoding):
     def _values(self, statements: Iterable[Term]) -> dict[str, list[Slot] | None]:
         return pools(statements, MOST_VALUES, certain=False)
 
-    def _define(self, term: Term, element: int) -> int:
-        match term:
-            case ("min", count, (role, False), filler) if (own := self._children[element].get(role)) is not None:
-                return self._at_least(count, [self._all([self._exists[at], self._member(filler, at)]) for at in own])
+    def _define(self, atom: Term, element: int) -> int:
+        match atom:
+            case ("min", count, (role, False), filler) if role in self._children[element]:
+                children, gates = self._children[element][role], self._gates
+                fitting = [gates.all([self._exists[child], self._member(filler, child)]) for child in children]
+                return gates.at_least(count, fitting)
             case ("min" | "one" | "self", *_):
-                return self._fresh()
+                return self._gates.fresh()
             case ("values", _, name, _) if self._pools[name] is None:
-                return self._fresh()
-        return super()._define(term, element)
+                return self._gates.fresh()
+        return super()._define(atom, element)
 
 
 def _tree(statements: Sequence[Term], depth: int, is_lean: bool) -> list[Children] | None:
@@ -55,8 +57,8 @@ def _tree(statements: Sequence[Term], depth: int, is_lean: bool) -> list[Childre
 
     A lean tree leaves the image only by the roles that are stated of it, and takes no role twice in a row.
     """
-    everywhere = {own for statement in statements if statement[0] != "here" for own in _demands(statement)}
-    first = {own for statement in statements if statement[0] == "here" for own in _demands(statement)}
+    everywhere = {demand for statement in statements if statement[0] != "here" for demand in _demands(statement)}
+    first = {demand for statement in statements if statement[0] == "here" for demand in _demands(statement)}
     pending, children = [(everywhere | first, 0, "")], list[Children]()
     for demands, level, last in pending:
         children.append({})
@@ -73,7 +75,7 @@ def _tree(statements: Sequence[Term], depth: int, is_lean: bool) -> list[Childre
 
 def refutes(statements: Iterable[Sequence[Term]]) -> bool:
     """True only if these cannot hold together. False says nothing."""
-    kept = [statement for own in statements for statement in own if statement[0] not in ("chain", "apart")]
+    kept = [statement for terms in statements for statement in terms if statement[0] not in ("chain", "apart")]
     tried = []
     for depth, is_lean in _TREES:
         if (children := _tree(kept, depth, is_lean)) is not None and children not in tried:

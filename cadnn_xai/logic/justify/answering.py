@@ -64,7 +64,7 @@ class _Reason:
 
 
 @dataclass(frozen=True)
-class _Finding:
+class _Ruling:
     """What holds for a set of observations, whatever their probabilities. `conclusion` is the literal that follows."""
 
     status: str
@@ -82,10 +82,10 @@ class _Finding:
         return 50 + len(self.conflicts) + len(self.changes) + 5 * sum(len(reason.axioms) for reason in self.reasons)
 
 
-def _collect(found: Iterator[Selectors]) -> tuple[list[Selectors], bool]:
+def _collect(search: Iterator[Selectors]) -> tuple[list[Selectors], bool]:
     sets: list[Selectors] = []
     try:
-        for items in islice(found, MOST_JUSTIFICATIONS + 1):
+        for items in islice(search, MOST_JUSTIFICATIONS + 1):
             sets.append(items)
     except OutOfTime:
         return sets, False
@@ -117,7 +117,7 @@ class Answerer:
         self._english = english
         self._out_of_reach = cache(lambda target: out_of_reach(theory.axioms, list(theory.concepts), target, True))
         self._shortest = Shortest(theory)
-        self._findings: LRUCache[object, _Finding] = LRUCache(_MOST_REMEMBERED, lambda finding: finding.size)
+        self._rulings: LRUCache[object, _Ruling] = LRUCache(_MOST_REMEMBERED, lambda ruling: ruling.size)
         self._conclusions: LRUCache[object, tuple[str, tuple[str, ...]]] = LRUCache(_MOST_REMEMBERED // 10)
 
     def _known(self, row: Sequence[Observation]) -> dict[int, Observation]:
@@ -130,7 +130,7 @@ class Answerer:
         """With the `most` shortest justifications, or with all of them if it is None."""
         theory, known = self._theory, self._known(row)
         unknown = {theory.observation(seen.concept, True): seen for seen in row if seen.holds is None}
-        finding = self._find(frozenset(known), theory.goal(target), tuple(unknown), most is None, deadline)
+        ruling = self._ruling_on(frozenset(known), theory.goal(target), tuple(unknown), most is None, deadline)
 
         def change(literals: Sequence[int]) -> Change:
             values = {}
@@ -142,49 +142,51 @@ class Answerer:
             return Change(dict(sorted(values.items())), probability)
 
         repair = repaired = None
-        reasons, cut_short, more = finding.reasons, not finding.complete, False
-        if finding.conclusion is not None and most is not None:
-            reasons, cut_short, more = self._fewest(known, finding.conclusion, most, deadline)
-        if finding.conflicts and not cut_short:
+        reasons, cut_short, more = ruling.reasons, not ruling.complete, False
+        if ruling.conclusion is not None and most is not None:
+            reasons, cut_short, more = self._fewest(known, ruling.conclusion, most, deadline)
+        if ruling.conflicts and not cut_short:
             try:
-                clashing = frozenset().union(*finding.conflicts)
+                clashing = frozenset().union(*ruling.conflicts)
                 costs = {literal: seen.cost_of_flip for literal, seen in known.items() if literal in clashing}
-                repair = change([theory.opposite(flip) for flip in cheapest_repair(finding.conflicts, costs, deadline)])
+                repair = change([theory.opposite(flip) for flip in cheapest_repair(ruling.conflicts, costs, deadline)])
                 mended = [s._replace(holds=not s.holds) if s.name in repair.observations else s for s in row]
                 repaired = self.explain(name, target, mended, most, deadline)
                 cut_short, more = repaired.cut_short, not repaired.complete
             except OutOfTime:
                 cut_short = True
         justifications, arguments = self._ranked(reasons, known, most is not None)
-        changes = [change(sorted(literals)) for literals in finding.changes]
+        changes = [change(sorted(literals)) for literals in ruling.changes]
         return Explanation(
             target=name,
-            status=finding.status,
+            status=ruling.status,
             complete=not (cut_short or more),
             observations={seen.name: bool(seen.holds) for seen in known.values()},
             probabilities={seen.name: seen.probability for seen in known.values()},
             justifications=justifications,
             arguments=arguments,
-            conflicts=tuple(sorted(tuple(sorted(known[literal].name for literal in own)) for own in finding.conflicts)),
+            conflicts=tuple(
+                sorted(tuple(sorted(known[literal].name for literal in conflict)) for conflict in ruling.conflicts)
+            ),
             repair=repair,
             repaired=repaired,
             changes=tuple(sorted(changes, key=lambda option: (-option.probability, list(option.observations.items())))),
-            changes_complete=finding.changes_complete,
+            changes_complete=ruling.changes_complete,
             assumed=theory.assumption.text if theory.assumption else None,
             cut_short=cut_short,
-            cause=finding.cause,
+            cause=ruling.cause,
         )
 
     def contrast(self, name: str, rival: Formula, row: Sequence[Observation], deadline: Deadline) -> Contrast:
         """The fewest of these consistent observations that rule the rival out."""
         known, denial = self._known(row), self._theory.goal(rival, False)
         try:
-            found = list(self._shortest.best(*_costs(known), denial, 1, deadline))
+            shortest = list(self._shortest.best(*_costs(known), denial, 1, deadline))
         except OutOfTime:
             return Contrast(name, "The search reached its limit first.", None)
-        if not found:
+        if not shortest:
             return Contrast(name, "Nothing that was read rules it out.", None)
-        (argument,) = self._ranked(self._reasons(found, denial, deadline), known, True)[1]
+        (argument,) = self._ranked(self._reasons(shortest, denial, deadline), known, True)[1]
         return Contrast(name, argument.text, argument.justification)
 
     def _any_justification(self, observations: Selectors, conclusion: int) -> Selectors:
@@ -197,15 +199,15 @@ class Answerer:
     ) -> tuple[Sequence[_Reason], bool, bool]:
         """The shortest justifications, whether the search was cut short, and whether there are more."""
         observations = frozenset(known)
-        if (listed := self._findings.get(key := (observations, conclusion, most))) is not None:
+        if (listed := self._rulings.get(key := (observations, conclusion, most))) is not None:
             return listed.reasons, False, False
-        found, whole = _collect(self._shortest.best(*_costs(known), conclusion, most, deadline))
+        shortest, whole = _collect(self._shortest.best(*_costs(known), conclusion, most, deadline))
         more = None
         with suppress(OutOfTime):
-            more = self._shortest.has_more(found, observations, conclusion, deadline) if whole else None
-        reasons = self._reasons(found or [self._any_justification(observations, conclusion)], conclusion, deadline)
+            more = self._shortest.has_more(shortest, observations, conclusion, deadline) if whole else None
+        reasons = self._reasons(shortest or [self._any_justification(observations, conclusion)], conclusion, deadline)
         if more is False:  # these are all, so other probabilities can only change their order
-            self._remember(key, _Finding("justified", reasons=reasons), deadline)
+            self._remember(key, _Ruling("justified", reasons=reasons), deadline)
         return reasons, more is None, bool(more)
 
     def _ranked(
@@ -223,58 +225,60 @@ class Answerer:
                     refuted, inferred = refuted or bool(seen.refuted), inferred or seen.inferred
             cited, opening = tuple(sorted(names)), sentence(*premises) if premises else "The ontology alone settles it."
             for position, axioms in enumerate(reason.axioms):
-                found = Justification(cited, axioms, belief)
-                argument = None if position else Argument(opening + reason.conclusions, found, reason.excerpts)
+                justification = Justification(cited, axioms, belief)
+                argument = None if position else Argument(opening + reason.conclusions, justification, reason.excerpts)
                 rank = refuted, inferred, len(cited) * fewest_first, -belief, len(cited) + len(axioms), cited, axioms
-                ranked.append((rank, found, argument))
+                ranked.append((rank, justification, argument))
         ranked.sort(key=itemgetter(0))
-        return tuple([found for _, found, _ in ranked]), tuple([argument for *_, argument in ranked if argument])
+        return tuple(map(itemgetter(1), ranked)), tuple([argument for *_, argument in ranked if argument])
 
-    def _find(
+    def _ruling_on(
         self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline
-    ) -> _Finding:
+    ) -> _Ruling:
         key = (observations, goal, unknown, listing)
-        if (finding := self._findings.get(key)) is not None:
-            return finding
+        if (ruling := self._rulings.get(key)) is not None:
+            return ruling
         try:
-            finding = self._search(observations, goal, unknown, listing, deadline)
+            ruling = self._search(observations, goal, unknown, listing, deadline)
         except OutOfTime as stop:
-            return _Finding("undecided", complete=False, cause=str(stop) or None)
-        self._remember(key, finding, deadline)
-        return finding
+            return _Ruling("undecided", complete=False, cause=str(stop) or None)
+        self._remember(key, ruling, deadline)
+        return ruling
 
-    def _remember(self, key: object, finding: _Finding, deadline: Deadline) -> None:
+    def _remember(self, key: object, ruling: _Ruling, deadline: Deadline) -> None:
         with suppress(OutOfTime):  # cut short somewhere, so a later call with more time must search again
             deadline.check()
-            self._findings[key] = finding
+            self._rulings[key] = ruling
 
     def _search(
         self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline
-    ) -> _Finding:
+    ) -> _Ruling:
         theory = self._theory
         # Consistency comes first, since a clash entails anything.
         if not theory.test(observations, deadline).satisfiable:
             conflicts, complete = _collect(theory.conflicts(observations, deadline))
-            return _Finding("inconsistent", complete, conflicts=conflicts)
+            return _Ruling("inconsistent", complete, conflicts=conflicts)
         for status, conclusion in (("justified", goal), ("contradicted", theory.opposite(goal))):
             if theory.entails(observations, conclusion, deadline):
                 if not listing:
-                    return _Finding(status, conclusion=conclusion)
-                found, complete = _collect(theory.justifications(observations, conclusion, deadline))
-                found = found or [self._any_justification(observations, conclusion)]
-                return _Finding(status, complete, conclusion, self._reasons(found, conclusion, deadline))
+                    return _Ruling(status, conclusion=conclusion)
+                justifications, complete = _collect(theory.justifications(observations, conclusion, deadline))
+                justifications = justifications or [self._any_justification(observations, conclusion)]
+                return _Ruling(status, complete, conclusion, self._reasons(justifications, conclusion, deadline))
         if self._out_of_reach(theory.statement(goal)[0]):
-            return _Finding("unsupported")
+            return _Ruling("unsupported")
         try:
             changes, settled = smallest_changes(theory, observations, unknown, goal, deadline)
         except OutOfTime:
             changes, settled = [], False
-        return _Finding("unsupported", changes=changes, changes_complete=settled)
+        return _Ruling("unsupported", changes=changes, changes_complete=settled)
 
     def _reasons(self, justifications: list[Selectors], conclusion: int, deadline: Deadline) -> list[_Reason]:
         groups: dict[Selectors, list[tuple[tuple[str, ...], Selectors]]] = defaultdict(list)
-        for found in justifications:
-            groups[found - self._theory.axiom_selectors].append((self._theory.axiom_texts(found), found))
+        for justification in justifications:
+            groups[justification - self._theory.axiom_selectors].append(
+                (self._theory.axiom_texts(justification), justification)
+            )
         reasons = []
         for literals, group in groups.items():
             group.sort(key=lambda entry: (bool(entry[1] & self._theory.assumed), len(entry[0]), entry[0]))

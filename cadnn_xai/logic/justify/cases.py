@@ -15,7 +15,7 @@ from ...observations import Value, as_probability
 from .explanation import Explanation
 from .ontology import Ontology
 
-Case = tuple[str, dict[str, Value]]
+Query = tuple[str, dict[str, Value]]
 MOST_REPEATED = 4_096
 _MOST_PROBLEMS = 20
 _MOST_SHARED_TARGETS = 20
@@ -23,10 +23,10 @@ CELL_ADVICE = "Use true or false, 1 or 0, a probability, or a blank for unknown.
 
 
 def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
+    values = dict(pairs)
+    if len(values) < len(pairs):
         raise InputError("a key is given twice. Keep one.")
-    return found
+    return values
 
 
 def _check_case(line: str, ontology: Ontology, targets: dict[tuple[str, ...], set[str]]) -> None:
@@ -48,7 +48,7 @@ def _check_case(line: str, ontology: Ontology, targets: dict[tuple[str, ...], se
         as_probability(name, value)
 
 
-def read_cases(path: Path, ontology: Ontology, one_of: Sequence[str] | None = None) -> Iterator[Case]:
+def read_cases(path: Path, ontology: Ontology, one_of: Sequence[str] | None = None) -> Iterator[Query]:
     lines = [
         (n, line)
         for n, line in enumerate(re.split(r"\r\n?|\n", decode(read_bytes(path, MOST_BYTES), path)), 1)
@@ -74,7 +74,7 @@ def read_cases(path: Path, ontology: Ontology, one_of: Sequence[str] | None = No
 
 
 def once_each(
-    cases: Iterable[Case], answers: Callable[[Iterable[Case]], Iterator[Explanation]]
+    cases: Iterable[Query], answers: Callable[[Iterable[Query]], Iterator[Explanation]]
 ) -> Iterator[Explanation]:
     """The answers in order. Equal cases near each other are asked once, and get the same object."""
     cases = iter(cases)
@@ -89,7 +89,7 @@ def once_each(
 
 def read_observations(
     path: Path, ontology: Ontology, target: str, ignore: Sequence[str], classes: Sequence[str] = ()
-) -> tuple[list[str] | None, Iterator[Case]]:
+) -> tuple[list[str] | None, Iterator[Query]]:
     """The table's image names, if it has any, and a case for each row."""
 
     def is_heading(cell: str) -> bool:

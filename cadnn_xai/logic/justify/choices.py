@@ -5,8 +5,8 @@ from itertools import product, starmap
 
 import numpy as np
 
+from ..outline import Outline
 from ..terms import Formula, Term
-from .outline import Outline
 
 _ROUNDING = 0.02
 

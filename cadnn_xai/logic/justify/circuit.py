@@ -18,11 +18,11 @@ class Circuit:
         nodes = sorted(diagrams.under(root), key=lambda node: -diagrams.nodes[node][0])
         index = {FALSE: FALSE, TRUE: TRUE} | {node: position for position, node in enumerate(nodes, 2)}
         self.size, self._root = len(index), index[root]
-        self._low, self._high = (np.array([index[diagrams.nodes[own][side]] for own in index]) for side in (1, 2))
+        self._low, self._high = (np.array([index[diagrams.nodes[node][side]] for node in index]) for side in (1, 2))
         self._layers = []
         for level, group in groupby(nodes, key=lambda node: diagrams.nodes[node][0]):
-            own = [index[node] for node in group]
-            self._layers.append((columns[level], slice(own[0], own[-1] + 1)))
+            positions = [index[node] for node in group]
+            self._layers.append((columns[level], slice(positions[0], positions[-1] + 1)))
 
     @property
     def empty(self) -> bool:
@@ -32,8 +32,10 @@ class Circuit:
         """(nodes, N). A concept's two log weights must join to 0, so that a skipped test costs nothing."""
         values = np.zeros((self.size, len(true)))
         values[FALSE] = -np.inf
-        for column, own in self._layers:
-            join(values[self._low[own]] + false[:, column], values[self._high[own]] + true[:, column], out=values[own])
+        for column, span in self._layers:
+            join(
+                values[self._low[span]] + false[:, column], values[self._high[span]] + true[:, column], out=values[span]
+            )
         return values
 
     def log_share(self, log_odds: np.ndarray) -> np.ndarray:
@@ -45,8 +47,8 @@ class Circuit:
         false, true = np.minimum(0, -log_odds), np.minimum(0, log_odds)
         values, chosen = self._values(false, true, np.maximum), log_odds >= 0
         at = np.full(len(log_odds), self._root)
-        for column, own in reversed(self._layers):
-            rows = np.flatnonzero((at >= own.start) & (at < own.stop))
+        for column, span in reversed(self._layers):
+            rows = np.flatnonzero((at >= span.start) & (at < span.stop))
             low, high = self._low[at[rows]], self._high[at[rows]]
             gain = values[high, rows] + true[rows, column] - values[low, rows] - false[rows, column]
             chosen[rows, column] = holds = np.where(np.abs(gain) < 1e-9, chosen[rows, column], gain > 0)

@@ -66,10 +66,10 @@ class Contrast:
     justification: Justification | None
 
     def to_dict(self) -> dict[str, Any]:
-        found = (
+        reason = (
             self.justification.to_dict() if self.justification else dict.fromkeys(("observations", "axioms", "belief"))
         )
-        return {"rival": self.rival, "text": self.text, **found}
+        return {"rival": self.rival, "text": self.text, **reason}
 
     def __str__(self) -> str:
         return f"Why not {self.rival}? {self.text}"

@@ -11,11 +11,11 @@ from ...errors import InputError, require_choice, require_positive
 from ...observations import READINGS, THRESHOLD, Value, as_probability, observed, require_thresholds
 from ..deadline import Deadline, OutOfTime
 from ..knowledge_base import KnowledgeBase
+from ..outline import Outline
 from ..terms import Formula
 from .answering import MOST_JUSTIFICATIONS, Answerer, Observation
 from .english import English
 from .explanation import Explanation
-from .outline import Outline
 
 if TYPE_CHECKING:
     from .joint_inquiry import JointInquiry
@@ -32,7 +32,7 @@ class Case(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
+class AnswerRules:
     """How to answer, as `Ontology.justify_all` documents.
 
     `groups` has the columns that are one distribution. With None, the ontology's disjoint concepts are taken.
@@ -79,13 +79,13 @@ class Inquiry:
 
         return JointInquiry(self._ontology, self._outline, self)
 
-    def thresholds(self, concepts: Sequence[Formula], rules: Rules) -> list[float]:
+    def thresholds(self, concepts: Sequence[Formula], rules: AnswerRules) -> list[float]:
         if not isinstance(rules.threshold, Mapping):
             return [rules.threshold] * len(concepts)
         named = dict(zip(self._ontology.distinct(rules.threshold), rules.threshold.values(), strict=True))
         return [named.get(concept, THRESHOLD) for concept in concepts]
 
-    def answers(self, cases: Iterable[Case], rules: Rules) -> Iterator[Explanation]:
+    def answers(self, cases: Iterable[Case], rules: AnswerRules) -> Iterator[Explanation]:
         for names, run in groupby(_checked(cases), lambda case: tuple(case.observations)):
             concepts = self._ontology.distinct(names)
             cuts, faults = self.thresholds(concepts, rules), [rules.refuted.get(name, "") for name in names]
@@ -108,22 +108,24 @@ class Inquiry:
         names = dict.fromkeys(name for case in cases for name in (case.target, case.rival) if name is not None)
         return list(map(self._ontology.expression, names))
 
-    def answer(self, case: Case, row: Sequence[Observation], concepts: Sequence[Formula], rules: Rules) -> Explanation:
+    def answer(
+        self, case: Case, row: Sequence[Observation], concepts: Sequence[Formula], rules: AnswerRules
+    ) -> Explanation:
         deadline, goals = Deadline(rules.time_limit), self.goals([case])
         assumption = None if rules.one_of is None else self._ontology.one_of(rules.one_of)
         most = None if rules.reasons == "all" else int(rules.reasons)
         try:
             with self._ontology.theory(concepts, goals, assumption, deadline) as theory:
                 answerer = self._answerer(theory)
-                found = answerer.explain(case.target, goals[0], row, most, deadline)
-                if case.rival is None or goals[-1] is goals[0] or found.status in ("inconsistent", "undecided"):
-                    return found
-                return found._with(why_not=answerer.contrast(case.rival, goals[-1], row, deadline))
+                explanation = answerer.explain(case.target, goals[0], row, most, deadline)
+                if case.rival is None or goals[-1] is goals[0] or explanation.status in ("inconsistent", "undecided"):
+                    return explanation
+                return explanation._with(why_not=answerer.contrast(case.rival, goals[-1], row, deadline))
         except OutOfTime:
             return undecided(case, row)
 
 
 def undecided(case: Case, row: Sequence[Observation]) -> Explanation:
-    known = [own for own in row if own.holds is not None]
-    values, scores = {own.name: bool(own.holds) for own in known}, {own.name: own.probability for own in known}
+    known = [seen for seen in row if seen.holds is not None]
+    values, scores = {seen.name: bool(seen.holds) for seen in known}, {seen.name: seen.probability for seen in known}
     return Explanation(case.target, "undecided", False, values, scores, cut_short=True)

@@ -10,12 +10,12 @@ from ...io.progress import track
 from ...scores import log_odds, own_best
 from ..deadline import Deadline, OutOfTime
 from ..knowledge_base import KnowledgeBase
+from ..outline import Outline
 from ..terms import Formula
 from .answering import Observation
 from .choices import can_be_distributions, declared_groups
 from .explanation import Explanation
-from .inquiry import MOST_KEPT, Case, Inquiry, Rules, undecided
-from .outline import Outline
+from .inquiry import MOST_KEPT, AnswerRules, Case, Inquiry, undecided
 from .reading import JointReader, least_support
 
 
@@ -26,7 +26,7 @@ class JointInquiry:
         self._declared_groups = lru_cache(MOST_KEPT)(partial(declared_groups, outline))
 
     def _weighed(
-        self, probabilities: np.ndarray, concepts: Sequence[Formula], rules: Rules
+        self, probabilities: np.ndarray, concepts: Sequence[Formula], rules: AnswerRules
     ) -> tuple[np.ndarray, np.ndarray]:
         """(N, M) log odds, and whether each concept is the likeliest outcome of a group."""
         groups = self._declared_groups(tuple(concepts)) if rules.groups is None else rules.groups
@@ -35,14 +35,14 @@ class JointInquiry:
         return odds, own_best(probabilities, groups) & grouped
 
     def read(
-        self, probabilities: np.ndarray, concepts: Sequence[Formula], rules: Rules, cases: Sequence[Case] = ()
+        self, probabilities: np.ndarray, concepts: Sequence[Formula], rules: AnswerRules, cases: Sequence[Case] = ()
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The joint reading (N, M), the rows for which it was found in time, and each case's support or NaN."""
         assumption = None if rules.one_of is None else self._ontology.one_of(rules.one_of)
         odds = self._weighed(probabilities, concepts, rules)[0]
         # A concept's threshold is where the reading is indifferent to it.
         leanings = odds - log_odds(np.array([self._inquiry.thresholds(concepts, rules)]), ())
-        chosen, found, support = leanings >= 0, np.zeros(len(odds), bool), np.full(len(odds), np.nan)
+        chosen, is_read, support = leanings >= 0, np.zeros(len(odds), bool), np.full(len(odds), np.nan)
         deadline = Deadline(rules.time_limit)
         with (
             suppress(OutOfTime),
@@ -51,36 +51,40 @@ class JointInquiry:
             reader = self._reader(theory, tuple(concepts), rules.groups or ())
             with suppress(OutOfTime):
                 if (compiled := reader.read(leanings, deadline)) is not None:
-                    chosen, found[:] = compiled, True
-            for row in track(np.flatnonzero(~found), "Reading concepts"):
+                    chosen, is_read[:] = compiled, True
+            for row in track(np.flatnonzero(~is_read), "Reading concepts"):
                 with suppress(OutOfTime):
-                    chosen[row], found[row] = reader.search(leanings[row], Deadline(rules.time_limit)), True
+                    chosen[row], is_read[row] = reader.search(leanings[row], Deadline(rules.time_limit)), True
             targets = np.array([case.target for case in cases])
             for target in dict.fromkeys(targets.tolist()):
-                own, goal = targets == target, self._ontology.expression(target)
+                asking, goal = targets == target, self._ontology.expression(target)
                 with suppress(OutOfTime):
-                    support[own] = reader.support(odds[own], goal, Deadline(rules.time_limit))
-        return chosen, found, support
+                    support[asking] = reader.support(odds[asking], goal, Deadline(rules.time_limit))
+        return chosen, is_read, support
 
     def answers(
-        self, cases: Sequence[Case], rows: Sequence[Sequence[Observation]], concepts: Sequence[Formula], rules: Rules
+        self,
+        cases: Sequence[Case],
+        rows: Sequence[Sequence[Observation]],
+        concepts: Sequence[Formula],
+        rules: AnswerRules,
     ) -> Iterator[Explanation]:
-        probabilities = np.array([[np.nan if own.holds is None else own.probability for own in row] for row in rows])
-        readings, found, supports = self.read(probabilities, concepts, rules, cases)
+        probabilities = np.array([[np.nan if seen.holds is None else seen.probability for seen in row] for row in rows])
+        readings, is_read, supports = self.read(probabilities, concepts, rules, cases)
         odds, best = self._weighed(probabilities, concepts, rules)
         for index, (case, row) in enumerate(zip(cases, rows, strict=True)):
-            if not found[index]:
+            if not is_read[index]:
                 yield undecided(case, row)
                 continue
             read = [
-                own if own.holds in (None, holds) else own._replace(holds=holds, inferred=not (holds and likeliest))
-                for own, holds, likeliest in zip(row, readings[index].tolist(), best[index].tolist(), strict=True)
+                seen if seen.holds in (None, holds) else seen._replace(holds=holds, inferred=not (holds and likeliest))
+                for seen, holds, likeliest in zip(row, readings[index].tolist(), best[index].tolist(), strict=True)
             ]
             answer = self._inquiry.answer(case, read, concepts, rules)
             support, exact = float(supports[index]), not np.isnan(supports[index])
             if not exact:
-                cited = {name for own in answer.justifications[:1] for name in own.observations}
-                reason = [column for column, own in enumerate(row) if own.name in cited]
+                cited = {name for first in answer.justifications[:1] for name in first.observations}
+                reason = [column for column, seen in enumerate(row) if seen.name in cited]
                 support = least_support(odds[index], readings[index], reason) if answer.status == "justified" else 0.0
             overruled = tuple(new.name for old, new in zip(row, read, strict=True) if old is not new)
             yield answer._with(overruled=overruled, support=support, support_exact=exact)

@@ -15,7 +15,7 @@ from ...manifest import Evidence, FollowTest, Manifest, SavedJustifier, read_man
 from ...scores import Schema
 from .evidence import REFUTATIONS, untested
 from .explanation import Explanation
-from .inquiry import TIME_LIMIT, Case, Rules
+from .inquiry import TIME_LIMIT, AnswerRules, Case
 from .ontology import Ontology, OntologySource, as_ontology
 
 FEW_REASONS = 3
@@ -40,8 +40,8 @@ class Justifier:
     >>> justifier = cx.Justifier(
     ...     cx.make_trains(1).ontology, classes=["TypeA"], concepts=["WarTrain", "EmptyTrain"], class_scores="sigmoid"
     ... )
-    >>> found = justifier.explain({"classes": [[0.97], [0.02]], "concepts": [[0.9, 0.1], [0.2, 0.1]]})
-    >>> [(explanation.target, explanation.status) for explanation in found]
+    >>> explanations = justifier.explain({"classes": [[0.97], [0.02]], "concepts": [[0.9, 0.1], [0.2, 0.1]]})
+    >>> [(explanation.target, explanation.status) for explanation in explanations]
     [('TypeA', 'justified'), ('not TypeA', 'justified')]
     """
 
@@ -119,15 +119,15 @@ class Justifier:
 
     def rules(
         self, reading: str | None = None, reasons: int | str | None = None, time_limit: float = TIME_LIMIT
-    ) -> Rules:
+    ) -> AnswerRules:
         """This justifier's own way to answer, apart from what is given."""
         reading, reasons = reading or self.reading, self.reasons if reasons is None else reasons
         one_of = self.classes if reading == "joint" and self.schema.exclusive else None
         refuted = {name: REFUTATIONS[test] for name, test in (self.evidence or untested())["refuted"].items()}
         groups = self.schema.group_columns or (() if self.defers else None)  # a graft must read as its head does
-        return Rules(self.thresholds, time_limit, reading, reasons, one_of, groups, True, refuted)
+        return AnswerRules(self.thresholds, time_limit, reading, reasons, one_of, groups, True, refuted)
 
-    def _prepare(self, targets: Sequence[str], rules: Rules) -> None:
+    def _prepare(self, targets: Sequence[str], rules: AnswerRules) -> None:
         self.ontology.prepare(self.concepts, targets, rules.one_of)
 
     def read(
@@ -138,10 +138,10 @@ class Justifier:
         if rules.reading == "threshold" or not checked["concepts"].size:
             return checked.thresholded
         self._prepare(self._targets(), rules)
-        chosen, found, _ = self.ontology.inquiry.joint.read(
+        chosen, is_read, _ = self.ontology.inquiry.joint.read(
             checked["concepts"], self.ontology.distinct(self.concepts), rules
         )
-        return np.where(found[:, None], chosen, checked.thresholded)
+        return np.where(is_read[:, None], chosen, checked.thresholded)
 
     def _targets(self) -> list[str]:
         return [*self.classes, *([] if self.schema.exclusive else [self._none_of_the_classes()])]
@@ -166,7 +166,7 @@ class Justifier:
         return list(self.stream(scores, self.rules(reading, reasons, time_limit), target, why_not))
 
     def stream(
-        self, scores: Mapping[str, ArrayLike], rules: Rules, target: str | None = None, why_not: str | None = None
+        self, scores: Mapping[str, ArrayLike], rules: AnswerRules, target: str | None = None, why_not: str | None = None
     ) -> Iterator[Explanation]:
         checked, options = self.schema.checked(scores), self._targets()
         named = [name for name in (target, why_not) if name is not None]

@@ -10,8 +10,7 @@ from ..deadline import Deadline
 from ..knowledge_base import KnowledgeBase
 from .english import English
 from .explanation import Explanation
-from .inquiry import TIME_LIMIT, Case, Inquiry, Rules
-from .outline import Outline
+from .inquiry import TIME_LIMIT, AnswerRules, Case, Inquiry
 from .phrasing import WORDING_TAG, Phrasing
 from .relevance import can_entail, relevance
 
@@ -59,9 +58,8 @@ class Ontology(KnowledgeBase):
         skip_missing_imports: bool = False,
     ) -> None:
         super().__init__(source, aliases=aliases, engine=engine, skip_missing_imports=skip_missing_imports)
-        outline = Outline(self._store.general)
-        phrasing = Phrasing(self, self._store.names.tagged(WORDING_TAG), outline)
-        self.inquiry = Inquiry(self, outline, English(self, phrasing))
+        phrasing = Phrasing(self, self._store.names.tagged(WORDING_TAG), self._outline)
+        self.inquiry = Inquiry(self, self._outline, English(self, phrasing))
 
     def justify(
         self,
@@ -86,7 +84,7 @@ class Ontology(KnowledgeBase):
             one_of: classes of which exactly one is assumed to hold.
             why_not: a class to rule out, by the fewest observations.
         """
-        rules = Rules(threshold, time_limit, reading, reasons, one_of)
+        rules = AnswerRules(threshold, time_limit, reading, reasons, one_of)
         return next(self.inquiry.answers([Case(target, observations, why_not)], rules))
 
     def justify_all(
@@ -101,7 +99,7 @@ class Ontology(KnowledgeBase):
         why_not: str | None = None,
     ) -> Iterator[Explanation]:
         """`justify` for each (target, observations), lazily and in order. `threshold` may be given by concept."""
-        rules = Rules(threshold, time_limit, reading, reasons, one_of)
+        rules = AnswerRules(threshold, time_limit, reading, reasons, one_of)
         return self.inquiry.answers((Case(target, observations, why_not) for target, observations in cases), rules)
 
     def children(self, name: str) -> list[str]:
@@ -137,8 +135,8 @@ class Ontology(KnowledgeBase):
         assumed = None if background is None else self.expression(background)
         formulas, goal = self.distinct(concepts), self.expression(target)
         with self.theory(formulas, [goal, *([assumed] if assumed else [])]) as theory:
-            found = relevance(theory, formulas, goal, assumed, Deadline(time_limit))
-        return dict(zip(concepts, found, strict=True))
+            verdicts = relevance(theory, formulas, goal, assumed, Deadline(time_limit))
+        return dict(zip(concepts, verdicts, strict=True))
 
     def unreachable(self, classes: Sequence[str], concepts: Sequence[str]) -> list[str]:
         """Warnings, as sentences, of the classes that no observations of these concepts can justify, or can refute."""

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from ..knowledge_base import Vocabulary
 from ..names import short_name
+from ..outline import Outline
 from ..terms import Term
 from . import attributes
-from .outline import Outline
 from .words import head_word, is_abstract, is_adjective, is_quality, with_article, words
 
 # A synonym with this language tag is the clause for its class. Unlike other annotations, it survives saving.

@@ -82,14 +82,14 @@ class JointReader:
 
     def support(self, log_odds: np.ndarray, target: Formula, deadline: Deadline) -> np.ndarray:
         """Among the assignments that are allowed, the share of the weight that entails the target. NaN if too large."""
-        found = np.full(len(log_odds), np.nan)
+        shares = np.full(len(log_odds), np.nan)
         for known, rows in _alike(log_odds):
             allowed, doubtful = (self._worlds.circuit(known, denied, deadline) for denied in (None, target))
             if allowed and doubtful and not allowed.empty:
                 for part in _in_parts(rows, max(allowed.size, doubtful.size)):
-                    own = np.nan_to_num(log_odds[part])
-                    found[part] = -np.expm1(np.minimum(0, doubtful.log_share(own) - allowed.log_share(own)))
-        return found + 0.0  # not -0.0
+                    odds = np.nan_to_num(log_odds[part])
+                    shares[part] = -np.expm1(np.minimum(0, doubtful.log_share(odds) - allowed.log_share(odds)))
+        return shares + 0.0  # not -0.0
 
     def search(self, log_odds: np.ndarray, deadline: Deadline) -> np.ndarray:
         """One row's reading by MaxSAT, over the axioms' clauses and the combinations that the reasoner has refused."""

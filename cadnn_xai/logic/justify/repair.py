@@ -55,13 +55,13 @@ def smallest_changes(
         )
         if size > 1 and candidates > most:
             return [], False
-        found = []
+        changes = []
         for concepts in combinations(options, size):
             deadline.check()
             for literals in product(*concepts):
                 changed = observations.difference(map(opposite, literals)).union(literals)
                 if theory.entails(changed, goal, deadline) and theory.test(changed, deadline).satisfiable:
-                    found.append(frozenset(literals))
-        if found:
-            return found, True
+                    changes.append(frozenset(literals))
+        if changes:
+            return changes, True
     return [], True

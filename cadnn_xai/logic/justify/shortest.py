@@ -32,10 +32,10 @@ def _still_needed(unmet: Sequence[Selectors], costs: Mapping[int, int]) -> tuple
     """A lower bound on the size of a hitting set and, at that size, on its cost."""
     used: set[int] = set()
     size, cost = 0, 0
-    for own in unmet:
-        if used.isdisjoint(own):
-            used |= own
-            size, cost = size + 1, cost + min(map(costs.__getitem__, own))
+    for options in unmet:
+        if used.isdisjoint(options):
+            used |= options
+            size, cost = size + 1, cost + min(map(costs.__getitem__, options))
     return (2, 0) if size == 1 and not frozenset.intersection(*unmet) else (size, cost)
 
 
@@ -44,20 +44,23 @@ def hitting_sets(
 ) -> Iterator[Selectors]:
     """The sets that meet each of `sets` and include none of `skip`: the smallest first, and then the cheapest."""
     # Whole numbers in which no two sets cost the same. Of equals, that with the earlier observations is cheaper.
-    prices = {own: (round(cost * 1e9) << len(costs)) + (1 << place) for place, (own, cost) in enumerate(costs.items())}
+    prices = {
+        observation: (round(cost * 1e9) << len(costs)) + (1 << place)
+        for place, (observation, cost) in enumerate(costs.items())
+    }
     waiting: list[tuple[int, int, tuple[int, ...], Sequence[Selectors]]] = [(0, 0, (), sorted(sets, key=len))]
     seen: set[Selectors] = set()
     while waiting and all(sets):
         _, _, chosen, unmet = heapq.heappop(waiting)
         spend(len(unmet[0]) * (len(unmet) + 10) if unmet else 0)
-        if any(own.issubset(chosen) for own in skip):
+        if any(skipped.issubset(chosen) for skipped in skip):
             continue
         if not unmet:
             yield frozenset(chosen)
         for literal in unmet[0] if unmet else ():
             if (larger := frozenset([*chosen, literal])) not in seen:
                 seen.add(larger)
-                left = [own for own in unmet if literal not in own]
+                left = [options for options in unmet if literal not in options]
                 size, cost = _still_needed(left, prices)
                 cost += sum(map(prices.__getitem__, larger))
                 heapq.heappush(waiting, (len(larger) + size, cost, tuple(sorted(larger)), left))
@@ -79,22 +82,22 @@ class Shortest:
     def sufficient_sets(self, costs: Costs, goal: int, deadline: Deadline) -> Iterator[Selectors]:
         """The minimal sets of these observations that entail the goal, best first."""
         theory, among, denial = self._theory, frozenset(costs), self._theory.opposite(goal)
-        disagreements = {among - own for own in self._counterexamples if denial in own}
-        found, work = list[Selectors](), 0
+        disagreements = {among - example for example in self._counterexamples if denial in example}
+        sufficient, work = list[Selectors](), 0
 
         def spend(comparisons: int) -> None:
             nonlocal work
             deadline.check()
-            if found and (work := work + comparisons) > _MOST_WORK_AFTER_A_REASON:
+            if sufficient and (work := work + comparisons) > _MOST_WORK_AFTER_A_REASON:
                 raise OutOfTime  # the next reason may rule out 200 classes one by one, and is not worth the whole limit
 
         while True:
-            for candidate in hitting_sets(list(disagreements), costs, found, spend):
+            for candidate in hitting_sets(list(disagreements), costs, sufficient, spend):
                 if (outcome := theory.test(candidate | {denial}, deadline)).satisfiable:
                     self._counterexamples.append(theory.grown(outcome.selectors, among | {denial}, deadline))
                     disagreements.add(among - self._counterexamples[-1])
                     break
-                found.append(candidate)
+                sufficient.append(candidate)
                 yield candidate
             else:
                 return
@@ -108,16 +111,16 @@ class Shortest:
             if theory.is_large or not 1 < len(first - sufficient) <= _LONGEST_COMPARED_PROOF - len(sufficient):
                 return [first]
             others = theory.justifications(sufficient, goal, deadline, assuming=bool(first & theory.assumed))
-            if len(found := list(islice(others, _MOST_COMPARED_PROOFS + 1))) > _MOST_COMPARED_PROOFS:
+            if len(proofs := list(islice(others, _MOST_COMPARED_PROOFS + 1))) > _MOST_COMPARED_PROOFS:
                 return [first]
-            return [min(found, key=lambda own: (len(own), theory.axiom_texts(own)))]
+            return [min(proofs, key=lambda proof: (len(proof), theory.axiom_texts(proof)))]
 
         return self._kept((sufficient, goal), find)[0]
 
     def _any(self, among: Selectors, goal: int, wanted: int, most: int | None, deadline: Deadline) -> list[Selectors]:
         """Any `wanted` justifications that have at most `most` observations, or all if there are fewer."""
-        found = self._theory.justifications(among, goal, deadline, most)
-        return self._kept((among, goal, wanted, most), lambda: list(islice(found, wanted)))
+        search = self._theory.justifications(among, goal, deadline, most)
+        return self._kept((among, goal, wanted, most), lambda: list(islice(search, wanted)))
 
     def _listed(
         self, among: Selectors, goal: int, wanted: int, most: int | None, deadline: Deadline
@@ -129,13 +132,13 @@ class Shortest:
             if theory.is_large:  # its justifications come in a fixed order, and may not be known to be all
                 derived = []
                 with suppress(Unfinished):
-                    for found in islice(theory.justifications(among, goal, deadline, most), wanted):
-                        derived.append(found)
+                    for justification in islice(theory.justifications(among, goal, deadline, most), wanted):
+                        derived.append(justification)
                 return derived
             varied, used = dict[Selectors, None](), Counter[int]()
             for _ in range(2 * wanted if most is None and wanted <= _MOST_VARIED else 0):
-                varied[found := theory.first_justification(among, goal, deadline, used)] = None
-                used.update(found)
+                varied[justification := theory.first_justification(among, goal, deadline, used)] = None
+                used.update(justification)
                 if len(varied) == wanted:
                     return list(varied)
             if len(every := self._any(among, goal, wanted + 1, most, deadline)) <= wanted:
@@ -144,12 +147,12 @@ class Shortest:
 
         return self._kept(("fixed", among, goal, wanted, most), find)
 
-    def has_more(self, found: Sequence[Selectors], among: Selectors, goal: int, deadline: Deadline) -> bool:
+    def has_more(self, given: Sequence[Selectors], among: Selectors, goal: int, deadline: Deadline) -> bool:
         """Whether these observations give any other justification."""
-        cited = [own & among for own in found]
+        cited = [justification & among for justification in given]
         if all(cited) and self._theory.entails(among.difference(map(min, cited)), goal, deadline):
             return True
-        return len(self._any(among, goal, len(found) + 1, None, deadline)) > len(found)
+        return len(self._any(among, goal, len(given) + 1, None, deadline)) > len(given)
 
     def _ascending(self, costs: Costs, goal: int, wanted: int, deadline: Deadline) -> Iterator[Selectors]:
         """At least the first `wanted`, by their number of observations. At each number, minimal sets come first."""
@@ -164,10 +167,14 @@ class Shortest:
                 yield given[-1]
                 upcoming = next(sufficient, None)
             # Other axioms can make other justifications, of the same observations or of more.
-            scopes = [(own, None) for own in minimal] if len(minimal) == len(given) else [(among, size)]
+            scopes = (
+                [(observations, None) for observations in minimal] if len(minimal) == len(given) else [(among, size)]
+            )
             for scope, most in scopes:
                 others = set(self._listed(scope, goal, wanted, most, deadline)).difference(given)
-                for other in sorted(others, key=lambda own: (fsum(map(costs.__getitem__, own - axioms)), sorted(own))):
+                for other in sorted(
+                    others, key=lambda proof: (fsum(map(costs.__getitem__, proof - axioms)), sorted(proof))
+                ):
                     given.append(other)
                     yield other
             if upcoming is None and not self.has_more(given, among, goal, deadline):
@@ -183,11 +190,11 @@ class Shortest:
             yield from whole
             return
         for scope in dict.fromkeys([*preferred, among]):
-            for found in self._ascending(
-                {own: cost for own, cost in costs.items() if own in scope}, goal, wanted, deadline
+            for justification in self._ascending(
+                {literal: cost for literal, cost in costs.items() if literal in scope}, goal, wanted, deadline
             ):
-                if found not in given:
-                    given.add(found)
-                    yield found
+                if justification not in given:
+                    given.add(justification)
+                    yield justification
                 if len(given) == wanted:
                     return

@@ -144,11 +144,11 @@ def denied(verb: str) -> str | None:
     """For "develops from", "does not develop from". None if "no" before the object reads better."""
     if verb.startswith("is "):
         return f"is not {verb[3:]}"
-    found = re.fullmatch(r"(\w+ly )?(\w+s)( .*)?", verb)
-    if not found or found[2] == "has":
+    parts = re.fullmatch(r"(\w+ly )?(\w+s)( .*)?", verb)
+    if not parts or parts[2] == "has":
         return None
-    stem = re.sub(r"(?<=[^aeiou])ies$", "ys", re.sub(r"(?<=ss|sh|ch)es$", "s", found[2]))[:-1]
-    return f"does not {found[1] or ''}{stem}{found[3] or ''}"
+    stem = re.sub(r"(?<=[^aeiou])ies$", "ys", re.sub(r"(?<=ss|sh|ch)es$", "s", parts[2]))[:-1]
+    return f"does not {parts[1] or ''}{stem}{parts[3] or ''}"
 
 
 def as_verb(relation: str) -> str | None:

@@ -4,16 +4,17 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 from cachetools import LRUCache
 
 from ..deadline import Deadline
-from ..engine.diagram import FALSE, TRUE, Diagrams, TooLarge, atoms, is_propositional
+from ..engine.diagram import FALSE, TRUE, Diagrams, TooLarge
+from ..engine.gates import Gates
 from ..engine.theory import Theory
-from ..terms import Formula, Term
+from ..terms import Formula, Term, atoms, is_propositional
 from .circuit import Circuit
-from .clauses import as_clauses
 
 _MOST_CHECKED_VALUES = 30_000
 _MOST_CIRCUIT_NODES = 5_000_000
@@ -23,18 +24,18 @@ _MOST_PROJECTIONS = 4_096
 def _variable(concept: Formula) -> Term:
     """A concept that is no plain atom gets a variable of its own."""
     term = concept.terms[0] if concept.terms else None
-    return term if term and list(atoms(term)) == [term] else ("concept", concept)
+    return term if term and atoms(term) == [term] else ("concept", concept)
 
 
 def _order(statements: Sequence[Term], first: Sequence[Term], rest: Sequence[Term]) -> list[Term]:
     """Depth first through the statements, with rivals side by side, so that few tests wait on distant ones."""
-    members = [list(atoms(statement)) for statement in statements]
+    members = list(map(atoms, statements))
     rivals, neighbours = (defaultdict[Term, list[int]](list) for _ in range(2))
-    for index, (statement, own) in enumerate(zip(statements, members, strict=True)):
-        for atom in own:
+    for index, (statement, its_atoms) in enumerate(zip(statements, members, strict=True)):
+        for atom in its_atoms:
             (rivals if statement[0] == "disjoint" else neighbours)[atom].append(index)
     order, followed = dict.fromkeys(first), set()
-    waiting = [*first, *rest, *(atom for own in members for atom in own)][::-1]
+    waiting = [*first, *rest, *(atom for together in members for atom in together)][::-1]
     while waiting:
         order[atom := waiting.pop()] = None
         for index in (*neighbours.pop(atom, ()), *rivals.pop(atom, ())):
@@ -67,29 +68,28 @@ class Worlds:
         self._theory, self._concepts = theory, concepts
         self._most_checked = math.inf if patient else _MOST_CHECKED_VALUES
         self._variables = list(map(_variable, concepts))
-        self._groups: list[Term] = [("disjoint", tuple(self._variables[column] for column in own)) for own in groups]
+        self._groups: list[Term] = [
+            ("disjoint", tuple(self._variables[column] for column in group)) for group in groups
+        ]
         statements = [statement for axiom in theory.axioms for statement in axiom.terms or ()]
         formulas = [*theory.axioms, *theory.expressions]
-        self._exact = all(own.terms is not None and all(map(is_propositional, own.terms)) for own in formulas)
+        self._exact = all(is_propositional(formula.terms) for formula in formulas)
         assumed = theory.assumption.formula.terms or () if theory.assumption else ()
         self._stages: list[list[Term]] = [[*assumed, *self._groups], [], [], []]
-        for statement in (own for own in statements if own[0] in ("always", "disjoint")):
+        for statement in (term for term in statements if term[0] in ("always", "disjoint")):
             self._stages[_stage(statement)].append(statement)
         for concept, variable in zip(concepts, self._variables, strict=True):
             for term in concept.terms or () if variable[0] == "concept" else ():
                 self._stages[-1] += [("or", (("not", variable), term)), ("or", (variable, ("not", term)))]
-        options = [
-            atom for own in (theory.assumption.options if theory.assumption else ()) for atom in atoms(_variable(own))
-        ]
-        goals = [atom for target in theory.targets for term in target.terms or () for atom in atoms(term)]
-        self._diagrams = Diagrams(
-            _order([own for stage in self._stages for own in stage], options, [*self._variables, *goals])
-        )
+        options = atoms(*map(_variable, theory.assumption.options if theory.assumption else ()))
+        goals = atoms(*(term for target in theory.targets for term in target.terms or ()))
+        self._diagrams = Diagrams(_order(list(chain(*self._stages)), options, [*self._variables, *goals]))
         self._levels = [self._diagrams.levels[variable] for variable in self._variables]
         self._everything: int | None = None
         self._roots: dict[Formula | None, int | None] = {}
         self._circuits: LRUCache[object, Circuit | None] = LRUCache(
-            _MOST_CIRCUIT_NODES, lambda own: max(own.size if own else 0, _MOST_CIRCUIT_NODES // _MOST_PROJECTIONS)
+            _MOST_CIRCUIT_NODES,
+            lambda circuit: max(circuit.size if circuit else 0, _MOST_CIRCUIT_NODES // _MOST_PROJECTIONS),
         )
 
     def circuit(self, known: np.ndarray, denied: Formula | None, deadline: Deadline) -> Circuit | None:
@@ -107,7 +107,15 @@ class Worlds:
 
     def clauses(self) -> list[list[int]]:
         """What every allowed assignment satisfies, with each column's variable one above it."""
-        return as_clauses((own for stage in self._stages for own in stage), self._variables)
+        clauses: list[list[int]] = []
+        gates = Gates(len(self._variables), clauses.append)
+        numbers = defaultdict(gates.fresh, {variable: column + 1 for column, variable in enumerate(self._variables)})
+        for statement in chain(*self._stages):
+            if statement[0] == "disjoint":
+                gates.require_at_most_one([gates.of(part, numbers.__getitem__) for part in statement[1]])
+            else:
+                clauses.append([gates.of(statement, numbers.__getitem__)])
+        return clauses
 
     def diagram(
         self, denials: Sequence[Formula], deadline: Deadline
@@ -164,7 +172,7 @@ class Worlds:
             }
             outcome = theory.test(frozenset([*literals, *denial]), deadline)
             others = diagrams.any(
-                node for own, node in literals.items() if outcome.satisfiable or own in outcome.selectors
+                node for literal, node in literals.items() if outcome.satisfiable or literal in outcome.selectors
             )
             unchecked = diagrams.all([unchecked, others])
             root = root if outcome.satisfiable else diagrams.all([root, others])

@@ -96,15 +96,15 @@ def _without_repeats(axiom: Node) -> list[Node]:
     return axioms
 
 
-def _starts(own: Sequence[Cell]) -> list[int]:
+def _starts(runs: Sequence[Cell]) -> list[int]:
     """The cells are runs of integers, end to end. After the start of each comes the end of the last."""
-    return [0, *accumulate(cell.size for cell in own)]
+    return [0, *accumulate(cell.size for cell in runs)]
 
 
-def _pieces(data_range: Term, own: Sequence[Cell]) -> list[str]:
+def _pieces(data_range: Term, runs: Sequence[Cell]) -> list[str]:
     """Plain ranges that do not overlap."""
     spans: list[list[int]] = []
-    for cell, start in zip(own, _starts(own), strict=False):
+    for cell, start in zip(runs, _starts(runs), strict=False):
         if cell.is_in(data_range):
             spans.append([spans.pop()[0] if spans and spans[-1][1] == start - 1 else start, start + cell.size - 1])
     single = " ".join(_integer(low) for low, high in spans if low == high)
@@ -138,18 +138,18 @@ def _integer(number: int) -> str:
 _NO_VALUE = f"DatatypeRestriction(<{XSD}integer> <{XSD}minInclusive> {_integer(1)} <{XSD}maxInclusive> {_integer(0)})"
 
 
-def _document(axioms: Sequence[Node], ranges: dict[Node, Term], own: Sequence[Cell]) -> str:
+def _document(axioms: Sequence[Node], ranges: dict[Node, Term], runs: Sequence[Cell]) -> str:
     """Names are replaced too, since OWL API gives a meaning to some, such as those with `genid`."""
     names: dict[Node, str] = {}
     keeps_anonymous = any(axiom[0] in ("HasKey", "DLSafeRule") for axiom in axioms)  # only these can tell
 
     def pieces(node: Node) -> list[str]:
-        is_everything = all(cell.is_in(ranges[node]) for cell in own)
-        return [f"<{RDFS}Literal>"] if is_everything else _pieces(ranges[node], own)
+        is_everything = all(cell.is_in(ranges[node]) for cell in runs)
+        return [f"<{RDFS}Literal>"] if is_everything else _pieces(ranges[node], runs)
 
     def replace(node: Node) -> str | None:
         if node[0] == "Literal":
-            return _integer(next(at for cell, at in zip(own, _starts(own), strict=False) if cell.is_in(ranges[node])))
+            return _integer(next(at for cell, at in zip(runs, _starts(runs), strict=False) if cell.is_in(ranges[node])))
         if node in ranges:
             return _union(pieces(node))
         if node[0].startswith("Data") and node[0].endswith("Cardinality"):
@@ -167,7 +167,7 @@ def _document(axioms: Sequence[Node], ranges: dict[Node, Term], own: Sequence[Ce
         return None
 
     lines = [written(part, replace) for axiom in axioms for part in _without_repeats(axiom)]
-    values = _union(_pieces(TOP, own))  # no other integer stands for anything
+    values = _union(_pieces(TOP, runs))  # no other integer stands for anything
     lines += [f"DataPropertyRange({name} {values})" for node, name in names.items() if node[0] == "DataProperty"]
     return "\n".join(["Ontology(", *lines, ")"])
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ...errors import InputError, warn
 from .documents import SYNTAXES, Document, document_of, read_document, xml_root
 from .imports import bare, namesakes, stated_files
-from .structure import NOTHING, THING, Content, Malformed, entities_in
+from .structure import NOTHING, THING, Malformed, OwlContent, entities_in
 from .syntaxes.functional import read_functional
 from .syntaxes.manchester_frames import ManchesterDocument
 from .syntaxes.obo_graphs import read_obo_graphs
@@ -51,7 +51,7 @@ class Loader:
     """RDF, OBO and Manchester syntax depend on declarations, so they are interpreted once every file is read."""
 
     def __init__(self, folder: Path | None, in_memory: dict[str, Document], skip_missing_imports: bool) -> None:
-        self._content, self._graph = Content(), Graph()
+        self._content, self._graph = OwlContent(), Graph()
         self._manchester: list[tuple[Document, ManchesterDocument]] = []
         self._obo: list[tuple[Document, OboDocument]] = []
         self._folders = [folder] if folder else []
@@ -120,7 +120,7 @@ class Loader:
         warn(f"{missing}.{strangers} What follows only with its axioms will be missed.")
         return None
 
-    def load(self, root: Document) -> Content:
+    def load(self, root: Document) -> OwlContent:
         content, waiting, seen, wanted = self._content, [root], {root.base}, set()
         for number, document in enumerate(waiting):
             with _blaming(document):
@@ -158,7 +158,7 @@ def _owlready_document(ontology: Any) -> Document:
     return document_of(buffer.getvalue(), ontology.base_iri, ontology.base_iri.rstrip("/#"))
 
 
-def load(source: Any, skip_missing_imports: bool = False) -> tuple[str, Content]:
+def load(source: Any, skip_missing_imports: bool = False) -> tuple[str, OwlContent]:
     """A name for messages, and the merged ontology, from a path or an owlready2 ontology."""
     folder, imported = None, []
     if isinstance(source, Path):
@@ -179,6 +179,9 @@ def load(source: Any, skip_missing_imports: bool = False) -> tuple[str, Content]
         )
     content.entities -= {THING, NOTHING}
     # Either of two inverses may be stated first. Sorted, so that every run numbers the axioms alike.
-    distinct = {frozenset(own) if own[0] == "InverseObjectProperties" else own: own for own in reversed(content.axioms)}
+    distinct = {
+        frozenset(axiom) if axiom[0] == "InverseObjectProperties" else axiom: axiom
+        for axiom in reversed(content.axioms)
+    }
     content.axioms = sorted(distinct.values())
     return document.name, content

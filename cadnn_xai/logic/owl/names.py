@@ -10,7 +10,7 @@ from ...errors import InputError, listing, suggest
 from ..datatypes.values import standard_datatype
 from ..names import OBO, OWL, STANDARD_PREFIXES, loosely, short_name
 from .rendering import render
-from .structure import ENTITIES, NOTHING, THING, Content, Malformed, Node, make
+from .structure import ENTITIES, NOTHING, THING, Malformed, Node, OwlContent, make
 from .syntaxes.functional import unescaped
 from .syntaxes.manchester import CONNECTIVES, RESTRICTIONS, TOKEN, Parser
 
@@ -67,13 +67,13 @@ def _index(pairs: Iterable[tuple[str, str]]) -> Index:
     return index
 
 
-class Names:
-    def __init__(self, content: Content, source: str, aliases: Mapping[str, str]) -> None:
+class NameIndex:
+    def __init__(self, content: OwlContent, source: str, aliases: Mapping[str, str]) -> None:
         self._source = source
         self._aliases = {loosely(alias): meaning for alias, meaning in aliases.items()}
         self._prefixes = STANDARD_PREFIXES | content.prefixes
         self._entities = content.entities | {THING, NOTHING}
-        self._own, self._texts = content.entities, content.names
+        self._declared, self._texts = content.entities, content.names
         self._short = {iri: short_name(iri) for _, iri in self._entities}
         self._labels: dict[str, dict[str, str]] = defaultdict(dict)
         self._synonyms: list[tuple[str, str]] = []
@@ -92,7 +92,7 @@ class Names:
     @cached_property
     def _looser(self) -> list[tuple[Index, bool]]:
         """Each with whether its keys are loose. A synonym never hides a name or a label."""
-        loose = [_index((loosely(name), iri) for name, iri in own) for own in (self._usual_names(), self._synonyms)]
+        loose = [_index((loosely(name), iri) for name, iri in pairs) for pairs in (self._usual_names(), self._synonyms)]
         return [(loose[0], True), (_index(self._synonyms), False), (loose[1], True)]
 
     def label(self, iri: str) -> str | None:
@@ -116,7 +116,7 @@ class Names:
 
     def iris(self, kind: str) -> list[str]:
         """Those of the ontology's own entities of one kind, such as `Class` or `ObjectProperty`."""
-        return sorted(iri for own, iri in self._own if own == kind)
+        return sorted(iri for its_kind, iri in self._declared if its_kind == kind)
 
     def quoted(self, iri: str) -> str:
         """`display`, as it is written inside an expression."""
@@ -142,16 +142,16 @@ class Names:
 
     def _find(self, name: str, kinds: tuple[str, ...]) -> Node | None:
         for iris in self._readings(name):
-            found = [(kind, iri) for iri in sorted(iris) for kind in kinds if (kind, iri) in self._entities]
-            if len({iri for _, iri in found}) > 1:
-                choices = listing(f"<{iri}>" for _, iri in found)
+            entities = [(kind, iri) for iri in sorted(iris) for kind in kinds if (kind, iri) in self._entities]
+            if len({iri for _, iri in entities}) > 1:
+                choices = listing(f"<{iri}>" for _, iri in entities)
                 raise InputError(f"{name!r} is ambiguous in {self._source}. Give one of these IRIs: {choices}.")
-            if found:
-                return found[0]
+            if entities:
+                return entities[0]
         return None
 
     def _unknown(self, name: str, kinds: tuple[str, ...]) -> InputError:
-        known = (own for own, iri in self._usual_names() if any((kind, iri) in self._entities for kind in kinds))
+        known = (usual for usual, iri in self._usual_names() if any((kind, iri) in self._entities for kind in kinds))
         return UnknownName(f"{name!r} names no {_KIND_WORDS[kinds[0]]} in {self._source}.", name, known)
 
     def parse(self, text: str, follow_aliases: bool = True) -> Node:
@@ -167,14 +167,14 @@ class Names:
         text = _tidy(text)
         if follow_aliases and loosely(text) in self._aliases:
             return self.parse(self._aliases[loosely(text)], follow_aliases=False)
-        if found := self._find(text, ("Class",)):
-            return found
+        if entity := self._find(text, ("Class",)):
+            return entity
         if text[:4].casefold() == "not ":
             rest = text[4:]
             if (follow_aliases and loosely(rest) in self._aliases) or self._find(rest, ("Class",)):
                 return make("ObjectComplementOf", [self.parse(rest, follow_aliases)])
         if not any(
-            own.casefold() in CONNECTIVES or own.casefold() in RESTRICTIONS or own[0] in "'({" for own in tokens
+            token.casefold() in CONNECTIVES or token.casefold() in RESTRICTIONS or token[0] in "'({" for token in tokens
         ):
             raise self._unknown(text, ("Class",))
         parser = Parser(tokens, partial(self._resolve, follow_aliases=follow_aliases), self._exact.__contains__)
@@ -195,8 +195,8 @@ class Names:
         is_alias = kinds == ("Class",) and follow_aliases and loosely(name) in self._aliases
         if is_alias and not (in_restriction and self._find(name, kinds)):
             return self.parse(name)
-        if found := self._find(name, kinds):
-            return found
+        if entity := self._find(name, kinds):
+            return entity
         bare = short_name(name.strip("<>"))
         if kinds == ("Datatype",) and (iri := standard_datatype(bare)):
             return "Datatype", iri

@@ -1,8 +1,9 @@
 """OWL 2 DL's global restrictions on properties (section 11.2 of its specification), without which HermiT is lost."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from ..graphs import reachable
 from ..terms import Formula
 from .structure import Node, parts_of
 
@@ -13,15 +14,6 @@ _NEED_SIMPLE = {
     "ObjectHasSelf",
     "DisjointObjectProperties",
 }
-
-
-def _reached(starts: Iterable[str], above: dict[str, set[str]]) -> set[str]:
-    found, waiting = set(), list(starts)
-    while waiting:
-        if (iri := waiting.pop()) not in found:
-            found.add(iri)
-            waiting += above[iri]
-    return found
 
 
 def _iri(link: Node) -> str:
@@ -37,20 +29,22 @@ def _inner(roles: Sequence[tuple[str, bool]], role: tuple[str, bool]) -> Sequenc
 
 def outside_dl(formulas: Sequence[Formula]) -> dict[Formula, str]:
     """Those to leave out so that the rest are within OWL 2 DL, each with the reason."""
-    chains = [(own, term[1], term[2]) for own in formulas for term in own.terms or () if term[0] == "chain"]
+    chains = [(formula, term[1], term[2]) for formula in formulas for term in formula.terms or () if term[0] == "chain"]
     above: dict[str, set[str]] = defaultdict(set)
     for _, roles, role in chains:
         for iri, _ in roles:
             above[iri].add(role[0])
-    found = {
-        own: "its chain of properties is defined in terms of itself"
-        for own, roles, role in chains
-        if (inner := {iri for iri, _ in _inner(roles, role)}) and inner & _reached([role[0]], above)
+    flaws = {
+        formula: "its chain of properties is defined in terms of itself"
+        for formula, roles, role in chains
+        if (inner := {iri for iri, _ in _inner(roles, role)}) and inner & reachable([role[0]], above.__getitem__)
     }
-    composite = _reached((role[0] for _, roles, role in chains if len(roles) > 1), above)
-    for own in formulas:
-        for part in parts_of(own.source) if own.symbols & composite else ():
+    composite = reachable((role[0] for _, roles, role in chains if len(roles) > 1), above.__getitem__)
+    for formula in formulas:
+        for part in parts_of(formula.source) if formula.symbols & composite else ():
             links = (link for link in part[1:] if isinstance(link, tuple) and link[0] in _LINKS)
             if part[0] in _NEED_SIMPLE and composite.intersection(map(_iri, links)):
-                found[own] = "OWL 2 DL does not allow that of a property which is transitive or follows from a chain"
-    return found
+                flaws[formula] = (
+                    "OWL 2 DL does not allow that of a property which is transitive or follows from a chain"
+                )
+    return flaws

@@ -6,13 +6,13 @@ from functools import cache
 from ...errors import InputError
 from ..datatypes.values import LANGUAGE_RANGE, PATTERN, is_standard
 from ..deadline import Deadline, Untrusted
-from ..terms import Formula, Statement, Term, negate
+from ..terms import Formula, Statement, Term, fold
 from . import hermit
 from .documents import Document
 from .loading import load
-from .names import Names
+from .names import NameIndex
 from .profile import outside_dl
-from .structure import Content, Node, entities_in, make, parts_of
+from .structure import Node, OwlContent, entities_in, make, parts_of
 from .syntaxes.functional import write_functional
 from .translation import Translator
 
@@ -23,16 +23,13 @@ def _is_assertion(axiom: Formula) -> bool:
     return bool(axiom.source[0].endswith(("Assertion", "Individual", "Individuals")))
 
 
-def _normal(term: Term) -> object:
+def _normal(term: Term, holds: bool = True) -> Term:
     """The same for expressions that differ only in where negations stand, and in the order of operands."""
-    match term:
-        case ("not", ("and" | "or" as kind, parts)):
-            return _normal(("or" if kind == "and" else "and", tuple(map(negate, parts))))
-        case ("and" | "or" as kind, parts):
-            return kind, frozenset(map(_normal, parts))
-        case ("not", _) | ("min" | "values", _, _, _):
-            return *term[:-1], _normal(term[-1])
-    return term
+
+    def of_atom(atom: Term, holds: bool) -> Term:
+        return holds, (*atom[:3], _normal(atom[3])) if atom[0] in ("min", "values") else atom
+
+    return fold(term, of_atom, lambda parts: ("and", frozenset(parts)), lambda parts: ("or", frozenset(parts)), holds)
 
 
 class OwlStore:
@@ -40,7 +37,7 @@ class OwlStore:
 
     def __init__(self, source: object, aliases: Mapping[str, str], skip_missing_imports: bool = False) -> None:
         self.source, self._content = load(source, skip_missing_imports)
-        self.names = Names(self._content, self.source, aliases)
+        self.names = NameIndex(self._content, self.source, aliases)
         self._translator = Translator(self._content.axioms)
         self.axioms = list(map(self._translator.axiom, self._content.axioms))
         self.general = [axiom for axiom in self.axioms if not _is_assertion(axiom)]
@@ -58,10 +55,10 @@ class OwlStore:
     def exactly_one(self, options: Sequence[Formula]) -> Formula:
         """The expression for being in one of these, and in no other. Halving keeps it short for many options."""
 
-        def among(own: Sequence[Node]) -> Node:
-            if len(own) == 1:
-                return own[0]
-            halves = own[: len(own) // 2], own[len(own) // 2 :]
+        def among(nodes: Sequence[Node]) -> Node:
+            if len(nodes) == 1:
+                return nodes[0]
+            halves = nodes[: len(nodes) // 2], nodes[len(nodes) // 2 :]
             sides = [
                 make("ObjectIntersectionOf", [among(inside), *(("ObjectComplementOf", other) for other in outside)])
                 for inside, outside in (halves, halves[::-1])
@@ -76,12 +73,12 @@ class OwlStore:
                 "ObjectComplementOf",
                 one.source,
             )
-        return _normal(one.terms[0]) == _normal(negate(other.terms[0]))
+        return _normal(one.terms[0]) == _normal(other.terms[0], False)
 
     def mentioned_in(self, axioms: Iterable[Formula]) -> list[Formula]:
         """The named classes and the `some` restrictions in these axioms."""
         parts = {part for axiom in axioms for part in parts_of(axiom.source)}
-        formulas = map(self.formula_of, sorted(own for own in parts if own[0] in ("Class", "ObjectSomeValuesFrom")))
+        formulas = map(self.formula_of, sorted(node for node in parts if node[0] in ("Class", "ObjectSomeValuesFrom")))
         return [formula for formula in formulas if not formula.flaw]
 
     def flaws(self, formulas: Sequence[Formula]) -> dict[Formula, str]:
@@ -98,16 +95,16 @@ class OwlStore:
         flaws = self.flaws(formulas)
         nodes = [axiom.source for axiom in axioms if axiom not in flaws and axiom.terms != ()]
         nodes += [
-            ("ClassAssertion", own.source if holds else ("ObjectComplementOf", own.source), _IMAGE)
-            for own, holds in statements
-            if own not in flaws
+            ("ClassAssertion", expression.source if holds else ("ObjectComplementOf", expression.source), _IMAGE)
+            for expression, holds in statements
+            if expression not in flaws
         ]
         try:
             if not hermit.consistent(nodes, self._translator, deadline):
                 return False
         except hermit.Unsettled as cause:
             # Name the likeliest cause: a pattern, or else what only HermiT can read.
-            suspect = min(formulas, key=lambda own: (not _has_pattern(own), own.terms is not None))
+            suspect = min(formulas, key=lambda candidate: (not _has_pattern(candidate), candidate.terms is not None))
             flaws = {suspect: str(cause)}
         for formula, flaw in flaws.items():
             raise Untrusted(f"It may depend on `{self.render(formula)}`, which was set aside: {flaw}.")
@@ -130,10 +127,10 @@ class OwlStore:
             nodes = [axiom.source for axiom in axioms]
             nodes += [axiom for axiom in content.axioms if axiom[0] == "DatatypeDefinition"]
             entities = set().union(*map(entities_in, (*nodes, *(formula.source for formula in beside))))
-            content = Content(nodes, entities, content.names, content.prefixes)
+            content = OwlContent(nodes, entities, content.names, content.prefixes)
         iris = {iri for _, iri in content.entities}
         names = [name for name in content.names if name[0] in iris]
-        text = write_functional(Content(content.axioms, content.entities, names, content.prefixes))
+        text = write_functional(OwlContent(content.axioms, content.entities, names, content.prefixes))
         return Document(self.source, "urn:cadnn-xai:copy", "functional", text)
 
 

@@ -62,7 +62,7 @@ class Malformed(Exception):
 
 
 @dataclass
-class Content:
+class OwlContent:
     """What documents hold. `names` are (iri, whether it is only a synonym, text, language).
 
     `ontologies` are the IRIs that the latest document gives to itself and to its version.

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..datatypes.values import is_well_formed, value_of
 from ..names import OWL, short_name
-from ..terms import BOTTOM, TOP, Formula, Term, negate, subterms, symbols_of
+from ..terms import BOTTOM, TOP, Formula, Term, atoms, negate, symbols_of
 from .rendering import render
 from .structure import ANY_LITERAL, NOTHING, THING, Node, entities_in
 
@@ -65,7 +65,9 @@ class Translator:
     def __init__(self, axioms: Sequence[Node]) -> None:
         definitions = [axiom[1:] for axiom in axioms if axiom[0] == "DatatypeDefinition"]
         self._definitions: dict[Node, Node | None] = dict(definitions)
-        self._definitions |= {name: None for name, count in Counter(own[0] for own in definitions).items() if count > 1}
+        self._definitions |= {
+            name: None for name, count in Counter(definition[0] for definition in definitions).items() if count > 1
+        }
         self._flaw: str | None = None
         self._is_exact = True
 
@@ -152,8 +154,8 @@ class Translator:
                     self.data_range(part)
         for kind, *parts in body:
             if kind in ("ClassAtom", "ObjectPropertyAtom", "DataPropertyAtom"):
-                own = self._class(parts[0]) if kind == "ClassAtom" else self._has(parts[0])
-                conditions.setdefault(parts[1], []).append(own)
+                condition = self._class(parts[0]) if kind == "ClassAtom" else self._has(parts[0])
+                conditions.setdefault(parts[1], []).append(condition)
             if kind == "ObjectPropertyAtom":
                 conditions.setdefault(parts[2], []).append(("min", 1, _inverse(role_of(parts[0])), TOP))
         statements = []
@@ -221,7 +223,7 @@ class Translator:
             terms = tuple(self._statements(node) if is_axiom else [self._class(node)])
         except _BuiltInProperty:
             terms = None
-        names_individuals = any(part[0] == "one" for term in terms or () for part in subterms(term))
+        names_individuals = any(atom[0] == "one" for atom in atoms(*terms or (), nested=True))
         if self._is_exact and terms is not None:
             return Formula(terms, symbols_of(terms), names_individuals, node)
         stronger = tuple(map(_strengthened, terms)) if is_axiom and terms is not None else None

@@ -11,9 +11,9 @@ import cadnn_xai as cx
 
 def test_the_papers_example_reads_as_english(trains_ontology):
     answer = trains_ontology.justify("TypeB", {"LongTrain": 0.98, "FreightTrain": 0.95, "PassengerTrain": 0.1})
-    (found,) = answer.justifications
-    assert found.observations == ("FreightTrain", "LongTrain")
-    assert found.belief == pytest.approx(0.98 * 0.95)
+    (justification,) = answer.justifications
+    assert justification.observations == ("FreightTrain", "LongTrain")
+    assert justification.belief == pytest.approx(0.98 * 0.95)
     assert answer.arguments[0].text == (
         "It is a long train (98%) and a freight train (95%). So it is a long freight train. So it is type B."
     )
@@ -21,7 +21,7 @@ def test_the_papers_example_reads_as_english(trains_ontology):
 
 def test_justifications_are_ranked_by_belief(trains_ontology):
     answer = trains_ontology.justify("TypeB", {"PassengerTrain": 0.6, "LongTrain": 0.9, "FreightTrain": 0.9})
-    assert [found.belief for found in answer.justifications] == pytest.approx([0.81, 0.6])
+    assert [justification.belief for justification in answer.justifications] == pytest.approx([0.81, 0.6])
 
 
 def test_an_absent_concept_counts_by_its_complement(trains_ontology):

@@ -12,7 +12,7 @@ FILES = {"xtrains": "XTRAINS.owl", "scdb": "SCDB.owl", "pizza": "pizza.owl"}
 
 
 def as_sets(justifications):
-    return sorted((sorted(found["observations"]), sorted(found["axioms"])) for found in justifications)
+    return sorted((sorted(reason["observations"]), sorted(reason["axioms"])) for reason in justifications)
 
 
 def check(ontology, cases):
@@ -65,8 +65,10 @@ def test_relevance(shared):
     expected = json.loads((shared / "justifications/xtrains-relevance.json").read_text())
     ontology = cx.Ontology(shared / "ontologies/XTRAINS.owl")
     for target, relevant in expected["relevant"].items():
-        found = ontology.relevance(target, expected["vocabulary"], background=expected["background"], time_limit=600)
-        assert {name: found[name] for name in expected["concepts"]} == {n: n in relevant for n in expected["concepts"]}
+        verdicts = ontology.relevance(target, expected["vocabulary"], background=expected["background"], time_limit=600)
+        assert {name: verdicts[name] for name in expected["concepts"]} == {
+            n: n in relevant for n in expected["concepts"]
+        }
 
 
 @pytest.mark.parametrize("name", ["pâte feuilletée", "puff pastry", "BK_0001", "http://example.org/bakery#BK_0001"])

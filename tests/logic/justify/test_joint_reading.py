@@ -37,9 +37,9 @@ class Problem:
         rng, axioms = random.Random(seed), {}
         while len(axioms) < 6:
             name = rng.choice(NAMES[3:])
-            (text, truth), own = expression(rng, [other for other in NAMES if other != name]), TABLE[name]
+            (text, truth), column = expression(rng, [other for other in NAMES if other != name]), TABLE[name]
             new = rng.choice(
-                [(f"SubClassOf({text} :{name})", ~truth | own), (f"SubClassOf(:{name} {text})", ~own | truth)]
+                [(f"SubClassOf({text} :{name})", ~truth | column), (f"SubClassOf(:{name} {text})", ~column | truth)]
             )
             repeated = any((new[1] == other).all() for other in axioms.values())
             if not repeated and np.all([ONE_CLASS, new[1], *axioms.values()], axis=0).any():
@@ -67,7 +67,7 @@ class Problem:
 
     def justifications(self, observations, goal):
         """The observations of every minimal set of axioms and observations that entails the goal."""
-        items = [*((None, own) for own in self.axioms), *((n, TABLE[n] == v) for n, v in observations.items())]
+        items = [*((None, truth) for truth in self.axioms), *((n, TABLE[n] == v) for n, v in observations.items())]
         left = {0: ~goal}
         for mask in range(1, 1 << len(items)):
             left[mask] = left[mask & (mask - 1)] & items[(mask & -mask).bit_length() - 1][1]
@@ -91,24 +91,24 @@ def test_it_equals_brute_force(tmp_path, monkeypatch, seed):
     for _ in range(8):
         scores, (target, rival), wanted = random_scores(rng), rng.sample(CLASSES, 2), rng.choice([1, 2, 4])
         options = {"reading": "joint", "one_of": problem.one_of, "reasons": wanted, "why_not": rival}
-        found, allowed = problem.ontology.justify(target, scores, **options), list(problem.weighed(scores, target))
-        _, reading, follows = max(allowed, key=lambda own: own[0])
-        assert (found.observations, found.status == "justified") == (reading, follows)
-        assert set(found.overruled) == {name for name in reading if reading[name] != (scores[name] >= 0.5)}
-        support = sum(weight for weight, _, holds in allowed if holds) / sum(own[0] for own in allowed)
-        assert found.support_exact == compiled
-        assert found.support == pytest.approx(support, abs=1e-9) if compiled else found.support <= support + 1e-9
-        assert compiled or (found.support > 0) == follows
+        answer, allowed = problem.ontology.justify(target, scores, **options), list(problem.weighed(scores, target))
+        _, reading, follows = max(allowed, key=lambda world: world[0])
+        assert (answer.observations, answer.status == "justified") == (reading, follows)
+        assert set(answer.overruled) == {name for name in reading if reading[name] != (scores[name] >= 0.5)}
+        support = sum(weight for weight, _, holds in allowed if holds) / sum(world[0] for world in allowed)
+        assert answer.support_exact == compiled
+        assert answer.support == pytest.approx(support, abs=1e-9) if compiled else answer.support <= support + 1e-9
+        assert compiled or (answer.support > 0) == follows
 
-        def rank(names, overruled=found.overruled):
+        def rank(names, overruled=answer.overruled):
             return not set(names).isdisjoint(overruled), len(names)
 
         every = problem.justifications(reading, TABLE[target]) or problem.justifications(reading, ~TABLE[target])
-        given = [own.observations for own in found.justifications]
+        given = [reason.observations for reason in answer.justifications]
         assert list(map(rank, given)) == sorted(map(rank, every))[:wanted]
         assert all(given.count(names) <= every.count(names) for names in given)
-        assert found.complete == (len(every) <= wanted) and not found.cut_short
-        against, contrast = problem.justifications(reading, ~TABLE[rival]), found.why_not.justification
+        assert answer.complete == (len(every) <= wanted) and not answer.cut_short
+        against, contrast = problem.justifications(reading, ~TABLE[rival]), answer.why_not.justification
         assert (contrast and rank(contrast.observations)) == min(map(rank, against), default=None)
         assert not contrast or contrast.observations in against
 
@@ -121,11 +121,11 @@ KINDS = ["Cat", "Seal", "Cod"]
 def test_the_assumption_is_named_only_by_reasons_that_rely_on_it(tmp_path):
     ontology, scores = ontology_of(tmp_path, ANIMALS), {"Furry": 0.9, "Swims": 0.2}
     assert ontology.justify("Cat", scores, reading="joint").status == "unsupported"
-    found = ontology.justify("Cat", scores, one_of=KINDS, reasons=1, why_not="Seal")
-    assert found.justifications[0].axioms[0] == "Assumed: exactly one of Cat, Seal, Cod"
-    assert "assumed" in found.arguments[0].text and "assumed" not in found.why_not.text
-    assert found.why_not.justification.axioms == ("Seal SubClassOf Swims",)
-    assert (found.support, found.overruled, found.unfamiliar) == (None, (), None)
+    answer = ontology.justify("Cat", scores, one_of=KINDS, reasons=1, why_not="Seal")
+    assert answer.justifications[0].axioms[0] == "Assumed: exactly one of Cat, Seal, Cod"
+    assert "assumed" in answer.arguments[0].text and "assumed" not in answer.why_not.text
+    assert answer.why_not.justification.axioms == ("Seal SubClassOf Swims",)
+    assert (answer.support, answer.overruled, answer.unfamiliar) == (None, (), None)
 
 
 def test_the_reading_ignores_the_prediction_so_shuffled_concepts_justify_by_chance(tmp_path):
@@ -134,11 +134,11 @@ def test_the_reading_ignores_the_prediction_so_shuffled_concepts_justify_by_chan
     concepts = np.abs(np.array([[1, 0], [1, 1], [0, 1]])[kinds] - rng.uniform(0, 0.55, (600, 2)))
     options = {"classes": KINDS, "concepts": ["Furry", "Swims"], "reading": "joint", "reasons": 1}
     justifier, order = cx.Justifier(ontology_of(tmp_path, ANIMALS), **options), rng.permutation(600)
-    own, shuffled = (
+    in_order, shuffled = (
         justifier.explain({"classes": np.eye(3)[kinds], "concepts": rows}) for rows in (concepts, concepts[order])
     )
-    assert [found.observations for found in shuffled] == [own[row].observations for row in order]
-    shares = [np.mean([found.status == "justified" for found in answers]) for answers in (own, shuffled)]
+    assert [answer.observations for answer in shuffled] == [in_order[row].observations for row in order]
+    shares = [np.mean([answer.status == "justified" for answer in answers]) for answers in (in_order, shuffled)]
     assert shares[0] > 0.85 and shares[1] == pytest.approx(1 / 3, abs=0.06)
 
 
@@ -147,7 +147,7 @@ def test_a_group_is_one_choice_that_can_be_none(tmp_path):
     names = ["Shirt", "Coat", "Boot"]
     justifier = cx.Justifier(ontology, classes=["Top"], concepts=names, class_scores="sigmoid", groups=[names])
     scores = {"classes": [[0.9], [0.9]], "concepts": [[0.45, 0.4, 0.15], [0.2, 0.2, 0.1]]}
-    assert [found.status for found in justifier.explain(scores)] == ["contradicted"] * 2
+    assert [answer.status for answer in justifier.explain(scores)] == ["contradicted"] * 2
     shirt, nothing = justifier.explain(scores, reading="joint")
     assert (shirt.status, shirt.overruled, shirt.support) == ("justified", ("Shirt",), pytest.approx(0.85))
     assert (nothing.status, nothing.overruled, nothing.support) == ("contradicted", (), pytest.approx(0.4))
@@ -156,9 +156,9 @@ def test_a_group_is_one_choice_that_can_be_none(tmp_path):
 
 def test_a_reason_that_was_seen_comes_before_a_shorter_one_that_was_inferred(trains_ontology):
     scores = {"WarTrain": 0.4, "has some PassengerCar": 0.9, "has some ReinforcedCar": 0.8}
-    found = trains_ontology.justify("TypeA", scores, reading="joint", reasons=2)
-    assert [len(own.observations) for own in found.justifications] == [2, 1]
-    assert "WarTrain (40%) is taken as present" in str(found) and "inferred, not seen" in found.arguments[1].text
+    answer = trains_ontology.justify("TypeA", scores, reading="joint", reasons=2)
+    assert [len(reason.observations) for reason in answer.justifications] == [2, 1]
+    assert "WarTrain (40%) is taken as present" in str(answer) and "inferred, not seen" in answer.arguments[1].text
 
 
 def test_logits_explain_the_class_with_the_highest(tmp_path):
@@ -170,20 +170,20 @@ def test_logits_explain_the_class_with_the_highest(tmp_path):
 
 def test_a_repaired_answer_that_was_cut_short_says_so(tmp_path):
     scores = {"A0": True, "P": 0.9, "Q": 0.6}
-    found = ontology_of(tmp_path, f"{ladder(30)} DisjointClasses(:P :Q)").justify("Goal", scores, time_limit=2)
-    assert found.status == "inconsistent" and not found.complete and "reached its limit" in str(found)
+    answer = ontology_of(tmp_path, f"{ladder(30)} DisjointClasses(:P :Q)").justify("Goal", scores, time_limit=2)
+    assert answer.status == "inconsistent" and not answer.complete and "reached its limit" in str(answer)
 
 
 def test_waiting_for_another_thread_counts_toward_the_time_limit():
-    ontology, found = cx.Ontology(TRAINS), []
+    ontology, answers = cx.Ontology(TRAINS), []
     ontology.justify("TypeA", {"WarTrain": True})
     with ontology.theory([]):
         asking = threading.Thread(
-            target=lambda: found.append(ontology.justify("TypeA", {"WarTrain": True}, time_limit=0.05))
+            target=lambda: answers.append(ontology.justify("TypeA", {"WarTrain": True}, time_limit=0.05))
         )
         asking.start()
         asking.join(60)
-        assert [own.status for own in found] == ["undecided"]
+        assert [answer.status for answer in answers] == ["undecided"]
 
 
 @pytest.mark.parametrize("options", [{"reasons": 0}, {"reasons": "few"}, {"reading": "jointly"}, {"one_of": ["TypeA"]}])
@@ -199,18 +199,18 @@ def test_a_network_that_sees_nothing_is_read_without_a_diagram(tmp_path, monkeyp
     ontology, rng = ontology_of(tmp_path, " ".join(axioms)), random.Random(0)
     scores = {f"{part}{k}": rng.uniform(0.01, 0.02) for k in range(60) for part in "ABC"}
     best = max(range(60), key=lambda k: math.prod(1 / (1 / scores[f"{part}{k}"] - 1) for part in "ABC"))
-    found = ontology.justify(f"K{best}", scores, reading="joint", one_of=[f"K{k}" for k in range(60)], reasons=1)
-    assert found.status == "justified" and set(found.overruled) == {f"{part}{best}" for part in "ABC"}
+    answer = ontology.justify(f"K{best}", scores, reading="joint", one_of=[f"K{k}" for k in range(60)], reasons=1)
+    assert answer.status == "justified" and set(answer.overruled) == {f"{part}{best}" for part in "ABC"}
 
 
 def test_a_second_reason_that_rules_out_every_other_class_does_not_use_up_the_limit(tmp_path):
     axioms = (f"EquivalentClasses(:K{k} ObjectIntersectionOf(:A{k} :B{k} :C{k}))" for k in range(60))
     scores = {f"{part}{k}": 0.1 if k else 0.9 for k in range(60) for part in "ABC"}
     options = {"one_of": [f"K{k}" for k in range(60)], "reasons": 3, "why_not": "K1"}
-    found = ontology_of(tmp_path, " ".join(axioms)).justify("K0", scores, **options)
-    assert found.justifications[0].observations == ("A0", "B0", "C0")
-    assert found.why_not.justification.observations == ("A1",)
-    assert found.cut_short
+    answer = ontology_of(tmp_path, " ".join(axioms)).justify("K0", scores, **options)
+    assert answer.justifications[0].observations == ("A0", "B0", "C0")
+    assert answer.why_not.justification.observations == ("A1",)
+    assert answer.cut_short
 
 
 def test_the_search_reads_groups_as_the_diagram_does(tmp_path, monkeypatch):

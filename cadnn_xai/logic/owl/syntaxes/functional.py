@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ...names import STANDARD_PREFIXES, XSD
-from ..structure import ENTITIES, LABELS, MOST_NESTING, SYNONYMS, Content, Malformed, Node, literal, make, sort_of
+from ..structure import ENTITIES, LABELS, MOST_NESTING, SYNONYMS, Malformed, Node, OwlContent, literal, make, sort_of
 
 _TOKEN = re.compile(
     r"""\s*+(?:\Z|\#[^\n]*|(?P<open>\w*+)\s*+\(|(?P<close>\))|<(?P<iri>[^<>\n]*)>
@@ -30,7 +30,7 @@ def quoted(text: str) -> str:
 class Builder:
     """Makes nodes from the constructs that functional syntax and OWL/XML share, innermost first."""
 
-    def __init__(self, content: Content, scope: str) -> None:
+    def __init__(self, content: OwlContent, scope: str) -> None:
         self.content, self.scope = content, scope
         self.prefixes = dict(STANDARD_PREFIXES)
         self.imports: list[str] = []
@@ -80,7 +80,7 @@ def _construct(builder: Builder, kind: str, parts: list[Any], outer: tuple[str, 
     return builder.build(kind, parts)
 
 
-def read_functional(text: str, content: Content, scope: str) -> list[str]:
+def read_functional(text: str, content: OwlContent, scope: str) -> list[str]:
     """Adds to `content`, and returns the imports. `scope` keeps anonymous individuals apart from other files'."""
     builder = Builder(content, scope)
     stack: list[tuple[str, list[Any]]] = [("", [])]
@@ -144,7 +144,7 @@ def _unreadable(node: Node) -> str | None:
     return f"ObjectSomeValuesFrom(<{_UNREADABLE}{quote(node[1])}> {written(node[2])})"
 
 
-def write_functional(content: Content) -> str:
+def write_functional(content: OwlContent) -> str:
     lines = [f"Prefix({name}:=<{iri}>)" for name, iri in sorted(content.prefixes.items())]
     lines += ["Ontology(", *(f"Declaration({kind}(<{iri}>))" for kind, iri in sorted(content.entities))]
     for iri, is_synonym, text, language in content.names:

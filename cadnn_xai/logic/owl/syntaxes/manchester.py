@@ -54,9 +54,9 @@ class Parser:
         return token
 
     def accept(self, *words: str) -> bool:
-        found = self.peek().casefold() in words
-        self.position += found
-        return found
+        is_next = self.peek().casefold() in words
+        self.position += is_next
+        return is_next
 
     def expect(self, word: str) -> None:
         if not self.accept(word):
@@ -122,7 +122,7 @@ class Parser:
             if self.take().casefold() == "or":
                 options, parts = [*options, parts], []
             parts.append(self._primary(side))
-        return make(f"{side}UnionOf", [make(f"{side}IntersectionOf", own) for own in (*options, parts)])
+        return make(f"{side}UnionOf", [make(f"{side}IntersectionOf", conjuncts) for conjuncts in (*options, parts)])
 
     def _primary(self, side: str) -> Node:
         if self._at_an_end() and self.position and (last := self._tokens[self.position - 1]).isalpha():

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...datatypes.values import standard_datatype
 from ...names import OWL, STANDARD_PREFIXES
-from ..structure import CHARACTERISTICS, Content, Malformed, Node, key_axiom, make, side_of
+from ..structure import CHARACTERISTICS, Malformed, Node, OwlContent, key_axiom, make, side_of
 from .manchester import NUMBERS, PROPERTIES, TOKEN, Parser
 
 _TOKEN_OR_COMMENT = re.compile(rf"#[^\n]*|{TOKEN.pattern}", re.DOTALL)
@@ -34,10 +34,10 @@ _OF_INDIVIDUALS = {"SameAs:": "SameIndividual", "DifferentFrom:": "DifferentIndi
 class ManchesterDocument:
     """Its declarations are added to `content` at once. `read` adds the axioms, once every import has been declared."""
 
-    def __init__(self, text: str, content: Content, scope: str) -> None:
+    def __init__(self, text: str, content: OwlContent, scope: str) -> None:
         self._text, self._content, self._scope = text, content, scope
-        self._found = [token for token in _TOKEN_OR_COMMENT.finditer(text) if token[0][0] != "#"]
-        tokens = [token[0] for token in self._found]
+        self._matches = [token for token in _TOKEN_OR_COMMENT.finditer(text) if token[0][0] != "#"]
+        tokens = [token[0] for token in self._matches]
         self._parser = Parser(tokens, self._resolve, self._is_name)
         prefixes = {
             tokens[at + 1].removesuffix(":"): tokens[at + 2][1:-1]
@@ -177,7 +177,11 @@ class ManchesterDocument:
             parser.expect(")")
         else:
             iri = self._iri(parser.take())
-            known = [own for own in ("Class", *PROPERTIES, "Datatype") if (own, iri) in self._content.entities]
+            known = [
+                candidate
+                for candidate in ("Class", *PROPERTIES, "Datatype")
+                if (candidate, iri) in self._content.entities
+            ]
             kind, predicate = f"{known[0]}Atom".replace("Datatype", "DataRange") if known else "BuiltInAtom", [iri]
         parser.expect("(")
         arguments = parser.listed(argument)
@@ -214,6 +218,6 @@ class ManchesterDocument:
                 else:
                     self._section(subject, keyword)
         except (Malformed, RecursionError) as error:
-            offset = self._found[min(parser.position, len(self._found)) - 1].start()
+            offset = self._matches[min(parser.position, len(self._matches)) - 1].start()
             cause = error if isinstance(error, Malformed) else "it is nested too deeply"
             raise Malformed(f"line {self._text.count(chr(10), 0, offset) + 1}: {cause}") from None

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...names import OBO, loosely, obo_iri
-from ..structure import Content, Malformed, Node, make
+from ..structure import Malformed, Node, OwlContent, make
 from .functional import read_functional
 from .obo_lines import parse_obo
 
@@ -37,13 +37,13 @@ _HEADER_PREFIXES = (
     "Prefix(dc:=<http://purl.org/dc/elements/1.1/>)"
 )
 # A tag, its values as IRIs, and its qualifiers by their loose names.
-Clause = tuple[str, list[str], dict[str, str]]
+OboClause = tuple[str, list[str], dict[str, str]]
 
 
 class OboDocument:
     """Its header is added to `content` at once. `read` adds the rest, since an import may describe its relations."""
 
-    def __init__(self, text: str, content: Content, scope: str) -> None:
+    def __init__(self, text: str, content: OwlContent, scope: str) -> None:
         self._content = content
         header, frames = parse_obo(text, _LOGICAL_TAGS)
         self._frames: dict[tuple[str, str], list[Any]] = defaultdict(list)  # those of one identifier are one frame
@@ -116,7 +116,7 @@ class OboDocument:
             return subject
         return make("ObjectIntersectionOf", [subject, make("ObjectSomeValuesFrom", condition)])
 
-    def _term(self, subject: str, clauses: list[Clause]) -> None:
+    def _term(self, subject: str, clauses: list[OboClause]) -> None:
         definitions = defaultdict(list)
         for tag, values, options in clauses:
             stated = self._restriction(values[0], values[1], options) if values[1:] else values[0]
@@ -130,7 +130,7 @@ class OboDocument:
                 raise Malformed("an intersection or a union has only one line")
             self._state("EquivalentClasses", holder, make(kind, parts))
 
-    def _relation(self, subject: str, clauses: list[Clause]) -> None:
+    def _relation(self, subject: str, clauses: list[OboClause]) -> None:
         for tag, values, _ in clauses:
             if tag in _OF_RELATIONS:
                 self._state(_OF_RELATIONS[tag], subject, values[0])
@@ -141,12 +141,12 @@ class OboDocument:
             elif tag == "union_of":
                 self._state("SubObjectPropertyOf", values[0], subject)
 
-    def _instance(self, subject: str, clauses: list[Clause]) -> None:
+    def _instance(self, subject: str, clauses: list[OboClause]) -> None:
         for _, (first, *others), _ in clauses:
             self._state("ObjectPropertyAssertion" if others else "ClassAssertion", first, subject, *others)
 
     def _frame(self, kind: str, name: str, parsed: list[Any]) -> None:
-        subject, clauses = self._iri(name), list[Clause]()
+        subject, clauses = self._iri(name), list[OboClause]()
         if (subject, _METADATA) in self._marks:
             return
         tags = [clause.raw_tag() for clause in parsed]

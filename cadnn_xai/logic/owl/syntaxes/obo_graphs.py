@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from ...names import STANDARD_PREFIXES, obo_iri
-from ..structure import Content, Malformed, Node, make
+from ..structure import Malformed, Node, OwlContent, make
 
 _ENTITY_OF = {"CLASS": "Class", "INDIVIDUAL": "NamedIndividual", "PROPERTY": "ObjectProperty",
               "OBJECT": "ObjectProperty", "DATA": "DataProperty", "ANNOTATION": "AnnotationProperty"}  # fmt: skip
@@ -33,7 +33,7 @@ def _iris(item: Any, key: str) -> list[str]:
 
 
 class _Reader:
-    def __init__(self, content: Content) -> None:
+    def __init__(self, content: OwlContent) -> None:
         self._content = content
         self._kinds: dict[str, str] = {}
 
@@ -103,7 +103,7 @@ class _Reader:
         self._state("SubObjectPropertyOf", links, self._link(chain, "predicateId"))
 
 
-def read_obo_graphs(text: str, content: Content) -> list[str]:
+def read_obo_graphs(text: str, content: OwlContent) -> list[str]:
     """Adds to `content`. There are no imports to return, since each is a graph of the same file."""
     try:
         graphs = _listed(json.loads(text), "graphs")

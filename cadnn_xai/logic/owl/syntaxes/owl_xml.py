@@ -6,14 +6,14 @@ from urllib.parse import urljoin
 from xml.etree.ElementTree import Element
 
 from ...names import XSD
-from ..structure import Content, Malformed, key_axiom, literal
+from ..structure import Malformed, OwlContent, key_axiom, literal
 from .functional import Builder
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _ABSOLUTE = re.compile(r"[A-Za-z][\w+.-]*:")
 
 
-def read_owl_xml(root: Element, base: str, content: Content, scope: str) -> list[str]:
+def read_owl_xml(root: Element, base: str, content: OwlContent, scope: str) -> list[str]:
     """Adds to `content`, and returns the imports."""
     builder = Builder(content, scope)
     base = root.get(_XML + "base", root.get("ontologyIRI", base))
@@ -58,7 +58,7 @@ def read_owl_xml(root: Element, base: str, content: Content, scope: str) -> list
         try:
             return key_axiom(parts[0], parts[1:]) if kind == "HasKey" and parts else builder.build(kind, parts)
         except Malformed as error:
-            named = [own for part in element.iter() if (own := part.get("IRI") or part.get("abbreviatedIRI"))]
+            named = [written for part in element.iter() if (written := part.get("IRI") or part.get("abbreviatedIRI"))]
             raise Malformed(f"{error}, near {named[0]}" if named else error) from None
 
     read(root)

@@ -14,9 +14,9 @@ from ..structure import (
     MOST_NESTING,
     NOTHING,
     THING,
-    Content,
     Malformed,
     Node,
+    OwlContent,
     key_axiom,
     make,
     side_of,
@@ -68,7 +68,7 @@ class TooDeep(Malformed):
 
 
 class _Mapping:
-    def __init__(self, graph: Graph, content: Content) -> None:
+    def __init__(self, graph: Graph, content: OwlContent) -> None:
         self._graph, self._content, self._kinds = graph, content, Kinds(graph, content)
         self._open: list[str] = []
         self._parts = 0
@@ -76,8 +76,8 @@ class _Mapping:
     def _described(self, term: Any, depth: int = 2) -> str:
         if not is_blank(term):
             return repr(term[1]) if isinstance(term, tuple) else short_name(term)
-        own = self._graph.about.get(term, {}) if depth else {}
-        parts = [f"{short_name(link)} {self._described(own[link][0], depth - 1)}" for link in own if link != TYPE]
+        links = self._graph.about.get(term, {}) if depth else {}
+        parts = [f"{short_name(link)} {self._described(links[link][0], depth - 1)}" for link in links if link != TYPE]
         return f"[{'; '.join(parts[:6]) or '...'}]"
 
     def _property(self, term: Any) -> Node:
@@ -135,8 +135,12 @@ class _Mapping:
             if link in _RESTRICTIONS:
                 return self._restriction(term, link, value)
             if link not in _BOOLEANS:
-                facets = [graph.about.get(own, {}) for own in graph.members(graph.one(term, OWL + "withRestrictions"))]
-                pairs = [(facet, bound) for own in facets for facet in own if facet != TYPE for bound in own[facet]]
+                facets = [
+                    graph.about.get(member, {}) for member in graph.members(graph.one(term, OWL + "withRestrictions"))
+                ]
+                pairs = [
+                    (facet, bound) for links in facets for facet in links if facet != TYPE for bound in links[facet]
+                ]
                 return make("DatatypeRestriction", [value, *(make("FacetRestriction", pair) for pair in pairs)])
             kind = _BOOLEANS[link]
             members = [value] if kind == "ComplementOf" else graph.members(value)
@@ -149,38 +153,44 @@ class _Mapping:
 
     def _restriction(self, term: str, link: str, value: Any) -> Node:
         graph, kind = self._graph, _RESTRICTIONS[link]
-        own = self._property(graph.one(term, OWL + "onProperty"))
-        side, inner = ("Data", self._range) if own[0] == "DataProperty" else ("Object", self._class)
+        restricted = self._property(graph.one(term, OWL + "onProperty"))
+        side, inner = ("Data", self._range) if restricted[0] == "DataProperty" else ("Object", self._class)
         if kind == "HasSelf" and isinstance(value, tuple) and value[1] in ("true", "1"):
-            return make("ObjectHasSelf", [own])
+            return make("ObjectHasSelf", [restricted])
         if not kind.endswith("Cardinality"):
-            return make(side + kind, [own, self._member(value) if kind == "HasValue" else inner(value)])
+            return make(side + kind, [restricted, self._member(value) if kind == "HasValue" else inner(value)])
         fillers = graph.values(term, OWL + "onClass") + graph.values(term, OWL + "onDataRange")
         count = value[1].strip().removeprefix("+") if isinstance(value, tuple) else ""
         if not count.isdecimal() or len(count) >= 100 or ("ualified" in link and not fillers):
             raise Malformed
-        return make(side + kind, [int(count), own, *map(inner, fillers)])
+        return make(side + kind, [int(count), restricted, *map(inner, fillers)])
 
     def _atom(self, term: Any) -> Node:
         graph = self._graph
-        kind = next((_ATOMS[name] for own in graph.values(term, TYPE) if (name := short_name(own)) in _ATOMS), "")
+        kind = next(
+            (_ATOMS[name] for type_iri in graph.values(term, TYPE) if (name := short_name(type_iri)) in _ATOMS), ""
+        )
         readers: dict[str, Callable[[Any], Any]] = {
             "classPredicate": self._class, "propertyPredicate": self._property, "dataRange": self._range,
             "builtin": str, "argument1": self._member, "argument2": self._member,
         }  # fmt: skip
         parts = [read(value) for name, read in readers.items() for value in graph.values(term, _SWRL + name)]
-        parts += [self._member(own) for head in graph.values(term, _SWRL + "arguments") for own in graph.members(head)]
+        parts += [
+            self._member(argument)
+            for head in graph.values(term, _SWRL + "arguments")
+            for argument in graph.members(head)
+        ]
         return make(kind, parts)
 
     def _typed(self, subject: str, kind: Any) -> Node | None:
         graph = self._graph
 
         def listed(*links: str) -> list[Any]:
-            return [own for link in links for head in graph.values(subject, link) for own in graph.members(head)]
+            return [member for link in links for head in graph.values(subject, link) for member in graph.members(head)]
 
         if kind in _CHARACTERISTICS:
-            own = self._property(subject)
-            return make(f"{_CHARACTERISTICS[kind]}{side_of(own)}Property", [own])
+            described = self._property(subject)
+            return make(f"{_CHARACTERISTICS[kind]}{side_of(described)}Property", [described])
         if kind == OWL + "AllDisjointClasses":
             return make("DisjointClasses", list(map(self._class, listed(OWL + "members"))))
         if kind == OWL + "AllDisjointProperties" and (links := list(map(self._property, listed(OWL + "members")))):
@@ -188,10 +198,10 @@ class _Mapping:
         if kind == OWL + "AllDifferent" and (members := listed(OWL + "members", OWL + "distinctMembers")):
             return make("DifferentIndividuals", list(map(self._member, members)))
         if kind == OWL + "NegativePropertyAssertion":
-            own = self._property(graph.one(subject, OWL + "assertionProperty"))
-            ends = ("sourceIndividual", "targetValue" if own[0] == "DataProperty" else "targetIndividual")
+            described = self._property(graph.one(subject, OWL + "assertionProperty"))
+            ends = ("sourceIndividual", "targetValue" if described[0] == "DataProperty" else "targetIndividual")
             pair = [self._member(graph.one(subject, OWL + end)) for end in ends]
-            return make(f"Negative{side_of(own)}PropertyAssertion", [own, *pair])
+            return make(f"Negative{side_of(described)}PropertyAssertion", [described, *pair])
         if kind == _SWRL + "Imp":
             halves = [make(half, list(map(self._atom, listed(_SWRL + half.lower())))) for half in ("Body", "Head")]
             return make("DLSafeRule", halves)
@@ -229,8 +239,8 @@ class _Mapping:
         if kinds.of.get(link) in ("ObjectProperty", "DataProperty", "both"):
             if OWL + "Ontology" in self._graph.values(subject, TYPE):
                 return None
-            own = self._property(link)
-            return make(f"{side_of(own)}PropertyAssertion", [own, self._member(subject), self._member(value)])
+            asserted = self._property(link)
+            return make(f"{side_of(asserted)}PropertyAssertion", [asserted, self._member(subject), self._member(value)])
         if link.startswith((OWL, RDFS)) and link not in ANNOTATIONS and link not in _INSIDE_A_CONSTRUCT:
             raise Malformed  # such as rdfs:subclassOf
         return None
@@ -239,12 +249,12 @@ class _Mapping:
         ends = (subject, value) if link in _BETWEEN_PROPERTIES else (subject,)
         if "AnnotationProperty" in map(self._kinds.of.get, ends) or (is_blank(subject) and link == OWL + "inverseOf"):
             return None
-        side = side_of(own := self._property(subject))
+        side = side_of(described := self._property(subject))
         if link in _BETWEEN_PROPERTIES:
-            return make(_BETWEEN_PROPERTIES[link].format(side), [own, self._property(value)])
+            return make(_BETWEEN_PROPERTIES[link].format(side), [described, self._property(value)])
         if link == RDFS + "domain":
-            return make(f"{side}PropertyDomain", [own, self._class(value)])
-        return make(f"{side}PropertyRange", [own, self._range(value) if side == "Data" else self._class(value)])
+            return make(f"{side}PropertyDomain", [described, self._class(value)])
+        return make(f"{side}PropertyRange", [described, self._range(value) if side == "Data" else self._class(value)])
 
     def _unreadable(self, *terms: Any) -> Node:
         named, waiting, seen = [], list(terms), set()
@@ -254,7 +264,7 @@ class _Mapping:
             seen.add(term)
             kind = self._kinds.of.get(term)
             if is_blank(term):
-                waiting += [own for values in self._graph.about.get(term, {}).values() for own in values]
+                waiting += [value for values in self._graph.about.get(term, {}).values() for value in values]
             if is_blank(term) or term.startswith((OWL, RDF, RDFS, XSD, _SWRL)) or kind == "AnnotationProperty":
                 continue
             if kind in ("ObjectProperty", "both"):
@@ -285,7 +295,7 @@ class _Mapping:
                     self._content.axioms.append(axiom)
 
 
-def read_rdf(graph: Graph, content: Content) -> None:
+def read_rdf(graph: Graph, content: OwlContent) -> None:
     """Adds the graph's axioms and names to `content`."""
     content.entities.update(graph.declarations())
     for node, link in graph.using[OWL + "annotatedProperty"]:  # some tools write only the annotated copy of an axiom

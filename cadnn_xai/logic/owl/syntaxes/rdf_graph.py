@@ -11,7 +11,7 @@ from typing import Any
 import pyoxigraph
 
 from ...names import OWL, RDF, RDFS, XSD
-from ..structure import CHARACTERISTICS, LABELS, SYNONYMS, Content, Malformed, literal
+from ..structure import CHARACTERISTICS, LABELS, SYNONYMS, Malformed, OwlContent, literal
 
 TYPE = RDF + "type"
 _FORMATS = {
@@ -56,7 +56,7 @@ class Graph:
         self.using: dict[str, list[tuple[str, Any]]] = defaultdict(list)
         self._blanks = 0
 
-    def read(self, text: str, syntax: str, base: str, content: Content) -> list[str]:
+    def read(self, text: str, syntax: str, base: str, content: OwlContent) -> list[str]:
         """Adds a file's triples, and returns its imports."""
         blanks: dict[str, str] = {}
 
@@ -88,18 +88,18 @@ class Graph:
         return list(dict.fromkeys(self.about[subject].get(link, ()))) if subject in self.about else []
 
     def one(self, subject: Any, link: str) -> Any:
-        if len(found := self.values(subject, link)) != 1:
+        if len(values := self.values(subject, link)) != 1:
             raise Malformed
-        return found[0]
+        return values[0]
 
     def members(self, head: Any) -> list[Any]:
         """Those of an RDF list."""
-        found: dict[str, Any] = {}
+        by_cell: dict[str, Any] = {}
         while head != RDF + "nil":
-            if head in found:
+            if head in by_cell:
                 raise Malformed
-            found[head], head = self.one(head, RDF + "first"), self.one(head, RDF + "rest")
-        return list(found.values())
+            by_cell[head], head = self.one(head, RDF + "first"), self.one(head, RDF + "rest")
+        return list(by_cell.values())
 
     def _headers(self) -> set[str]:
         """A type triple may also only mention an ontology, such as an earlier version."""
@@ -120,7 +120,7 @@ class Graph:
 class Kinds:
     """Plain RDFS declares no property as an object or a data property, so its use decides."""
 
-    def __init__(self, graph: Graph, content: Content) -> None:
+    def __init__(self, graph: Graph, content: OwlContent) -> None:
         self._graph = graph
         self._datatypes = _DATATYPES | {iri for kind, iri in content.entities if kind == "Datatype"}
         self.of = dict.fromkeys(ANNOTATIONS, "AnnotationProperty")
@@ -144,11 +144,11 @@ class Kinds:
         """Whether this is a literal or a data range."""
         if not is_blank(term):
             return isinstance(term, tuple) or term in self._datatypes or term.startswith(XSD)
-        own = self._graph.about.get(term, {})
-        if {RDFS + "Datatype", OWL + "DataRange"}.intersection(own.get(TYPE, ())):
+        links = self._graph.about.get(term, {})
+        if {RDFS + "Datatype", OWL + "DataRange"}.intersection(links.get(TYPE, ())):
             return True
-        listed = [first for head in own.get(OWL + "oneOf", ()) for first in self._graph.values(head, RDF + "first")]
-        return OWL + "onDatatype" in own or OWL + "datatypeComplementOf" in own or tuple in map(type, listed)
+        listed = [first for head in links.get(OWL + "oneOf", ()) for first in self._graph.values(head, RDF + "first")]
+        return OWL + "onDatatype" in links or OWL + "datatypeComplementOf" in links or tuple in map(type, listed)
 
     def _fillers(self) -> Iterator[tuple[str, Any]]:
         using = self._graph.using

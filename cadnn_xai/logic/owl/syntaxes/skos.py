@@ -4,7 +4,7 @@ from typing import Any
 
 from ....errors import listing
 from ...names import short_name
-from ..structure import Content, make
+from ..structure import OwlContent, make
 from .rdf_graph import TYPE, Graph, is_blank
 
 SKOS, SKOS_XL = "http://www.w3.org/2004/02/skos/core#", "http://www.w3.org/2008/05/skos-xl#"
@@ -15,7 +15,7 @@ def _links(graph: Graph, upward: str, downward: str) -> list[tuple[Any, Any]]:
     return graph.using[SKOS + upward] + [pair[::-1] for pair in graph.using[SKOS + downward]]
 
 
-def read_thesaurus(graph: Graph, content: Content) -> list[str]:
+def read_thesaurus(graph: Graph, content: OwlContent) -> list[str]:
     """Adds to `content`, and returns what the user should know of how it was read."""
     for name in ("prefLabel", "altLabel"):
         for subject, label in graph.using[SKOS_XL + name]:

@@ -1,11 +1,12 @@
 """What the axioms state outright about how classes stand to each other. Nothing here is inferred."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import product
 
-from ..terms import Formula, Term, restrictions, subterms
+from .graphs import reachable
+from .terms import Formula, Term, atoms, negate, symbols_of
 
 
 def _operands(term: Term, kind: str) -> Sequence[Term]:
@@ -40,8 +41,8 @@ class Outline:
         pairs = []
         for statement in self._statements:
             match statement:
-                case ("always", ("or", (("not", lower), upper))):
-                    pairs.append((lower, upper))
+                case ("always", ("or", (denied, upper))):
+                    pairs.append((negate(denied), upper))
         return pairs
 
     @cached_property
@@ -49,7 +50,8 @@ class Outline:
         """For each class or expression, what an axiom says that all of it is."""
         parents = defaultdict(set)
         for lower, upper in self._implications:
-            for child, parent in product(_operands(lower, "or"), _operands(upper, "and")):
+            children = () if lower[0] == "not" else _operands(lower, "or")
+            for child, parent in product(children, _operands(upper, "and")):
                 parents[child].add(parent)
         return dict(parents)
 
@@ -60,15 +62,33 @@ class Outline:
 
     @cached_property
     def _fillers(self) -> set[Term]:
-        linked = (restriction for statement in self._statements for restriction, _ in restrictions(statement))
-        return {part for restriction in linked for part in subterms(restriction) if part[0] == "class"}
+        fillers = (atom[3] for atom in atoms(*self._statements) if atom[0] == "min")
+        return {atom for atom in atoms(*fillers, nested=True) if atom[0] == "class"}
+
+    @cached_property
+    def _conditions(self) -> dict[str, set[str]]:
+        """By IRI, the symbols in each class's sufficient conditions."""
+        symbols = defaultdict[str, set[str]](set)
+        for lower, upper in self._implications:
+            if upper[0] == "class":
+                symbols[upper[1]] |= symbols_of([lower])
+        return dict(symbols)
+
+    def foundations(self, iris: Iterable[str]) -> set[str]:
+        """The symbols in these classes' sufficient conditions, in theirs, and so on."""
+
+        def conditions(iri: str) -> Iterable[str]:
+            return self._conditions.get(iri, ())
+
+        return reachable((symbol for iri in iris for symbol in conditions(iri)), conditions)
+
+    def children(self, iri: str) -> set[str]:
+        """Those that an axiom makes a kind of this class, alone or with more conditions, or one of its alternatives."""
+        below = (child for child, parents in self.parents.items() if ("class", iri) in parents)
+        return {child[1] for child in below if child[0] == "class"} - {iri}
 
     def _with_those_above(self, term: Term) -> set[Term]:
-        reached, waiting = {term}, [term]
-        while waiting:
-            waiting += (higher := self.parents.get(waiting.pop(), set()) - reached)
-            reached |= higher
-        return reached
+        return reachable([term], lambda lower: self.parents.get(lower, ()))
 
     def is_linked(self, term: Term) -> bool:
         """Whether a property leads to this class, or to one above it."""
