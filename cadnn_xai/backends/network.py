@@ -65,6 +65,11 @@ def describing_layer(classifier: Classifier) -> LayerFeatures:
     return whole_layer(classifier, classifier.default_layers()[-1], "global")
 
 
+def telling_scores(classifier: Classifier) -> np.ndarray:
+    """A classifier need not show its weights, so its scores for a fixed picture stand for them."""
+    return classifier.scores(np.random.default_rng(0).integers(256, size=(1, *classifier.image_shape), dtype=np.uint8))
+
+
 class PostHocNetwork(Network):
     """Any frozen classifier, and mapping networks that read its activations."""
 
@@ -81,6 +86,4 @@ class PostHocNetwork(Network):
         return {"classes": scores, "concepts": concepts, "features": as_features(activations, [self._describing])}
 
     def weights(self) -> list[np.ndarray]:
-        """A classifier need not show its own, so its scores for a fixed picture stand for them."""
-        noise = np.random.default_rng(0).integers(256, size=(1, *self.classifier.image_shape), dtype=np.uint8)
-        return [self.classifier.scores(noise), *self._mappings.weights()]
+        return [telling_scores(self.classifier), *self._mappings.weights()]

@@ -105,6 +105,7 @@ class ConceptDataset:
         self.files: np.ndarray | None = None
         self.lines: np.ndarray | None = None
         self.marked: np.ndarray | None = None  # for each image, a `MarkedImage` or None
+        self.columns: dict[str, np.ndarray] = {}  # the cells of a table's columns that are no labels
         self.group = group
         self.ontology = as_ontology(ontology)
         if not len(self.images) or not len(classes):
@@ -154,7 +155,8 @@ class ConceptDataset:
         """The images at these positions, or in this slice or mask."""
         by_image = {name: getattr(self, name) for name in _FOR_EACH_IMAGE}
         chosen = {name: values[rows] for name, values in by_image.items() if values is not None}
-        return self.replaced(images=take(self.images, rows), **chosen)
+        columns = {heading: cells[rows] for heading, cells in self.columns.items()}
+        return self.replaced(images=take(self.images, rows), columns=columns, **chosen)
 
     def split(self, fraction: float, *, seed: int = 0) -> tuple[Self, Self]:
         """The rest, and a random `fraction` of the images in which each pattern of labels keeps its share.

@@ -1,7 +1,7 @@
 """The data that a name on the command line stands for."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from .builtin.trains.scene import HEIGHT, WIDTH
 from .dataset import ConceptDataset
 from .readers.assembly import Assembly
 from .readers.bare_classes import needs_ontology
+from .readers.class_labels import ClassReader
 from .readers.corrections import Corrections
 from .readers.images import RESIZE_METHODS, wanted_shape
 from .readers.layout import Layout
@@ -49,6 +50,7 @@ class Source:
     """A built-in name or a label table, with the options of `load_dataset` and the user's own splits.
 
     `held_out` says that `data` is for an explainer that has been fitted, so that it is read as a test table is.
+    `classes_only` reads no concepts and no ontology, and lets the splits overlap, since a check reports that.
     """
 
     data: str = "fashion-mnist-sample"
@@ -70,6 +72,7 @@ class Source:
     skip_missing_imports: bool = False
     white_level: int | None = None
     held_out: bool = False
+    classes_only: bool = False
 
     def parts(self) -> Parts:
         """The training images, and the validation and test images where there are any. All have the same columns."""
@@ -131,6 +134,10 @@ class Source:
                 )
         if len({own.resolve() for own in paths}) < len(paths):
             raise InputError(f"One table is given for two splits: {listing(paths)}. Give each split its own.")
+        if self.classes_only:
+            reader = ClassReader(**{option.name: getattr(self, option.name) for option in fields(ClassReader)})
+            read = reader.datasets(self._layouts(lambda _: False, path, others))
+            return Parts(read["train"], read.get("validation"), read.get("test"))
         if (ontology := self.ontology_given()) is None:
             raise needs_ontology(path)
         if not isinstance(ontology, Ontology):
@@ -145,7 +152,7 @@ class Source:
             wanted_shape(self.image_shape),
             **{name: getattr(self, name) for name in shared},
         )
-        layouts = self._layouts(ontology, path, others)
+        layouts = self._layouts(ontology.knows, path, others)
         loaded = {"train": assembly.dataset(layouts["train"])}
         assembly = assembly.like(loaded["train"], layouts["train"])
         loaded |= {split: assembly.dataset(layout) for split, layout in layouts.items() if split != "train"}
@@ -153,11 +160,9 @@ class Source:
         _require_apart({f"{layouts[split].table.path} ({split})": part for split, part in loaded.items()})
         return Parts(loaded["train"], loaded.get("validation"), loaded.get("test"))
 
-    def _layouts(self, ontology: Ontology, path: Path, others: Sequence[Path | None]) -> dict[str, Layout]:
+    def _layouts(self, knows: Callable[[str], bool], path: Path, others: Sequence[Path | None]) -> dict[str, Layout]:
         """The data's own splits, unless the user gives others."""
-        reader = LayoutReader(
-            ontology.knows, self.class_column, self.ignore, Path(self.images) if self.images else None
-        )
+        reader = LayoutReader(knows, self.class_column, self.ignore, Path(self.images) if self.images else None)
         parts = reader.splits(path)
         training = only_part(parts, path, "train")
         if divided := describe_others(parts, training):

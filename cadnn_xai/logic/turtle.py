@@ -54,7 +54,7 @@ class Turtle:
                 word = f"{stem}_x{repeats[stem] if repeats[stem] > 1 else ''}"
             self._ids[name] = f"restating:{word}" if name in restating else f":{word}"
         self._rules = 0
-        iri = NAMESPACE + quote(title, safe="")
+        self._iri = iri = NAMESPACE + quote(title, safe="")
         self._lines = [
             f"@prefix : <{iri}#> .",
             *([f"@prefix restating: <{iri}{_RESTATING}> ."] if restating else []),
@@ -70,6 +70,9 @@ class Turtle:
 
     def __str__(self) -> str:
         return "\n".join(self._lines) + "\n"
+
+    def iri(self, name: str) -> str:
+        return f"<{self._iri}#{self._ids[name].removeprefix(':')}>"
 
     def section(self, title: str) -> None:
         self._lines += ["", f"# {' '.join(title.split())}"]

@@ -1,6 +1,6 @@
 """A data set from one table of labels and its images, with every check run before any training."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -45,11 +45,15 @@ def _without_repeats(table: Table, paths: Sequence[Path | None], labels: np.ndar
     return np.array(list(first.values()))
 
 
-def _groups(table: Table, heading: str, problems: list[str]) -> np.ndarray:
+def groups_in(table: Table, heading: str, problems: list[str]) -> np.ndarray:
     cells = table.column(heading)
     if blank := [row for row, cell in enumerate(cells) if is_blank(cell)]:
         problems.append(f"{table.place(blank)}: the column {heading!r} gives no group. Give each row one.")
     return np.array([folded(plain_code(cell)) for cell in cells])
+
+
+def other_columns(table: Table, used: Collection[str]) -> dict[str, np.ndarray]:
+    return {heading: np.array(table.column(heading), object) for heading in table.headings if heading not in used}
 
 
 def _completed(ontology: Ontology, labels: Labels, wanted: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +76,7 @@ def _misfit(mask: Path, image: Path) -> str | None:
     return f"{width}x{height} for an image of {size[0]}x{size[1]}"
 
 
-def _marked(layout: Layout, table: Table, paths: Sequence[Path | None], problems: list[str]) -> np.ndarray | None:
+def marked_images(layout: Layout, table: Table, paths: Sequence[Path | None], problems: list[str]) -> np.ndarray | None:
     if not layout.drawings and not layout.masks:
         return None
     marked, missing, finder = np.full(len(paths), None, object), [], cache(ImageFinder)
@@ -176,12 +180,12 @@ class Assembly:
         problems += finder.describe_missing(table, cells, paths)
         completed, consistent = _completed(known, labels, [*classes, *concepts])
         report_violations(known, labels.names, labels.values, consistent, table, problems)
-        groups = _groups(table, group, problems) if group else None
+        groups = groups_in(table, group, problems) if group else None
         rows = _without_repeats(table, paths, labels.values, problems)
         files = [path for row in rows if (path := paths[row])]
         pixels, unreadable, white_level = read_set(files, self.image_shape, resize, self.white_level)
         problems += unreadable
-        marked = _marked(layout, table, paths, problems)
+        marked = marked_images(layout, table, paths, problems)
         class_labels, concept_labels = np.split(
             completed if len(rows) == len(paths) else completed[rows], [len(classes)], 1
         )
@@ -204,4 +208,5 @@ class Assembly:
             files=np.array(list(map(str, files)), object),
             lines=None if table.row_names else np.array([table.rows[row][0] for row in rows]),
             marked=None if marked is None else marked[rows],
+            columns={h: cells[rows] for h, cells in other_columns(table, [*unlabelled, *labels.given]).items()},
         )

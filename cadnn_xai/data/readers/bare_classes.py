@@ -1,4 +1,4 @@
-"""The ontology for folders of classes that come with none: it has the classes, and nothing else."""
+"""The ontology for classes that come with none: it has the classes, and nothing else."""
 
 import tempfile
 import warnings
@@ -11,6 +11,8 @@ from ...logic.turtle import Turtle
 from .class_folders import class_depth
 from .layouts import LayoutReader
 from .numbered_classes import with_class_names
+
+_NAMES_OF_OWL = ("Thing", "Nothing")
 
 
 def needs_ontology(path: Path) -> InputError:
@@ -31,9 +33,14 @@ def ontology_of_folders(path: Path, classes: Sequence[str] | None) -> Ontology:
             part.table, heading := class_depth(part.table), lambda _: False, classes or (), part.class_list, True
         )
         names |= dict.fromkeys(filter(None, listed or table.column(heading)))
-    turtle = Turtle(path.resolve().name, "The names of the folders.", names)
+    return ontology_of_classes(list(names), path.resolve().name)
+
+
+def ontology_of_classes(names: Sequence[str], title: str) -> Ontology:
+    turtle = Turtle(title, "The names of the classes.", names)
     turtle.declare(names, {})
-    turtle.disjoint(list(names))
+    turtle.disjoint(names)
+    aliases = {name: turtle.iri(name) for name in names if name in _NAMES_OF_OWL}
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder) / "classes.ttl").write_text(str(turtle), encoding="utf-8", errors="replace")
-        return Ontology(file)
+        return Ontology(file, aliases=aliases)

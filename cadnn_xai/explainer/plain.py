@@ -1,0 +1,48 @@
+"""A classifier alone, as an explainer with no concepts. The checks that need none can then take it."""
+
+from typing import Any
+
+import numpy as np
+
+from ..backends.classifier import Classifier
+from ..backends.features import as_features
+from ..backends.network import Network, describing_layer, telling_scores
+from ..backends.opening.settling import open_classifier
+from ..data.dataset import ConceptDataset
+from ..data.requirements import check_datasets
+from ..logic.justify.justifier import Justifier
+from ..manifest import Settings
+from ..scores import Schema
+from .explainer import Explainer
+from .provenance import Provenance
+
+
+class PlainNetwork(Network):
+    kind = "classifier"
+
+    def __init__(self, classifier: Classifier) -> None:
+        self.classifier, self.groups, self._describing = classifier, (), describing_layer(classifier)
+        self.read_layers = classifier.default_layers()
+
+    def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        scores, activations = self.classifier.run(images, [self._describing["layer"]])
+        features = as_features(activations, [self._describing])
+        return {"classes": scores, "concepts": np.empty((len(images), 0), np.float32), "features": features}
+
+    def weights(self) -> list[np.ndarray]:
+        return [telling_scores(self.classifier)]
+
+
+def plain_explainer(
+    model: Any, data: ConceptDataset, test: ConceptDataset | None = None, **opening: Any
+) -> tuple[Explainer, ConceptDataset, ConceptDataset | None]:
+    """The model, and the data as it takes them. `opening` has the keywords of `open_classifier`.
+
+    Nothing is fitted, so no image is left out of an audit. Which images the model was trained on is not known.
+    """
+    check_datasets(data, None)
+    opened, data, test = open_classifier(model, data, test, **opening)
+    justifier = Justifier.of(data.ontology, Schema(data.classes, (), opened.class_scores), defers=False)
+    settings = Settings(preprocessing=opened.preprocessing)
+    provenance = Provenance(data.resize, data.white_level, opened.listed_classes, np.empty(0, "<u8"))
+    return Explainer(PlainNetwork(opened.classifier), justifier, settings, provenance, None), data, test
