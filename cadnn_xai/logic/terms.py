@@ -15,6 +15,7 @@ An atom is a part that "not", "and" and "or" do not build. `signed_atoms` lists 
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, TypeVar
 
 Folded = TypeVar("Folded")
@@ -83,10 +84,10 @@ def signed_atoms(term: Term, positive: bool = True, nested: bool = False) -> Ite
     waiting = [(term, positive)]
     while waiting:
         part, positive = waiting.pop()
-        if (kind := part[0]) in ("and", "or", "disjoint"):
-            waiting += [(inner, positive and kind != "disjoint") for inner in part[1][::-1]]
-        elif kind in ("not", "always", "here"):
-            waiting.append((part[1], positive != (kind == "not")))
+        while (kind := part[0]) in ("not", "always", "here"):
+            part, positive = part[1], positive != (kind == "not")
+        if kind in ("and", "or", "disjoint"):
+            waiting += zip(part[1][::-1], repeat(positive and kind != "disjoint"))
         elif kind != "top":
             yield part, positive
             if nested and kind in ("min", "values"):
@@ -99,7 +100,7 @@ def atoms(*terms: Term, nested: bool = False) -> list[Term]:
 
 def is_propositional(terms: Iterable[Term] | None) -> bool:
     """Whether they only combine named classes. None stands for what terms cannot say."""
-    return terms is not None and all(atom[0] == "class" for atom in atoms(*terms))
+    return terms is not None and all(atom[0] == "class" for term in terms for atom, _ in signed_atoms(term))
 
 
 def symbols_of(terms: Iterable[Term]) -> frozenset[str]:

@@ -23,7 +23,7 @@ from cadnn_xai.logic.owl import hermit
 from cadnn_xai.logic.owl.documents import document_of
 from cadnn_xai.logic.owl.loading import Loader
 from cadnn_xai.logic.owl.store import OwlStore
-from cadnn_xai.logic.owl.structure import ANY_LITERAL, THING, OwlContent, Node, parts_of
+from cadnn_xai.logic.owl.structure import ANY_LITERAL, THING, Node, OwlContent, parts_of
 from cadnn_xai.logic.owl.syntaxes.functional import write_functional
 from cadnn_xai.logic.owl.translation import Translator
 

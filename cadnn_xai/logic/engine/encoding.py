@@ -150,15 +150,19 @@ class Encoding:
     def _member(self, term: Term, element: int) -> int:
         """A literal that is true exactly when the element is in the class expression."""
         if (literal := self._known.get(key := (term, element))) is None:  # a deep term is slow to hash
-            if term[0] in ("top", "not", "and", "or"):
-                literal = self._gates.of(term, lambda atom: self._member(atom, element))
-            else:
-                literal = self._define(term, element)
-            self._known[key] = literal
+            literal = self._known[key] = self._define(term, element)
         return literal
 
-    def _define(self, atom: Term, element: int) -> int:
-        match atom:
+    def _define(self, term: Term, element: int) -> int:
+        match term:  # not by `fold`, which would encode a shared part again each time that it met it
+            case ("top",):
+                return self._gates.true
+            case ("not", inner):
+                return -self._member(inner, element)
+            case ("and", parts):
+                return self._gates.all([self._member(part, element) for part in parts])
+            case ("or", parts):
+                return self._gates.any([self._member(part, element) for part in parts])
             case ("class", iri):
                 return self._gates.fresh() if self._admits(element, iri) else self._gates.false
             case ("one", name):
@@ -171,7 +175,7 @@ class Encoding:
                     for other in self._neighbours(element)
                 ]
                 return self._gates.at_least(count, witnesses)
-        _, count, name, data_range = atom
+        _, count, name, data_range = term
         fitting = [value for value in self._pools[name] or () if value[0].is_in(data_range)]
         return self._gates.at_least(count, [self._has_value(name, element, value) for value in fitting])
 

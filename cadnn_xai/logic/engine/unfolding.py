@@ -39,8 +39,8 @@ class _Unfolding(Encoding):
     def _values(self, statements: Iterable[Term]) -> dict[str, list[Slot] | None]:
         return pools(statements, MOST_VALUES, certain=False)
 
-    def _define(self, atom: Term, element: int) -> int:
-        match atom:
+    def _define(self, term: Term, element: int) -> int:
+        match term:
             case ("min", count, (role, False), filler) if role in self._children[element]:
                 children, gates = self._children[element][role], self._gates
                 fitting = [gates.all([self._exists[child], self._member(filler, child)]) for child in children]
@@ -49,7 +49,7 @@ class _Unfolding(Encoding):
                 return self._gates.fresh()
             case ("values", _, name, _) if self._pools[name] is None:
                 return self._gates.fresh()
-        return super()._define(atom, element)
+        return super()._define(term, element)
 
 
 def _tree(statements: Sequence[Term], depth: int, is_lean: bool) -> list[Children] | None:
