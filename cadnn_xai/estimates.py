@@ -143,12 +143,12 @@ def auc(
     wins, weights, centres = np.zeros(len(labels)), np.zeros(len(labels)), np.full(len(labels), np.nan)
     for group in np.unique(groups):
         no, yes = (np.flatnonzero((groups == group) & (labels == side)) for side in (0, 1))
-        for own, others, sign in ((yes, no, 1), (no, yes, -1)) if len(no) and len(yes) else ():
+        for members, others, sign in ((yes, no, 1), (no, yes, -1)) if len(no) and len(yes) else ():
             rivals = np.sort(sign * scores[others].astype(float))
-            beaten = (np.searchsorted(rivals, sign * scores[own].astype(float), end) for end in _ENDS)
-            wins[own], weights[own] = sum(beaten) / (2 * len(others)), len(others)
-            if np.ptp(codes[own]):  # a group with one cluster on this side has no spread of its own to show
-                centres[own] = wins[own].mean()
+            beaten = (np.searchsorted(rivals, sign * scores[members].astype(float), end) for end in _ENDS)
+            wins[members], weights[members] = sum(beaten) / (2 * len(others)), len(others)
+            if np.ptp(codes[members]):  # a group with one cluster on this side has no spread of its own to show
+                centres[members] = wins[members].mean()
     if not weights.any():
         return None
     sides, weights = [(labels == side) & (weights > 0) for side in (0, 1)], 2 * weights / weights.sum()

@@ -54,8 +54,8 @@ def stages_by_numpy(tensors, image):
             key, stride = f"layer{stage}.{block}", 2 if stage > 1 and block == 0 else 1
             strides = (1, stride, 1) if f"{key}.conv3.weight" in tensors else (stride, 1)
             y = x
-            for number, own in enumerate(strides, 1):
-                y = layer(y.clip(0), f"{key}.conv{number}", f"{key}.bn{number}", own)
+            for number, conv_stride in enumerate(strides, 1):
+                y = layer(y.clip(0), f"{key}.conv{number}", f"{key}.bn{number}", conv_stride)
             if f"{key}.downsample.0.weight" in tensors:
                 x = layer(x, f"{key}.downsample.0", f"{key}.downsample.1", stride)
             x = (x + y).clip(0)

@@ -52,8 +52,8 @@ def test_a_kill_at_any_rename_leaves_a_whole_version_that_the_error_points_to(tm
         folder = shutil.copytree(tmp_path / "old", tmp_path / str(renames))
         if write(folder, renames, "new") == 0:
             break
-        if (found := version_in(folder)) != "old":
-            assert any(version_in(d) in ("old", "new") and str(d) in str(found) for d in folder.glob(".*.draft"))
+        if (version := version_in(folder)) != "old":
+            assert any(version_in(d) in ("old", "new") and str(d) in str(version) for d in folder.glob(".*.draft"))
     assert renames == 6 and version_in(folder) == "new" and not list(folder.glob(".*"))
 
 

@@ -48,7 +48,7 @@ def test_mypy_reveals_a_type_for_every_name_and_catches_a_misspelling(tmp_path):
     )
     types = re.findall(r'Revealed type is "(.*)"', done.stdout)
     assert len(types) == len(revealed)
-    assert all(found.startswith("def (") for found in types[: len(cx.__all__)])
-    assert all(kind in found for kind, found in zip(RESULTS.values(), types[len(cx.__all__) :], strict=True))
+    assert all(shown.startswith("def (") for shown in types[: len(cx.__all__)])
+    assert all(kind in shown for kind, shown in zip(RESULTS.values(), types[len(cx.__all__) :], strict=True))
     assert done.stdout.count("error:") == 3 and 'no attribute "fit_mapings"' in done.stdout
     assert 'Unexpected keyword argument "epoch"' in done.stdout and 'Argument "crop"' in done.stdout

@@ -182,21 +182,21 @@ class ConceptDataset:
 
     def labels(self, names: Sequence[str]) -> np.ndarray:
         """(N, len(names)) labels. Those that the data set lacks are what the ontology entails from the rest."""
-        own = (*self.classes, *self.concepts)
+        labelled = (*self.classes, *self.concepts)
         table = np.hstack([self.class_labels, self.concept_labels])
-        position = {self.ontology.expression(name): index for index, name in enumerate(own)}
+        position = {self.ontology.expression(name): index for index, name in enumerate(labelled)}
         missing = [name for name in names if self.ontology.expression(name) not in position]
         if missing:
-            position |= {self.ontology.expression(name): index for index, name in enumerate(missing, len(own))}
-            table = np.hstack([table, entailed_labels(self.ontology, own, table, missing)[0]])
-        found = table[:, [position[self.ontology.expression(name)] for name in names]]
+            position |= {self.ontology.expression(name): index for index, name in enumerate(missing, len(labelled))}
+            table = np.hstack([table, entailed_labels(self.ontology, labelled, table, missing)[0]])
+        columns = table[:, [position[self.ontology.expression(name)] for name in names]]
         for name in missing:
-            if np.isnan(found[:, list(names).index(name)]).all():
+            if np.isnan(columns[:, list(names).index(name)]).all():
                 raise InputError(
-                    f"{name!r} has no labels, and none follow from the others.{suggest(name, own)} "
-                    f"The data has: {listing(own)}."
+                    f"{name!r} has no labels, and none follow from the others.{suggest(name, labelled)} "
+                    f"The data has: {listing(labelled)}."
                 )
-        return found
+        return columns
 
     def select(self, *, classes: Sequence[str] | None = None, concepts: Sequence[str] | None = None) -> Self:
         """The same images with other classes or concepts, in the order given."""

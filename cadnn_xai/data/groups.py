@@ -28,7 +28,7 @@ def _cliques(columns: Sequence[int], apart: Callable[[int, int], bool]) -> list[
     cliques: list[list[int]] = []
     for column in columns:
         # Latest first, since a group's columns usually stand together.
-        home = next((own for own in reversed(cliques) if all(apart(column, other) for other in own)), None)
+        home = next((clique for clique in reversed(cliques) if all(apart(column, other) for other in clique)), None)
         if home is None:
             cliques.append([column])
         else:
@@ -96,7 +96,11 @@ def exclusive_groups(ontology: Ontology, names: Sequence[str], labels: np.ndarra
     true = (labels == 1).astype(np.float32)
     # A few wrong labels must not break up a group that the names or the ontology vouch for.
     together = true.T @ true > TOLERATED_CLASHES * np.minimum.outer(true.sum(axis=0), true.sum(axis=0))
-    named = [own for own in _by_heading(names) if own[1:] and not np.triu(together[np.ix_(own, own)], 1).any()]
+    named = [
+        siblings
+        for siblings in _by_heading(names)
+        if siblings[1:] and not np.triu(together[np.ix_(siblings, siblings)], 1).any()
+    ]
     rest = sorted(set(range(len(names))).difference(*named))
     if could_be_one_of(labels) and (~np.isnan(labels).any(axis=1)).sum() >= FEWEST_TO_PROVE:
         exclusive = [list(range(len(names)))]

@@ -89,12 +89,12 @@ def _chosen_classes(ontology: Ontology, names: list[str], labels: np.ndarray, li
         return names  # the ontology defines them by attributes, which the table need not repeat
     classes = _highest_built(ontology, names, labels)
     # A class that the ontology has no rule for is still a class, and an attribute with sub-kinds is still not one.
-    if len(among := [own for own in lists if set(own) & set(classes) and is_one_of(own)]) == 1:
+    if len(among := [listed for listed in lists if set(listed) & set(classes) and is_one_of(listed)]) == 1:
         return among[0]
     rest = [name for name in names if name not in classes]
     if classes and not is_one_of(classes):
         inside = (entailed_labels(ontology, names, labels, classes)[0] == 1).any(axis=1)
-        apart = [name for name, own in zip(names, labels.T, strict=True) if not (own[inside] == 1).any()]
+        apart = [name for name, column in zip(names, labels.T, strict=True) if not (column[inside] == 1).any()]
         if apart and set(classes) <= set(names) and is_one_of([*classes, *apart]):
             return [name for name in names if name in classes or name in apart]
     # "Every zebra is striped" reads like "every sandal is a shoe", but an image has many attributes and one class.

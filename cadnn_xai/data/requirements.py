@@ -21,12 +21,12 @@ def _scarce(names: Sequence[str], labels: np.ndarray, fewest: int) -> list[str]:
 def doubts(ontology: Ontology, classes: Sequence[str], concepts: Sequence[str], labels: np.ndarray) -> list[str]:
     """What does not stop training, but limits what it can give."""
     few = _scarce(concepts, labels, FEW_EXAMPLES)
-    found = [f"These concepts have too few examples to be learnt well: {listing(few)}. Label more."] if few else []
+    cautions = [f"These concepts have too few examples to be learnt well: {listing(few)}. Label more."] if few else []
     if not concepts:
-        return found
+        return cautions
     settled = plainly_settled(ontology, concepts, labels, classes)  # the rows show that these are within reach
     rest = [name for name in classes if name not in settled]
-    return found + (ontology.unreachable(rest, concepts) if rest else [])
+    return cautions + (ontology.unreachable(rest, concepts) if rest else [])
 
 
 def warn_of_doubts(data: ConceptDataset) -> None:

@@ -34,11 +34,11 @@ def whole_groups(classes: np.ndarray, group: np.ndarray, fraction: float, seed: 
     held = np.zeros(len(names), bool)
     order = np.random.default_rng(seed).permutation(len(names))
     for index in order:
-        own, counts = np.unique(kinds_in[index], return_counts=True)
+        present, counts = np.unique(kinds_in[index], return_counts=True)
         # Taken if that brings the held rows nearer to their targets, by chi-squared.
-        if (counts * (2 * lacking[own] - counts) / totals[own]).sum() > 0:
+        if (counts * (2 * lacking[present] - counts) / totals[present]).sum() > 0:
             held[index] = True
-            lacking[own] -= counts
+            lacking[present] -= counts
     if held.all() or not held.any():
         held[order[sizes[order].argmin()]] ^= True
     return held[group_of]

@@ -103,7 +103,7 @@ class Source:
         if unused:
             raise InputError(f"{self.data} is built in, and takes no {listing(unused)}. Those are for a label table.")
         shape = BUILT_IN[self.data]
-        wanted = tuple(asked or own for asked, own in zip(wanted_shape(self.image_shape), shape, strict=True))
+        wanted = tuple(asked or native for asked, native in zip(wanted_shape(self.image_shape), shape, strict=True))
         if wanted != shape:
             raise InputError(
                 f"Images of shape {wanted} are needed, but those of {self.data} have {shape}. Give other --data, or "
@@ -125,14 +125,14 @@ class Source:
             raise InputError(
                 f"{path}: is not a file, a folder or one of {listing(BUILT_IN)}.{suggest(self.data, BUILT_IN)}"
             )
-        others = [None if own is None else Path(own) for own in (self.validation, self.test)]
+        others = [None if source is None else Path(source) for source in (self.validation, self.test)]
         paths = [path, *filter(None, others)]
-        for own in paths:
-            if not own.exists():
+        for source in paths:
+            if not source.exists():
                 raise InputError(
-                    f"{own}: does not exist. Give a label table, or a folder with a folder for each class."
+                    f"{source}: does not exist. Give a label table, or a folder with a folder for each class."
                 )
-        if len({own.resolve() for own in paths}) < len(paths):
+        if len({source.resolve() for source in paths}) < len(paths):
             raise InputError(f"One table is given for two splits: {listing(paths)}. Give each split its own.")
         if self.classes_only:
             reader = ClassReader(**{option.name: getattr(self, option.name) for option in fields(ClassReader)})

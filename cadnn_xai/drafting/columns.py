@@ -40,12 +40,14 @@ def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], 
     """`names` has those that each distinct cell gives, or None for a blank. The commonest spelling of a name wins."""
     spellings: dict[str, Counter[str]] = {}
     cells: dict[str, list[int]] = {}
-    for code, (own, count) in enumerate(zip(names, np.bincount(codes).tolist(), strict=True)):
-        for name in own or ():
+    for code, (in_cell, count) in enumerate(zip(names, np.bincount(codes).tolist(), strict=True)):
+        for name in in_cell or ():
             spellings.setdefault(folded(name), Counter())[" ".join(name.split())] += count
             cells.setdefault(folded(name), []).append(code)
-    rows = {spellings[key].most_common(1)[0][0]: as_bits(np.isin(codes, own)) for key, own in cells.items()}
-    return AttributeColumn(heading, rows, as_bits(np.array([own is not None for own in names])[codes]), exclusive)
+    rows = {spellings[key].most_common(1)[0][0]: as_bits(np.isin(codes, naming)) for key, naming in cells.items()}
+    return AttributeColumn(
+        heading, rows, as_bits(np.array([in_cell is not None for in_cell in names])[codes]), exclusive
+    )
 
 
 def _names_in(cell: str) -> list[str]:
@@ -59,15 +61,17 @@ def _lists(
     cells, codes = coded(table.column(heading))
     parts = list(map(split, cells))
     nones = set(map(folded, means_none))
-    together = {folded(name) for own in parts if len(own) > 1 for name in own}
+    together = {folded(name) for in_cell in parts if len(in_cell) > 1 for name in in_cell}
     if not together and not nones.intersection(map(folded, cells)):
         return None
     for cell in cells:
         if sounds_like_none(cell) and folded(cell) not in nones | together:
             raise InputError(f"{table.path}: {table.place_of(heading, cell)}: {cell!r} is unclear.{none_advice(cell)}")
     names = [
-        None if is_blank(cell) and folded(cell) not in nones else [name for name in own if folded(name) not in nones]
-        for cell, own in zip(cells, parts, strict=True)
+        None
+        if is_blank(cell) and folded(cell) not in nones
+        else [name for name in in_cell if folded(name) not in nones]
+        for cell, in_cell in zip(cells, parts, strict=True)
     ]
     return _column(heading, codes, names, exclusive=False)
 

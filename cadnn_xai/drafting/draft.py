@@ -43,10 +43,10 @@ class Draft(TypedDict):
 
 
 def _attributes(table: Table, means_none: Sequence[str], per_class: bool) -> list[AttributeColumn]:
-    found = {heading: attribute(table, heading, means_none, per_class) for heading in table.headings}
-    if skipped := [f"{heading!r} {reason}" for heading, reason in found.items() if isinstance(reason, str)]:
+    by_heading = {heading: attribute(table, heading, means_none, per_class) for heading in table.headings}
+    if skipped := [f"{heading!r} {reason}" for heading, reason in by_heading.items() if isinstance(reason, str)]:
         warn(f"{table.path}: these columns give no concepts, and are skipped: {listing(skipped)}.")
-    columns = [column for column in found.values() if isinstance(column, AttributeColumn)]
+    columns = [column for column in by_heading.values() if isinstance(column, AttributeColumn)]
     if not columns:
         raise InputError(f"{table.path}: has no column of attributes. Add some, with yes or no, or a few values.")
     return columns

@@ -117,7 +117,7 @@ def check_file_destination(path: PathLike, force: bool, keep: Sequence[Path] = (
     """As `check_destination`, for one file. Not even `force` replaces one of `keep`."""
     file = Path(path)
     check_destination(file.parent, force=True)
-    if file.is_dir() or file.resolve() in [own.resolve() for own in keep]:
+    if file.is_dir() or file.resolve() in [kept.resolve() for kept in keep]:
         raise InputError(f"{path}: is {'a folder' if file.is_dir() else 'an input'}. Name a new file to write.")
     if file.exists() and not force:
         raise InputError(

@@ -33,10 +33,10 @@ class Rows:
         if isinstance(self._source, np.ndarray) or rows.ndim == 0:
             return self._source[rows]
         # Row by row: HDF5 wants a selection sorted and distinct, and is slow to build a long one.
-        found = np.empty((len(rows), *self.shape[1:]), self.dtype)
+        gathered = np.empty((len(rows), *self.shape[1:]), self.dtype)
         for position, row in enumerate(rows.tolist()):
-            found[position] = self._source[row]
-        return found
+            gathered[position] = self._source[row]
+        return gathered
 
     def __setitem__(self, index: int | slice, values: np.ndarray) -> None:
         self._source[index] = values

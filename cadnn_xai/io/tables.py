@@ -81,11 +81,11 @@ class Table:
         """With some cells replaced, in the columns under these headings."""
         if not cells:
             return self
-        rows = [(line, list(own)) for line, own in self.rows]
+        rows = [(line, list(row_cells)) for line, row_cells in self.rows]
         for heading, swaps in cells.items():
             index = self.headings.index(heading)
-            for _, own in rows:
-                own[index] = swaps.get(own[index], own[index])
+            for _, row_cells in rows:
+                row_cells[index] = swaps.get(row_cells[index], row_cells[index])
         return replace(self, rows=rows)
 
     def without_remarks(self, means_something: Callable[[str], bool]) -> "Table":
@@ -100,13 +100,13 @@ class Table:
         return self.without(remarks)
 
     def without(self, headings: Sequence[str]) -> "Table":
-        own = [heading.casefold() for heading in self.headings]
+        lowered = [heading.casefold() for heading in self.headings]
         skipped = {heading.strip().casefold() for heading in headings}
-        if unknown := sorted(skipped.difference(own)):
+        if unknown := sorted(skipped.difference(lowered)):
             raise InputError(
                 f"{self.path}: has no column {listing(unknown)} to ignore. It has: {listing(self.headings)}."
             )
-        kept = [index for index, heading in enumerate(own) if heading not in skipped]
+        kept = [index for index, heading in enumerate(lowered) if heading not in skipped]
         rows = [(line, [cells[index] for index in kept]) for line, cells in self.rows] if skipped else self.rows
         return replace(self, headings=[self.headings[index] for index in kept], rows=rows)
 
@@ -183,7 +183,7 @@ def _text_rows(text: str, separator: str, runaways: list[int]) -> Iterator[Row]:
 class _Header(NamedTuple):
     """Compared as a tuple, the best reading of a file is the greatest. `fits` says that the rows below are as wide."""
 
-    found: bool
+    exists: bool
     is_known: bool
     fits: bool
     known: int
@@ -215,7 +215,7 @@ def _find_header(top: list[Row], is_heading: Callable[[str], bool]) -> _Header:
         return _Header(False, False, False, 0, 0, 0)
     naming = (i for i in wide if _names_files(rows[i]) or any(map(is_heading, filter(None, rows[i][:_CELLS_TRIED]))))
     index = next(naming, widths.index(max(widths)))
-    above = [own for own in wide if own <= index and widths[own] >= widths[index] - 1 and not _is_data(rows, own)]
+    above = [row for row in wide if row <= index and widths[row] >= widths[index] - 1 and not _is_data(rows, row)]
     index = above[-1] if above else index
     known = sum(map(is_heading, filter(None, rows[index][:_CELLS_TRIED])))
     fitting = [0 <= len(cells) - len(rows[index]) <= 1 for cells in rows[index + 1 :]]
@@ -283,7 +283,7 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
             f'{path}, line {runaways[best][0]}: a quote (") opens here and is not closed on its line, so it swallows '
             "the rows below. Close it, or remove it."
         )
-    if rows and not headers[best].found:
+    if rows and not headers[best].exists:
         raise InputError(f"{path}: line {rows[0][0]} is data, and no header is above it. Add a row of column names.")
     if len(rows) < 2:
         raise InputError(f"{path}: has no rows under a header. Give a row of column names, then a row per image.")

@@ -65,7 +65,7 @@ def test_the_joint_loss_and_its_gradients_match_numpy(model):
         for index in np.ndindex(*gradient.shape):
             step = np.zeros(gradient.shape)
             step[index] = 1e-6
-            ahead, behind = (by_hand(weights | {name: weights[name] + own}, images) for own in (step, -step))
+            ahead, behind = (by_hand(weights | {name: weights[name] + nudge}, images) for nudge in (step, -step))
             assert float(gradient[index]) == pytest.approx((ahead - behind) / 2e-6, abs=1e-4)
 
 
@@ -85,7 +85,10 @@ def test_the_ontology_loss_by_hand():
 def test_pretraining_slows_what_is_already_aligned(model):
     def rates(groups):
         return {
-            v.path.split("/")[0]: rate for own, rate in groups for v in own if v.path.startswith(("level", "class"))
+            v.path.split("/")[0]: rate
+            for variables, rate in groups
+            for v in variables
+            if v.path.startswith(("level", "class"))
         }
 
     first, second, classes, tuning = (
@@ -113,8 +116,8 @@ with strategy.scope():
     model.compile(keras.optimizers.Adam(0.02), {"classes": "binary_crossentropy", "concepts": "binary_crossentropy"})
 labels = {"classes": 1.0 * lit.all(1, keepdims=True), "concepts": 1.0 * lit}
 model.fit(images, labels, epochs=10, verbose=0, callbacks=[keras.callbacks.ModelCheckpoint(sys.argv[1])])
-found = keras.saving.load_model(sys.argv[1]).predict(images, verbose=0)
-print(strategy.num_replicas_in_sync, all(((found[key] > 0.5) == labels[key]).all() for key in labels))
+scores = keras.saving.load_model(sys.argv[1]).predict(images, verbose=0)
+print(strategy.num_replicas_in_sync, all(((scores[key] > 0.5) == labels[key]).all() for key in labels))
 """
     assert python(code, tmp_path / "m.keras").split() == ["2", "True"]
 

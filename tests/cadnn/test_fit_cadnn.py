@@ -24,11 +24,11 @@ def test_only_the_faithful_network_obeys_its_concepts(cadnn, faithful, fashion):
 
 
 def test_an_intervention_reaches_later_levels_and_the_justification(faithful, fashion):
-    (found,) = faithful.explain(
+    (answer,) = faithful.explain(
         fashion[1].images[fashion[1].class_labels[:, 0] == 1][:1], intervene={"ankle boot": True}
     )
-    assert {name for name, holds in found.observations.items() if holds} == {"AnkleBoot", "ClosedShoe"}
-    assert (found.target, found.status) == ("Shoe", "justified")
+    assert {name for name, holds in answer.observations.items() if holds} == {"AnkleBoot", "ClosedShoe"}
+    assert (answer.target, answer.status) == ("Shoe", "justified")
 
 
 def test_setting_neurons_to_their_own_values_changes_nothing(faithful, fashion):
@@ -62,7 +62,9 @@ def test_a_weight_of_zero_is_exactly_plain_training(fashion):
     shuffled = data.select()
     shuffled.concept_labels = data.concept_labels[::-1]
     options = {"levels": levels, "backbone": "mlp", "validation": data, "epochs": 2, "seed": 4}
-    ours, blind = (cx.fit_cadnn(own, **options).network.models["cadnn"].get_weights() for own in (data, shuffled))
+    ours, blind = (
+        cx.fit_cadnn(examples, **options).network.models["cadnn"].get_weights() for examples in (data, shuffled)
+    )
     keras.utils.set_random_seed(4)
     plain = cx.build_cadnn((28, 28, 1), 4, levels=levels, backbone="mlp")
     train(
@@ -73,9 +75,9 @@ def test_a_weight_of_zero_is_exactly_plain_training(fashion):
         Schedule(2, 64, 3e-3),
         seed=4, title="", validate=dict,
     )  # fmt: skip
-    for own, same, other in zip(ours, blind, plain.get_weights(), strict=True):
-        assert (own == same).all()
-        np.testing.assert_allclose(own, other, atol=1e-4)
+    for weight, same, other in zip(ours, blind, plain.get_weights(), strict=True):
+        assert (weight == same).all()
+        np.testing.assert_allclose(weight, other, atol=1e-4)
 
 
 @pytest.mark.slow
@@ -87,8 +89,8 @@ def test_free_neurons_decide_where_concepts_entail_nothing(fashion):
     assert (
         explainer.predict(test.images)["classes"].argmax(1) == test.class_labels.argmax(1)
     ).mean() > 0.94  # the concepts alone allow about 0.9
-    found = cx.evaluate(explainer, test, train=fashion[0])
-    assert found["follow_rate"]["value"] > 0.9 and found["free_neurons"]["Trouser"]["auc"]["value"] > 0.9
+    audit = cx.evaluate(explainer, test, train=fashion[0])
+    assert audit["follow_rate"]["value"] > 0.9 and audit["free_neurons"]["Trouser"]["auc"]["value"] > 0.9
 
 
 @pytest.mark.slow
@@ -121,8 +123,8 @@ def test_a_users_backbone_is_copied_and_its_frozen_layers_stay(tmp_path):
     before = backbone.get_weights()
     explainer = cx.fit_cadnn(lamps(ontology_of(tmp_path, LAMPS)), backbone=backbone, epochs=1)
     after = explainer.network.models["cadnn"].get_layer("mine").get_weights()
-    assert [(own == other).all() for own, other in zip(before, after, strict=True)] == [True, True, False, False]
-    assert all((own == other).all() for own, other in zip(before, backbone.get_weights(), strict=True))
+    assert [(weight == other).all() for weight, other in zip(before, after, strict=True)] == [True, True, False, False]
+    assert all((weight == other).all() for weight, other in zip(before, backbone.get_weights(), strict=True))
 
 
 def test_levels_come_from_the_ontology(fashion):

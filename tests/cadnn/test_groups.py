@@ -19,18 +19,18 @@ NAMES = ["Red", "Round", "Dusty", "Blue", "Square"]
 
 def by_hand():
     odds = np.exp(LOGITS)
-    found = odds / (1 + odds)
-    found[:, [0, 3]] = odds[:, [0, 3]] / odds[:, [0, 3]].sum(1, keepdims=True)
-    found[:, [1, 2, 5]] = odds[:, [1, 2, 5]] / (1 + odds[:, [1, 2, 5]].sum(1, keepdims=True))
-    return found
+    probabilities = odds / (1 + odds)
+    probabilities[:, [0, 3]] = odds[:, [0, 3]] / odds[:, [0, 3]].sum(1, keepdims=True)
+    probabilities[:, [1, 2, 5]] = odds[:, [1, 2, 5]] / (1 + odds[:, [1, 2, 5]].sum(1, keepdims=True))
+    return probabilities
 
 
 def test_tensors_and_saved_layers_give_each_group_a_softmax(tmp_path):
     logits = keras.Input((6,))
     keras.Model(logits, MIXED.as_layers(logits, "out")).save(tmp_path / "m.keras")
     model = keras.saving.load_model(tmp_path / "m.keras")
-    for found in (model(LOGITS), MIXED.probabilities(tf.constant(LOGITS))):
-        np.testing.assert_allclose(found, by_hand(), atol=1e-6)
+    for probabilities in (model(LOGITS), MIXED.probabilities(tf.constant(LOGITS))):
+        np.testing.assert_allclose(probabilities, by_hand(), atol=1e-6)
     assert Choices.read({layer.name: layer for layer in model.layers}, "out", 6) == MIXED
 
 

@@ -54,9 +54,9 @@ def test_a_bad_line_stops_the_run_before_any_answer(cli, tmp_path):
 
 def test_inspect_shows_relevance_reach_and_entailed_labels(cli):
     options = ("--classes", "TypeA,TypeB", "--concepts", "WarTrain,LongTrain", "--given", "WarTrain", "--json")
-    found = json.loads(cli("inspect", TRAINS, *options)[1])
-    assert found["relevance"]["TypeA"] == {"WarTrain": True, "LongTrain": False}
-    assert "never justify TypeB" in found["warnings"][0] and found["entailed"]["TypeA"]
+    summary = json.loads(cli("inspect", TRAINS, *options)[1])
+    assert summary["relevance"]["TypeA"] == {"WarTrain": True, "LongTrain": False}
+    assert "never justify TypeB" in summary["warnings"][0] and summary["entailed"]["TypeA"]
 
 
 def test_help_loads_neither_tensorflow_nor_java():

@@ -46,15 +46,17 @@ def test_the_concepts_decide_what_the_reasoner_settles_and_the_classifier_the_re
     concepts = Likelihood(np.empty((0, 5)), CHOICES).probabilities(rng.normal(-1, 3, (5, 80))).T.astype(np.float32)
     scores = rng.normal(0, 8, (80, 3)).astype(np.float32)
     head = GraftHead(rules.compile_rules(signs, schema), schema)
-    found, left_open = head(concepts, scores), head.left_open(concepts, scores)
-    np.testing.assert_allclose(head(tf.constant(concepts), tf.constant(scores), arrays), found, atol=1e-6)
+    decided, left_open = head(concepts, scores), head.left_open(concepts, scores)
+    np.testing.assert_allclose(head(tf.constant(concepts), tf.constant(scores), arrays), decided, atol=1e-6)
     justifier, given = cx.Justifier.of(signs, schema, defers=False), {"classes": scores, "concepts": concepts}
-    statuses = np.array([[own.status for own in justifier.explain(given, target=name)] for name in CLASSES]).T
+    statuses = np.array([[answer.status for answer in justifier.explain(given, target=name)] for name in CLASSES]).T
     if schema.exclusive:
-        np.testing.assert_array_equal(found.argmax(1), np.where(statuses == "contradicted", -np.inf, scores).argmax(1))
+        np.testing.assert_array_equal(
+            decided.argmax(1), np.where(statuses == "contradicted", -np.inf, scores).argmax(1)
+        )
     else:
         np.testing.assert_array_equal(
-            found >= 0.5, np.where(statuses == "unsupported", scores > 0, statuses == "justified")
+            decided >= 0.5, np.where(statuses == "unsupported", scores > 0, statuses == "justified")
         )
     np.testing.assert_array_equal(left_open, (statuses == "unsupported").any(axis=1))
     assert 0 < left_open.sum() < 80
@@ -63,10 +65,12 @@ def test_the_concepts_decide_what_the_reasoner_settles_and_the_classifier_the_re
 def test_the_head_holds_all_concepts_of_the_trains_though_the_reasoner_must_confirm_thousands_of_cases():
     trains, rng = cx.make_trains(4), np.random.default_rng(0)
     schema = Schema(trains.classes, trains.concepts, "sigmoid-logits")
-    concepts, scores = (own.astype(np.float32) for own in (rng.random((30, 13)), rng.normal(0, 8, (30, 3))))
+    concepts, scores = (drawn.astype(np.float32) for drawn in (rng.random((30, 13)), rng.normal(0, 8, (30, 3))))
     head = GraftHead(rules.compile_rules(trains.ontology, schema), schema)
     justifier, given = cx.Justifier.of(trains.ontology, schema, defers=False), {"classes": scores, "concepts": concepts}
-    statuses = np.array([[own.status for own in justifier.explain(given, target=name)] for name in schema.classes]).T
+    statuses = np.array(
+        [[answer.status for answer in justifier.explain(given, target=name)] for name in schema.classes]
+    ).T
     np.testing.assert_array_equal(
         head(concepts, scores) >= 0.5,
         np.where(statuses == "unsupported", scores > 0, statuses == "justified"),
@@ -119,12 +123,12 @@ def test_an_explanation_says_who_decided_and_a_correction_moves_only_what_it_set
     images, left, alarm = data.images[:40], data.concept_labels[:40, 0] == 1, data.class_labels[:40] == 1
     np.testing.assert_array_equal(graft.predict(images).predicted, alarm)
     explanations = graft.explain(images)
-    assert [own.decided_by for own in explanations] == np.where(left, "classifier", "concepts").tolist()
-    assert ["the classifier decided" in str(own) for own in explanations] == left.tolist()
+    assert [answer.decided_by for answer in explanations] == np.where(left, "classifier", "concepts").tolist()
+    assert ["the classifier decided" in str(answer) for answer in explanations] == left.tolist()
     assert not graft.predict(images, intervene={"Left": False}).predicted.any()
     np.testing.assert_array_equal(graft.predict(images, intervene={"Left": True}).predicted, alarm)
-    found = graft.settings["graft"]
-    assert found["disagreement"]["value"] == 0 and 0.5 < found["left_to_classifier"]["value"] < 0.9
+    measures = graft.settings["graft"]
+    assert measures["disagreement"]["value"] == 0 and 0.5 < measures["left_to_classifier"]["value"] < 0.9
 
 
 @pytest.mark.slow

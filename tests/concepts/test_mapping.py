@@ -29,8 +29,8 @@ def test_a_stacked_network_learns_what_it_would_alone(planted):
     together = train_mappings(*planted, (10, 5), seed=1)
     (alone,) = train_mappings(*(Examples(part.features, part.labels[:, 1:]) for part in planted), (10, 5), seed=1)
     assert together[1].epochs == alone.epochs != together[0].epochs
-    for own, other in zip(together[1].weights, alone.weights, strict=True):
-        np.testing.assert_allclose(own, other, atol=1e-4)
+    for weight, other in zip(together[1].weights, alone.weights, strict=True):
+        np.testing.assert_allclose(weight, other, atol=1e-4)
     assert together[0].accuracy > 0.88 and together[1].accuracy > 0.7
 
 
@@ -52,10 +52,10 @@ def test_our_adam_takes_the_steps_that_kerass_does(planted, hidden):
 
 def test_streamed_features_give_the_same_networks(planted):
     streamed = Examples(Rows(planted[0].features), planted[0].labels)
-    for own, other in zip(
+    for one, other in zip(
         *(train_mappings(part, planted[1], (), seed=0, epochs=3) for part in (planted[0], streamed)), strict=True
     ):
-        np.testing.assert_allclose(own.weights[0], other.weights[0], atol=1e-6)
+        np.testing.assert_allclose(one.weights[0], other.weights[0], atol=1e-6)
 
 
 def test_unknown_labels_are_not_read_as_false(planted):
@@ -84,8 +84,8 @@ def test_rank_one_importance_equals_a_pass_for_each_feature(planted):
 
 @pytest.mark.slow
 def test_input_reduce_finds_planted_features(planted):
-    found = input_reduce(*planted, [30, 30], (10, 5), most=60, seed=0)
-    for (columns, mapping), wanted in zip(found, ({3, 41}, {55}), strict=True):
+    reduced = input_reduce(*planted, [30, 30], (10, 5), most=60, seed=0)
+    for (columns, mapping), wanted in zip(reduced, ({3, 41}, {55}), strict=True):
         assert wanted <= set(columns) and len(columns) <= len(wanted) + 3 and mapping.accuracy > 0.97
         assert not np.delete(mapping.weights[0], columns, axis=0).any()
 
@@ -112,8 +112,8 @@ def test_networks_trained_in_the_span_of_few_images_read_new_ones():
     features = (factors @ rng.normal(size=(4, 600)) / 4 + rng.normal(size=(400, 600))).astype(np.float32)
     labels = (factors[:, :2] > 0).astype(np.float32)
     train, held, test = (Examples(features[rows], labels[rows]) for rows in np.split(np.arange(400), [120, 200]))
-    for mapping, own in zip(train_in_span(train, held, (10, 5), seed=0), test.labels.T, strict=True):
-        assert ((mapping.logits(test.features) >= 0) == own).mean() > 0.85
+    for mapping, truth in zip(train_in_span(train, held, (10, 5), seed=0), test.labels.T, strict=True):
+        assert ((mapping.logits(test.features) >= 0) == truth).mean() > 0.85
         assert np.linalg.matrix_rank(np.vstack([train.features, mapping.weights[0].T]), tol=1e-3) == 120
 
 
@@ -134,5 +134,5 @@ def test_familiarity_from_the_features_that_were_mapped_is_that_of_running_the_c
         cx.fit_mappings(classifier, train, validation=held, layers=[layer], shapes=[()]).familiarity
         for layer in ("dense_1", "flat")
     )
-    for name, own in asdict(reused).items():
-        np.testing.assert_allclose(own, vars(rerun)[name], atol=2e-3)
+    for name, array in asdict(reused).items():
+        np.testing.assert_allclose(array, vars(rerun)[name], atol=2e-3)

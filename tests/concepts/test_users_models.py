@@ -119,7 +119,7 @@ MODELS = {
 
 
 @pytest.mark.parametrize(
-    "kind", [pytest.param(own, marks=[pytest.mark.slow] * ("applications" in own)) for own in MODELS]
+    "kind", [pytest.param(name, marks=[pytest.mark.slow] * ("applications" in name)) for name in MODELS]
 )
 def test_class_scores_are_the_models_own_everywhere(kind, data, tmp_path):
     model, images = MODELS[kind](), data.images[:32].astype(np.float32)
@@ -132,15 +132,15 @@ def test_class_scores_are_the_models_own_everywhere(kind, data, tmp_path):
     loaded.export(tmp_path / "s")
     module = tf.saved_model.load(tmp_path / "s")
     first = explainer.predict(images)
-    for found in (
+    for scores in (
         first,
         loaded.predict(images),
         *(module.signatures["serving_default"](images=images) for _ in range(2)),
     ):
-        np.testing.assert_allclose(found["classes"], expected, atol=1e-5)
-        np.testing.assert_allclose(found["concepts"], first["concepts"], atol=1e-5)
+        np.testing.assert_allclose(scores["classes"], expected, atol=1e-5)
+        np.testing.assert_allclose(scores["concepts"], first["concepts"], atol=1e-5)
     logits = kind == "logit"
-    assert [found.target for found in loaded.explain(images)] == [
+    assert [answer.target for answer in loaded.explain(images)] == [
         "Alarm" if s >= 0.5 * (not logits) else "not Alarm" for s in expected[:, 0]
     ]
 

@@ -81,5 +81,5 @@ def test_the_seed_decides_a_split_of_rows_that_all_differ(tmp_path, fraction):
     data = numbered(tmp_path, (np.arange(200)[:, None] >> np.arange(8)) & 1)
     held = [frozenset(data.split(fraction, seed=seed)[1].images.ravel()) for seed in (*range(40), 0)]
     assert held[0] == held[-1] and len(set(held)) == 40
-    assert {len(own) for own in held} == {round(200 * fraction)}
+    assert {len(part) for part in held} == {round(200 * fraction)}
     assert len(frozenset().union(*held)) == 200

@@ -167,7 +167,10 @@ def test_inspect_tells_coco_from_an_ontology(cli):
 def with_formula_results(folder, results, calculation):
     """A workbook whose last column is formulas, with these values stored for them."""
     book = openpyxl.Workbook()
-    for row in [["image", "Bruised", "Scabbed"], *([f"{n}.png", own[0], "=X1"] for n, own in enumerate(CLEAN, 1))]:
+    for row in [
+        ["image", "Bruised", "Scabbed"],
+        *([f"{n}.png", labels[0], "=X1"] for n, labels in enumerate(CLEAN, 1)),
+    ]:
         book.active.append(row)
     book.calculation.fullCalcOnLoad = calculation
     book.save(folder / "plain.xlsx")
@@ -180,7 +183,7 @@ def with_formula_results(folder, results, calculation):
 
 
 def test_formulas_count_only_once_they_are_calculated(load, tmp_path):
-    stored = [f"><f>X1</f><v>{own[1]}</v>" for own in CLEAN]
+    stored = [f"><f>X1</f><v>{labels[1]}</v>" for labels in CLEAN]
     assert is_clean(load(with_formula_results(tmp_path, stored, False)))
     blank = load(with_formula_results(tmp_path, [*stored[:5], ' t="str"><f>X1</f><v></v>'], False))
     assert np.isnan(blank.concept_labels[5, 1])

@@ -24,8 +24,10 @@ def orchard(tmp_path_factory):
     (folder / "fruit.csv").write_text(CLASSES)
     draft_ontology(folder / "fruit.csv", class_column="fruit", output=folder / "fruit.ttl")
     for number in range(30):
-        (own := folder / "pictures" / ROWS[number % 3][0].replace(" ", "_").title()).mkdir(parents=True, exist_ok=True)
-        Image.new("L", (4, 4), number % 3).save(own / f"{number}.png")
+        (class_folder := folder / "pictures" / ROWS[number % 3][0].replace(" ", "_").title()).mkdir(
+            parents=True, exist_ok=True
+        )
+        Image.new("L", (4, 4), number % 3).save(class_folder / f"{number}.png")
         Image.new("L", (4, 4), number % 3).save(folder / f"{number}.png")
     return folder
 
@@ -119,8 +121,8 @@ def test_a_few_broken_rows_keep_their_labels_and_are_listed(table, options, orch
         data = cx.load_dataset(path, **options)
     assert data.labels(["kiwi", "plum", "skin: red", "hairy"])[3].tolist() == [1, 0, 1, 0]
     flags = ("--ontology", orchard / "fruit.ttl", "--images", orchard, "--ignore", "tree", "--json")
-    found = json.loads(cli("inspect", path, *flags)[1])
-    assert (found["violating"], found["violations"][0]["lines"]) == (2, [5, 11])
+    summary = json.loads(cli("inspect", path, *flags)[1])
+    assert (summary["violating"], summary["violations"][0]["lines"]) == (2, [5, 11])
 
 
 def test_many_broken_rows_stop_it(table, options):

@@ -30,7 +30,7 @@ def test_labels_are_what_the_ontology_entails_from_the_wagons(trains):
             "OpenRoofCar": [w.roof == "open" for w in wagons],
             "(LongWagon and PassengerCar)": [w.length > 32 and w.cargo == "circle" for w in wagons],
         }
-        facts = {f"has some {name}": any(own) for name, own in kinds.items()}
+        facts = {f"has some {name}": any(flags) for name, flags in kinds.items()}
         facts |= {f"has min 2 {name}": sum(kinds[name]) >= 2 for name in ("PassengerCar", "FreightWagon", "LongWagon")}
         facts["has min 3 Wagon"] = len(wagons) >= 3
         entailed = trains.ontology.consequences(facts, [*trains.classes, *trains.concepts])

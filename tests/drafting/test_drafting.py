@@ -42,7 +42,7 @@ def noisy():
     """Labels that follow `planted` but for one in fifty, beside a column that means nothing."""
     rng, rows = np.random.default_rng(0), [["image", "class", "colour", "size", "spotted", "crate"]]
     for number in range(1_500):
-        values = [str(rng.choice(own)) for own in (["red", "green", "brown"], ["big", "small"], ["yes", "no"])]
+        values = [str(rng.choice(options)) for options in (["red", "green", "brown"], ["big", "small"], ["yes", "no"])]
         name = planted(*values) if number % 50 else str(rng.choice(["ripe", "rotten", "unripe"]))
         rows.append([f"{number}.png", name, *values, f"crate {rng.integers(6)}"])
     return rows
@@ -64,12 +64,16 @@ def test_each_rule_is_annotated_with_its_true_counts(drafted, noisy):
     counted = []
     for rule in draft["rules"]:
         facts = [(row[1], {f"colour: {row[2]}", f"size: {row[3]}", "spotted" * (row[4] == "yes")}) for row in noisy[1:]]
-        met = [name for name, own in facts if all((c in own) == holds for c, holds in rule["conditions"].items())]
+        met = [
+            name for name, present in facts if all((c in present) == holds for c, holds in rule["conditions"].items())
+        ]
         counted.append((rule["class"], met.count(rule["class"]), len(met) - met.count(rule["class"])))
-    graph, own = rdflib.Graph().parse(data=draft["turtle"]), rdflib.Namespace("http://example.org/drafted/t#")
+    graph, namespace = rdflib.Graph().parse(data=draft["turtle"]), rdflib.Namespace("http://example.org/drafted/t#")
     notes = [dict(graph.predicate_objects(note)) for note in graph.subjects(RDF.type, OWL.Axiom)]
-    assert all(note[own.learntFromData].value is True for note in notes)
-    written = [(n[OWL.annotatedTarget].fragment, n[own.support].value, n[own.exceptions].value) for n in notes]
+    assert all(note[namespace.learntFromData].value is True for note in notes)
+    written = [
+        (n[OWL.annotatedTarget].fragment, n[namespace.support].value, n[namespace.exceptions].value) for n in notes
+    ]
     assert sorted(written) == sorted(counted)
     assert sum("SubClassOf" in text for text in ontology.axiom_texts()) == len(counted)
 
@@ -112,7 +116,7 @@ def test_any_text_stays_a_name_of_its_own(drafted):
     rdflib.Graph().parse(data=draft["turtle"])
     for name in names:
         follows = ontology.complete_labels({f"mark seen: {name}": True}, names=names)
-        assert [own for own in names if follows[own]] == [name]
+        assert [other for other in names if follows[other]] == [name]
 
 
 def test_one_value_in_several_unicode_forms_is_one_concept(drafted):
@@ -172,7 +176,7 @@ def test_the_signs_draft_entails_what_the_written_ontology_does(shared, tmp_path
     assert len(names) == len(theirs.classes) == 90
     # Each class alone, its definition, and its definition less each part.
     givens = [[name] for name in draft["classes"]]
-    givens += [own for whole in draft["definitions"].values() for n in (3, 2) for own in combinations(whole, n)]
+    givens += [subset for whole in draft["definitions"].values() for n in (3, 2) for subset in combinations(whole, n)]
     labels = np.array([[1 if name in given else np.nan for name in names] for given in givens], np.float32)
     expected = entailed_labels(theirs, bare, labels, bare)[0]
     np.testing.assert_array_equal(entailed_labels(ours, names, labels, names)[0], expected)

@@ -29,11 +29,11 @@ def test_predict_explain_save_load_and_export_agree(explainer, kind, saved, fash
     assert scores["concepts"].shape == (400, len(explainer.concepts))
     assert (scores["classes"].argmax(1) == test.class_labels.argmax(1)).mean() > 0.95
     assert (scores["concepts"][:, :10].argmax(1) == test.concept_labels.argmax(1)).mean() > 0.7
-    assert [found.target for found in explanations] == [explainer.classes[k] for k in scores["classes"].argmax(1)]
-    assert [list(found.observations.values()) for found in explanations] == explainer.justifier.read(scores).tolist()
+    assert [answer.target for answer in explanations] == [explainer.classes[k] for k in scores["classes"].argmax(1)]
+    assert [list(answer.observations.values()) for answer in explanations] == explainer.justifier.read(scores).tolist()
     cut = explainer.explain(test.images, reading="threshold")
-    assert [list(found.observations.values()) for found in cut] == (scores["concepts"] >= 0.5).tolist()
-    assert np.mean([found.status == "justified" for found in explanations]) > 0.6
+    assert [list(answer.observations.values()) for answer in cut] == (scores["concepts"] >= 0.5).tolist()
+    assert np.mean([answer.status == "justified" for answer in explanations]) > 0.6
 
     loaded = cx.Explainer.load(saved / kind)
     assert loaded.explain(test.images) == explanations
@@ -50,9 +50,9 @@ assert "cadnn_xai" not in sys.modules"""
             np.testing.assert_allclose(served[key], scores[key], atol=1e-5)
         np.testing.assert_allclose(served["unfamiliarity"], scores.unfamiliarity, atol=1e-3)
     justify = """import sys, numpy as np, cadnn_xai as cx
-print(*(found.status for found in cx.Justifier.load("serving").explain(np.load("scores.npz"))))
+print(*(answer.status for answer in cx.Justifier.load("serving").explain(np.load("scores.npz"))))
 assert "tensorflow" not in sys.modules"""
-    assert python(justify, cwd=tmp_path).split() == [found.status for found in explanations]
+    assert python(justify, cwd=tmp_path).split() == [answer.status for answer in explanations]
 
 
 def test_threads_share_one_explainer(kind, saved, explainer, fashion):
@@ -68,8 +68,8 @@ def test_a_used_explainer_is_pickled_for_another_process(explainer, fashion, tmp
     (tmp_path / "sent").write_bytes(pickle.dumps((explainer, images)))
     code = """import json, pickle
 explainer, images = pickle.load(open("sent", "rb"))
-print(json.dumps([found.to_dict() for found in explainer.explain(images)]))"""
-    assert json.loads(python(code, cwd=tmp_path)) == [found.to_dict() for found in answers]
+print(json.dumps([answer.to_dict() for answer in explainer.explain(images)]))"""
+    assert json.loads(python(code, cwd=tmp_path)) == [answer.to_dict() for answer in answers]
 
 
 def test_occlusion_gives_the_maps_that_the_report_draws(explainer, fashion):

@@ -16,16 +16,16 @@ def test_map_reports_the_saved_explainers_accuracy_and_warns_of_few_images(class
     train, validation = fashion[0].with_label_budget(50), fashion[1].subset(slice(40))
     with pytest.warns(cx.InputWarning) as warned:
         explainer = cx.fit_mappings(classifier, train, validation=validation, shapes=[()])
-    assert any("40 validation images are too few" in str(own.message) for own in warned)
+    assert any("40 validation images are too few" in str(warning.message) for warning in warned)
     present = explainer.predict(validation.images)["concepts"] >= 0.5
-    for own, found, labels in zip(
+    for mapping, predicted, labels in zip(
         explainer.settings["mappings"].values(), present.T, validation.concept_labels.T, strict=True
     ):
         if labels.any():
-            assert own["validation_balanced_accuracy"] == pytest.approx(
-                balanced_accuracy_score(labels, found), abs=1e-5
+            assert mapping["validation_balanced_accuracy"] == pytest.approx(
+                balanced_accuracy_score(labels, predicted), abs=1e-5
             )
-            assert own["validation_interval"][0] < 0.9
+            assert mapping["validation_interval"][0] < 0.9
 
 
 @pytest.mark.parametrize("edit", [None, "blur"])
@@ -35,7 +35,7 @@ def test_copies_of_a_validation_image_in_one_group_add_no_certainty(classifier, 
     copies.group = np.repeat(np.arange(40), 10)
     with pytest.warns(cx.InputWarning) as warned:
         settings = fit(classifier, train, validation=copies, shapes=[()], edit=edit).settings
-    assert any("validation images in 40 groups are too few" in str(own.message) for own in warned)
+    assert any("validation images in 40 groups are too few" in str(warning.message) for warning in warned)
     # Five of five right leave room for an accuracy of 48% on that side.
     rare = [name for name, count in zip(copies.concepts, copies.concept_labels.sum(axis=0), strict=True) if count <= 50]
     assert rare and all(settings["mappings"][name]["validation_interval"][0] < 0.76 for name in rare)
@@ -69,16 +69,16 @@ def test_input_reduce_chooses_on_other_images_than_it_is_scored_on(classifier, f
 
 def test_strange_images_are_flagged_here_and_when_served(post_hoc, fashion, tmp_path):
     noise = np.random.default_rng(0).integers(256, size=(50, 28, 28, 1))
-    assert np.mean([found.unfamiliar for found in post_hoc.explain(fashion[1].images[:200])]) < 0.1
+    assert np.mean([answer.unfamiliar for answer in post_hoc.explain(fashion[1].images[:200])]) < 0.1
     explanations = post_hoc.explain(noise)
-    flagged = [found for found in explanations if found.unfamiliar]
+    flagged = [answer for answer in explanations if answer.unfamiliar]
     assert len(flagged) > 25 and "unlike the training images" in str(flagged[0])
     post_hoc.export(tmp_path / "served")
     served = tf.saved_model.load(str(tmp_path / "served"))
     scores = served.signatures["serving_default"](images=tf.constant(noise, tf.float32))
     again = cx.Justifier.load(tmp_path / "served").explain(scores)
     for key in ("unfamiliar", "observations", "overruled"):
-        assert [getattr(found, key) for found in again] == [getattr(found, key) for found in explanations]
+        assert [getattr(answer, key) for answer in again] == [getattr(answer, key) for answer in explanations]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_concept_set_true_silences_its_rival_in_a_sigmoid_level(tmp_path):
     )
     data = data.subset(data.concept_labels[:, :2].sum(axis=1) < 2)
     explainer = cx.fit_cadnn(data, levels=[cx.Level(data.concepts, activation="sigmoid")], backbone="mlp", epochs=1)
-    before, after = (explainer.predict(data.images, intervene=own)["concepts"] for own in (None, {"Left": True}))
+    before, after = (explainer.predict(data.images, intervene=forced)["concepts"] for forced in (None, {"Left": True}))
     assert (before[:, 1] > 0).all() and (after[:, :2] == (1, 0)).all()
     np.testing.assert_allclose(after[:, 2], before[:, 2], atol=1e-6)
 
@@ -136,5 +136,7 @@ def test_justify_reads_jointly_and_briefly_only_when_asked(cli, tmp_path):
     )
     assert joint["support"] == pytest.approx((0.9 * 0.4 + 0.1 * 0.6) / (1 - 0.9 * 0.6))
     assert (
-        [own["observations"] for own in joint["justifications"]] == [joint["why_not"]["observations"]] == [["WarTrain"]]
+        [reason["observations"] for reason in joint["justifications"]]
+        == [joint["why_not"]["observations"]]
+        == [["WarTrain"]]
     )

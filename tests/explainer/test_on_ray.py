@@ -54,12 +54,12 @@ def test_work_is_loaded_once_a_worker_and_outlives_a_node_but_not_a_shard_that_a
             return shard, os.getpid(), self.load
 
     with two_nodes() as (address, stop_a_node):
-        results, found = map_on_ray(Work(), range(60), address, "Working"), []
-        while len({pid for _, pid, _ in found}) < 2:
-            found.append(next(results))
+        results, finished = map_on_ray(Work(), range(60), address, "Working"), []
+        while len({pid for _, pid, _ in finished}) < 2:
+            finished.append(next(results))
         stop_a_node()
-        assert len(found) < 50
-        shards, workers, loads = zip(*found, *results, strict=True)
+        assert len(finished) < 50
+        shards, workers, loads = zip(*finished, *results, strict=True)
         assert shards == tuple(range(60)) and len(set(workers)) == len(set(loads)) == 2
         monkeypatch.setattr("cadnn_xai.cluster._MOST_ATTEMPTS", 2)
         with pytest.raises(OSError, match="2 workers in turn were lost"):

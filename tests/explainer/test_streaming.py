@@ -39,11 +39,11 @@ def paths(pixels, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(streaming, "batch_size_for", lambda _: BATCH)
     monkeypatch.setattr(answer_files, "_MOST_ROWS", 5)
-    found = [os.path.join("in", str(9 + number // 11), f"{number}.png") for number in range(COUNT)]
-    for path, image in zip(found, pixels, strict=True):
+    paths = [os.path.join("in", str(9 + number // 11), f"{number}.png") for number in range(COUNT)]
+    for path, image in zip(paths, pixels, strict=True):
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(image).save(path)
-    return found
+    return paths
 
 
 def rounded(item):
@@ -62,7 +62,7 @@ def written(folder="out"):
 
 def test_files_arrays_and_generators_give_what_explain_does(explainer, pixels, paths):
     options = {"target": "Alarm", "intervene": {"Left": True}, "reading": "joint"}
-    expected = rounded([found.to_dict() for found in explainer.explain(pixels, **options)])
+    expected = rounded([answer.to_dict() for answer in explainer.explain(pixels, **options)])
     for images, names in (("in", paths), (pixels, range(COUNT)), (iter(pixels), range(COUNT)), (iter(paths), paths)):
         answers = list(explainer.stream(images, **options))
         assert [answer.image for answer in answers] == list(names)
@@ -155,9 +155,9 @@ def test_a_folder_resumes_without_repeating_or_losing_an_image(explainer, paths,
 def test_parquet_has_columns_to_query(explainer, paths):
     pq = pytest.importorskip("pyarrow.parquet")
     explainer.write_answers([paths[0], "lost.png"], "out", format="parquet", keep_going=True)
-    found, lost = pq.read_table("out").to_pylist()
+    answered, lost = pq.read_table("out").to_pylist()
     (expected,) = explainer.explain(paths[0])
-    assert (found["status"], dict(found["observations"]), found["error"]) == (
+    assert (answered["status"], dict(answered["observations"]), answered["error"]) == (
         expected.status,
         expected.observations,
         None,

@@ -22,10 +22,10 @@ from cadnn_xai.logic.justify.explanation import Argument, Change, Contrast, Just
 HERE = Path(__file__).parent
 
 
-def assert_promised(name, found):
+def assert_promised(name, offered):
     promised = set((HERE / name).read_text(encoding="utf-8").splitlines())
-    assert not promised - found, "A promise is broken:\n" + "\n".join(sorted(promised - found))
-    assert not found - promised, f"Add to {name}:\n" + "\n".join(sorted(found - promised))
+    assert not promised - offered, "A promise is broken:\n" + "\n".join(sorted(promised - offered))
+    assert not offered - promised, f"Add to {name}:\n" + "\n".join(sorted(offered - promised))
 
 
 def signature(name, function):
@@ -47,27 +47,27 @@ def test_python():
     examples["Explanation"] = explainer.ontology.justify("Alarm", {"Left": True})
     not_built_by_users = {"Classifier", "Explainer", "Explanation", "InputError", "InputWarning"}
     records = (cx.Explanation, Justification, Argument, Change, Contrast, cx.Level, cx.Edit)
-    found = {f"{record.__name__}.{field.name}" for record in records for field in dataclasses.fields(record)}
+    offered = {f"{record.__name__}.{field.name}" for record in records for field in dataclasses.fields(record)}
     for name in cx.__all__:
-        found.update(signature(name, None if name in not_built_by_users else getattr(cx, name)))
+        offered.update(signature(name, None if name in not_built_by_users else getattr(cx, name)))
     reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     for name, example in examples.items():
         members = re.search(rf"^\| `{name}` \|.*\|(.*)\|$", reference, re.MULTILINE)[1]
         for member in re.findall(r"`(\w+)`", members):
-            found.update(signature(f"{name}.{member}", getattr(example, member)))
-    assert_promised("python.txt", found)
+            offered.update(signature(f"{name}.{member}", getattr(example, member)))
+    assert_promised("python.txt", offered)
 
 
 def test_flags():
-    found = set()
+    offered = set()
     for verb, command in verbs.commands.items():
         for position, parameter in enumerate(p for p in command.params if isinstance(p, click.Argument)):
-            found.add(f"{verb} argument {position}{'...' * (parameter.nargs < 0)}")
+            offered.add(f"{verb} argument {position}{'...' * (parameter.nargs < 0)}")
         for option in (p for p in command.params if isinstance(p, click.Option)):
             kind = "" if option.is_flag else " VALUE" + "..." * option.multiple + " required" * option.required
-            found.update(f"{verb} {flag}{kind}" for flag in option.opts)
-            found.update(f"{verb} {option.opts[-1]} {choice}" for choice in getattr(option.type, "choices", ()))
-    assert_promised("flags.txt", found)
+            offered.update(f"{verb} {flag}{kind}" for flag in option.opts)
+            offered.update(f"{verb} {option.opts[-1]} {choice}" for choice in getattr(option.type, "choices", ()))
+    assert_promised("flags.txt", offered)
 
 
 KEYED_BY_NAME = {
@@ -85,12 +85,12 @@ def keys(value, path, by_name=False):
             yield from keys(item, f"{path}[]")
     elif isinstance(value, dict):
         for key, item in value.items():
-            own = f"{path}.{'*' if by_name else key}"
-            yield own
+            key_path = f"{path}.{'*' if by_name else key}"
+            yield key_path
             if by_name and path.endswith((".relevance", ".definitions")):
                 continue
             if by_name or key not in OPAQUE:
-                yield from keys(item, own, not by_name and key in KEYED_BY_NAME)
+                yield from keys(item, key_path, not by_name and key in KEYED_BY_NAME)
 
 
 COMMANDS = [
@@ -134,11 +134,11 @@ def test_json_keys(cli, tmp_path, monkeypatch):
         Path(f"{name}.csv").write_text("\n".join([heading, impossible, *rows[start + 1 : start + 20]]))
     sweep = {"data": "labels.csv", "classes": ["Alarm"], "methods": ["cadnn"], "backbone": "mlp", "epochs": 1}
     Path("sweep.json").write_text(json.dumps(sweep))
-    found = set()
+    offered = set()
     for verb, *arguments in map(shlex.split, COMMANDS):
         code, printed, error = cli(verb, *arguments, "--json")
         assert code == 0, error
         for line in printed.splitlines():
-            found.update(keys(json.loads(line), verb))
+            offered.update(keys(json.loads(line), verb))
     assert Path("audited/report.html").is_file()
-    assert_promised("json.txt", found)
+    assert_promised("json.txt", offered)

@@ -21,7 +21,7 @@ def recorded(folder, kind):
 
 
 def require_same(explanations, expected):
-    gist = [[e.target, e.status, [list(found.observations) for found in e.justifications]] for e in explanations]
+    gist = [[e.target, e.status, [list(reason.observations) for reason in e.justifications]] for e in explanations]
     assert gist == expected["explanations"]
     if "remarks" in expected:  # from format 2 on
         assert [[e.unfamiliar, e.decided_by, e.why_not.rival, e.evidence] for e in explanations] == expected["remarks"]

@@ -92,9 +92,9 @@ def test_blank_images_get_the_weighted_share_of_each_value(tmp_path):
     names = {"classes": ["Alarm"], "concepts": ["Left", "Middle", "Right"]}
     blank = cx.ConceptDataset(np.zeros((1_000, 2, 2)), ontology=ontology, concept_labels=labels, **names)
     options = {"epochs": 100, "batch_size": 500, "learning_rate": 0.1, "validation": blank.subset(slice(0, 999, 20))}
-    found = cx.fit_cadnn(blank, backbone="mlp", balance=0.5, **options).predict(blank.images[:1])["concepts"][0]
+    predicted = cx.fit_cadnn(blank, backbone="mlp", balance=0.5, **options).predict(blank.images[:1])["concepts"][0]
     group, single = (np.sqrt(shares) for shares in ((0.64, 0.32, 0.04), (0.1, 0.9)))
-    np.testing.assert_allclose(found, [*group[:2] / group.sum(), single[0] / single.sum()], atol=0.02)
+    np.testing.assert_allclose(predicted, [*group[:2] / group.sum(), single[0] / single.sum()], atol=0.02)
 
 
 @pytest.fixture
@@ -128,7 +128,7 @@ def test_training_that_is_cut_off_mid_epoch_ends_as_if_it_had_not_been(data, tmp
     calls = cut_off(None)
     resumed = cx.fit_cadnn(data, checkpoints=tmp_path, **options)
     assert len(calls) == 8 - 5
-    np.testing.assert_equal(*(weights_of(own.network.models["cadnn"]) for own in (resumed, whole)))
+    np.testing.assert_equal(*(weights_of(explainer.network.models["cadnn"]) for explainer in (resumed, whole)))
     assert [epoch["loss"] for epoch in resumed.settings["history"]] == [e["loss"] for e in whole.settings["history"]]
 
 

@@ -22,9 +22,9 @@ def stages_by_keras(name, image, frozen=0):
 @pytest.mark.parametrize(("bottleneck", "shape"), [(False, (38, 45, 3)), (True, (40, 33, 1))])
 def test_each_stage_computes_what_numpy_does_whether_frozen_or_not(tmp_path, bottleneck, shape):
     tensors, image = write_resnet(tmp_path, bottleneck), np.random.default_rng(0).integers(0, 256, shape)
-    for found, expected in zip(stages_by_keras(tmp_path, image, 2), stages_by_numpy(tensors, image), strict=True):
+    for stage, expected in zip(stages_by_keras(tmp_path, image, 2), stages_by_numpy(tensors, image), strict=True):
         assert expected.std() > 0.1
-        np.testing.assert_allclose(found, expected, atol=1e-4)
+        np.testing.assert_allclose(stage, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ class Edit:
         if not callable(self.change):
             require_choice("edit", self.change, [*BUILT_IN, HIDE])
         if not isinstance(self.effects, Mapping) or any(
-            own not in (True, False, None) for own in self.effects.values()
+            effect not in (True, False, None) for effect in self.effects.values()
         ):
             raise InputError(f"An edit's effects map concepts to True, False or None, but they are {self.effects!r}.")
 
@@ -63,15 +63,17 @@ class Edit:
         for first in range(0, len(data), _IMAGES_PER_CALL):
             images = np.array(data.images[first : first + _IMAGES_PER_CALL], np.float32)
             if self.change == HIDE:
-                found = np.stack([hidden(own, self._boxes(data, row)) for row, own in enumerate(images, first)])
+                changed = np.stack([hidden(image, self._boxes(data, row)) for row, image in enumerate(images, first)])
             else:
-                found = np.asarray((BUILT_IN[self.change] if isinstance(self.change, str) else self.change)(images))
-            if found.shape != images.shape or found.dtype.kind not in "uif" or not np.isfinite(found).all():
+                changed = np.asarray((BUILT_IN[self.change] if isinstance(self.change, str) else self.change)(images))
+            if changed.shape != images.shape or changed.dtype.kind not in "uif" or not np.isfinite(changed).all():
                 raise InputError(
-                    f"The edit {self.name!r} was given pixels of shape {images.shape}, and returned {found.dtype} of "
-                    f"shape {found.shape}. Return finite pixels from 0 to 255, in the same shape."
+                    f"The edit {self.name!r} was given pixels of shape {images.shape}, and returned {changed.dtype} of "
+                    f"shape {changed.shape}. Return finite pixels from 0 to 255, in the same shape."
                 )
-            edited[first : first + len(found)] = np.clip(found if edited.dtype.kind == "f" else found.round(), 0, 255)
+            edited[first : first + len(changed)] = np.clip(
+                changed if edited.dtype.kind == "f" else changed.round(), 0, 255
+            )
         return edited
 
 
@@ -83,15 +85,15 @@ def effects_in(text: str, place: str) -> dict[str, bool | None]:
     effects: dict[str, bool | None] = {}
     while text := text.strip(" ,;"):
         try:
-            if not (found := re.match(r"([^=]+?)\s*=\s*([^\s,;=]+)\s*([,;]|$)", text)):
+            if not (setting := re.match(r"([^=]+?)\s*=\s*([^\s,;=]+)\s*([,;]|$)", text)):
                 raise ValueError
-            if (value := probability_in(found[2])) not in (0, 1, None):
+            if (value := probability_in(setting[2])) not in (0, 1, None):
                 raise ValueError
         except ValueError:
             raise InputError(f"{place}: cannot read {text!r}. Write NAME=true, NAME=false or NAME=unknown.") from None
-        if found[1] in effects:
-            raise InputError(f"{place}: gives {found[1]!r} twice. Keep one.")
-        effects[found[1]], text = None if value is None else bool(value), text[found.end() :]
+        if setting[1] in effects:
+            raise InputError(f"{place}: gives {setting[1]!r} twice. Keep one.")
+        effects[setting[1]], text = None if value is None else bool(value), text[setting.end() :]
     return effects
 
 
@@ -106,8 +108,8 @@ def _function(path: Path, name: str) -> PixelChange:
 
 def _parsed(text: str, folder: Path) -> Edit:
     place = f"The edit {text!r}"
-    if own := re.fullmatch(r"\s*(.+?\.py):(\w+)\s*(?::(.*))?", text):
-        return Edit(_function(folder / own[1], own[2]), effects_in(own[3] or "", place))
+    if in_file := re.fullmatch(r"\s*(.+?\.py):(\w+)\s*(?::(.*))?", text):
+        return Edit(_function(folder / in_file[1], in_file[2]), effects_in(in_file[3] or "", place))
     name, _, effects = text.partition(":")
     name = "-".join(name.lower().replace("_", " ").split())
     return Edit(_SPELLINGS.get(name, name), effects_in(effects, place))
@@ -116,6 +118,6 @@ def _parsed(text: str, folder: Path) -> Edit:
 def as_edits(edits: Edits, folder: Path = Path()) -> list[Edit]:
     """The path of a function's file starts from `folder`."""
     given = [] if edits is None else [edits] if isinstance(edits, str | Edit) else edits
-    if not isinstance(given, Sequence) or not all(isinstance(own, str | Edit) for own in given):
+    if not isinstance(given, Sequence) or not all(isinstance(edit, str | Edit) for edit in given):
         raise InputError(f'edit is a text such as "grey: Red=false", an Edit, or a list of those, not {edits!r}.')
-    return [_parsed(own, folder) if isinstance(own, str) else own for own in given]
+    return [_parsed(edit, folder) if isinstance(edit, str) else edit for edit in given]

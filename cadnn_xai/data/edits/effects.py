@@ -16,8 +16,8 @@ class Relabelling:
 
     def __init__(self, data: ConceptDataset, stated: Sequence[Effects]) -> None:
         meaning, self._count = data.ontology.expression, len(data.concepts)
-        names = {meaning(name): name for name in (*data.concepts, *(name for own in stated for name in own))}
-        self._positions = {name: list(names).index(meaning(name)) for own in stated for name in own}
+        names = {meaning(name): name for name in (*data.concepts, *(name for effects in stated for name in effects))}
+        self._positions = {name: list(names).index(meaning(name)) for effects in stated for name in effects}
         self._within = included_in(data.ontology, list(names.values()))
         self._rivals = np.zeros((len(names), self._count), bool)
         for group in exclusive_groups(data.ontology, data.concepts, data.concept_labels):

@@ -38,8 +38,8 @@ def read_pairs(path: Path, data: ConceptDataset) -> PairTable:
     files = [list(map(finder.find, cells)) for cells in sides]
     for row, text in enumerate(changes):
         place = table.place([row])
-        for cells, found in zip(sides, files, strict=True):
-            if found[row] is None:
+        for cells, side_files in zip(sides, files, strict=True):
+            if side_files[row] is None:
                 problems.append(f"{place}: {cells[row]!r} is no file. Give its path from {path.parent}.")
         try:
             effects.append(effects_in(text, place))
@@ -54,9 +54,9 @@ def read_pairs(path: Path, data: ConceptDataset) -> PairTable:
     if not any(changes):
         problems.append("the column 'change' is empty. Say what changed in some pairs, such as Red=false.")
     raise_all(path, problems[:20])
-    paths = [list(filter(None, own)) for own in files]
+    paths = [list(filter(None, side_files)) for side_files in files]
     (before, one), (after, other) = (
-        read_images(own, data.images.shape[1:], data.resize, data.white_level) for own in paths
+        read_images(side_paths, data.images.shape[1:], data.resize, data.white_level) for side_paths in paths
     )
     raise_all(path, [*one, *other][:20])
     return PairTable(paths[0], before, after, list(effects))

@@ -72,7 +72,10 @@ def _joined(parts: Sequence[ConceptDataset]) -> ConceptDataset:
     images = allocate((sum(map(len, parts)), *first.images.shape[1:]), first.images.dtype)
     for batch in (batch for part in parts for batch in batches(part.images, 1_024)):
         images[row : (row := row + len(batch))] = batch
-    concepts, classes = np.vstack([own.concept_labels for own in parts]), np.vstack([own.class_labels for own in parts])
+    concepts, classes = (
+        np.vstack([piece.concept_labels for piece in parts]),
+        np.vstack([piece.class_labels for piece in parts]),
+    )
     if first.group is None:
         return _like(first, images, concepts, classes)
     # Pictures from a table of pairs have no group, so each pair is one.
@@ -88,22 +91,22 @@ class Editing:
         table = pairs if isinstance(pairs, PairTable | None) else read_pairs(Path(pairs), data)
         if not (self._edits or table):
             return
-        stated = [*(own.effects for own in self._edits), *(table.effects if table else ())]
+        stated = [*(parsed.effects for parsed in self._edits), *(table.effects if table else ())]
         self._relabelling = Relabelling(data, stated)
-        for own in self._edits:
-            if not len(rows := own.reachable(data)):
+        for parsed in self._edits:
+            if not len(rows := parsed.reachable(data)):
                 raise InputError(
                     "The edit 'hide' covers the boxes of the concepts that it makes false, and no image has such a "
                     'box. Name one, as in "hide: Wheel=false", and give the labels as COCO JSON.'
                 )
-            own.applied(data.subset(rows[:2]))
+            parsed.applied(data.subset(rows[:2]))
         if table:
             before, after, same = map(np.array, zip(*map(self._relabelling.changes, table.effects), strict=True))
             sides = _like(data, table.before, before, None), _like(data, table.after, after, None)
             self._made, self._files = Pairs(*sides, np.where(same, 0, before - after)), np.array(table.files, str)
 
     def _copies(self, data: ConceptDataset, most: int, seed: int) -> list[Pairs]:
-        found = []
+        copies = []
         for number, edit in enumerate(self._edits):
             if len(rows := edit.reachable(data)):
                 before = data.subset(rows).at_most(max(1, most), (seed + number) % 2**31)
@@ -112,8 +115,8 @@ class Editing:
                 classes = np.where(kept, before.class_labels, np.nan)
                 changes = before.concept_labels - labels
                 changes[:, self._relabelling.changes(edit.effects)[2]] = 0  # labelled or not
-                found.append(Pairs(before, _like(data, edit.applied(before), labels, classes, before.group), changes))
-        return found
+                copies.append(Pairs(before, _like(data, edit.applied(before), labels, classes, before.group), changes))
+        return copies
 
     def linked(self, data: ConceptDataset) -> ConceptDataset:
         """With a group for each image if it has none, so that an interval counts an image and its copies as one."""
@@ -143,7 +146,7 @@ class Editing:
         for part, side in ((train, False), (held, True)):
             aside[np.isin(files, [] if part.files is None else part.files.astype(str))] = side
         rows = (np.flatnonzero(aside[position] == side) for side in (False, True))
-        return [[self._made.subset(own)] if len(own) else [] for own in rows]
+        return [[self._made.subset(side_rows)] if len(side_rows) else [] for side_rows in rows]
 
     def to_learn(
         self, train: ConceptDataset, held: ConceptDataset, seed: int
@@ -157,4 +160,4 @@ class Editing:
 
     def _with_copies(self, part: ConceptDataset, made: list[Pairs], seed: int) -> tuple[ConceptDataset, list[Pairs]]:
         pairs = [*self._copies(part, len(part) // max(1, len(self._edits)), seed), *made]
-        return _joined([part, *(own.after for own in pairs), *(own.before for own in made)]), pairs
+        return _joined([part, *(batch.after for batch in pairs), *(batch.before for batch in made)]), pairs

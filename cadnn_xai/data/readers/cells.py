@@ -131,15 +131,15 @@ def without_minus_ones(table: Table, meaning: str | None) -> Table:
     others: set[float] = set()
     for heading in table.headings:
         cells = set(table.column(heading))
-        own = set(filter(is_minus_one, cells))
-        truths = [truth(cell) for cell in cells - own]
+        marks = set(filter(is_minus_one, cells))
+        truths = [truth(cell) for cell in cells - marks]
         if None not in truths and not all(map(is_unknown, cells)):
             others.update(-1 if value != value else value for value in truths if value is not None)
-            minus |= {heading: own} if own else {}
+            minus |= {heading: marks} if marks else {}
     if minus and meaning is None and others != {1}:
-        heading, own = next(iter(minus.items()))
+        heading, marks = next(iter(minus.items()))
         raise InputError(
-            f"{table.path}: {table.place_of(heading, min(own))}: -1 is not a label here, since it may mean false or "
+            f"{table.path}: {table.place_of(heading, min(marks))}: -1 is not a label here, since it may mean false or "
             "uncertain. Say what it means, with --minus-one unknown, true or false."
         )
-    return table.replacing({h: dict.fromkeys(own, MINUS_ONE[meaning or "false"]) for h, own in minus.items()})
+    return table.replacing({h: dict.fromkeys(marks, MINUS_ONE[meaning or "false"]) for h, marks in minus.items()})

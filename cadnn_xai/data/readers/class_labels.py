@@ -56,8 +56,8 @@ def _spellings(cells: Sequence[str], preferred: Sequence[str], are_typed: bool) 
     usual = {loosely(name): name for name in reversed(preferred)}
     commonest: dict[str, str] = {}
     for cell, _ in counts.most_common():
-        own = commonest.setdefault(folded(cell) if are_typed else " ".join(cell.split()), " ".join(cell.split()))
-        names[cell] = cell if cell in preferred else usual.get(loosely(cell), own)
+        spelling = commonest.setdefault(folded(cell) if are_typed else " ".join(cell.split()), " ".join(cell.split()))
+        names[cell] = cell if cell in preferred else usual.get(loosely(cell), spelling)
     return names
 
 

@@ -33,7 +33,9 @@ def checksum(path: PathLike) -> str:
 def short_names(files: Sequence[PathLike]) -> list[str]:
     """Each path from the last folder that they share, so that it holds on another machine."""
     paths = [Path(file).absolute().parts for file in files]
-    shared = len(list(takewhile(lambda own: len(set(own)) == 1, zip(*(parts[:-1] for parts in paths), strict=False))))
+    shared = len(
+        list(takewhile(lambda folders: len(set(folders)) == 1, zip(*(parts[:-1] for parts in paths), strict=False)))
+    )
     return ["/".join(parts[max(1, shared - 1) :]) for parts in paths]
 
 
@@ -104,13 +106,13 @@ class Corrections:
                 alike = [(position, path) for position, path in alike if checksum(path) == row.checksum]
             exact = [(position, path) for position, path in alike if _parts(str(path))[-len(ending) :] == ending]
             # A checksum vouches for a file whose folder was renamed.
-            found = exact or (alike if row.checksum else [])
-            if len(files := {path for _, path in found}) > 1:
+            meant = exact or (alike if row.checksum else [])
+            if len(files := {path for _, path in meant}) > 1:
                 raise InputError(
                     f"{row.place}: {row.image!r} could be {listing(sorted(files))}. Give more of its path."
                 )
-            self._used |= {number} if found else set()
-            matches += [(position, row) for position, _ in found]
+            self._used |= {number} if meant else set()
+            matches += [(position, row) for position, _ in meant]
         return matches
 
     def applied(self, labels: Labels, paths: Sequence[Path | None], class_table: str | None = None) -> Labels:
@@ -128,15 +130,15 @@ class Corrections:
             return labels
         before = np.pad(labels.values, ((0, 0), (0, len(names) - len(labels.names))), constant_values=np.nan)
         values = before.copy()
-        columns = {heading: [column_of[meaning(name)] for name in own] for heading, own in labels.given.items()}
-        choices = {heading: own for heading, own in columns.items() if is_one_of(before[:, own])}
-        for position, own in stated.items():
+        columns = {heading: [column_of[meaning(name)] for name in listed] for heading, listed in labels.given.items()}
+        choices = {heading: options for heading, options in columns.items() if is_one_of(before[:, options])}
+        for position, corrected in stated.items():
             for heading in sorted(choices, key=lambda heading: heading != class_table):
-                for chosen in (column for column in choices[heading] if own.get(column) == 1):
+                for chosen in (column for column in choices[heading] if corrected.get(column) == 1):
                     if heading == class_table and (before[:, chosen] == 1).any():
                         values[position] = before[np.argmax(before[:, chosen] == 1)]
                     values[position, choices[heading]] = 0
-            values[position, list(own)] = list(own.values())
+            values[position, list(corrected)] = list(corrected.values())
         log.info("Corrected the labels of %s images", f"{len(stated):,}")
         return labels._replace(names=names, values=values)
 

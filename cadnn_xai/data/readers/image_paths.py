@@ -133,14 +133,14 @@ def image_column(table: Table, candidates: Sequence[str], finder: ImageFinder) -
     if len(candidates) == 1:
         return candidates[0]
     sample = Table(table.path, table.headings, table.rows[:: max(1, len(table.rows) // _CELLS_TRIED)])
-    found = {heading: list(map(finder.find, sample.column(heading))) for heading in candidates}
-    if not any(map(any, found.values())):
-        found = {heading: finder.find_all(sample.column(heading)) for heading in candidates}
-    leading = [heading for heading in candidates if any(found[heading])]
+    files = {heading: list(map(finder.find, sample.column(heading))) for heading in candidates}
+    if not any(map(any, files.values())):
+        files = {heading: finder.find_all(sample.column(heading)) for heading in candidates}
+    leading = [heading for heading in candidates if any(files[heading])]
     if not candidates or any(
-        a and b and a != b for h in leading for a, b in zip(found[h], found[leading[0]], strict=True)
+        a and b and a != b for h in leading for a, b in zip(files[h], files[leading[0]], strict=True)
     ):
         cause = f"could be any of {listing(leading)}" if candidates else f"is none of {listing(table.headings)}"
         remedy = "Skip the others with --ignore." if candidates else "Head exactly one column 'image'."
         raise InputError(f"{table.path}: the column of image files {cause}. {remedy}")
-    return max(candidates, key=lambda heading: sum(map(bool, found[heading])))
+    return max(candidates, key=lambda heading: sum(map(bool, files[heading])))

@@ -148,16 +148,16 @@ class ColumnReader:
     def _names(self, heading: str, cells: list[str], codes: np.ndarray, absent: Sequence[str]) -> LabelColumn:
         """A name in the column is false of a row that gives another, unless one of the two includes the other."""
         given = [
-            own and [self._shown(heading, cell, name, none_advice(name)) for name in own]
-            for cell, own in zip(cells, map(self.names_in, cells), strict=True)
+            in_cell and [self._shown(heading, cell, name, none_advice(name)) for name in in_cell]
+            for cell, in_cell in zip(cells, map(self.names_in, cells), strict=True)
         ]
-        names = sorted(self._by_meaning([*(name for own in given for name in own or ()), *absent]).values())
+        names = sorted(self._by_meaning([*(name for in_cell in given for name in in_cell or ()), *absent]).values())
         position = {self._ontology.expression(name): index for index, name in enumerate(names)}
         within = included_in(self._ontology, names)
         values = np.full((len(cells), len(names)), np.nan, np.float32)
-        for row, own in zip(values, given, strict=True):
-            if own is not None:
-                chosen = [position[self._ontology.expression(name)] for name in own]
+        for row, in_cell in zip(values, given, strict=True):
+            if in_cell is not None:
+                chosen = [position[self._ontology.expression(name)] for name in in_cell]
                 row[~within[:, chosen].any(axis=1)] = 0
                 row[within[chosen].any(axis=0)] = 1
         return LabelColumn(names, values, codes, lists_names=True)
@@ -207,9 +207,9 @@ def _merged(table: Table, ontology: Ontology, columns: dict[str, LabelColumn], p
     for heading, column in columns.items():
         for name, by_cell in zip(column.names, column.values.T, strict=True):
             index, _, earlier = first[ontology.expression(name)]
-            own = np.ascontiguousarray(by_cell)[column.codes]
+            by_row = np.ascontiguousarray(by_cell)[column.codes]
             if earlier != heading:
-                if (clashes := np.flatnonzero(values[:, index] == 1 - own)).size:
+                if (clashes := np.flatnonzero(values[:, index] == 1 - by_row)).size:
                     remedy = f"If they mean different things, label two classes {value_name(earlier, name)!r} and "
                     problems.append(
                         f"{table.place(clashes[:1])}: the columns {earlier!r} and {heading!r} disagree about "
@@ -217,8 +217,8 @@ def _merged(table: Table, ontology: Ontology, columns: dict[str, LabelColumn], p
                         + f" {remedy}{value_name(heading, name)!r}, or let `cadnn-xai ontology` draft them."
                         * column.lists_names
                     )
-                own = np.where(np.isnan(own), values[:, index], own)
-            values[:, index] = own
+                by_row = np.where(np.isnan(by_row), values[:, index], by_row)
+            values[:, index] = by_row
     given = {h: [first[ontology.expression(name)][1] for name in column.names] for h, column in columns.items()}
     of_names = [heading for heading, column in columns.items() if column.lists_names]
     return Labels([name for _, name, _ in first.values()], values, given, of_names)

@@ -39,25 +39,29 @@ def widened(table: Table, knows: Callable[[str], bool]) -> Table:
     if count == len(images) and not _NAME_HEADINGS.intersection(map(loosely, table.headings)):
         return table
     varying = [h for h in table.headings if image and len(set(zip(images, table.column(h), strict=True))) > count]
-    if not image or not (found := _long_columns(table, varying, knows)):
+    if not image or not (long_columns := _long_columns(table, varying, knows)):
         return table
-    if skipped := [heading for heading in varying if heading not in found]:
+    if skipped := [heading for heading in varying if heading not in long_columns]:
         warn(f"{table.path}: these columns vary within an image, and are skipped: {listing(skipped)}.")
-    kept = table.without([*found, *skipped])
+    kept = table.without([*long_columns, *skipped])
     names: dict[str, str] = {}
     rows: dict[str, tuple[int, list[str], dict[str, str]]] = {}
     origins: dict[tuple[str, str], int] = {}
     problems = []
-    for (line, cells), file, given, value in zip(kept.rows, images, *map(table.column, found), strict=True):
+    for (line, cells), file, given, value in zip(kept.rows, images, *map(table.column, long_columns), strict=True):
         name = names.setdefault(folded(given), given)
         earlier = rows.setdefault(file, (line, cells, {}))[2].setdefault(name, value)
         origins.setdefault((name, value), line)
         if not name or name in kept.headings:
-            problems.append(f"line {line}, column {found[0]!r}: {name!r} cannot name a concept. Give it another name.")
+            problems.append(
+                f"line {line}, column {long_columns[0]!r}: {name!r} cannot name a concept. Give it another name."
+            )
         elif folded(earlier) != folded(value) and (truth(value) is None or truth(value) != truth(earlier)):
             problems.append(f"line {line} gives {name!r} of {file} as {value!r}, after {earlier!r}. Keep one.")
     if len(names) > MOST_COLUMNS:
         problems = [f"has {len(names):,} concepts; the limit is {MOST_COLUMNS:,}. Remove those not needed."]
     raise_all(table.path, problems[:20])
-    wide = [(line, [*cells, *(own.get(name, "") for name in names.values())]) for line, cells, own in rows.values()]
+    wide = [
+        (line, [*cells, *(values.get(name, "") for name in names.values())]) for line, cells, values in rows.values()
+    ]
     return Table(table.path, [*kept.headings, *names.values()], wide, origins=origins)

@@ -67,8 +67,8 @@ def report_violations(
     rows = np.flatnonzero(~consistent)
     if not rows.size:
         return
-    found = list(by_cause(ontology, names, labels, rows, _MOST_PATTERNS).items())
-    causes = [f"{table.place(own)}: {cause}" for cause, own in found[:_MOST_REPORTED]]
+    explained = list(by_cause(ontology, names, labels, rows, _MOST_PATTERNS).items())
+    causes = [f"{table.place(broken)}: {cause}" for cause, broken in explained[:_MOST_REPORTED]]
     count = f"{len(rows):,} of {len(labels):,} rows ({len(rows) / len(labels):.1%}) violate the ontology"
     if len(rows) / len(labels) >= TOO_MANY:
         problems += [

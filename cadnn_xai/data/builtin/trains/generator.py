@@ -59,7 +59,7 @@ class Trains(ConceptDataset):
         if (concept := self._own_name(concept)) not in scene.CONCEPTS:
             return None
         rng = random.Random(seed)
-        found = []
+        pairs = []
         for train in self.trains:
             before = scene.labels_of(train.wagons)
             options = []
@@ -69,12 +69,12 @@ class Trains(ConceptDataset):
                     options.append((sum(after[name] != before[name] for name in before), rng.random(), changed))
             if options:
                 other = min(options, key=lambda option: option[:2])[2]
-                found.append((train, other) if before[concept] else (other, train))
-            if len(found) == count:
+                pairs.append((train, other) if before[concept] else (other, train))
+            if len(pairs) == count:
                 break
-        if not found:
+        if not pairs:
             return None
-        present, absent = (Trains(side, self._canvas, self.ontology) for side in zip(*found, strict=True))
+        present, absent = (Trains(side, self._canvas, self.ontology) for side in zip(*pairs, strict=True))
         return present, absent
 
 

@@ -65,8 +65,8 @@ class Train:
 
 
 def _some(wagons: Wagons, kind: str, at_least: int = 1) -> Wagons:
-    found = tuple(wagon for wagon in wagons if getattr(wagon, kind))
-    return found if len(found) >= at_least else ()
+    matching = tuple(wagon for wagon in wagons if getattr(wagon, kind))
+    return matching if len(matching) >= at_least else ()
 
 
 def _every(*parts: Wagons) -> Wagons:
