@@ -6,7 +6,7 @@ of an interval allows for one more image at that extreme (Gaffke, 2005). For a p
 `clusters` has a number for each value. Values with one number, such as the frames of one video, may err together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final, TypedDict
 
 import numpy as np
@@ -164,3 +164,17 @@ def calibration_error(probabilities: np.ndarray, labels: np.ndarray) -> float | 
         return None
     bins = np.minimum((probabilities * _BINS).astype(int), _BINS - 1)
     return round(float(np.abs(np.bincount(bins, probabilities - labels)).sum() / len(labels)), 6)
+
+
+def distinct_ends(scores: Mapping[str, Estimate]) -> tuple[list[str], list[str]] | None:
+    """The names of the highest and of the lowest, or None if their intervals overlap.
+
+    One whose interval overlaps one end alone shares that place, so that a tie names no winner.
+    """
+    best, worst = (pick(scores.values(), key=lambda score: score["value"]) for pick in (max, min))
+    if worst["high"] >= best["low"]:
+        return None
+    return (
+        [name for name, score in scores.items() if score["high"] >= best["low"] and score["low"] > worst["high"]],
+        [name for name, score in scores.items() if score["low"] <= worst["high"] and score["high"] < best["low"]],
+    )

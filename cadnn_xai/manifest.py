@@ -76,10 +76,15 @@ class SavedNetwork(TypedDict):
 
 
 class Evidence(TypedDict):
-    """`follow_rate` is None if no test has given one. `refuted` has the test that each of some concepts failed."""
+    """`follow_rate` is None if no test has given one. `refuted` has the test that each of some concepts failed.
+
+    `trust` and `findings` are those of the last audit that was kept, if any was.
+    """
 
     follow_rate: float | None
     refuted: dict[str, str]
+    trust: NotRequired[str]
+    findings: NotRequired[list[Any]]
 
 
 class FollowTest(TypedDict):

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypedDict
 import keras
 import numpy as np
 
+from .audit.results import Suspect
 from .audit.shortcuts.patches import Judge, Target, Window, pasted, targets, windows
-from .audit.shortcuts.search import Suspect
 from .backends.batching import in_batches
 from .backends.keras.choices import Choices, class_logits
 from .backends.keras.classifier import KerasClassifier

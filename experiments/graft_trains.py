@@ -9,7 +9,6 @@ from common import flags, resumed, save
 from marked_trains import world
 
 import cadnn_xai as cx
-from cadnn_xai.report.summary import findings
 
 
 def accuracy(scores: np.ndarray, labels: np.ndarray) -> float:
@@ -42,7 +41,7 @@ def shortcut() -> dict[str, Any]:
         "classifier_with_random_marks": accuracy(model.predict(broken.images[:], verbose=0), broken.class_labels),
         "graft_with_random_marks": accuracy(graft.predict(broken.images)["classes"], broken.class_labels),
         "aligned": {name: own["aligned"]["verdict"] for name, own in audit["concepts"].items()},
-        "findings": findings({"the graft": [audit]}),
+        "findings": [finding["text"] for finding in audit["findings"]],
     }
 
 

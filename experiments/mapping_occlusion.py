@@ -11,8 +11,8 @@ from common import FIGURES, flags, over_seeds, save
 
 import cadnn_xai as cx
 from cadnn_xai.explainer.occlusion import occlusion_map
+from cadnn_xai.io.pictures import heat_picture
 from cadnn_xai.report.figures import panels
-from cadnn_xai.report.pictures import heat_picture
 
 PATCH, STRIDE, GREY = 24, 8, 128
 SHOWN = {"TypeA": "has some ReinforcedCar", "TypeB": "FreightTrain", "TypeC": "has some LongWagon"}

@@ -12,10 +12,10 @@ from blood_cells import CLASS_COLUMN, blood_flags, table
 from common import save
 
 import cadnn_xai as cx
+from cadnn_xai.audit.exhibits.review import frame
+from cadnn_xai.audit.exhibits.suspect_labels import suspect_labels
 from cadnn_xai.data.groups import exclusive_groups
 from cadnn_xai.explainer.occlusion import all_log_odds
-from cadnn_xai.report.review import frame
-from cadnn_xai.report.suspect_labels import suspect_labels
 
 NOISE, FIRST, SIDE = 0.05, 100, 48
 

@@ -1,34 +1,22 @@
 """The audit of one explainer: is each concept decodable, aligned and used, and do the justifications hold up?"""
 
-from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
-from ..causes.activation_edits import activation_edits
-from ..causes.interventions import obedience
 from ..causes.sample import Sample
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
 from ..errors import InputError, require_seed
-from ..estimates import average, share
 from ..explainer.explainer import Explainer
 from ..explainer.provenance import unfitted
-from ..explainer.responses import Responses, aligned
 from ..io.files import PathLike
-from ..io.progress import log, track
+from ..io.progress import log
 from ..logic.justify.inquiry import TIME_LIMIT
-from .accuracy import accuracies
-from .alignment import class_follows, redrawn_pairs
-from .decodable import decodable
-from .free_neurons import free_neurons
-from .justifications import error_detection, justification_shares
+from .checklist import run_checks
 from .results import Audit
-from .rules import class_rules
-from .sensitivity import sensitivities
-from .sufficiency import sufficiency
-from .use_verdicts import settled_uses
-from .used import used
+from .subject import Subject
 
 _MOST_CONTROL_IMAGES = 5_000
 FEWEST_IMAGES = 8
@@ -57,7 +45,8 @@ def evaluate(
 ) -> Audit:
     """Audit an explainer on images that it was not fitted on. `docs/audit.md` defines every key of the result.
 
-    Any that it was fitted on are known by their pixels, left out, and counted in `left_out`.
+    `trust` is the answer, and `findings` the grounds for it. Images that it was fitted on are known by their pixels,
+    left out, and counted in `left_out`.
 
     Args:
         train: labelled images to fit the controls on. Without them, half of `data` does that and half is scored.
@@ -77,8 +66,10 @@ def evaluate(
     require_seed(seed)
     if control is not None and "free" not in control.outputs(np.zeros((1, *control.image_shape), np.float32)):
         raise InputError("The control has no free neurons. Give a CADNN trained with a concept weight of 0.")
-    rules = explainer.justifier.rules(reading, "all" if reading == "threshold" else None, time_limit)
-    fresh = unfitted(explainer.as_read(data), [own.provenance for own in (explainer, control) if own], FEWEST_IMAGES)
+    rules = explainer.justifier.rules(reading, time_limit=time_limit)
+    fresh = unfitted(
+        explainer.as_read(data), [fitted.provenance for fitted in (explainer, control) if fitted], FEWEST_IMAGES
+    )
     parts = audit_parts(fresh, None if train is None else explainer.as_read(train), seed)
     scored = parts[1].select(classes=explainer.classes, concepts=explainer.concepts)
     editing = Editing(scored, edit, pairs)
@@ -86,44 +77,8 @@ def evaluate(
         log.info("Leaving out %s pairs, since they were used in fitting", f"{learnt:,}")
     fit, test = (Sample.of(explainer, part, reading, time_limit) for part in parts)
     log.info("Auditing on %s images", f"{len(test.data):,}")
-    answers = explainer.justifier.stream(test.outputs, replace(rules, contrasts=False))
-    explanations = list(track(answers, "Justifying", len(test.data)))
-    untrained = explainer.network.classifier.untrained(seed)
-    decodings = decodable(explainer, untrained, fit, test, seed) if explainer.concepts else []
-    layer, uses = used(explainer, fit, test, seed)
-    paired = [*redrawn_pairs(explainer, test.data, seed), *editing.to_test(scored, seed)]
-    responses = Responses.of(explainer.predict, paired)
-    edited = activation_edits(explainer, untrained, fit, test, seed)
-    uses = settled_uses(explainer, fit, test, uses, decodings, responses, edited.concepts)
-    return {
-        "fingerprint": explainer.fingerprint,
-        "images": len(test.data),
-        "left_out": None if explainer.provenance.digests is None else len(data) - len(fresh),
-        "reading": rules.reading,
-        "unfamiliar": None
-        if test.outputs.unfamiliarity is None
-        else share(test.outputs.unfamiliarity > 1, test.clusters),
-        **accuracies(explainer, test),
-        "concept_auc_within_class": average([found["auc_within_class"] for found in decodings]),
-        "concept_brier": average([found["brier"] for found in decodings]),
-        **sufficiency(fit, test),
-        **obedience(explainer, test, seed),
-        "class_follows_picture": class_follows(responses, paired),
-        **justification_shares(explanations, explainer.concepts, test.concept_labels, test.clusters),
-        "error_detection": error_detection(explanations, test, explainer.schema.exclusive),
-        "tested_layer": layer,
-        "edits": sensitivities(explainer, test, seed),
-        "edited_follow_rate": edited.follow_rate,
-        "activation_edits": edited.controls,
-        "rules": class_rules(explainer, fit, test, time_limit, seed),
-        "concepts": {
-            name: {
-                "decodable": decodings[column],
-                "aligned": aligned(responses, column),
-                "used": uses[column],
-                "edited": edited.concepts[column],
-            }
-            for column, name in enumerate(explainer.concepts)
-        },
-        "free_neurons": free_neurons(explainer, fit, test, control),
-    }
+    left_out = None if explainer.provenance.digests is None else len(data) - len(fresh)
+    checked = run_checks(Subject(explainer, fit, test, left_out, seed, control, editing, reading, time_limit))
+    return cast(
+        Audit, {"fingerprint": explainer.fingerprint, "images": len(test.data), "reading": rules.reading, **checked}
+    )

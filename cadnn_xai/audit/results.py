@@ -1,11 +1,18 @@
 """What an audit returns. These are plain dicts at run time, and `docs/audit.md` defines each key."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from ..causes.activation_edits import ActivationEdits, Erasure
 from ..causes.interventions import Obedience
 from ..estimates import Estimate
 from ..explainer.responses import Aligned
+from ..io.storage import Array
+from .findings import Finding, Trust
+
+JUDGEMENT = (
+    "A person must judge each suspect. A patch that decides a class may be a real sign of it, or a mark that "
+    "happens to go with it; this search cannot tell which."
+)
 
 
 class Separation(TypedDict):
@@ -48,6 +55,18 @@ class Sensitivity(TypedDict):
     verdict: str
 
 
+class Patch(TypedDict):
+    """`image` is the file, or else `row`. `box` is left, top, right and bottom, at the explainer's size."""
+
+    image: str | int
+    row: int
+    box: list[int]
+
+
+# `control` is `flips` for patches from the same places in images of other classes.
+Suspect = TypedDict("Suspect", {"class": str, "flips": Estimate, "control": Estimate, "patches": list[Patch]})
+
+
 class Clause(TypedDict):
     """`conditions` maps each concept to the value that it must have. `images` counts the scored ones that meet them."""
 
@@ -81,7 +100,7 @@ class ClassRules(TypedDict):
     untested: list[str]
 
 
-class ConceptFindings(TypedDict):
+class ConceptTests(TypedDict):
     decodable: Decodable
     aligned: Aligned
     used: Used | None
@@ -134,6 +153,8 @@ class ErrorDetection(TypedDict):
 class Audit(Accuracies, Sufficiency, Obedience, JustificationShares):
     """`compare` and `sweep` add `history`."""
 
+    trust: Trust
+    findings: list[Finding]
     fingerprint: str
     images: int
     left_out: int | None
@@ -142,13 +163,14 @@ class Audit(Accuracies, Sufficiency, Obedience, JustificationShares):
     concept_auc_within_class: Estimate | None
     concept_brier: Estimate | None
     class_follows_picture: Estimate | None
-    error_detection: ErrorDetection
+    error_detection: ErrorDetection | None
+    patches: list[Suspect] | None
     tested_layer: str | None
     edits: dict[str, Sensitivity]
     edited_follow_rate: Estimate | None
     activation_edits: ActivationEdits | None
     rules: dict[str, ClassRules]
-    concepts: dict[str, ConceptFindings]
+    concepts: dict[str, ConceptTests]
     free_neurons: dict[str, FreeNeuron]
     history: NotRequired[list[dict[str, float]]]
 
@@ -161,3 +183,11 @@ class Comparison(TypedDict):
     label_budget: NotRequired[int | None]
     seeds: list[int]
     methods: dict[str, list[Audit]]
+
+
+class Exhibits(NamedTuple):
+    """What a page shows beside a `Comparison`. `content` is for its scripts, and the methods come in the same order."""
+
+    content: dict[str, Any]
+    histories: list[list[dict[str, float]]]
+    scored_images: Array

@@ -44,6 +44,8 @@ def command(source: "Source", output: Path, as_json: bool, **options: Any) -> No
     study_folder(output, options["force"])
     train, validation, test = source.parts_with_test()
     start_tensorflow()
+    from ..audit.findings import NOTE
+    from ..report.answer import QUESTION, answer, finding_lines, other_seeds
     from ..report.summary import summary_rows
     from ..study.compare import compare
 
@@ -52,4 +54,9 @@ def command(source: "Source", output: Path, as_json: bool, **options: Any) -> No
     files = f"Report:     {output / 'report.html'}\nNumbers:    {output / 'results.json'}\nExplainers: " + ", ".join(
         str(output / method) for method in results["methods"]
     )
-    emit(as_json, results, f"{aligned_rows(summary_rows(results['methods'], brief=True))}\n\n{files}")
+    audits = results["methods"]
+    lines = [f"{QUESTION} {answer({name: runs[0]['trust'] for name, runs in audits.items()})}", *other_seeds(audits)]
+    for name, runs in audits.items():
+        if faults := [finding for finding in runs[0]["findings"] if finding["level"] != NOTE]:
+            lines += ["", name, *finding_lines(faults)]
+    emit(as_json, results, "\n".join([*lines, "", aligned_rows(summary_rows(audits, brief=True)), "", files]))

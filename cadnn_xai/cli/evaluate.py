@@ -6,49 +6,53 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import editing, shared
+from .shared import flags
+from .shared.help import Verb
+from .shared.opening import load_explainer, source_for
+from .shared.printing import aligned_rows, emit
+from .shared.values import PATH
 
 if TYPE_CHECKING:
+    from ..audit.results import Audit
     from ..data.sources import Source
     from ..explainer.explainer import Explainer
 
 
-@click.command("evaluate")
-@click.argument("explainers", nargs=-1, required=True, type=shared.PATH, metavar="EXPLAINER...")
-@shared.data_option
-@click.option(
-    "-o", "--output", type=shared.PATH, metavar="DIR", help="Also write report.html, results.json and figures there."
+@click.command(
+    "evaluate",
+    cls=Verb,
+    first=["--data", "--output", "--class-column", "--edit"],
+    example="explainer --data test.csv --class-column species -o review",
 )
+@click.argument("explainers", nargs=-1, required=True, type=PATH, metavar="EXPLAINER...")
+@flags.data
+@flags.output("Also write report.html, results.json and figures there.", required=False)
 @click.option(
     "--control",
-    type=shared.PATH,
+    type=PATH,
     metavar="EXPLAINER",
     help="A CADNN with --concept-weight 0, to compare free neurons with.",
 )
-@click.option(
-    "--reading",
-    type=click.Choice(["threshold", "joint"]),
-    help="By default as each explainer was saved. threshold also lists every justification, as the mapping paper does.",
-)
-@editing.options
+@flags.reading()
+@flags.edits
 @click.option(
     "--keep-evidence",
-    type=shared.PATH,
+    type=PATH,
     metavar="DIR",
     help="Save a copy of the explainer there, whose explanations carry what the audit found.",
 )
 @click.option(
     "--review",
-    type=shared.PATH,
+    type=PATH,
     metavar="TABLE",
     help="Images for the report to show in place of the scored ones, such as training images whose labels you check.",
 )
-@shared.time_limit_option
-@shared.source_options("classes", "concepts", "image_shape", "resize", "white_level", "validation", "test")
-@shared.seed_option
-@shared.force_option
-@shared.unsafe_option
-@shared.json_option
+@flags.time_limit
+@flags.source("classes", "concepts", "image_shape", "resize", "white_level", "validation", "test")
+@flags.seed
+@flags.force
+@flags.unsafe
+@flags.json
 def command(
     explainers: tuple[Path, ...],
     source: "Source",
@@ -62,7 +66,7 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Audit explainers: is each concept decodable, aligned and used?
+    """Audit explainers: can their explanations be trusted?
 
     Images that they were fitted on are left out. Half of the other rows fit the controls, and half are scored. Of a
     folder with train/ and test/, the first fits the controls and the second is scored.
@@ -81,31 +85,31 @@ def command(
     if keep_evidence:
         check_destination(keep_evidence, force or kept_earlier)
     _require_alike([*explainers, *filter(None, [control])], source.data in BUILT_IN)
-    data, validation, test = shared.source_for(explainers[0], replace(source, validation=review)).parts()
-    loaded = {str(path): shared.load_explainer(path, unsafe) for path in explainers}
-    baseline, first = shared.load_explainer(control, unsafe) if control else None, next(iter(loaded))
-    earlier = shared.load_explainer(keep_evidence, unsafe) if keep_evidence and kept_earlier else None
+    data, validation, test = source_for(explainers[0], replace(source, validation=review)).parts()
+    loaded = {str(path): load_explainer(path, unsafe) for path in explainers}
+    baseline, first = load_explainer(control, unsafe) if control else None, next(iter(loaded))
+    earlier = load_explainer(keep_evidence, unsafe) if keep_evidence and kept_earlier else None
     if keep_evidence and earlier and earlier.fingerprint != loaded[first].fingerprint:
         check_destination(keep_evidence, force)
     from ..audit.evaluate import FEWEST_IMAGES, audit_parts, evaluate
+    from ..audit.exhibits.review import choose_exhibits
     from ..audit.results import Comparison
     from ..explainer.provenance import unfitted
     from ..report.page import write_report
-    from ..report.summary import concept_rows, findings, rule_lines, summary_rows
+    from ..report.summary import headlines, summary_rows
 
     held_out = test or (None if review else validation)
     train, given = (data, held_out) if held_out else (None, data)
-    fresh = unfitted(given, [own.provenance for own in (*loaded.values(), baseline) if own], FEWEST_IMAGES)
+    fresh = unfitted(given, [fitted.provenance for fitted in (*loaded.values(), baseline) if fitted], FEWEST_IMAGES)
     audits = {
         name: [evaluate(e, fresh, train=train, control=baseline, seed=seed, **options)] for name, e in loaded.items()
     }
     for name, (audit,) in audits.items():
         audit["left_out"] = None if audit["left_out"] is None else len(given) - len(fresh)
         loaded[name] = loaded[name].with_evidence(audit)
-        verdicts = f"{shared.aligned_rows(concept_rows(audit))}\n" if audit["concepts"] else ""
-        shared.emit(as_json, {"explainer": name, **audit}, "\n".join([name, verdicts, *rule_lines(audit), ""]))
+        emit(as_json, {"explainer": name, **audit}, _described(name, audit))
     if not as_json:
-        click.echo("\n".join([shared.aligned_rows(summary_rows(audits, brief=True)), "", *findings(audits)]))
+        click.echo("\n".join([aligned_rows(summary_rows(audits, brief=True)), "", *headlines(audits)]))
     if keep_evidence and earlier and _evidence(earlier) != _evidence(loaded[first]):
         check_destination(keep_evidence, force)
     with ExitStack() as results_in_place:  # both are put there at the very end
@@ -113,11 +117,20 @@ def command(
             results: Comparison = {"title": Path(source.data).name, "seeds": [seed], "methods": audits}
             scored, edits = audit_parts(fresh, train, seed)[1], {key: options[key] for key in ("edit", "pairs")}
             draft = results_in_place.enter_context(staged(output, force))
-            write_report(draft, results, loaded, scored, reviewed=validation if review else fresh, **edits)
+            reviewed = validation if review else fresh
+            write_report(draft, results, choose_exhibits(results, loaded, scored, reviewed=reviewed, **edits))
         if keep_evidence:
             loaded[first].save(keep_evidence, force=force or kept_earlier)
     for written in filter(None, (keep_evidence, output and output / "report.html")):
         click.echo(f"Wrote {written}", err=True)
+
+
+def _described(name: str, audit: "Audit") -> str:
+    from ..report.answer import answer_lines
+    from ..report.summary import concept_rows, rule_lines
+
+    verdicts = [aligned_rows(concept_rows(audit)), ""] if audit["concepts"] else []
+    return "\n".join([name, *answer_lines(audit), "", *verdicts, *rule_lines(audit), ""])
 
 
 def _evidence(explainer: "Explainer") -> object:

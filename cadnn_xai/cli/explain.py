@@ -143,18 +143,20 @@ def _draw(
     html: Path | None,
     force: bool,
 ) -> None:
+    from ..audit.exhibits.gallery import gallery, scored_maps
     from ..io.files import staged, write_text
     from ..io.progress import log, track
     from ..report.figures import occlusion_figure
-    from ..report.page import gallery_page
+    from ..report.rendering import gallery_html
 
     paths, explanations = zip(*drawn, strict=True)
     pixels = loaded.pixels(paths)
     if html:
-        write_text(html, gallery_page(loaded, pixels, explanations, paths, overrides))
+        write_text(html, gallery_html(*gallery(loaded, pixels, explanations, paths, overrides)))
         log.info("Wrote %s", html)
     if occlusion:
         with staged(occlusion, force) as draft:
             for index, path in enumerate(track(paths, "Drawing")):
-                occlusion_figure(loaded, pixels[index]).savefig(draft / f"{index + 1}-{path.stem}.png")
+                figure = occlusion_figure(pixels[index], scored_maps(loaded, pixels[index]))
+                figure.savefig(draft / f"{index + 1}-{path.stem}.png")
         log.info("Wrote occlusion maps to %s", occlusion)

@@ -186,6 +186,12 @@ def _explainer(path: Path) -> Described:
     listed = {"image_shape": manifest["image_shape"], "classes": manifest["classes"], "concepts": manifest["concepts"]}
     lines += [f"{key}: {', '.join(map(str, names))}" for key, names in listed.items()]
     lines += [f"{key}: {value}" for key, value in settings.items()]
+    if (evidence := manifest["evidence"]) and "trust" in evidence:
+        from ..report.answer import answer_lines
+
+        lines += ["", *answer_lines(evidence)]
+    else:
+        lines += ["", "It keeps no audit's findings. `cadnn-xai evaluate --keep-evidence` saves a copy that does."]
     return {"kind": "explainer" if "network" in manifest else "export", **manifest}, lines
 
 

@@ -17,8 +17,8 @@ _SETS = {"as_given": "Held-out images", "swapped": "The same, with the patches s
 
 
 def _accuracies(repair: Mapping[str, Any]) -> str:
-    def shown(found: Mapping[str, float] | None) -> str:
-        return "{value:.1%} ({low:.1%} to {high:.1%})".format(**found) if found else "n/a"
+    def shown(accuracy: Mapping[str, float] | None) -> str:
+        return "{value:.1%} ({low:.1%} to {high:.1%})".format(**accuracy) if accuracy else "n/a"
 
     rows = [[title, *map(shown, repair[key].values())] for key, title in _SETS.items() if repair[key]]
     return aligned_rows([["Class accuracy", "Before", "After"], *rows])
@@ -69,7 +69,8 @@ def command(
         check_destination(output, force)
     data, _, test = source_for(explainer, source).parts()
     loaded = load_explainer(explainer, unsafe)
-    from ..audit.shortcuts.search import JUDGEMENT, find_shortcuts
+    from ..audit.results import JUDGEMENT
+    from ..audit.shortcuts.search import find_shortcuts
     from ..repair import repair_classifier, require_repairable
     from ..report.suspects import MOST_SHOWN, flips_of, suspect_sheet
 
@@ -81,19 +82,19 @@ def command(
             f"--reject {max(reject)}: there are {len(suspects)} suspects. Run without it to see them."
         )
     rows: list[list[object]] = [["", "Class", "Predictions flipped", "By other patches", "Strongest patch"]]
-    for number, own in enumerate(suspects, 1):
-        first = own["patches"][0]
+    for number, suspect in enumerate(suspects, 1):
+        first = suspect["patches"][0]
         rows.append(
             [
                 number,
-                own["class"],
-                flips_of(own),
-                f"{own['control']['value']:.0%}",
+                suspect["class"],
+                flips_of(suspect),
+                f"{suspect['control']['value']:.0%}",
                 f"{first['box']} in image {first['image']}",
             ]
         )
         if as_json:
-            emit(True, own, "")
+            emit(True, suspect, "")
     if suspects and not as_json:
         click.echo(aligned_rows(rows))
     nothing = (

@@ -28,5 +28,9 @@ def after_audit(justifier: Justifier, audit: Mapping[str, Any]) -> Justifier:
             verdict = result["verdict"] if result else CANNOT_TELL
             if verdict == "no" or (verdict == CANNOT_TELL and earlier["refuted"].get(name) == test):
                 refuted.setdefault(name, test)
-    informed = justifier.knowing(earlier | {"refuted": refuted}, justifier.follow_test)
+    evidence = earlier | {"refuted": refuted}
+    if "trust" in audit:  # an audit that an earlier release wrote has none
+        # An explainer goes to people who may not see its data, so it keeps no file's name.
+        evidence |= {"trust": audit["trust"], "findings": [finding | {"images": []} for finding in audit["findings"]]}
+    informed = justifier.knowing(evidence, justifier.follow_test)
     return following(following(informed, audit["edited_follow_rate"], EDITED), audit["follow_rate"], SET)

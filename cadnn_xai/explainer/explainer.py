@@ -96,7 +96,7 @@ class Explainer:
         return digest.hexdigest()[:32]
 
     def with_evidence(self, audit: Mapping[str, Any]) -> Self:
-        """A copy whose explanations carry what `evaluate` found: its follow rate, and the concepts that edits refute.
+        """A copy that keeps what `evaluate` found: `trust`, `findings`, the follow rate and the refuted concepts.
 
         What was known before stands, unless this audit could test it again.
         """

@@ -9,10 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..audit.results import Audit, FreeNeuron
-from ..explainer.explainer import Explainer
-from ..explainer.occlusion import object_maps
+from ..io.pictures import FAINTEST_LOG_ODDS, heat_picture, picture
 from .fonts import LegibleFigure
-from .pictures import FAINTEST_LOG_ODDS, heat_picture, picture
 from .summary import Audits, Measure
 
 STYLES = [
@@ -59,22 +57,24 @@ def _lines(
 def _concept_figure(audits: Audits) -> Figure | None:
     decodings: dict[str, dict[str, Any]] = {
         method: {
-            name: found["decodable"]
-            for name, found in runs[0]["concepts"].items()
-            if found["decodable"]["auc_within_class"]
+            name: tests["decodable"]
+            for name, tests in runs[0]["concepts"].items()
+            if tests["decodable"]["auc_within_class"]
         }
         for method, runs in audits.items()
     }
-    names = list(dict.fromkeys(name for own in decodings.values() for name in own))[:60]
+    names = list(dict.fromkeys(name for by_name in decodings.values() for name in by_name))[:60]
     if not names:
         return None
     figure, (axis,) = panels(1, height=max(3.2, 1.2 + 0.1 * len(names) * len(audits)))
-    for index, (own, style) in enumerate(zip(decodings.values(), cycle(STYLES), strict=False)):
-        shown = [name for name in names if name in own]
+    for index, (by_name, style) in enumerate(zip(decodings.values(), cycle(STYLES), strict=False)):
+        shown = [name for name in names if name in by_name]
         rows = [names.index(name) + (index + 0.5) / len(audits) * 0.7 - 0.35 for name in shown]
-        areas = np.array([[own[name]["auc_within_class"][key] for name in shown] for key in ("value", "low", "high")])
+        areas = np.array(
+            [[by_name[name]["auc_within_class"][key] for name in shown] for key in ("value", "low", "high")]
+        )
         axis.errorbar(areas[0], rows, xerr=np.abs(areas[1:] - areas[0]), linestyle="", label="series", **style)
-        controls = [max(c["auc_within_class"]["value"] for c in own[name]["controls"].values()) for name in shown]
+        controls = [max(c["auc_within_class"]["value"] for c in by_name[name]["controls"].values()) for name in shown]
         (control,) = axis.plot(controls, rows, "|", color="black")
     axis.set_yticks(range(len(names)), [_text(name) for name in names])
     axis.invert_yaxis()
@@ -99,7 +99,10 @@ def audit_figures(
             caption = f"{what} on validation images during training."
             figures[f"training-{key.replace('_', '-')}"] = (_lines(series, list(audits), "Epoch", what), caption)
     curves = {
-        name: ([point["corrected"] for point in curve], [own["value"] for point in curve if (own := point["accuracy"])])
+        name: (
+            [point["corrected"] for point in curve],
+            [score["value"] for point in curve if (score := point["accuracy"])],
+        )
         for name, runs in audits.items()
         if (curve := runs[0]["intervention_curve"]) and curve[0]["accuracy"]
     }
@@ -114,36 +117,33 @@ def audit_figures(
     return figures
 
 
-def free_neuron_figure(concept: str, finding: FreeNeuron, images: Any) -> Figure:
+def free_neuron_figure(concept: str, neuron: FreeNeuron, images: Any) -> Figure:
     """A free neuron's activation by concept, above the images that it favours most."""
     figure = LegibleFigure((7, 4.4), dpi=130, layout="constrained")
-    grid = figure.add_gridspec(2, len(finding["top_images"]), height_ratios=(4, 1))
+    grid = figure.add_gridspec(2, len(neuron["top_images"]), height_ratios=(4, 1))
     axis = figure.add_subplot(grid[0, :])
     keys = ("whislo", "q1", "med", "q3", "whishi")
-    boxes = [{"label": _text(n), **dict(zip(keys, own, strict=True))} for n, own in finding["percentiles"].items()]
+    boxes = [{"label": _text(n), **dict(zip(keys, values, strict=True))} for n, values in neuron["percentiles"].items()]
     axis.bxp(boxes, showfliers=False, medianprops={"color": STYLES[1]["color"]})
     axis.tick_params(axis="x", labelrotation=35)
     axis.set(
         ylabel="Activation (5th to 95th percentile)",
-        title=f"Free neuron {finding['neuron']}, the best match for {_text(concept)}",
+        title=f"Free neuron {neuron['neuron']}, the best match for {_text(concept)}",
     )
-    for column, row in enumerate(finding["top_images"]):
+    for column, row in enumerate(neuron["top_images"]):
         axis = figure.add_subplot(grid[1, column])
         axis.imshow(picture(images[row]))
         axis.set_axis_off()
-    figure.supxlabel(f"The images on which it is {'highest' if finding['sign'] > 0 else 'lowest'}", fontsize=10)
+    figure.supxlabel(f"The images on which it is {'highest' if neuron['sign'] > 0 else 'lowest'}", fontsize=10)
     return figure
 
 
-def occlusion_figure(explainer: Explainer, image: np.ndarray) -> Figure:
-    """The image under each class's and each concept's occlusion map."""
-    heats, scores = object_maps(explainer.predict, image), explainer.predict(image[None])
-    names = (*explainer.classes, *explainer.concepts)
+def occlusion_figure(image: np.ndarray, maps: Mapping[str, tuple[float, np.ndarray]]) -> Figure:
+    """The image under each map. `maps` has the score and the occlusion map of each class and concept."""
     aspect = image.shape[0] / image.shape[1]
     width = 2.0 if aspect > 0.5 else 4.0
-    figure, axes = panels(len(names), width, width * aspect + 0.4, columns=5 if aspect > 0.5 else 3)
-    values = np.concatenate([scores.class_probabilities[0], scores["concepts"][0]])
-    for axis, name, heat, value in zip(axes, names, heats, values, strict=True):
+    figure, axes = panels(len(maps), width, width * aspect + 0.4, columns=5 if aspect > 0.5 else 3)
+    for axis, (name, (value, heat)) in zip(axes, maps.items(), strict=True):
         axis.imshow(heat_picture(image, heat, FAINTEST_LOG_ODDS))
         axis.set_title(f"{_text(name)} {value:.0%}", fontsize=9)
         axis.set_axis_off()
@@ -158,12 +158,12 @@ def budget_figure(audits: Mapping[tuple[Any, ...], Sequence[Audit]], measures: S
     series = list(dict.fromkeys(key[:2] for key in audits))
     figure, axes = panels(len(measures), width=3.8)
     for axis, measure in zip(axes, measures, strict=True):
-        for index, (own, style) in enumerate(zip(series, cycle(STYLES), strict=False)):
+        for index, (line, style) in enumerate(zip(series, cycle(STYLES), strict=False)):
             points = [
-                (x, found) for x, budget in enumerate(budgets) if (found := measure.of(audits.get((*own, budget), ())))
+                (x, score) for x, budget in enumerate(budgets) if (score := measure.of(audits.get((*line, budget), ())))
             ]
-            values = np.array([[found[key] for _, found in points] for key in ("value", "low", "high")])
-            label = own[0] if own[1] in (None, "cadnn") else f"{own[0]} ({own[1]})"
+            values = np.array([[score[key] for _, score in points] for key in ("value", "low", "high")])
+            label = line[0] if line[1] in (None, "cadnn") else f"{line[0]} ({line[1]})"
             places = [x + 0.04 * (index - len(series) / 2) for x, _ in points]
             axis.errorbar(places, values[0], yerr=np.abs(values[1:] - values[0]), label=label, **style)
         axis.set_xticks(range(len(budgets)), [f"{budget:,}" if budget else "all" for budget in budgets])

@@ -10,10 +10,13 @@ from typing import Any
 
 import jinja2
 
-from ..audit.results import Comparison
+from ..audit.findings import NOTE
+from ..audit.results import JUDGEMENT, Comparison
 from ..estimates import Estimate
-from .summary import BY_KEY, MEASURES, Audits, findings, shown, verdict
-from .trust import NOTE, Problem, assess
+from .answer import QUESTION, answer, other_seeds
+from .points import Point, grouped, point
+from .summary import BY_KEY, MEASURES, Audits, headlines, shown, verdict
+from .verdicts import verdict_views
 
 _FIRST_PROBLEMS = 4
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -59,22 +62,20 @@ def _side_by_side(audits: Audits) -> dict[str, dict[str, Estimate | None]]:
     }
 
 
-def _with_problems(content: Mapping[str, Any], problems: Sequence[Problem]) -> dict[str, Any]:
-    """The page's content, in which each method has its problems, for its cards and views to repeat."""
-    methods = {shown["name"]: shown | {"problems": []} for shown in content["methods"]}
-    for problem in (problem for first in problems for problem in (first, *first.also)):
-        methods[problem.method]["problems"].append(
-            {
-                "level": problem.level,
-                "text": problem.text,
-                "link": problem.link,
-                "about": list(map(content["names"].index, problem.about)),
-                # These ask whether reasons cause the class, which no one image can show.
-                "ofAllReasons": problem.place.get("to") == "measures"
-                and problem.kind not in ("few images", "no record"),
-            }
+def _for_scripts(content: Mapping[str, Any], audits: Audits, points: Sequence[Point]) -> dict[str, Any]:
+    """The page's content, with each method's findings and verdicts for its cards and views to repeat."""
+    methods = []
+    for number, ((name, runs), method) in enumerate(zip(audits.items(), content["methods"], strict=True)):
+        concepts = [
+            view | {"verdicts": verdict_views(runs[0]["concepts"][content["names"][view["name"]]])}
+            for view in method["concepts"]
+        ]
+        problems = [entry.for_scripts() for entry in points if entry.number == number]
+        methods.append(
+            method
+            | {"name": name, "concepts": concepts, "problems": problems, "searched": runs[0]["patches"] is not None}
         )
-    return {**content, "methods": list(methods.values())}
+    return {**content, "methods": methods, "judgement": JUDGEMENT}
 
 
 def gallery_html(content: Mapping[str, Any], texts: Sequence[str]) -> str:
@@ -89,23 +90,29 @@ def report_html(
     seconds: Mapping[str, float] | None,
 ) -> str:
     audits = results["methods"]
-    answer, standings, problems = assess(audits, content)
-    first = [own for own in problems[:_FIRST_PROBLEMS] if own.level != NOTE]
+    points = [
+        point(finding, number, content)
+        for number, runs in enumerate(audits.values())
+        for finding in runs[0]["findings"]
+    ]
+    problems = grouped(points)
+    first = [group for group in problems[:_FIRST_PROBLEMS] if group[0][0].finding["level"] != NOTE]
     return (
         _templates()
         .get_template("report.html")
         .render(
             title=f"Review of {results['title']}",
-            packed=_packed(_with_problems(content, problems)),
+            packed=_packed(_for_scripts(content, audits, points)),
             content=content,
             results=results,
             audits=audits,
-            answer=answer,
-            standings=standings,
+            question=QUESTION,
+            answer=answer({name: runs[0]["trust"] for name, runs in audits.items()}),
+            other_seeds=other_seeds(audits),
             problems=first,
             other_problems=problems[len(first) :],
             side_by_side=_side_by_side(audits),
-            findings=findings(audits),
+            headlines=headlines(audits),
             measures=[measure for measure in MEASURES if any(measure.of(runs) for runs in audits.values())],
             seconds=seconds,
             figures=figures,

@@ -1,18 +1,13 @@
-"""The audit's measures by name, and its findings as plain sentences. `audits` maps a method to its runs."""
+"""The audit's measures by name, and as tables and sentences. `audits` maps a method to its runs."""
 
-import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..audit.results import Audit
-from ..errors import listing
-from ..estimates import Estimate, over_seeds
-from ..logic.justify.evidence import FOLLOWS, IGNORES
+from ..estimates import Estimate, distinct_ends, over_seeds
 
 Audits = Mapping[str, Sequence[Audit]]
-_MOST_DIFFERENCES = 5
 
 
 @dataclass(frozen=True)
@@ -26,13 +21,13 @@ class Measure:
     form: str = ".1%"
 
     def of(self, audits: Sequence[Audit]) -> Estimate | None:
-        found = []
+        estimates = []
         for audit in audits:
             value: Any = audit
             for part in self.key.split("."):
                 value = value and value.get(part)
-            found += [value] if value else []
-        return over_seeds(found)
+            estimates += [value] if value else []
+        return over_seeds(estimates)
 
 
 MEASURES = (
@@ -134,8 +129,8 @@ BY_KEY = {measure.key: measure for measure in MEASURES}
 
 
 def shown(measure: Measure, audits: Sequence[Audit], interval: bool = False) -> str:
-    found = measure.of(audits)
-    if found is None:
+    estimate = measure.of(audits)
+    if estimate is None:
         cannot = (
             measure.key == "follow_rate"
             and audits
@@ -144,15 +139,10 @@ def shown(measure: Measure, audits: Sequence[Audit], interval: bool = False) -> 
         )
         return "" if interval else "cannot respond" if cannot else "n/a"
     return (
-        f"{found['low']:{measure.form}} to {found['high']:{measure.form}}"
+        f"{estimate['low']:{measure.form}} to {estimate['high']:{measure.form}}"
         if interval
-        else f"{found['value']:{measure.form}}"
+        else f"{estimate['value']:{measure.form}}"
     )
-
-
-def with_interval(share: Estimate) -> str:
-    """Rounded outwards, so that the interval never seems to meet a limit that it misses."""
-    return f"{share['value']:.1%} ({math.floor(100 * share['low'])}% to {math.ceil(100 * share['high'])}%)"
 
 
 def summary_rows(audits: Audits, brief: bool) -> list[list[str]]:
@@ -160,106 +150,28 @@ def summary_rows(audits: Audits, brief: bool) -> list[list[str]]:
     return [["", *audits], *([m.title, *(shown(m, runs) for runs in audits.values())] for m in measures)]
 
 
-def verdict(finding: Mapping[str, Any] | None) -> str:
-    return (finding or {}).get("verdict") or "n/a"
+def verdict(test: Mapping[str, Any] | None) -> str:
+    return (test or {}).get("verdict") or "n/a"
 
 
 def concept_rows(audit: Audit) -> list[list[str]]:
     kinds: tuple[Literal["decodable", "aligned", "used"], ...] = ("decodable", "aligned", "used")
-    rows = [[name, *(verdict(found[kind]) for kind in kinds)] for name, found in audit["concepts"].items()]
+    rows = [[name, *(verdict(tests[kind]) for kind in kinds)] for name, tests in audit["concepts"].items()]
     return [["Concept", *map(str.title, kinds)], *rows]
 
 
 def _ranking(audits: Audits, key: str) -> list[str]:
     measure = BY_KEY[key]
-    scores = {name: found for name, runs in audits.items() if (found := measure.of(runs))}
+    scores = {name: score for name, runs in audits.items() if (score := measure.of(runs))}
     if not scores:
         return []
-    best, worst = (pick(scores, key=lambda name: scores[name]["value"]) for pick in (max, min))
-    high, low = shown(measure, audits[best]), shown(measure, audits[worst])
+    values = [f"{pick(score['value'] for score in scores.values()):{measure.form}}" for pick in (min, max)]
     if len(scores) == 1:
-        return [f"{measure.title} is {high}."]
-    near_best = {name for name, score in scores.items() if score["high"] >= scores[best]["low"]}
-    near_worst = {name for name, score in scores.items() if score["low"] <= scores[worst]["high"]}
-    if worst in near_best:
-        return [f"{measure.title} is {low if low == high else f'{low} to {high}'}; the methods' intervals overlap."]
-    # A method whose interval overlaps one end alone shares that place, so that a tie names no winner.
-    highest, lowest = (
-        " and ".join(f"{name} ({shown(measure, audits[name])})" for name in scores if name in group)
-        for group in (near_best - near_worst, near_worst - near_best)
-    )
+        return [f"{measure.title} is {values[0]}."]
+    if (ends := distinct_ends(scores)) is None:
+        return [f"{measure.title} is {' to '.join(dict.fromkeys(values))}; the methods' intervals overlap."]
+    highest, lowest = (" and ".join(f"{name} ({shown(measure, audits[name])})" for name in end) for end in ends)
     return [f"{measure.title} is highest for {highest}, and lowest for {lowest}."]
-
-
-def _obedience(name: str, runs: Sequence[Audit]) -> list[str]:
-    """A high rate earns no claim for the justifications, since the concepts' scores may come from a shortcut."""
-    if rate := BY_KEY["follow_rate"].of(runs):
-        opening = f"The class of {name} follows changed concepts"
-    elif rate := BY_KEY["edited_follow_rate"].of(runs):
-        opening = f"With its activations edited, the class of {name} follows the concepts"
-    elif controls := runs[0]["activation_edits"]:
-        return [
-            f"The justifications of {name} are plausible accounts, not causes that were shown. {controls['advice']}"
-        ]
-    else:
-        return []
-    if rate["low"] >= FOLLOWS:
-        ending = ". That does not rule out a shortcut behind the concepts' scores"
-    elif rate["high"] >= FOLLOWS:
-        ending = ", and these images are too few to say more"
-    else:
-        ending = ", so its justifications are " + (
-            "decoration" if rate["high"] < IGNORES else "at most part of its reasons"
-        )
-    return [f"{opening} {with_interval(rate)} of the time{ending}."]
-
-
-def _edits(name: str, audit: Audit) -> list[str]:
-    parts = [
-        f"{wording} {listing(edits)}"
-        for kind, wording in (("ignores", "ignores"), ("breaks", "is broken by"))
-        if (edits := [edit for edit, found in audit["edits"].items() if found["verdict"] == kind])
-    ]
-    sentences = [f"Of the built-in edits, {name} {', and '.join(parts)}."] if parts else []
-    if "grey" in audit["edits"] and all(audit["edits"][own]["verdict"] == "ignores" for own in ("grey", "hue")):
-        sentences.append(f"So colour does not decide the classes of {name}. Distrust any reason that cites one.")
-    return sentences
-
-
-def _doubts(name: str, audit: Audit) -> list[str]:
-    """What cannot be told, with each piece of advice once."""
-    concepts = defaultdict(list)
-    for concept, found in audit["concepts"].items():
-        if found["used"] and found["used"]["advice"]:
-            concepts[found["used"]["advice"]].append(concept)
-    return [f"Cannot tell whether {name} uses {listing(own)}. For each: {advice}" for advice, own in concepts.items()]
-
-
-def _pairs(name: str, audit: Audit) -> list[str]:
-    """What edits and pairs showed, other than a `no`."""
-    wordings = {
-        "yes": f"Pairs of pictures show that {name} sees",
-        "weakly": f"Pairs of pictures show that {name} responds only weakly to",
-        "cannot tell": f"The pairs of pictures are too few to tell whether {name} sees",
-    }
-    tested = {concept: tests["aligned"] for concept, tests in audit["concepts"].items() if tests["aligned"]["shift"]}
-    return [
-        f"{wording} {listing(concepts)}."
-        for answer, wording in wordings.items()
-        if (concepts := [concept for concept, aligned in tested.items() if aligned["verdict"] == answer])
-    ]
-
-
-def _departures(name: str, audit: Audit) -> list[str]:
-    found = sorted(
-        (own for rules in audit["rules"].values() for own in rules["differences"]), key=lambda own: -own["images"]
-    )
-    sentences = [
-        f"Unlike the ontology, {name} {own['text']} ({own['images']:,} images)." for own in found[:_MOST_DIFFERENCES]
-    ]
-    return sentences + [f"The JSON lists {len(found) - len(sentences)} more differences."] * (
-        len(found) > len(sentences)
-    )
 
 
 def rule_lines(audit: Audit) -> list[str]:
@@ -270,33 +182,12 @@ def rule_lines(audit: Audit) -> list[str]:
     return lines
 
 
-def findings(audits: Audits) -> list[str]:
+def headlines(audits: Audits) -> list[str]:
+    """The main measures, and how the methods rank on each."""
     left_out = max(runs[0]["left_out"] or 0 for runs in audits.values())
-    sentences = _ranking(audits, "class_accuracy")
-    sentences += [f"{left_out:,} images are left out of every score, since they were used in fitting."] * bool(left_out)
-    sentences += _ranking(audits, "concept_choice_accuracy") or _ranking(audits, "concept_balanced_accuracy")
-    for name, runs in audits.items():
-        sentences += [
-            *_obedience(name, runs),
-            *_edits(name, runs[0]),
-            *_departures(name, runs[0]),
-            *_doubts(name, runs[0]),
-        ]
-    counts = []
-    for name, (first, *_) in audits.items():
-        verdicts = {concept: verdict(found["decodable"]) for concept, found in first["concepts"].items()}
-        testable = [found for found in verdicts.values() if found in ("yes", "as controls", "no")]
-        counts += [f"{testable.count('yes')} of {len(testable)} for {name}"] if testable else []
-        if absent := [concept for concept, found in verdicts.items() if found == "no"]:
-            sentences.append(f"Within a class, {name} reads these no better than chance: {listing(absent)}.")
-        if unmoved := [concept for concept, found in first["concepts"].items() if verdict(found["aligned"]) == "no"]:
-            sentences.append(f"In {name}, these do not respond when they change in the picture: {listing(unmoved)}.")
-        sentences += _pairs(name, first)
-        if (follows := first["class_follows_picture"]) and follows["high"] < IGNORES:
-            sentences.append(
-                f"When a detail changes the true class, {name} is right on both pictures only "
-                f"{follows['value']:.0%} of the time. It is poorly trained, or it takes a shortcut."
-            )
-    if counts:
-        sentences.append(f"Concepts read clearly better than from pixels or an untrained network: {', '.join(counts)}.")
-    return sentences + _ranking(audits, "categories.all_correct")
+    return [
+        *_ranking(audits, "class_accuracy"),
+        *[f"{left_out:,} images are left out of every score, since they were used in fitting."] * bool(left_out),
+        *(_ranking(audits, "concept_choice_accuracy") or _ranking(audits, "concept_balanced_accuracy")),
+        *_ranking(audits, "categories.all_correct"),
+    ]

@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from ..audit.exhibits.review import choose_exhibits
 from ..audit.results import Comparison
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
@@ -65,7 +66,12 @@ def compare(
         for trial in sorted(trials, key=lambda own: own.architecture is not None):
             method = trial.method
             run, folder = study.finished(trial.name), study.folder / method
-            if run is None or (own_seed == seed and not (folder / "saved_model").is_dir()):
+            # A run that an earlier release audited has no findings for the report.
+            if (
+                run is None
+                or "trust" not in run["audit"]
+                or (own_seed == seed and not (folder / "saved_model").is_dir())
+            ):
                 log.info("== %s, seed %d", method, own_seed)
                 try:
                     explainer, run = bench.run(trial, study.checkpoints(trial.name))
@@ -94,7 +100,5 @@ def compare(
     log.info("Writing the report")
     with staged(study.folder, force=True) as draft:
         seconds = {method: sum(run["seconds"] for run in own) / len(own) for method, own in runs.items()}
-        write_report(
-            draft, results, {method: explainers[method] for method in runs}, bench.test, seconds, **bench.edited.to_test
-        )
+        write_report(draft, results, choose_exhibits(results, explainers, bench.test, **bench.edited.to_test), seconds)
     return results

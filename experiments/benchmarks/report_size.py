@@ -16,6 +16,8 @@ from browser import browser_page
 from signs import load_signs
 
 import cadnn_xai as cx
+from cadnn_xai.audit.evaluate import audit_parts
+from cadnn_xai.audit.exhibits.review import choose_exhibits
 from cadnn_xai.report.page import write_report
 
 CLASSES, CONCEPTS, AUDITED = 200, 300, 60
@@ -61,10 +63,11 @@ def seconds_to_open(report: Path) -> float:
 
 def measured(name: str, explainer: cx.Explainer, data: cx.ConceptDataset) -> dict:
     (output := work / name).mkdir(exist_ok=True)
-    audit = cx.evaluate(explainer, data.at_most(AUDITED, 0), time_limit=2)
+    audited = data.at_most(AUDITED, 0)
+    audit, scored = cx.evaluate(explainer, audited, time_limit=2), audit_parts(audited, None, 0)[1]
     results = {"title": name, "seeds": [settings.seed], "methods": {name: [audit]}}
     start = time.process_time()
-    write_report(output, results, {name: explainer}, data)
+    write_report(output, results, choose_exhibits(results, {name: explainer}, scored, reviewed=data))
     return {
         "classes": len(explainer.classes),
         "concepts": len(explainer.concepts),

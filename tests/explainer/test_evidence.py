@@ -64,7 +64,8 @@ def test_compare_saves_each_explainer_with_its_audit_and_prints_no_training_figu
     for method, (audit,) in json.loads(printed)["methods"].items():
         rate = audit["follow_rate"] or audit["edited_follow_rate"]
         for folder in (tmp_path / "out" / method, tmp_path / "out" / method / "saved_model"):
-            assert cx.Justifier.load(folder).evidence["follow_rate"] == rate["value"]
+            evidence = cx.Justifier.load(folder).evidence
+            assert (evidence["follow_rate"], evidence["trust"]) == (rate["value"], audit["trust"])
 
 
 def test_another_explainers_audit_is_refused(lamp, ontology, tmp_path):
@@ -74,6 +75,31 @@ def test_another_explainers_audit_is_refused(lamp, ontology, tmp_path):
     lamp.save(tmp_path / "e")
     informed = cx.Explainer.load(tmp_path / "e").with_evidence(audit).with_evidence(audit)
     assert informed.justifier.evidence["follow_rate"] == audit["follow_rate"]["value"]
+
+
+def test_kept_findings_are_told_by_inspect_as_evaluate_told_them(cli, lamp, ontology, tmp_path):
+    write_dataset(lamps(ontology, 100, seed=1), tmp_path)
+    lamp.save(tmp_path / "e")
+    printed = cli("evaluate", tmp_path / "e", "--data", tmp_path, "--keep-evidence", tmp_path / "kept")[1]
+    told = cli("inspect", tmp_path / "kept")[1].split("\n\n")[-1]
+    kept = cx.Explainer.load(tmp_path / "kept")
+    evidence = kept.justifier.evidence
+    assert told in printed and evidence["findings"][0]["text"] in told
+    assert any(finding["kind"] == "patch" for finding in evidence["findings"]) and ".png" not in json.dumps(evidence)
+    carried = kept.explain(lamps(ontology, 1).images)[0].evidence
+    assert carried == {key: evidence[key] for key in ("follow_rate", "refuted", "trust")}
+
+
+@pytest.mark.parametrize("saved", ["format-1/cadnn", "format-2/graft"])
+def test_an_older_explainer_has_no_findings_until_it_is_audited(cli, saved):
+    folder = ROOT / "tests/promises" / saved
+    assert "keeps no audit's findings" in cli("inspect", folder)[1]
+    explainer = cx.Explainer.load(folder)
+    audit = cx.evaluate(explainer, lamps(explainer.ontology, 60, seed=1))
+    assert "no record" in [finding["kind"] for finding in audit["findings"]] and audit["trust"] != "yes"
+    assert explainer.with_evidence(audit).justifier.evidence["trust"] == audit["trust"]
+    older = {key: value for key, value in audit.items() if key not in ("trust", "findings", "patches")}
+    assert "trust" not in explainer.with_evidence(older).justifier.evidence
 
 
 def test_fitted_images_are_known_by_their_content_left_out_and_counted(cli, lamp, ontology, tmp_path):

@@ -1,7 +1,12 @@
 import shutil
 
+import numpy as np
 import pytest
+from helpers import ontology_of
 from playwright.sync_api import expect, sync_playwright
+from signals import RULES, report_page, signals, starred
+
+import cadnn_xai as cx
 
 QUIET = [
     "--disable-gpu",
@@ -41,3 +46,28 @@ def visit(browser):
     yield call
     page.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def explainer(tmp_path_factory):
+    ontology = ontology_of(
+        tmp_path_factory.mktemp("rules"), f"{RULES} Declaration(Class(:Left)) SubClassOf(:Spare :Left)"
+    )
+    train = signals(ontology, 600, 0)
+    return cx.fit_mappings(cx.fit_classifier(train, backbone="mlp", epochs=20), train, shapes=[()])
+
+
+@pytest.fixture(scope="session")
+def data(explainer):
+    """Image 0 has three wrong labels, and the next six have one each. One star is labelled a cross."""
+    data = signals(explainer.ontology, 400, 1)
+    labels = data.concept_labels
+    labels[starred(data), 2:] = 0, 0, 0, 1
+    labels[:7, 0], labels[0, 1], labels[0, 2:] = 1 - labels[:7, 0], 1 - labels[0, 1], np.roll(labels[0, 2:], 1)
+    return data
+
+
+@pytest.fixture(scope="session")
+def report(explainer, data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("signals")
+    return report_page(folder, explainer, data, name=str(folder / "mapped"), reading="threshold")

@@ -1,40 +1,25 @@
 """Search for suspects: groups of like patches that, pasted on images of other classes, turn the prediction."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
 from ...data.dataset import ConceptDataset
 from ...data.sampling import clusters_of
 from ...errors import InputError, require_choice, require_positive, require_seed
-from ...estimates import Estimate, share
+from ...estimates import share
 from ...explainer.explainer import Explainer
 from ...io.progress import track
+from ..results import Patch, Suspect
 from .patches import Judge, Target, Window, overlap, pasted, targets, windows
 
-JUDGEMENT = (
-    "A person must judge each suspect. A patch that decides a class may be a real sign of it, or a mark that "
-    "happens to go with it; this search cannot tell which."
-)
-_MOST_IMAGES, _FEWEST_IMAGES = 5_000, 20
+_MOST_IMAGES, FEWEST_TO_SEARCH = 5_000, 20
 _SOURCES_IN_ALL, _FEWEST_SOURCES, _MOST_SOURCES = 100, 6, 20
 _SCREENING_HOSTS, _TESTING_HOSTS = 16, 200
 _MOST_PATCHES, _MOST_PER_CLASS = 8, 3
 _LEAST_FLIPS, _LEAST_LIKENESS = 0.05, 0.5
 _COLOUR_LEVELS, _PIXELS_TO_COUNT = 6, 4
-
-
-class Patch(TypedDict):
-    """`image` is the file, or else `row`. `box` is left, top, right and bottom, at the explainer's size."""
-
-    image: str | int
-    row: int
-    box: list[int]
-
-
-# `control` is `flips` for patches from the same places in images of other classes.
-Suspect = TypedDict("Suspect", {"class": str, "flips": Estimate, "control": Estimate, "patches": list[Patch]})
 
 
 class _Candidate(NamedTuple):
@@ -129,8 +114,8 @@ def find_shortcuts(
     require_positive(sources=sources)
     for name in classes or ():
         require_choice("class", name, explainer.classes)
-    if not isinstance(data, ConceptDataset) or len(data) < _FEWEST_IMAGES:
-        raise InputError(f"A search for shortcuts needs a ConceptDataset of at least {_FEWEST_IMAGES} images.")
+    if not isinstance(data, ConceptDataset) or len(data) < FEWEST_TO_SEARCH:
+        raise InputError(f"A search for shortcuts needs a ConceptDataset of at least {FEWEST_TO_SEARCH} images.")
     data = explainer.as_read(data)
     rng, judge, suspects = np.random.default_rng(seed), Judge(explainer), []
     rows = rng.permutation(len(data))[:_MOST_IMAGES]

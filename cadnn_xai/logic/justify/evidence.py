@@ -1,6 +1,7 @@
 """What tests have shown of an explainer, as each of its explanations carries it."""
 
 import math
+from typing import cast
 
 from ...manifest import Evidence, FollowTest
 
@@ -13,6 +14,11 @@ UNTESTED = "These reasons fit the prediction. No test has shown that they caused
 
 def untested() -> Evidence:
     return {"follow_rate": None, "refuted": {}}
+
+
+def carried(evidence: Evidence | None) -> Evidence | None:
+    """The findings are too long to repeat for every image."""
+    return evidence and cast(Evidence, {key: value for key, value in evidence.items() if key != "findings"})
 
 
 def caveat(rate: float, test: FollowTest | None) -> str:

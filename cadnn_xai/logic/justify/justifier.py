@@ -1,6 +1,5 @@
 """From a network's scores to explanations. It needs no TensorFlow, so it can run beside any model server."""
 
-import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import islice
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike
 from ...io.files import PathLike
 from ...manifest import Evidence, FollowTest, Manifest, SavedJustifier, read_manifest
 from ...scores import Schema
-from .evidence import REFUTATIONS, untested
+from .evidence import REFUTATIONS, carried, untested
 from .explanation import Explanation
 from .inquiry import TIME_LIMIT, AnswerRules, Case
 from .ontology import Ontology, OntologySource, as_ontology
@@ -35,6 +34,8 @@ class Justifier:
         groups: lists of concepts whose scores are one distribution, such as those of a softmax. By default, those
             that the ontology declares disjoint.
         reading, reasons: as in `Ontology.justify`. The joint reading assumes exactly one of exclusive classes.
+        defers: true of a graft, whose classifier decides only what the concepts leave open.
+        evidence, follow_test: what tests have shown of the network, as a saved explainer keeps it.
 
     >>> import cadnn_xai as cx
     >>> justifier = cx.Justifier(
@@ -56,15 +57,16 @@ class Justifier:
         groups: Sequence[Sequence[str]] = (),
         reading: str = "threshold",
         reasons: int | str = "all",
+        defers: bool = False,
+        evidence: Evidence | None = None,
+        follow_test: FollowTest | None = None,
     ) -> None:
         self.schema = Schema(
             tuple(classes), tuple(concepts), class_scores, dict(thresholds or {}), tuple(map(tuple, groups))
         )
         self.reading, self.reasons = reading, reasons
-        self.evidence: Evidence | None = None
-        self.follow_test: FollowTest | None = None
+        self.defers, self.evidence, self.follow_test = defers, evidence, follow_test
         self.ontology = as_ontology(ontology)
-        self.defers = False  # true of a graft, whose classifier decides only what the concepts leave open
         self.ontology.distinct([*classes, *concepts])
         self.classes, self.concepts, self.thresholds = self.schema.classes, self.schema.concepts, self.schema.thresholds
         self.rules()
@@ -72,14 +74,18 @@ class Justifier:
     @classmethod
     def of(cls, ontology: Ontology, schema: Schema, *, defers: bool) -> Self:
         """As a new explainer has it."""
-        justifier = cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS)
-        justifier.defers = defers
-        return justifier.knowing(untested(), None)
+        return cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS, defers=defers, evidence=untested())
 
     def knowing(self, evidence: Evidence | None, follow_test: FollowTest | None) -> Self:
-        informed = copy.copy(self)
-        informed.evidence, informed.follow_test = evidence, follow_test
-        return informed
+        return type(self)(
+            self.ontology,
+            **asdict(self.schema),
+            reading=self.reading,
+            reasons=self.reasons,
+            defers=self.defers,
+            evidence=evidence,
+            follow_test=follow_test,
+        )
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -88,11 +94,9 @@ class Justifier:
 
     @classmethod
     def from_manifest(cls, folder: Path, manifest: Manifest) -> Self:
-        keys = ("classes", "concepts", "class_scores", "thresholds", "groups", "reading", "reasons")
+        keys = SavedJustifier.__required_keys__ - {"aliases"}
         ontology = Ontology(folder / _ONTOLOGY_FILE, aliases=manifest["aliases"])
-        justifier = cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
-        justifier.defers = manifest["defers"]
-        return justifier.knowing(manifest["evidence"], manifest["follow_test"])
+        return cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
 
     def write(self, folder: Path) -> SavedJustifier:
         """Write the ontology, and return the rest for the manifest."""
@@ -198,6 +202,6 @@ class Justifier:
                 also=tuple(other._with(classes=classes) for other in islice(answers, count)),
                 classes=classes,
                 unfamiliar=None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1),
-                evidence=self.evidence,
+                evidence=carried(self.evidence),
                 follow_test=self.follow_test,
             )

@@ -97,7 +97,7 @@ const answerParts = (row, answer, notes) =>
 function cardReasons(row) {
   const card = method().cards[row], involved = involvedIn(row), hasReasons = answersOf(card).some(own => own.reasons.length > 0 && !own.refutes);
   const problems = method().problems.filter(own => (own.ofAllReasons ? hasReasons : faultsIn(involved).includes(own)));
-  const notes = some => some.map(problem => problemNote(problem, involved));
+  const notes = some => some.map(problemNote);
   return [
     notes(problems.filter(isGrave)),
     answerParts(row, card, card.notes),

@@ -94,6 +94,7 @@ const patchParts = suspect => [
   h("div.strip.large", {}, suspect.patches.map(boxed)),
   suspect.pairs.length > 0 && [h("h4", {}, "Before and after the first is pasted"), pairs(suspect.pairs)],
 ];
+const UNSEARCHED = "The images are too few to search for patches.";
 const patchesOf = own => method().patches.filter(suspect => method().classes[suspect.column] === own);
 
 /** The class itself, and the concepts in its rules and its commonest reasons. */
@@ -105,7 +106,7 @@ function involvedInClass({ name, rules, reasons }) {
 function classDetail(own) {
   const patches = patchesOf(own), involved = involvedInClass(own);
   return [
-    faultsIn(involved).map(problem => problemNote(problem, involved)),
+    faultsIn(involved).map(problemNote),
     h("p", {}, `Of ${count(own.labelled, "image")} with this label, the network finds ${own.found.toLocaleString("en")}. `,
       `It also gives the class to ${count(own.falseAlarms, "image")} labelled otherwise. `,
       link({ view: "queue", class: own.name }, "Review them")),
@@ -119,7 +120,7 @@ function classDetail(own) {
     h("h2", {}, "What it is confused with"),
     own.confusions.length ? own.confusions.map(confusion => confusionParts(own, confusion)) : note("It is never confused in these images."),
     h("h2", {}, "Its suspect patches"),
-    patches.length ? [note(content.judgement), patches.map(patchParts)] : note("The short search found none."),
+    patches.length ? [note(content.judgement), patches.map(patchParts)] : note(method().searched ? "The short search found none." : UNSEARCHED),
   ];
 }
 
@@ -138,7 +139,7 @@ function conceptDetail(own) {
       h("p", {}, meaning), h("ul.note", {}, figures.map(text => h("li", {}, text)))));
   const changed = own.pairs.length > 0 && [h("h2", {}, "Before and after it is changed"), note("The score should follow the change."), pairs(own.pairs)];
   return [
-    problemsAbout([own.name]).map(problem => problemNote(problem)),
+    problemsAbout([own.name]).map(problemNote),
     h("p", {}, `It is labelled present in ${own.labelled.toLocaleString("en")} of ${count(content.reviewed, "image")}. `,
       `The reading differs from the label in ${own.misread.toLocaleString("en")}. `, link({ view: "queue", search: names[own.name] }, "Review its images")),
     h("div.columns", {}, verdicts),
@@ -175,6 +176,6 @@ const VIEWS = {
     h("h1", {}, "Suspect patches"),
     method().patches.length
       ? [note(content.judgement), method().patches.map(patchParts)]
-      : h("p", {}, "The short search found no small patch that decides a class. A shortcut in colour, texture or the whole background would not show here."),
+      : h("p", {}, !method().searched ? UNSEARCHED : "The short search found no small patch that decides a class. A shortcut in colour, texture or the whole background would not show here."),
   ],
 };

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..explainer.explainer import Explainer
-from ..explainer.occlusion import object_maps
-from ..logic.justify.explanation import Argument, Explanation
-from .pictures import Album
+from ...explainer.explainer import Explainer
+from ...explainer.occlusion import object_maps
+from ...io.pictures import Album
+from ...logic.justify.explanation import Argument, Explanation
 
 Card = dict[str, Any]
 _MOST_MAPS, _MOST_REASONS, _MOST_AXIOMS = 3, 3, 12
@@ -40,12 +40,12 @@ def _runner_up(explanation: Explanation, exclusive: bool) -> str | None:
     return ranked[1] if exclusive and ranked[0] == explanation.target else None
 
 
-def _doubt(found: Explanation, exclusive: bool) -> float:
+def _doubt(explanation: Explanation, exclusive: bool) -> float:
     """From 0 to 1. Trust is the class's probability times its support, and halves for each sign of trouble."""
-    scores = np.array(list(found.classes.values()))
+    scores = np.array(list(explanation.classes.values()))
     trust = float(scores.max() if exclusive else np.maximum(scores, 1 - scores).min())
-    trust *= found.support if found.support is not None and found.support_exact else 1
-    return round(1 - trust / 2 ** ((found.status != "justified") + bool(found.unfamiliar)), 5)
+    trust *= explanation.support if explanation.support is not None and explanation.support_exact else 1
+    return round(1 - trust / 2 ** ((explanation.status != "justified") + bool(explanation.unfamiliar)), 5)
 
 
 class Deck:
@@ -108,18 +108,23 @@ class Deck:
         }
 
     def add_maps(
-        self, row: int, image: np.ndarray, found: Explanation, also: Sequence[str] = (), fixed: Collection[str] = ()
+        self,
+        row: int,
+        image: np.ndarray,
+        explanation: Explanation,
+        also: Sequence[str] = (),
+        fixed: Collection[str] = (),
     ) -> None:
         """For the target, `also`, and the concepts that are cited. Those in `fixed` were set, and look nowhere."""
-        shown = found.repaired or found
+        shown = explanation.repaired or explanation
         cited = [name for argument in shown.arguments for name in argument.justification.observations]
-        cited += [name for conflict in found.conflicts for name in conflict]
-        present = [name for name in cited if found.observations[name]]
-        likeliest = sorted(found.probabilities, key=lambda name: -found.probabilities[name])[:2]
+        cited += [name for conflict in explanation.conflicts for name in conflict]
+        present = [name for name in cited if explanation.observations[name]]
+        likeliest = sorted(explanation.probabilities, key=lambda name: -explanation.probabilities[name])[:2]
         concepts = dict.fromkeys([*also, *(present or (cited if len(cited) <= _MOST_MAPS else []) or likeliest)])
         names = [name for name in concepts if name not in fixed and name in self._explainer.concepts][:_MOST_MAPS]
-        if found.target in self._explainer.classes and not fixed:
-            names.insert(0, found.target)
+        if explanation.target in self._explainer.classes and not fixed:
+            names.insert(0, explanation.target)
         heats = object_maps(self._explainer.predict, image)
         self.cards[row]["maps"] = [
             [self._positions[name], self._album.add_map(heats[self._outputs.index(name)])] for name in names

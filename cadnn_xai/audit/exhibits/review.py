@@ -9,21 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from ..audit.results import Audit
-from ..audit.shortcuts.search import JUDGEMENT
-from ..data.dataset import ConceptDataset
-from ..data.edits.pairs import Pairs
-from ..data.readers.corrections import checksum, short_names
-from ..data.readers.images import read_image, typical_shape
-from ..errors import InputError
-from ..explainer.explainer import Explainer
-from ..explainer.occlusion import all_log_odds
-from ..io.progress import track
-from ..logic.justify.explanation import Explanation
-from ..scores import Scores
-from . import exhibits
+from ...data.dataset import ConceptDataset
+from ...data.edits.edit import Edits
+from ...data.edits.pairs import Pairs
+from ...data.readers.corrections import checksum, short_names
+from ...data.readers.images import read_image, typical_shape
+from ...errors import InputError
+from ...explainer.explainer import Explainer
+from ...explainer.occlusion import all_log_odds
+from ...io.files import PathLike
+from ...io.pictures import MOST_PIXELS, Album
+from ...io.progress import track
+from ...logic.justify.explanation import Explanation
+from ...scores import Scores
+from ..results import Audit, Comparison, Exhibits
+from . import changes
 from .cards import Deck
-from .pictures import MOST_PIXELS, Album
 from .suspect_labels import SuspectLabel, is_exhaustive, suspect_labels
 from .views import Reading, class_views, commonest_reasons, concept_views
 
@@ -38,36 +39,15 @@ _SECONDS_A_CARD = 5
 
 def frame(explainers: Sequence[Explainer]) -> Content:
     """The names that any explainer has, classes first, and those that are one choice."""
-    classes = dict.fromkeys(name for own in explainers for name in own.classes)
-    names = list(dict.fromkeys([*classes, *(name for own in explainers for name in own.concepts)]))
+    classes = dict.fromkeys(name for explainer in explainers for name in explainer.classes)
+    names = list(dict.fromkeys([*classes, *(name for explainer in explainers for name in explainer.concepts)]))
     groups: list[list[int]] = []
-    for own in explainers:
-        for group in ([own.classes] if own.schema.exclusive else []) + list(own.schema.groups):
+    for explainer in explainers:
+        for group in ([explainer.classes] if explainer.schema.exclusive else []) + list(explainer.schema.groups):
             if not {*(members := list(map(names.index, group)))} & {member for other in groups for member in other}:
                 groups.append(members)
     height, width = explainers[0].image_shape[:2]
     return {"names": names, "classCount": len(classes), "groups": groups, "size": [width, height]}
-
-
-def gallery(
-    explainer: Explainer,
-    images: Any,
-    explanations: Sequence[Explanation],
-    files: Sequence[str],
-    overrides: Mapping[str, float],
-) -> Content:
-    """Cards alone, for images that have no labels."""
-    content, album = frame([explainer]), Album()
-    deck, predicted = Deck(explainer, content["names"], album), explainer.predict(images, intervene=overrides).predicted
-    meanings = set(map(explainer.ontology.expression, overrides))
-    fixed = [name for name in explainer.concepts if explainer.ontology.expression(name) in meanings]
-    for row, found in enumerate(track(explanations, "Drawing")):
-        deck.add(row, found, predicted[row])
-        deck.add_maps(row, images[row], found, fixed=fixed)
-        deck.cards[row]["notes"] += [f"{name} was set to {value:.0%}." for name, value in overrides.items()]
-    shown = {row: {"name": file, "picture": album.add(images[row])} for row, file in enumerate(files)}
-    method = {"name": "", "problems": [], **deck.content()}
-    return content | {"images": shown, "methods": [method], "pictures": album.uris}
 
 
 def _in_turns(*rankings: Sequence[int]) -> list[int]:
@@ -79,68 +59,72 @@ class _Method:
     def __init__(self, explainer: Explainer, audit: Audit, data: ConceptDataset, names: list[str]) -> None:
         self.explainer, self.audit, self.data = explainer, audit, data
         self.scores: Scores = explainer.predict(data.images)
-        own = (*explainer.classes, *explainer.concepts)
+        outputs = (*explainer.classes, *explainer.concepts)
         read = explainer.justifier.read(self.scores, reading=audit["reading"], time_limit=_SECONDS_A_CARD)
         self.reading = Reading(
-            own,
-            list(map(names.index, own)),
+            outputs,
+            list(map(names.index, outputs)),
             len(explainer.classes),
             explainer.schema.exclusive,
             all_log_odds(self.scores),
             np.hstack([self.scores.predicted, read]),
-            data.labels(own),
+            data.labels(outputs),
         )
-        self.classes, self.concepts = class_views(self.reading, audit), concept_views(self.reading, audit)
+        self.classes, self.concepts = class_views(self.reading, audit), concept_views(self.reading)
 
     def least_sure(self) -> list[int]:
         return list(np.argsort(np.abs(self.reading.odds[:, : self.reading.class_count]).min(axis=1)).tolist())
 
     def examples(self) -> list[int]:
-        views = [*self.classes, *(own for view in self.classes for own in view["confusions"]), *self.concepts]
+        views = [
+            *self.classes,
+            *(confusion for view in self.classes for confusion in view["confusions"]),
+            *self.concepts,
+        ]
         return _in_turns(*(strip["rows"] for view in views for strip in view["strips"]))
 
     def _explained(self, rows: Sequence[int]) -> Iterator[Explanation]:
-        justifier, scores = self.explainer.justifier, {key: own[rows] for key, own in self.scores.items()}
+        justifier, scores = self.explainer.justifier, {key: values[rows] for key, values in self.scores.items()}
         if self.scores.unfamiliarity is not None:
             scores["unfamiliarity"] = self.scores.unfamiliarity[rows]
         return justifier.stream(scores, justifier.rules(self.audit["reading"], 3, _SECONDS_A_CARD))
 
     def cards(self, rows: list[int], suspects: Sequence[SuspectLabel], names: list[str], album: Album) -> Content:
         deck, predicted = Deck(self.explainer, names, album), self.scores.predicted
-        found = dict(zip(rows, track(self._explained(rows), "Writing cards", len(rows)), strict=True))
+        explanations = dict(zip(rows, track(self._explained(rows), "Writing cards", len(rows)), strict=True))
         for row in rows:
-            deck.add(row, found[row], predicted[row])
+            deck.add(row, explanations[row], predicted[row])
             # What the explainer was saved knowing gives way to this audit's findings, which the card repeats.
             deck.cards[row]["caveat"] = None
-        accused = {own.row: [names[column] for column in own.suggested] for own in reversed(suspects)}
+        accused = {suspect.row: [names[column] for column in suspect.suggested] for suspect in reversed(suspects)}
         doubtful = sorted(rows, key=lambda row: -deck.cards[row]["doubt"])
-        first = _in_turns(doubtful, [own.row for own in suspects], self.examples())
+        first = _in_turns(doubtful, [suspect.row for suspect in suspects], self.examples())
         count = int(np.clip(_MAP_BUDGET // np.prod(self.explainer.image_shape[:2]), _FEWEST_MAPPED, _MOST_MAPPED))
-        for row in track([row for row in first if row in found][:count], "Mapping"):
-            deck.add_maps(row, self.data.images[row], found[row], accused.get(row, ()))
+        for row in track([row for row in first if row in explanations][:count], "Mapping"):
+            deck.add_maps(row, self.data.images[row], explanations[row], accused.get(row, ()))
         for view in self.classes:
             view |= commonest_reasons(deck.cards, names[view["name"]])
         return deck.content() | {"classes": self.classes, "concepts": self.concepts}
 
-    def exhibits(self, pairs: Sequence[Pairs], album: Album, seed: int) -> Content:
+    def changes(self, pairs: Sequence[Pairs], scored: ConceptDataset, album: Album) -> Content:
         explainer, edits = self.explainer, list(self.audit["edits"])
         for number, (name, view) in enumerate(zip(explainer.concepts, self.concepts, strict=True)):
-            view["pairs"], view["edits"] = exhibits.concept_pairs(explainer, pairs, name, album), []
-            if number < exhibits.MOST_EDITED_CONCEPTS and album.size < _PICTURE_CHARACTERS / 4:
+            view["pairs"], view["edits"] = changes.concept_pairs(explainer, pairs, name, album), []
+            if number < changes.MOST_EDITED_CONCEPTS and album.size < _PICTURE_CHARACTERS / 4:
                 strongest = self.data.subset(view["strips"][0]["rows"][:1])
-                view["edits"] = exhibits.concept_edits(explainer, edits, strongest, name, album)
+                view["edits"] = changes.concept_edits(explainer, edits, strongest, name, album)
         return {
-            "edits": exhibits.edit_exhibits(explainer, self.audit, self.data, album),
-            "patches": exhibits.patch_exhibits(explainer, self.data, album, seed),
+            "edits": changes.edit_exhibits(explainer, self.audit, self.data, album),
+            "patches": changes.patch_exhibits(explainer, self.audit, scored, album),
         }
 
 
 def _suspects(methods: Sequence[_Method], labels: np.ndarray, groups: list[list[int]]) -> list[SuspectLabel]:
     """The methods vote, by their mean log odds."""
     total, votes = np.zeros(labels.shape), np.zeros(labels.shape[1])
-    for own in methods:
-        total[:, own.reading.positions] += own.reading.odds
-        votes[own.reading.positions] += 1
+    for method in methods:
+        total[:, method.reading.positions] += method.reading.odds
+        votes[method.reading.positions] += 1
     return suspect_labels(total / votes, labels, groups, MOST_SUSPECT_LABELS)
 
 
@@ -150,11 +134,11 @@ def _add_originals(images: Mapping[int, Content], data: ConceptDataset, album: A
     height, width, channels = data.images.shape[1:]
     try:
         scale = min(typical_shape(files, data.resize)[0] / height, (MOST_PIXELS / height / width) ** 0.5)
-        for own, file in zip(images.values(), files, strict=True):
+        for image, file in zip(images.values(), files, strict=True):
             if scale < 1.5 or album.size > limit:
                 break
             shape = round(scale * height), round(scale * width), channels
-            own["original"] = album.add(read_image(file, shape, data.resize))
+            image["original"] = album.add(read_image(file, shape, data.resize))
     except (InputError, OSError):  # the files have gone since they were read
         pass
 
@@ -174,7 +158,7 @@ def _images(data: ConceptDataset, labels: np.ndarray, wanted: Sequence[int], row
     return {"images": images, "hasFiles": data.files is not None}
 
 
-def _left_out(content: Content, total: int, reviewed: int) -> list[str]:
+def _left_out(content: Content, total: int, reviewed: int, is_searched: bool) -> list[str]:
     shown, first, notes = len(content["images"]), content["methods"][0], []
     if reviewed < total:
         notes.append(f"Classes, concepts and the queue draw on a random {reviewed:,} of the {total:,} images.")
@@ -189,37 +173,38 @@ def _left_out(content: Content, total: int, reviewed: int) -> list[str]:
         notes.append(f"The queue stops at {MOST_SUSPECT_LABELS} suspect labels.")
     if (edited := sum(bool(view["edits"]) for view in first["concepts"])) < len(first["concepts"]):
         notes.append(f"The built-in edits are pictured for the first {edited} of {len(first['concepts'])} concepts.")
-    count, searched = len(first["classes"]), exhibits.MOST_SEARCHED_CLASSES
-    scope = f"a few images of each of the first {searched} of {count} classes" if count > searched else "a few images"
-    notes.append(
-        f"The search for patches tried {scope}. `cadnn-xai shortcuts` searches further."
-        if reviewed >= exhibits.FEWEST_TO_SEARCH
-        else "There are too few images to search for patches."
-    )
+    if is_searched:
+        notes.append("The search for patches tried a few images of each class. `cadnn-xai shortcuts` searches further.")
     return notes
 
 
-def review(
+def _holds(data: ConceptDataset, part: ConceptDataset) -> bool:
+    pictures = {hash(np.asarray(data.images[row]).tobytes()) for row in range(len(data))}
+    return all(hash(np.asarray(part.images[row]).tobytes()) in pictures for row in range(len(part)))
+
+
+def _content(
     audits: Mapping[str, Audit],
     explainers: Mapping[str, Explainer],
+    scored: ConceptDataset,
     data: ConceptDataset,
     pairs: Mapping[str, Sequence[Pairs]],
     seed: int,
 ) -> Content:
-    content, album, total = frame(list(explainers.values())), Album(), len(data)
+    content, album, total = frame([explainers[name] for name in audits]), Album(), len(data)
     names, rows = content["names"], np.sort(np.random.default_rng(seed).permutation(total)[:MOST_REVIEWED])
     data = data if len(rows) == total else data.subset(rows)
     labels, methods = data.labels(names), [_Method(explainers[name], audits[name], data, names) for name in audits]
     suspects = _suspects(methods, labels, content["groups"])
-    shown = [own.exhibits(pairs[name], album, seed) for name, own in zip(audits, methods, strict=True)]
-    rankings = [ranking for own in methods for ranking in (own.least_sure(), own.examples())]
+    shown = [method.changes(pairs[name], scored, album) for name, method in zip(audits, methods, strict=True)]
+    rankings = [ranking for method in methods for ranking in (method.least_sure(), method.examples())]
     most = int(np.clip(_CARD_BUDGET // len(names) // len(methods), _FEWEST_SHOWN, MOST_SHOWN))
-    content |= _images(data, labels, _in_turns([own.row for own in suspects], *rankings)[:most], rows, album)
-    suspects = [own for own in suspects if own.row in content["images"]]
-    content["suspects"] = [{"row": own.row, "suggested": list(own.suggested.items())} for own in suspects]
+    content |= _images(data, labels, _in_turns([suspect.row for suspect in suspects], *rankings)[:most], rows, album)
+    suspects = [suspect for suspect in suspects if suspect.row in content["images"]]
+    content["suspects"] = [{"row": suspect.row, "suggested": list(suspect.suggested.items())} for suspect in suspects]
     content["methods"] = [
-        {"name": name, **exhibited, **own.cards(sorted(content["images"]), suspects, names, album)}
-        for name, own, exhibited in zip(audits, methods, shown, strict=True)
+        changed | method.cards(sorted(content["images"]), suspects, names, album)
+        for method, changed in zip(methods, shown, strict=True)
     ]
     # A new report on the same images finds the corrections that the browser kept for an earlier one.
     identity = hashlib.sha256(json.dumps([names, total]).encode() + np.asarray(data.images[:8]).tobytes())
@@ -228,7 +213,24 @@ def review(
         "total": total,
         "reviewed": len(data),
         "exhaustive": [group[0] for group in content["groups"] if is_exhaustive(labels[:, group])],
-        "judgement": JUDGEMENT,
-        "leftOut": _left_out(content, total, len(data)),
+        "leftOut": _left_out(content, total, len(data), methods[0].audit["patches"] is not None),
         "pictures": album.uris,
     }
+
+
+def choose_exhibits(
+    results: Comparison,
+    explainers: Mapping[str, Explainer],
+    scored: ConceptDataset,
+    *,
+    reviewed: ConceptDataset | None = None,
+    edit: Edits = None,
+    pairs: PathLike | None = None,
+) -> Exhibits:
+    """For the first seed. The audits scored `scored`, and `reviewed` is the images to show, if they differ."""
+    seed, audits = results["seeds"][0], {name: runs[0] for name, runs in results["methods"].items()}
+    paired = {name: changes.sample_pairs(explainers[name], scored, edit, pairs, seed) for name in audits}
+    reviewed = scored if reviewed is None else reviewed
+    content = _content(audits, explainers, scored, reviewed, paired, seed) | {"holdsScored": _holds(reviewed, scored)}
+    histories = [audit.get("history") or explainers[name].settings.get("history", []) for name, audit in audits.items()]
+    return Exhibits(content, histories, scored.images)

@@ -1,18 +1,10 @@
 import pytest
 
-from cadnn_xai.report.summary import findings
+from cadnn_xai.report.summary import headlines
 
 
 def run(accuracy):
-    absent = ("concept_choice_accuracy", "concept_balanced_accuracy", "follow_rate", "intervention_curve")
-    return {
-        **dict.fromkeys(absent),
-        "class_accuracy": {"value": accuracy, "low": accuracy - 0.02, "high": accuracy + 0.02},
-        "class_follows_picture": None,
-        "categories": {"all_correct": None},
-        **{key: {} for key in ("concepts", "edits", "rules")},
-        **dict.fromkeys(("edited_follow_rate", "activation_edits", "left_out")),
-    }
+    return {"class_accuracy": {"value": accuracy, "low": accuracy - 0.02, "high": accuracy + 0.02}, "left_out": 0}
 
 
 @pytest.mark.parametrize(
@@ -27,4 +19,4 @@ def run(accuracy):
 )
 def test_methods_whose_intervals_overlap_share_a_place(accuracies, ending):
     audits = {name: [run(accuracy)] for name, accuracy in zip("abc", accuracies, strict=True)}
-    assert findings(audits)[0] == f"Class accuracy is {ending}"
+    assert headlines(audits)[0] == f"Class accuracy is {ending}"

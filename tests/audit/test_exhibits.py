@@ -1,19 +1,16 @@
-"""What the page says, on networks and labels whose truth is known."""
+"""What is chosen for the page, on networks and labels whose truth is knsuspect."""
 
 import copy
-import warnings
 
 import numpy as np
 import pytest
-from matplotlib import font_manager
 
 import cadnn_xai as cx
+from cadnn_xai.audit.evaluate import audit_parts
+from cadnn_xai.audit.exhibits import review
+from cadnn_xai.audit.exhibits.suspect_labels import suspect_labels
+from cadnn_xai.audit.exhibits.views import Reading, class_views
 from cadnn_xai.explainer.occlusion import all_log_odds
-from cadnn_xai.report import fonts, review
-from cadnn_xai.report.figures import panels
-from cadnn_xai.report.suspect_labels import suspect_labels
-from cadnn_xai.report.trust import assess
-from cadnn_xai.report.views import Reading, class_views
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 
@@ -24,7 +21,7 @@ def test_the_first_suspect_labels_are_the_flipped_ones(cadnn, fashion):
     flips = np.pad(flips, ((0, 0), (len(cadnn.classes), 0)))
     odds = all_log_odds(cadnn.predict(data.images))
     suspects = suspect_labels(odds, np.abs(labels - flips), layout["groups"], 100)
-    assert sum(flips[own.row, list(own.suggested)].any() for own in suspects) >= 80
+    assert sum(flips[suspect.row, list(suspect.suggested)].any() for suspect in suspects) >= 80
 
 
 def test_a_network_that_guesses_confidently_accuses_fewer_labels_than_one_that_reads():
@@ -33,7 +30,7 @@ def test_a_network_that_guesses_confidently_accuses_fewer_labels_than_one_that_r
     odds = np.column_stack([rng.normal(0, 25, 400), (2 * labels[:, 1] - 1) * rng.uniform(2, 6, 400)])
     labels[:5, 1], labels[5, 1] = 1 - labels[:5, 1], np.nan
     first = suspect_labels(odds, labels, [], 5)
-    assert {(own.row, *own.suggested) for own in first} == {(row, 1) for row in range(5)}
+    assert {(suspect.row, *suspect.suggested) for suspect in first} == {(row, 1) for row in range(5)}
 
 
 def test_flipped_labels_come_before_a_networks_own_mistakes_on_labels_that_are_clean():
@@ -42,7 +39,7 @@ def test_flipped_labels_come_before_a_networks_own_mistakes_on_labels_that_are_c
     truth = (odds + rng.logistic(0, 1.5, odds.shape) > 0).astype(float)
     flips = rng.random(odds.shape) < (0, 0.05)
     first = suspect_labels(odds, np.abs(truth - flips), [], 50)
-    assert sum(flips[own.row, list(own.suggested)].all() for own in first) >= 45
+    assert sum(flips[suspect.row, list(suspect.suggested)].all() for suspect in first) >= 45
     assert first[0].chance > 0.9 > 0.5 > suspect_labels(odds[:, :1], truth[:, :1], [], 10)[-1].chance
 
 
@@ -65,10 +62,10 @@ def test_a_confusion_names_the_concept_that_separates_the_classes():
     assert confusion["separators"] == [{"name": 3, "shares": [0, 100], "misread": 1}]
 
 
-def first_screen(explainer, data):
+def audited(explainer, data):
     audit = cx.evaluate(explainer, data)
-    content = review.review({"own": audit}, {"own": explainer}, data, {"own": []}, 0)
-    return *assess({"own": [audit]}, content), content
+    results, scored = {"seeds": [0], "methods": {"only": [audit]}}, audit_parts(data, None, 0)[1]
+    return audit, review.choose_exhibits(results, {"only": explainer}, scored, reviewed=data).content
 
 
 @pytest.mark.slow
@@ -78,39 +75,19 @@ def test_a_planted_mark_comes_first_and_is_pictured(fashion):
         part.images = part.images.copy()
         part.images[part.labels(["Bag"])[:, 0] == 1, :4, :4] = 255
     explainer = cx.fit_mappings(cx.fit_classifier(train, backbone="mlp", epochs=3), train, shapes=[()])
-    answer, _, problems, content = first_screen(explainer, test)
-    assert answer.startswith("No") and problems[0].exhibit == "patch" and "Bag" in problems[0].text
+    audit, content = audited(explainer, test)
+    first = audit["findings"][0]
+    assert (audit["trust"], first["kind"], first["class"]) == ("look first", "patch", "Bag")
     assert content["methods"][0]["patches"][0]["patches"][0]["box"][:2] == [0, 0]
 
 
 @pytest.mark.slow
 def test_an_honest_network_is_not_accused_and_a_full_page_says_what_it_leaves_out(faithful, fashion, monkeypatch):
     monkeypatch.setattr(review, "_PICTURE_CHARACTERS", 200_000)
-    answer, _, _, content = first_screen(faithful, fashion[1])
-    assert not answer.startswith("No")
+    audit, content = audited(faithful, fashion[1])
+    assert audit["trust"] in ("yes", "in part")
     assert 0 < (shown := len(content["images"])) < 400 and f"holds {shown} of 400 images" in content["leftOut"][0]
     assert set(content["methods"][0]["cards"]) == set(content["images"])
-
-
-def drawn(title, path):
-    figure, (axis,) = panels(1)
-    axis.set_yticks([0], [title])
-    figure.savefig(path)
-    figure.savefig(path.with_suffix(".pdf"))
-    return path.read_bytes()
-
-
-def test_chinese_and_japanese_names_are_drawn_with_a_font_that_has_them(tmp_path):
-    if fonts._families_for(frozenset("细胞さく"))[1]:
-        pytest.skip("No font for Chinese and Japanese is installed")
-    with warnings.catch_warnings(action="error"):
-        assert drawn("细さ", tmp_path / "one.png") != drawn("胞く", tmp_path / "other.png")
-
-
-def test_without_such_a_font_there_is_a_warning_with_the_remedy(tmp_path, monkeypatch):
-    monkeypatch.setattr(font_manager, "findSystemFonts", list)
-    with pytest.warns(cx.InputWarning, match="No installed font has 核.*Noto Sans CJK"):
-        drawn("核", tmp_path / "figure.png")
 
 
 @pytest.mark.parametrize(("last", "suggested"), [((0, 0, 1), {0: False, 1: True}), ((0, 0, 0), {0: False})])

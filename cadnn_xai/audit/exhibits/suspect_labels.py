@@ -34,9 +34,9 @@ def _chances(odds: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """
     point = np.array([0.5, 0.0, logit(_USUAL_FLIPPED)])  # where too few labels can check it, a score is trusted less
 
-    def loss(own: np.ndarray) -> float:
-        prior = (own[0] ** 2 + own[1] ** 2) / 20 + (own[2] - logit(_USUAL_FLIPPED)) ** 2 / 2
-        return float(prior - np.log(np.add(*_ways(own, odds, labels))).sum())
+    def loss(trial: np.ndarray) -> float:
+        prior = (trial[0] ** 2 + trial[1] ** 2) / 20 + (trial[2] - logit(_USUAL_FLIPPED)) ** 2 / 2
+        return float(prior - np.log(np.add(*_ways(trial, odds, labels))).sum())
 
     if min((labels == 0).sum(), (labels == 1).sum()) >= _FEWEST_OF_A_SIDE:
         point = optimize.minimize(loss, point, method="L-BFGS-B", bounds=[(0, 20), (-20, 20), (-9, -1)]).x
@@ -61,15 +61,15 @@ def suspect_labels(
     wrong *= (odds > 0) == (labels == 0)
     rivals = {column: list(group) for group in groups for column in group}
     exhaustive = {group[0] for group in groups if is_exhaustive(labels[:, list(group)])}
-    found: dict[tuple[int, int], SuspectLabel] = {}
+    suspects: dict[tuple[int, int], SuspectLabel] = {}
     for index in np.argsort(-wrong, axis=None, kind="stable").tolist():
         row, column = divmod(index, labels.shape[1])
-        if len(found) == most or not wrong[row, column]:
+        if len(suspects) == most or not wrong[row, column]:
             break
         group, suggested = rivals.get(column, [column]), {column: not labels[row, column]}
         best = group[int(odds[row, group].argmax())]
         if group[1:] and (odds[row, best] > 0 or group[0] in exhaustive):
-            suggested = {own: own == best for own in group if labels[row, own] != (own == best)}
+            suggested = {member: member == best for member in group if labels[row, member] != (member == best)}
         if suggested:  # a label that is still the best of its group is not suspect
-            found.setdefault((row, group[0]), SuspectLabel(row, suggested, float(wrong[row, column])))
-    return list(found.values())
+            suspects.setdefault((row, group[0]), SuspectLabel(row, suggested, float(wrong[row, column])))
+    return list(suspects.values())

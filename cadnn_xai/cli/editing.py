@@ -1,1 +1,0 @@
-from .shared.flags import edits as options  # noqa: F401

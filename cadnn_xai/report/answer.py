@@ -1,0 +1,57 @@
+"""The one wording of `trust` and `findings`, for the page and the terminal alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ..audit.findings import Finding, few
+
+_MOST_ALIKE = 3
+# As the whole answer, and as the part of it that is about some of several methods.
+_ANSWERS = {
+    "yes": ("Yes, as far as these tests go.", "Yes for {}, as far as these tests go."),
+    "in part": ("In part. No test refutes them, but some doubts remain.", "In part for {}."),
+    "look first": ("Not before you have looked at the patches.", "For {}, first look at the patches."),
+    "no": ("No, not as they stand.", "No for {}."),
+}
+QUESTION = "Can these explanations be trusted?"
+
+
+def answer(trust: Mapping[str, str]) -> str:
+    """From each method's `trust`."""
+    methods = {level: [name for name in trust if trust[name] == level] for level in _ANSWERS if level in trust.values()}
+    if len(methods) == 1:
+        return _ANSWERS[next(iter(methods))][0]
+    return " ".join(_ANSWERS[level][1].format(few(names, 5)) for level, names in methods.items())
+
+
+def other_seeds(audits: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
+    """The answer is for the first seed, whose explainers are saved. This tells where the others differ."""
+    by_seed = {name: [audit["trust"] for audit in runs] for name, runs in audits.items()}
+    return [
+        f"Seed by seed, the answer for {name} is: {', '.join(trust)}."
+        for name, trust in by_seed.items()
+        if len(set(trust)) > 1
+    ]
+
+
+def likeness(finding: Finding) -> tuple[str, ...]:
+    """The same for findings that are told together, such as one fault in several concepts."""
+    return finding["kind"], finding["level"], finding["remedy"]
+
+
+def finding_lines(findings: Iterable[Finding]) -> list[str]:
+    groups, lines = defaultdict(list), []
+    for finding in findings:
+        groups[likeness(finding)].append(finding)
+    for alike in groups.values():
+        lines += [f"- {finding['level']}: {finding['text']}" for finding in alike[:_MOST_ALIKE]]
+        if hidden := alike[_MOST_ALIKE:]:
+            lines.append(f"  And {len(hidden)} more like these, which --json lists.")
+        lines.append(f"  {alike[0]['remedy']}")
+    return lines
+
+
+def answer_lines(audit: Mapping[str, Any]) -> list[str]:
+    """For one audit, or for the evidence that an explainer kept of it."""
+    return [f"{QUESTION} {answer({'': audit['trust']})}", *finding_lines(audit["findings"])]
