@@ -15,11 +15,6 @@ Card = dict[str, Any]
 _MOST_MAPS, _MOST_REASONS, _MOST_AXIOMS = 3, 3, 12
 
 
-def _steps(argument: Argument) -> list[str]:
-    """What the argument concludes on the way to its target."""
-    return [step.removeprefix("it ") for step in argument.text.split(". So ")[1:-1]]
-
-
 def _denial(target: str, names: Collection[str]) -> str:
     if target in names:
         return f"not {target}"
@@ -66,7 +61,7 @@ class Deck:
         return {
             "text": argument.text,
             "seen": [[self._positions[name], shown.observations[name]] for name in argument.justification.observations],
-            "steps": _steps(argument),
+            "steps": [step.removeprefix("it ") for step in argument.steps],
             "axioms": [self._axioms.setdefault(axiom, len(self._axioms)) for axiom in axioms[:_MOST_AXIOMS]],
             "moreAxioms": len(axioms[_MOST_AXIOMS:]),
         }

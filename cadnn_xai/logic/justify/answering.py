@@ -54,13 +54,21 @@ class Observation(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Wording:
+    """The conclusions in English, the axioms as they are shown, and a clause for each step before the last."""
+
+    conclusions: str
+    excerpts: tuple[str, ...]
+    steps: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class _Reason:
     """The justifications that rest on one set of observations, as axiom texts, shortest first."""
 
     literals: Selectors
     axioms: list[tuple[str, ...]]
-    conclusions: str
-    excerpts: tuple[str, ...]
+    wording: _Wording
 
 
 @dataclass(frozen=True)
@@ -118,7 +126,7 @@ class Answerer:
         self._out_of_reach = cache(lambda target: out_of_reach(theory.axioms, list(theory.concepts), target, True))
         self._shortest = Shortest(theory)
         self._rulings: LRUCache[object, _Ruling] = LRUCache(_MOST_REMEMBERED, lambda ruling: ruling.size)
-        self._conclusions: LRUCache[object, tuple[str, tuple[str, ...]]] = LRUCache(_MOST_REMEMBERED // 10)
+        self._conclusions: LRUCache[object, _Wording] = LRUCache(_MOST_REMEMBERED // 10)
 
     def _known(self, row: Sequence[Observation]) -> dict[int, Observation]:
         literals = self._theory.literals_of
@@ -224,9 +232,10 @@ class Answerer:
                     belief *= seen.belief(bool(seen.holds))
                     refuted, inferred = refuted or bool(seen.refuted), inferred or seen.inferred
             cited, opening = tuple(sorted(names)), sentence(*premises) if premises else "The ontology alone settles it."
+            wording, text = reason.wording, opening + reason.wording.conclusions
             for position, axioms in enumerate(reason.axioms):
                 justification = Justification(cited, axioms, belief)
-                argument = None if position else Argument(opening + reason.conclusions, justification, reason.excerpts)
+                argument = None if position else Argument(text, justification, wording.excerpts, wording.steps)
                 rank = refuted, inferred, len(cited) * fewest_first, -belief, len(cited) + len(axioms), cited, axioms
                 ranked.append((rank, justification, argument))
         ranked.sort(key=itemgetter(0))
@@ -283,19 +292,19 @@ class Answerer:
         for literals, group in groups.items():
             group.sort(key=lambda entry: (bool(entry[1] & self._theory.assumed), len(entry[0]), entry[0]))
             wording = self._word(group[0][1], conclusion, deadline)
-            reasons.append(_Reason(literals, [texts for texts, _ in group], *wording))
+            reasons.append(_Reason(literals, [texts for texts, _ in group], wording))
         return reasons
 
-    def _word(self, justification: Selectors, conclusion: int, deadline: Deadline) -> tuple[str, tuple[str, ...]]:
-        """The conclusions in English, and the axioms as they are shown."""
+    def _word(self, justification: Selectors, conclusion: int, deadline: Deadline) -> _Wording:
         if (wording := self._conclusions.get(key := (justification, conclusion))) is None:
             theory, last = self._theory, f" So {self._clause(conclusion)}."
             if theory.assumption and theory.assumed <= justification:
                 assumed = f" It is assumed to be in exactly one of {len(theory.assumption.options)} classes."
-                return assumed + last, theory.axiom_texts(justification)
+                return _Wording(assumed + last, theory.axiom_texts(justification))
             try:
-                steps = "".join(f" So {self._english.clause(*step)}." for step in theory.steps(*key, deadline))
-                wording = self._conclusions[key] = steps + last, theory.excerpts(*key, deadline)
+                steps = tuple(self._english.clause(*step) for step in theory.steps(*key, deadline))
+                text = "".join(f" So {step}." for step in steps) + last
+                wording = self._conclusions[key] = _Wording(text, theory.excerpts(*key, deadline), steps)
             except OutOfTime:
-                return last, theory.axiom_texts(justification)
+                return _Wording(last, theory.axiom_texts(justification))
         return wording

@@ -31,12 +31,14 @@ class Justification:
 class Argument:
     """One line of English, for the shortest of the justifications that rest on the same observations.
 
-    `excerpts` are its axioms, with each long one cut down to the part that is used.
+    `excerpts` are its axioms, with each long one cut down to the part that is used. `steps` has a clause for each
+    thing that it concludes on the way to its target.
     """
 
     text: str
     justification: Justification
     excerpts: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {"text": self.text, **self.justification.to_dict()}
