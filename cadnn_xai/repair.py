@@ -14,7 +14,6 @@ from .backends.keras.classifier import KerasClassifier
 from .backends.keras.model_files import private_copy
 from .backends.keras.settings import keras_defaults
 from .data.dataset import ConceptDataset
-from .data.sampling import clusters_of
 from .errors import InputError, require_choice, require_seed
 from .estimates import Estimate, share
 from .explainer.explainer import Explainer
@@ -104,7 +103,7 @@ def _change(
 ) -> BeforeAndAfter:
     labels = data.labels(explainer.classes)
     judged = ~np.isnan(labels).any(axis=1)
-    clusters = clusters_of(data.group, len(data))[judged]
+    clusters = data.clusters[judged]
     before, after = (
         share((explainer.schema.predicted(in_batches(scorer, images)) == labels).all(axis=1)[judged], clusters)
         for scorer in scorers

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..backends.batching import in_batches
 from ..data.dataset import ConceptDataset
-from ..data.sampling import clusters_of
 from ..explainer.explainer import Explainer
 from ..logic.justify.inquiry import TIME_LIMIT
 from ..scores import Scores
@@ -41,7 +40,7 @@ class Sample:
 
     @cached_property
     def clusters(self) -> np.ndarray:
-        return clusters_of(self.data.group, len(self.data))
+        return self.data.clusters
 
     @property
     def judged(self) -> np.ndarray:

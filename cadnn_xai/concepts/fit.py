@@ -166,11 +166,12 @@ def map_concepts(
 
     networks, kept = [mapping for _, mapping in chosen], np.unique(np.concatenate([columns for columns, _ in chosen]))
     mappings = Mappings([network.narrowed(kept) for network in networks], groups, mean[kept], scale[kept])
+    clusters = held.clusters
     seen, described = present(networks, groups, scoring.features), {}
     for column, (columns, network) in enumerate(chosen):
         neurons = space.by_layer(columns) if reduce else None
         described[concepts[column]] = _described(
-            network, seen[:, column], scoring.labels[:, column], held.group, len(columns), neurons
+            network, seen[:, column], scoring.labels[:, column], clusters, len(columns), neurons
         )
     _warn_if_unsure(described, unedited[1])
     named_groups = tuple(tuple(concepts[column] for column in group.columns) for group in groups)

@@ -13,12 +13,12 @@ from ..logic.entailment import entailed_labels
 from ..logic.justify.ontology import OntologySource, as_ontology
 from ..logic.names import loosely
 from .readers.marks import Mark
-from .sampling import stratified, whole_groups
+from .sampling import stratified, whole_groups, with_copies_together
 
 Images = ArrayLike | Rows
 # Left, top, right and bottom, in pixels.
 Box = tuple[float, float, float, float]
-_FOR_EACH_IMAGE = ("class_labels", "concept_labels", "files", "lines", "group", "marked")
+_FOR_EACH_IMAGE = ("class_labels", "concept_labels", "files", "lines", "group", "copy_group", "marked")
 
 
 def as_images(images: Images) -> Array:
@@ -71,6 +71,7 @@ class ConceptDataset:
         class_labels, concept_labels: (N, K) and (N, M) labels, or one name or position per image. Without
             `class_labels`, those that the concepts entail are used.
         group: a value for each image, such as its patient. Images that share one stay on one side of any split.
+            By default, near copies do.
 
     Each argument is also an attribute. `files` has each image's path and `lines` its line in the label table, or they
     are None.
@@ -107,6 +108,7 @@ class ConceptDataset:
         self.marked: np.ndarray | None = None  # for each image, a `MarkedImage` or None
         self.columns: dict[str, np.ndarray] = {}  # the cells of a table's columns that are no labels
         self.group = group
+        self.copy_group: np.ndarray | None = None  # the same number for near copies, once that is known
         self.ontology = as_ontology(ontology)
         if not len(self.images) or not len(classes):
             raise InputError("A data set needs at least one image and one class.")
@@ -132,6 +134,16 @@ class ConceptDataset:
         if group is not None and group.shape != (len(self),):
             raise InputError(f"group must have a value for each of {len(self)} images, not shape {group.shape}.")
         self._group = group
+
+    @property
+    def clusters(self) -> np.ndarray:
+        """A number for each image, from 0 up. It is the same within a group or, if there are none, for near copies."""
+        from .copies.search import copy_groups  # SciPy is slow to import
+
+        known = self.copy_group if self.group is None else self.group
+        return np.unique(copy_groups(self.images, self.class_labels) if known is None else known, return_inverse=True)[
+            1
+        ]
 
     def __len__(self) -> int:
         return len(self.images)
@@ -161,15 +173,18 @@ class ConceptDataset:
     def split(self, fraction: float, *, seed: int = 0) -> tuple[Self, Self]:
         """The rest, and a random `fraction` of the images in which each pattern of labels keeps its share.
 
-        Images of one `group` stay together, so the fraction is then as near as whole groups allow.
+        Images of one `group` stay together, as near copies do if there are no groups. The fraction is then as near as
+        whole groups allow.
         """
         if not 0 < fraction < 1 or len(self) < 2:
             raise InputError(f"A split needs 2 images and a fraction between 0 and 1, not {len(self)} and {fraction}.")
         if self.group is None:
+            source = self.replaced(copy_group=self.clusters)
             held = self._stratified(min(max(1, round(fraction * len(self))), len(self) - 1), seed)
+            held = with_copies_together(held, self.class_labels, source.clusters, fraction, seed)
         else:
-            held = whole_groups(self.class_labels, self.group, fraction, seed)
-        return self.subset(np.flatnonzero(~held)), self.subset(np.flatnonzero(held))
+            source, held = self, whole_groups(self.class_labels, self.group, fraction, seed)
+        return source.subset(np.flatnonzero(~held)), source.subset(np.flatnonzero(held))
 
     def at_most(self, count: int, seed: int) -> Self:
         return self if len(self) <= count else self.subset(self.rows_at_most(count, seed))

@@ -4,6 +4,8 @@ import numpy as np
 
 from ..errors import InputError, require_seed
 
+_FEW_COPIES = 0.05
+
 
 def stratified(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
     """A mask of `count` rows: one from each of `count` equal runs of the rows, sorted by their labels."""
@@ -44,6 +46,12 @@ def whole_groups(classes: np.ndarray, group: np.ndarray, fraction: float, seed: 
     return held[group_of]
 
 
-def clusters_of(group: np.ndarray | None, count: int) -> np.ndarray:
-    """A number for each image, the same for those of one group, since they count together in an interval."""
-    return np.arange(count) if group is None else np.unique(group, return_inverse=True)[1]
+def with_copies_together(
+    held: np.ndarray, classes: np.ndarray, clusters: np.ndarray, fraction: float, seed: int
+) -> np.ndarray:
+    """A few copies follow the first of their cluster, and the rest of the mask stands. Many need a new one."""
+    firsts = np.unique(clusters, return_index=True)[1]
+    held = held[firsts[clusters]]
+    if len(firsts) >= (1 - _FEW_COPIES) * len(held) and held.any() and not held.all():
+        return held
+    return whole_groups(classes, clusters, fraction, seed)

@@ -1,6 +1,5 @@
 """What an explainer remembers of its data: how the files were read, and which images it was fitted on."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,20 +7,14 @@ from typing import Self
 
 import numpy as np
 
+from ..data.copies.search import pixel_digests
 from ..data.dataset import ConceptDataset
 from ..errors import InputError, warn
 from ..io.progress import log
-from ..io.storage import Array, batches
+from ..io.storage import Array
 from ..manifest import Manifest, SavedProvenance
 
 _FILE = "fitted.npy"
-
-
-def _digests(images: Array) -> np.ndarray:
-    """Of whole pixel values, so that an image is the same under any name, and as bytes or as floats."""
-    whole = (batch if batch.dtype == np.uint8 else batch.round().astype(np.uint8) for batch in batches(images, 256))
-    digests = (hashlib.sha256(image.tobytes()).digest()[:8] for batch in whole for image in batch)
-    return np.frombuffer(b"".join(digests), "<u8")
 
 
 @dataclass(frozen=True)
@@ -38,11 +31,11 @@ class Provenance:
 
     @classmethod
     def of(cls, parts: Sequence[ConceptDataset], listed_classes: Sequence[str]) -> Self:
-        digests = np.unique(np.concatenate([_digests(part.images) for part in parts]))
+        digests = np.unique(np.concatenate([pixel_digests(part.images) for part in parts]))
         return cls(parts[0].resize, parts[0].white_level, tuple(listed_classes), digests)
 
     def was_fitted_on(self, images: Array) -> np.ndarray:
-        return np.zeros(len(images), bool) if self.digests is None else np.isin(_digests(images), self.digests)
+        return np.zeros(len(images), bool) if self.digests is None else np.isin(pixel_digests(images), self.digests)
 
     def describe(self) -> SavedProvenance:
         return {"resize": self.resize, "white_level": self.white_level, "listed_classes": self.listed_classes}

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.dataset import ConceptDataset
-from ...data.sampling import clusters_of
 from ...errors import InputError, require_choice, require_positive, require_seed
 from ...estimates import share
 from ...explainer.explainer import Explainer
@@ -74,7 +73,7 @@ def _suspect(
     judge: Judge, target: Target, data: ConceptDataset, group: Sequence[_Candidate], rows: np.ndarray
 ) -> Suspect:
     """Scored on hosts that played no part in choosing the patches."""
-    hosts, clusters = data.images[rows], clusters_of(data.group, len(data))[rows]
+    hosts, clusters = data.images[rows], data.clusters[rows]
     turns = [group[index % len(group)] for index in range(len(hosts))]
     places, sources = [turn.window for turn in turns], data.images[np.array([turn.row for turn in turns])]
     flips, control = (

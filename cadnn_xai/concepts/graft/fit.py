@@ -51,15 +51,16 @@ def _labelled(data: ConceptDataset) -> np.ndarray:
 def _split(data: ConceptDataset, seed: int) -> tuple[ConceptDataset, ConceptDataset]:
     """Holds out a share of the labelled images and of the others, since a plain split could miss the few labels."""
     labelled, labels = _labelled(data), np.hstack([data.class_labels, data.concept_labels])
-    if data.group is None:
+    data = data.replaced(copy_group=(clusters := data.clusters))
+    if data.group is None and clusters.max() + 1 == len(data):
         held = np.zeros(len(data), bool)
         for rows in (side for side in (labelled, ~labelled) if side.sum() > 1):
             held[rows] = stratified(labels[rows], max(1, round(_HELD_SHARE * rows.sum())), seed)
     else:
-        groups = data.group[labelled]
+        groups = clusters[labelled]
         chosen = groups[whole_groups(data.class_labels[labelled], groups, _HELD_SHARE, seed)]
-        others = np.random.default_rng(seed).permutation(np.setdiff1d(data.group, groups))
-        held = np.isin(data.group, [*chosen, *others[: round(_HELD_SHARE * len(others))]])
+        others = np.random.default_rng(seed).permutation(np.setdiff1d(clusters, groups))
+        held = np.isin(clusters, [*chosen, *others[: round(_HELD_SHARE * len(others))]])
     return data.subset(np.flatnonzero(~held)), data.subset(np.flatnonzero(held))
 
 
@@ -192,12 +193,12 @@ def fit_graft(
     seen, unseen = _examples(opened.classifier, mapped, [train, copies[0], held, copies[1]], asked.ray)
     mappings, concepts = _taught(mapped, head, seen, unseen)
 
-    group = None if held.group is None else np.append(held.group, cast(np.ndarray, copies[1].group))
+    group = held.clusters if held.group is None else np.append(held.group, cast(np.ndarray, copies[1].group))
     for described, column, labels in zip(settings["mappings"].values(), concepts.T, unseen.labels.T, strict=True):
         if score := balanced_accuracy(column >= THRESHOLD, labels, group):
             described["validation_balanced_accuracy"] = score["value"]
             described["validation_interval"] = score["low"], score["high"]
-    settings["graft"] = _beside_classifier(head, concepts[: len(held)], unseen.scores, held.group, len(train))
+    settings["graft"] = _beside_classifier(head, concepts[: len(held)], unseen.scores, held.clusters, len(train))
     network = GraftNetwork(post_hoc_network(opened.classifier, mappings, mapped.readings), head)
     provenance = Provenance.of((*edited, train, held), opened.listed_classes)
     familiarity = Familiarity.of(network, train, held, seed)

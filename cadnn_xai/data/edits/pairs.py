@@ -122,7 +122,7 @@ class Editing:
         """With a group for each image if it has none, so that an interval counts an image and its copies as one."""
         if data.group is not None or not (self._edits or self._made):
             return data
-        return data.replaced(group=np.arange(len(data)))
+        return data.replaced(group=data.clusters)
 
     def leave_out(self, was_fitted_on: Callable[[Array], np.ndarray]) -> int:
         """Drop the pairs of the table whose second picture was learnt from, and count them."""
@@ -135,7 +135,7 @@ class Editing:
         return int(learnt.sum())
 
     def to_test(self, data: ConceptDataset, seed: int) -> list[Pairs]:
-        return [*self._copies(data, MOST_TESTED, seed), *filter(None, [self._made])]
+        return [*self._copies(self.linked(data), MOST_TESTED, seed), *filter(None, [self._made])]
 
     def _made_in_parts(self, train: ConceptDataset, held: ConceptDataset, seed: int) -> list[list[Pairs]]:
         """A pair goes where its first picture is already. The others are shared out at random."""

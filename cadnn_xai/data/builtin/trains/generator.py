@@ -34,7 +34,7 @@ class Trains(ConceptDataset):
             concepts=scene.CONCEPTS,
             concept_labels=labels[:, len(scene.CLASSES) :],
         )
-        self.trains, self._canvas = list(trains), canvas
+        self.trains, self._canvas, self.copy_group = list(trains), canvas, np.arange(len(trains))
 
     def subset(self, rows: Any) -> Self:
         part = super().subset(rows)

@@ -1,0 +1,89 @@
+"""Which images are the same picture, or show the same object."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from cachetools import LRUCache
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ...io.storage import Array, batches
+from .edited import edited_pairs
+from .frames import frames_among
+from .thumbnails import Thumbnails, thumbnails
+
+_SMALLEST_SIDE, _FEWEST_TO_COMPARE = 16, 6
+
+
+class Copies(NamedTuple):
+    """For each image, the first row with the same `picture`, edited or not, and the first that shows its `subject`.
+
+    The second adds frames of one object to the first, and errs towards joining. `sure_frames` has pairs of rows.
+    """
+
+    picture: np.ndarray
+    subject: np.ndarray
+    sure_frames: np.ndarray
+
+
+# Each method of a comparison, and each seed, asks about the same images.
+_recent: LRUCache[bytes, Copies] = LRUCache(16)
+_lock = threading.Lock()
+
+
+def pixel_digests(images: Array) -> np.ndarray:
+    """Of whole pixel values, so that an image is the same under any name, and as bytes or as floats."""
+    whole = (batch if batch.dtype == np.uint8 else batch.round().astype(np.uint8) for batch in batches(images, 256))
+    return np.frombuffer(b"".join(hashlib.sha256(i.tobytes()).digest()[:8] for batch in whole for i in batch), "<u8")
+
+
+def _first_of_its_kind(values: np.ndarray) -> np.ndarray:
+    _, firsts, codes = np.unique(values, return_index=True, return_inverse=True, axis=0)
+    return np.asarray(firsts[codes.ravel()])
+
+
+def _kinds(class_labels: np.ndarray) -> np.ndarray:
+    return _first_of_its_kind(np.packbits(class_labels == 1, axis=1))
+
+
+def _joined(count: int, *pairs: np.ndarray) -> np.ndarray:
+    links = np.concatenate(pairs)
+    graph = coo_array((np.ones(len(links), bool), tuple(links.T)), (count, count))
+    return _first_of_its_kind(connected_components(graph, directed=False)[1])
+
+
+def _search(parts: Sequence[Array], same: np.ndarray, kinds: np.ndarray) -> Copies:
+    distinct = np.unique(same)
+    if len(distinct) < _FEWEST_TO_COMPARE or min(parts[0].shape[1:3]) < _SMALLEST_SIDE:
+        return Copies(same, same, np.empty((0, 2), np.intp))
+    small = thumbnails(batch for images in parts for batch in batches(images, 32))
+    small = Thumbnails(*(planes[distinct] for planes in small))
+    edited = edited_pairs(small.grey)
+    frames = frames_among(small, kinds[distinct], np.unique(edited))
+    pairs = [np.stack([np.arange(len(same)), same], axis=1), distinct[edited], distinct[frames.likely]]
+    return Copies(_joined(len(same), *pairs[:2]), _joined(len(same), *pairs), distinct[frames.sure])
+
+
+def copy_groups(images: Array, class_labels: np.ndarray) -> np.ndarray:
+    """A number for each image, the same for near copies.
+
+    Copies that make up most of their class stay apart: held out together, they would leave nothing to learn it from.
+    """
+    subject, kinds = find_copies([images], class_labels).subject, _kinds(class_labels)
+    together = _first_of_its_kind(np.stack([subject, kinds], axis=1))
+    is_most = np.bincount(together)[together] > np.maximum(np.bincount(kinds)[kinds] / 2, 1)
+    return np.where(np.isin(subject, subject[is_most]) | (not subject.any()), np.arange(len(subject)), subject)
+
+
+def find_copies(parts: Sequence[Array], class_labels: np.ndarray) -> Copies:
+    """Among the images of all the parts, counted in turn. They have one shape. Only frames need the same labels."""
+    pixels = np.concatenate([pixel_digests(images) for images in parts])
+    kinds = _kinds(class_labels)
+    key = hashlib.sha256(pixels.tobytes() + kinds.tobytes()).digest()
+    with _lock:
+        if key not in _recent:
+            _recent[key] = _search(parts, _first_of_its_kind(pixels), kinds)
+        return _recent[key]
