@@ -57,9 +57,9 @@ def differences(
             for extra in dict.fromkeys(condition for other in learnt for condition in other)
             if extra not in clause and mostly(says, alone & cases.meeting[extra])
         ]
-        for own in added:
-            text = f"says {name} for {worded([clause])} only with {worded([(own,)])}"
-            if note("added", [own], text, ~says, alone & cases.meeting[_denied(own)]):
+        for extra in added:
+            text = f"says {name} for {worded([clause])} only with {worded([(extra,)])}"
+            if note("added", [extra], text, ~says, alone & cases.meeting[_denied(extra)]):
                 break
         else:
             note("rejected", clause, f"does not say {name} for {worded([clause])}", ~says, alone)

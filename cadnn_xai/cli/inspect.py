@@ -31,7 +31,7 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
     from ..logic.justify.ontology import Ontology
 
     ontology = Ontology(path, aliases=source.aliases, skip_missing_imports=source.skip_missing_imports)
-    classes, concepts = (own and ontology.expanded(own) for own in (source.classes, source.concepts))
+    classes, concepts = (listed and ontology.expanded(listed) for listed in (source.classes, source.concepts))
     source = dataclasses.replace(source, classes=classes, concepts=concepts)
     contents = ontology.contents()
     item: dict[str, Any] = {"kind": "ontology", **contents}
@@ -47,7 +47,9 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
         relevant = {name: ontology.relevance(name, source.concepts, background=background) for name in source.classes}
         item |= {"relevance": relevant, "warnings": ontology.unreachable(source.classes, source.concepts)}
         words = {True: "relevant", False: "-", None: "undecided"}
-        rows = [[concept, *(words[own[concept]] for own in relevant.values())] for concept in source.concepts]
+        rows = [
+            [concept, *(words[by_concept[concept]] for by_concept in relevant.values())] for concept in source.concepts
+        ]
         lines += ["", aligned_rows([["Concept", *source.classes], *rows]), *item["warnings"]]
     if given:
         entailed = ontology.complete_labels(truth_values(given, "--given"))
@@ -62,12 +64,17 @@ def _model(path: Path, source: "Source", unsafe: bool) -> Described:
     from ..backends.keras.adapting import with_own_inputs
     from ..backends.keras.classifier import KerasClassifier
 
-    shape = [own or usual for own, usual in zip(source.image_shape or (), (224, 224, 3), strict=True)]
+    shape = [side or usual for side, usual in zip(source.image_shape or (), (224, 224, 3), strict=True)]
     classifier = KerasClassifier.of(with_own_inputs(model, shape, "none"), shape)
     chosen = classifier.default_layers()
     layers = [
-        {"path": path, "shape": own, "features": feature_count(own, is_pooled(own, "auto")), "default": path in chosen}
-        for path, own in classifier.layers.items()
+        {
+            "path": path,
+            "shape": size,
+            "features": feature_count(size, is_pooled(size, "auto")),
+            "default": path in chosen,
+        }
+        for path, size in classifier.layers.items()
     ]
     rows = [
         [
@@ -95,28 +102,34 @@ def _violations(data: "ConceptDataset") -> list[dict[str, Any]]:
     return [
         {
             "cause": cause,
-            "images": [] if data.files is None else data.files[own].tolist(),
-            "lines": [] if data.lines is None else data.lines[own].tolist(),
+            "images": [] if data.files is None else data.files[violating].tolist(),
+            "lines": [] if data.lines is None else data.lines[violating].tolist(),
         }
-        for cause, own in by_cause(data.ontology, names, labels, rows, _MOST_CAUSES_SOUGHT).items()
+        for cause, violating in by_cause(data.ontology, names, labels, rows, _MOST_CAUSES_SOUGHT).items()
     ]
 
 
 def _part(data: "ConceptDataset", title: str) -> Described:
     counts = {
-        name: {"true": int((own == 1).sum()), "false": int((own == 0).sum()), "unknown": int((own != own).sum())}
+        name: {
+            "true": int((column == 1).sum()),
+            "false": int((column == 0).sum()),
+            "unknown": int((column != column).sum()),
+        }
         for names, labels in ((data.classes, data.class_labels), (data.concepts, data.concept_labels))
-        for name, own in zip(names, labels.T, strict=True)
+        for name, column in zip(names, labels.T, strict=True)
     }
     violations = _violations(data)
-    broken = sum(len(found["images"]) for found in violations)
+    broken = sum(len(violation["images"]) for violation in violations)
     groups = None if data.group is None else len(set(data.group))
     agreement = f"{broken:,} rows violate the ontology:" if broken else "Every row agrees with the ontology."
     within = f" in {groups:,} groups" if groups else ""
     lines = [f"{title}{len(data):,} readable images{within}, at {_size(data.images.shape[1:])}. {agreement}"]
-    for found in violations:
-        places = f"Lines {', '.join(map(str, found['lines']))}" if found["lines"] else ", ".join(found["images"])
-        lines += [f"- {found['cause']}", f"  {places}"]
+    for violation in violations:
+        places = (
+            f"Lines {', '.join(map(str, violation['lines']))}" if violation["lines"] else ", ".join(violation["images"])
+        )
+        lines += [f"- {violation['cause']}", f"  {places}"]
     return {
         "images": len(data),
         "counts": counts,
@@ -149,24 +162,28 @@ def _table(path: Path, source: "Source") -> Described:
         data, *others = source.parts()
     item, lines = _part(data, "")
     classes = set(data.classes)
-    rows = [[name, "class" if name in classes else "concept", *own.values()] for name, own in item["counts"].items()]
+    rows = [
+        [name, "class" if name in classes else "concept", *counts.values()] for name, counts in item["counts"].items()
+    ]
     for name, part in zip(("validation", "test"), others, strict=True):
         if part is not None:
-            item[name], own_lines = _part(part, f"{name.title()}: ")
-            lines += own_lines
-    found = doubts(data.ontology, data.classes, data.concepts, data.concept_labels)
+            item[name], part_lines = _part(part, f"{name.title()}: ")
+            lines += part_lines
+    cautions = doubts(data.ontology, data.classes, data.concepts, data.concept_labels)
     if not data.concepts:
-        found.append("There are no concepts. Label some in a table, and draft an ontology with `cadnn-xai ontology`.")
+        cautions.append(
+            "There are no concepts. Label some in a table, and draft an ontology with `cadnn-xai ontology`."
+        )
     marks = _marks(data)
     item |= {"white_level": data.white_level, "marks": marks}
-    item |= {"image_shape": data.images.shape[1:], "resize": data.resize, "warnings": found}
+    item |= {"image_shape": data.images.shape[1:], "resize": data.resize, "warnings": cautions}
     return {"kind": "labels", "classes": data.classes, "concepts": data.concepts, **item}, [
         *lines,
         f"Images are read {describe_reading(data.resize)}.",
         *([f"In those of more than 8 bits, {data.white_level:,} is white."] if data.white_level else []),
         *([f"They have {', '.join(f'{count:,} {kind}' for kind, count in marks.items())}."] if marks else []),
         aligned_rows([["Name", "Role", "True", "False", "Unknown"], *rows]),
-        *found,
+        *cautions,
     ]
 
 

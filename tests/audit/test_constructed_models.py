@@ -62,8 +62,8 @@ def audit(sets):
     return lambda model: cx.evaluate(cx.fit_mappings(model, train, shapes=[()]), test, train=train)
 
 
-def verdicts(found, concept):
-    return [found["concepts"][concept][kind]["verdict"] for kind in ("decodable", "aligned", "used")]
+def verdicts(audited, concept):
+    return [audited["concepts"][concept][kind]["verdict"] for kind in ("decodable", "aligned", "used")]
 
 
 def test_a_perfect_reading_of_few_images_is_not_called_chance(sets):
@@ -71,8 +71,8 @@ def test_a_perfect_reading_of_few_images_is_not_called_chance(sets):
     explainer = cx.fit_mappings(network(True, (10, 10, 0)), train, shapes=[()])
     lit = test.concept_labels[:, 2] == 1
     few = test.subset(np.concatenate([np.flatnonzero(lit)[:1], np.flatnonzero(~lit)[:20]]))
-    found = cx.evaluate(explainer, few, train=train)["concepts"]["Spare"]["decodable"]
-    assert (found["auc_within_class"]["value"], found["verdict"]) == (1, None)
+    decoding = cx.evaluate(explainer, few, train=train)["concepts"]["Spare"]["decodable"]
+    assert (decoding["auc_within_class"]["value"], decoding["verdict"]) == (1, None)
 
 
 def test_used_ignored_and_absent_concepts_are_told_apart(audit):
@@ -88,11 +88,11 @@ def test_used_ignored_and_absent_concepts_are_told_apart(audit):
 
 
 def test_a_classifier_that_watches_the_wrong_lamp_is_exposed(audit):
-    found = audit(network(True, (10, 0, 10)))
-    assert [verdicts(found, name)[2] for name in ("Left", "Right", "Spare")] == ["yes", "no", "yes"]
-    assert found["class_follows_picture"]["value"] < 0.5
+    audited = audit(network(True, (10, 0, 10)))
+    assert [verdicts(audited, name)[2] for name in ("Left", "Right", "Spare")] == ["yes", "no", "yes"]
+    assert audited["class_follows_picture"]["value"] < 0.5
     # Its concepts are right, so exactly its errors go unjustified.
-    errors = found["error_detection"]
+    errors = audited["error_detection"]
     assert (
         errors["flagged"] == errors["errors"] > 50
         and errors["caught"]["value"] == 1 > errors["caught_by_confidence"]["value"]
@@ -114,17 +114,17 @@ def test_a_coin_flipped_once_for_each_video_is_significant_at_the_nominal_rate_o
     influence = rng.normal(size=(4, 30))[:, videos] + 0.1 * rng.normal(size=(4, len(videos)))
     coins = rng.integers(2, size=(200, 30))[:, videos] * 1.0
     whole, by_frame = (
-        np.mean([permutation_test(influence, own, orders)[1] <= 0.05 for own in coins])
+        np.mean([permutation_test(influence, flips, orders)[1] <= 0.05 for flips in coins])
         for orders in (shuffles(videos, rng), shuffles(np.arange(len(videos)), rng))
     )
     assert 0.01 < whole < 0.09 and by_frame > 0.7
 
 
-def intervals(found, path=""):
-    if isinstance(found, dict) and "low" in found:
-        return {path: found["high"] - found["low"]}
-    inner = found.items() if isinstance(found, dict) else enumerate(found) if isinstance(found, list) else ()
-    return {place: width for key, own in inner for place, width in intervals(own, f"{path}/{key}").items()}
+def intervals(part, path=""):
+    if isinstance(part, dict) and "low" in part:
+        return {path: part["high"] - part["low"]}
+    inner = part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list) else ()
+    return {place: width for key, child in inner for place, width in intervals(child, f"{path}/{key}").items()}
 
 
 def test_copies_of_an_image_in_one_group_add_no_certainty(sets):

@@ -73,7 +73,7 @@ def test_a_concept_that_the_class_fixes_is_never_called_used(blind, sets):
     assert verdicts(audit, "Red") == verdicts(audit, "High") == ["cannot tell", "cannot tell"]
     assert "--edit" in audit["concepts"]["Red"]["used"]["advice"]
     assert audit["edited_follow_rate"] is None and "fixes every concept" in audit["activation_edits"]["advice"]
-    edits = {name: found["verdict"] for name, found in audit["edits"].items()}
+    edits = {name: sensitivity["verdict"] for name, sensitivity in audit["edits"].items()}
     assert [edits[name] for name in ("grey", "hue", "flip", "flip-vertical")] == [*["ignores"] * 3, "breaks"]
 
 
@@ -93,7 +93,7 @@ def test_an_edit_tells_seen_from_unseen_and_used_from_unused(sets, sees, uses, e
     assert verdicts(audit, "Red") == verdicts(audit, "Blue") == expected
     assert verdicts(audit, "High") == ["cannot tell", "cannot tell"]
     fitted, audited = (
-        own.explain(sets[1].images[:1])[0].evidence for own in (explainer, explainer.with_evidence(audit))
+        version.explain(sets[1].images[:1])[0].evidence for version in (explainer, explainer.with_evidence(audit))
     )
     assert fitted["refuted"] == ({} if sees else {"Red": "aligned", "Blue": "aligned"})
     assert audited["refuted"] == ({} if uses else dict.fromkeys(["Red", "Blue"], "used" if sees else "aligned"))
@@ -123,14 +123,21 @@ def test_a_refuted_concept_is_cited_last_and_marked_also_once_saved(blind, sets,
     audited = blind.with_evidence(cx.evaluate(blind, sets[1], edit=GREY))
     audited.with_evidence(cx.evaluate(blind, sets[1])).save(tmp_path / "kept")  # which could not test them again
     audited.export(tmp_path / "served")
-    for (found,) in (
+    for (explanation,) in (
         cx.Explainer.load(tmp_path / "kept").explain(image, reasons="all"),
         cx.Justifier.load(tmp_path / "served").explain(blind.predict(image), reasons=20),
     ):
-        colours = [bool({"Red", "Blue"} & set(own.justification.observations)) for own in found.arguments]
+        colours = [
+            bool({"Red", "Blue"} & set(argument.justification.observations)) for argument in explanation.arguments
+        ]
         assert colours == sorted(colours) and any(colours) and not all(colours)
-        assert colours == ["refuted: the network does not see it" in own.text for own in found.arguments]
-    assert [own.observations for own in audited.explain(image, reasons=2)[0].justifications] == [("High",), ("Red",)]
+        assert colours == [
+            "refuted: the network does not see it" in argument.text for argument in explanation.arguments
+        ]
+    assert [reason.observations for reason in audited.explain(image, reasons=2)[0].justifications] == [
+        ("High",),
+        ("Red",),
+    ]
     assert blind.explain(image, reasons="all") == [before]
 
 

@@ -21,8 +21,8 @@ def test_scores_match_scikit_learn():
 
 def test_a_share_has_the_exact_binomial_interval():
     for hits, count in ((0, 5), (5, 5), (3, 20), (990, 1_000)):
-        found, exact = estimates.share(np.arange(count) < hits), stats.binomtest(hits, count).proportion_ci()
-        assert (found["low"], found["high"]) == pytest.approx((exact.low, exact.high), abs=1e-5)
+        ours, exact = estimates.share(np.arange(count) < hits), stats.binomtest(hits, count).proportion_ci()
+        assert (ours["low"], ours["high"]) == pytest.approx((exact.low, exact.high), abs=1e-5)
 
 
 def test_macro_f1_matches_scikit_learn_for_groups_and_lone_concepts():
@@ -30,11 +30,13 @@ def test_macro_f1_matches_scikit_learn_for_groups_and_lone_concepts():
     truth = np.c_[rng.integers(3, size=200), rng.integers(2, size=200), rng.integers(3, size=200)]
     read = np.where(rng.random(truth.shape) < 0.3, rng.permutation(truth), truth)
     names = ("skin: red", "skin: green", "skin: gold", "Bruised", "Stem", "Leaf")
-    observed, labels = (np.c_[own[:, :1] == [0, 1, 2], own[:, 1] == 1, own[:, 2:] == [0, 1]] for own in (read, truth))
-    found = macro_f1(Schema(("Ripe",), names, groups=(names[:3], names[4:])), observed, labels * 1.0)
-    assert list(found) == ["skin", "Bruised", "Stem / Leaf"]
-    for own, one, other in zip(found.values(), truth.T, read.T, strict=True):
-        assert own["value"] == pytest.approx(metrics.f1_score(one, other, average="macro"), abs=1e-5)
+    observed, labels = (
+        np.c_[values[:, :1] == [0, 1, 2], values[:, 1] == 1, values[:, 2:] == [0, 1]] for values in (read, truth)
+    )
+    by_attribute = macro_f1(Schema(("Ripe",), names, groups=(names[:3], names[4:])), observed, labels * 1.0)
+    assert list(by_attribute) == ["skin", "Bruised", "Stem / Leaf"]
+    for score, one, other in zip(by_attribute.values(), truth.T, read.T, strict=True):
+        assert score["value"] == pytest.approx(metrics.f1_score(one, other, average="macro"), abs=1e-5)
 
 
 def test_knowing_only_the_class_scores_a_half_within_it():
@@ -49,8 +51,10 @@ def test_intervals_cover_the_truth_about_95_times_in_100():
     covered = []
     for _ in range(400):
         scores = labels + rng.normal(size=200)
-        found = estimates.auc(scores, labels), estimates.balanced_accuracy(scores > 0.5, labels)
-        covered.append([own["low"] <= truth <= own["high"] for own, truth in zip(found, (0.7602, 0.6915), strict=True)])
+        measured = estimates.auc(scores, labels), estimates.balanced_accuracy(scores > 0.5, labels)
+        covered.append(
+            [score["low"] <= truth <= score["high"] for score, truth in zip(measured, (0.7602, 0.6915), strict=True)]
+        )
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
 
 
@@ -59,8 +63,8 @@ def test_every_kind_of_interval_holds_in_its_hard_cases(monkeypatch):
     from interval_coverage import CASES, coverage
 
     for name in CASES:
-        found = coverage(name, 300, seed=1)
-        assert found["covered"] >= 0.92 and found["width"] < 1, name
+        measured = coverage(name, 300, seed=1)
+        assert measured["covered"] >= 0.92 and measured["width"] < 1, name
 
 
 def test_calibration_error_by_hand():

@@ -57,7 +57,7 @@ def edited(explainer, fit, test):
 
 
 def test_an_honest_network_follows_edited_activations_and_a_shortcut_does_not(ontology):
-    honest, shortcut = (edited(*parts(ontology, network(*own))) for own in (HONEST, SHORTCUT))
+    honest, shortcut = (edited(*parts(ontology, network(*weights))) for weights in (HONEST, SHORTCUT))
     assert honest.follow_rate["value"] > 0.95 and shortcut.follow_rate["value"] < 0.05
     assert honest.controls["random_directions"]["value"] < 0.1
     assert honest.controls["untrained"]["high"] < honest.follow_rate["low"]
@@ -83,8 +83,8 @@ def test_where_a_class_is_a_sum_of_concepts_a_shortcut_is_not_called_honest(tmp_
         return data.subset(data.concept_labels[:, :2].sum(axis=1) < 2)
 
     explainer = cx.fit_mappings(network(*SHORTCUT), apart(0), shapes=[()])
-    found = edited(explainer, Sample.of(explainer, apart(0)), Sample.of(explainer, apart(1)))
-    assert found.follow_rate is None and "sum of concepts" in found.controls["advice"]
+    outcome = edited(explainer, Sample.of(explainer, apart(0)), Sample.of(explainer, apart(1)))
+    assert outcome.follow_rate is None and "sum of concepts" in outcome.controls["advice"]
 
 
 @pytest.mark.parametrize(
@@ -99,11 +99,11 @@ def test_where_a_class_is_a_sum_of_concepts_a_shortcut_is_not_called_honest(tmp_
     ],
 )
 def test_the_learnt_rule_is_the_networks_own(ontology, weights, threshold, learnt, differences):
-    found = class_rules(*parts(ontology, network(weights, threshold)), 30, 0)["Alarm"]
-    assert [own["conditions"] for own in found["learnt"]] == learnt
-    assert found["ontology_text"] == "Left and Right" and not found["untested"]
-    assert [(own["kind"], own["concepts"]) for own in found["differences"]] == differences
-    assert not learnt or found["fidelity"]["value"] == 1
+    rules = class_rules(*parts(ontology, network(weights, threshold)), 30, 0)["Alarm"]
+    assert [clause["conditions"] for clause in rules["learnt"]] == learnt
+    assert rules["ontology_text"] == "Left and Right" and not rules["untested"]
+    assert [(difference["kind"], difference["concepts"]) for difference in rules["differences"]] == differences
+    assert not learnt or rules["fidelity"]["value"] == 1
 
 
 def shows_mark(patch):

@@ -79,7 +79,7 @@ def test_every_view_fits_and_keeps_names_as_text(folder, visit, width):
     page.locator(".entry:has(.justified)", has=page.locator("strong", has_text=CHINESE)).first.click()
     expect(page.locator("dialog .goal").first).to_have_text(CHINESE)
     expect(page.locator("dialog .seen").first).to_contain_text(FORMULA)
-    assert page.evaluate("(own => own.scrollWidth <= own.clientWidth)(document.querySelector('dialog'))")
+    assert page.evaluate("(box => box.scrollWidth <= box.clientWidth)(document.querySelector('dialog'))")
 
 
 def test_every_problem_on_the_first_screen_leads_to_its_evidence(folder, visit):

@@ -30,9 +30,10 @@ def judge_patches(suspects: Sequence[Suspect], classes: Sequence[str]) -> Iterat
         strongest.setdefault(class_of(suspect, classes), suspect)
     for name, suspect in strongest.items():
         decides = suspect["flips"]["value"] >= _DECISIVE
+        percent = int(100 * suspect["flips"]["value"] + 0.5)  # a half goes up, as under the pictures on the page
         text = (
             f"A small patch {'decides' if decides else 'sways'} {suspect['class']}: pasted on other images, it turns "
-            f"{suspect['flips']['value']:.0%} of them into that class."
+            f"{percent}% of them into that class."
         )
         files = dict.fromkeys(patch["image"] for patch in suspect["patches"] if isinstance(patch["image"], str))
         yield finding(

@@ -7,7 +7,7 @@ const suggestedNames = ({ suggested }) => suggested.map(([name]) => name);
 
 /** The classes that a card predicts, the concepts that its reasons cite, and the labels that it would change. */
 function involvedIn(row) {
-  const { predicted, cited } = method().cards[row], suspects = (content.suspects ?? []).filter(own => own.row === +row);
+  const { predicted, cited } = method().cards[row], suspects = (content.suspects ?? []).filter(suspect => suspect.row === +row);
   return [...predicted, ...cited, ...suspects.flatMap(suggestedNames)];
 }
 
@@ -95,8 +95,8 @@ const answerParts = (row, answer, notes) =>
   [notes.map(text => h("p.warning", {}, text)), answer.reasons.map((reason, index) => reasonParts(row, answer, reason, index))];
 
 function cardReasons(row) {
-  const card = method().cards[row], involved = involvedIn(row), hasReasons = answersOf(card).some(own => own.reasons.length > 0 && !own.refutes);
-  const problems = method().problems.filter(own => (own.ofAllReasons ? hasReasons : faultsIn(involved).includes(own)));
+  const card = method().cards[row], involved = involvedIn(row), hasReasons = answersOf(card).some(answer => answer.reasons.length > 0 && !answer.refutes);
+  const problems = method().problems.filter(problem => (problem.ofAllReasons ? hasReasons : faultsIn(involved).includes(problem)));
   const notes = some => some.map(problemNote);
   return [
     notes(problems.filter(isGrave)),

@@ -32,7 +32,7 @@ function fieldOptions(members) {
 }
 
 function wording(members, values) {
-  const known = fieldOptions(members).find(([, own]) => own === values);
+  const known = fieldOptions(members).find(([, option]) => option === values);
   return known?.[0] ?? (members.filter((_, index) => values[index] === "1").map(name => names[name]).join(" and ") || "partly unknown");
 }
 

@@ -4,7 +4,7 @@ const cardOf = ({ row }) => method().cards[row];
 
 function hasUntrueReasons(entry) {
   const { status, reasons } = cardOf(entry);
-  return status === "justified" && reasons.length && reasons.every(own => own.seen.some(seen => isDenied(entry.row, seen)));
+  return status === "justified" && reasons.length && reasons.every(reason => reason.seen.some(seen => isDenied(entry.row, seen)));
 }
 
 const FILTERS = {

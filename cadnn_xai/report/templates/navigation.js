@@ -61,9 +61,9 @@ for (const text of reversing) text.replaceWith(...isolated(text.data));
 
 for (const holder of document.querySelectorAll("[data-exhibit]")) {
   const { patches, edits } = content.methods[holder.dataset.method];
-  const edit = edits.find(own => own.name === holder.dataset.exhibit);
+  const edit = edits.find(tried => tried.name === holder.dataset.exhibit);
   // A real sign of one class can outrank a mark on another, so several suspects are shown.
-  const strongest = patches.slice(0, 3).map(own => captioned(boxed(own.patches[0]), `Turns ${share(own.flips.value)} into ${own.class}`));
+  const strongest = patches.slice(0, 3).map(suspect => captioned(boxed(suspect.patches[0]), `Turns ${share(suspect.flips.value)} into ${suspect.class}`));
   holder.append(edit ? pairs(edit.pairs.slice(0, 1)) : h("div.strip", {}, strongest));
 }
 methodChooser.onchange = () => { location.hash = address({ ...here, method: methodChooser.value }); };

@@ -17,11 +17,11 @@ function live(element, update) {
 
 /** The suspects of the entry's image, with its own first. */
 function suspectsOf(entry) {
-  const others = content.suspects.filter(own => own.row === +entry.row && !(entry.suggested && suspectField(own) === suspectField(entry)));
+  const others = content.suspects.filter(suspect => suspect.row === +entry.row && !(entry.suggested && suspectField(suspect) === suspectField(entry)));
   return entry.suggested ? [entry, ...others] : others;
 }
 
-const nextSuspect = () => suspectsOf(currentEntry()).find(own => !stateOf(own));
+const nextSuspect = () => suspectsOf(currentEntry()).find(suspect => !stateOf(suspect));
 
 function step(by) {
   if (opened.entries[opened.index + by]) showImage(opened.entries, opened.index + by);
@@ -109,7 +109,7 @@ function suggestion(suspect) {
 function labelEditor(entry) {
   const { row } = entry, scores = scoresOf(method().cards[row]);
   const fields = FIELDS.map(members => field(entry, members, scores));
-  const rank = own => (own.matches(".class") ? 0 : own.matches(".disputed, .changed") ? 1 : 2);
+  const rank = element => (element.matches(".class") ? 0 : element.matches(".disputed, .changed") ? 1 : 2);
   const enabledIf = (button, test) => live(button, () => { button.disabled = !test(); });
   const reviewed = live(keyed("r", "", markReviewed), button =>
     button.replaceChildren(entry.suggested && !stateOf(entry) ? "Keep the label" : "Done, next", button.lastChild));

@@ -6,7 +6,7 @@ const names = content.names;
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u200f\u202a-\u202e\u2066-\u2069]/;
 const OVERRIDES = /[\u202a-\u202e]/g, ISOLATES = /[\u2066-\u2069]/g;
-const reversingNames = [...names, ...content.methods.map(own => own.name)].filter(name => RIGHT_TO_LEFT.test(name))
+const reversingNames = [...names, ...content.methods.map(entry => entry.name)].filter(name => RIGHT_TO_LEFT.test(name))
   .sort((one, other) => other.length - one.length).map(name => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
 const REVERSING_NAME = new RegExp(`(${reversingNames.join("|") || "(?!)"})`);
 
@@ -61,7 +61,7 @@ const captioned = (frame, caption) => h("figure", {}, frame, h("figcaption", {},
 /** The name of a class or concept, leading to its own view where there is one. */
 function nameLink(name) {
   const view = name < content.classCount ? "classes" : "concepts";
-  const item = method()[view]?.findIndex(own => own.name === name) ?? -1;
+  const item = method()[view]?.findIndex(entry => entry.name === name) ?? -1;
   return item < 0 ? names[name] : link({ view, item }, names[name]);
 }
 
@@ -75,8 +75,8 @@ const isDenied = (row, [name, holds]) => content.images[row].labels?.[name] === 
 
 function labelledClasses(row) {
   const labels = content.images[row].labels.slice(0, content.classCount);
-  const own = names.filter((_, name) => labels[name] === "1");
-  return own.join(", ") || (labels.includes("?") ? "unknown" : "no class");
+  const labelled = names.filter((_, name) => labels[name] === "1");
+  return labelled.join(", ") || (labels.includes("?") ? "unknown" : "no class");
 }
 
 document.body.classList.toggle("wide", content.size[0] > 2 * content.size[1]);

@@ -18,7 +18,7 @@ function thumbnails(rows, caption = () => "") {
   }));
 }
 
-const strips = (all, name, heading = "h2") => all.filter(own => own.rows.length).map(({ title, rows }) =>
+const strips = (all, name, heading = "h2") => all.filter(strip => strip.rows.length).map(({ title, rows }) =>
   [h(heading, {}, title), thumbnails(rows, row => `score ${percent(scoresOf(method().cards[row]).get(name))}`)]);
 
 const scoreNote = name => note(`Under each image is the network's score for ${names[name]}.`);
@@ -26,7 +26,7 @@ const shownAll = shown => shown.map(([picture, caption]) => captioned(framed(pic
 const pairs = all => h("div.strip", {}, all.map(pair => h("div.pair", {}, joined(shownAll(pair), "→"))));
 
 function firstExample(view) {
-  const row = view.strips[0].rows.find(own => own in content.images);
+  const row = view.strips[0].rows.find(candidate => candidate in content.images);
   return row !== undefined && framed(content.images[row].picture, "");
 }
 
@@ -34,9 +34,9 @@ function firstExample(view) {
 function listOrItem(view, title, introduction, headings, cells, detail) {
   const items = method()[view], item = +place().item;
   if (!items[item]) {
-    const worst = own => faultsIn(view === "classes" ? involvedInClass(own) : [own.name]).find(isGrave);
-    const rows = items.map((own, index) =>
-      [h("div.buttons", {}, link({ view, item: index }, firstExample(own), names[own.name]), worst(own) && tag(worst(own).level, "grave")), ...cells(own)]);
+    const worst = entry => faultsIn(view === "classes" ? involvedInClass(entry) : [entry.name]).find(isGrave);
+    const rows = items.map((entry, index) =>
+      [h("div.buttons", {}, link({ view, item: index }, firstExample(entry), names[entry.name]), worst(entry) && tag(worst(entry).level, "grave")), ...cells(entry)]);
     return [h("h1", {}, title), note(introduction), table(headings, rows)];
   }
   const neighbour = (step, text) => items[item + step] && link({ view, item: item + step }, text);
@@ -49,7 +49,7 @@ function listOrItem(view, title, introduction, headings, cells, detail) {
 
 function rule(title, clauses, otherwise, others, fidelity) {
   const elsewhere = new Set(others.flatMap(clause => Object.entries(clause.conditions).map(String)));
-  const condition = own => h(elsewhere.has(String(own)) ? "span.node" : "span.node.differs", {}, stated([names.indexOf(own[0]), own[1]]));
+  const condition = pair => h(elsewhere.has(String(pair)) ? "span.node" : "span.node.differs", {}, stated([names.indexOf(pair[0]), pair[1]]));
   const lines = clauses.map((clause, index) => {
     const conditions = Object.entries(clause.conditions).map(condition);
     return h("p", {}, index > 0 && "or ", conditions.length ? joined(conditions, " and ") : "always", h("small", {}, `${count(clause.images, "scored image")} meet${clause.images === 1 ? "s" : ""} this`));
@@ -64,27 +64,27 @@ function ruleParts(rules) {
     h("div.columns", {},
       rule("The ontology's rule", rules.ontology, rules.ontology_text, rules.learnt, rules.ontology_fidelity),
       rule("The rule that the network learnt", rules.learnt, rules.learnt_text, rules.ontology, rules.fidelity)),
-    rules.differences.map(own => h("p.warning", {}, `Unlike the ontology, the network ${own.text} (${count(own.images, "image")}).`)),
+    rules.differences.map(difference => h("p.warning", {}, `Unlike the ontology, the network ${difference.text} (${count(difference.images, "image")}).`)),
     note("A shaded condition is in one rule only. ",
       !rules.differences.length && "No images show the network departing from the ontology's rule. ",
       rules.untested.length > 0 && `Too few images put these to the test: ${rules.untested.join(", ")}.`),
   ];
 }
 
-function confusionParts(own, { other, count: total, separators, strips: examples }) {
+function confusionParts(classView, { other, count: total, separators, strips: examples }) {
   const rows = separators.map(({ name, shares, misread }) => [nameLink(name), ...shares.map(value => `${value}%`), `${misread} of ${total}`]);
   return [
     h("h3", {}, `With ${other} (${count(total, "image")})`),
     rows.length
-      ? table(["Concept that separates them", `Share of ${names[own.name]} with it`, `Share of ${other} with it`, "Misread where confused"], rows)
+      ? table(["Concept that separates them", `Share of ${names[classView.name]} with it`, `Share of ${other} with it`, "Misread where confused"], rows)
       : note("No concept's labels separate these two. The ontology may need another concept."),
-    strips(examples, own.name, "h4"),
+    strips(examples, classView.name, "h4"),
   ];
 }
 
 function boxed({ picture, box: [left, top, right, bottom] }) {
   const [width, height] = content.size, box = h("span.box");
-  box.style.inset = [top / height, 1 - right / width, 1 - bottom / height, left / width].map(own => `${100 * own}%`).join(" ");
+  box.style.inset = [top / height, 1 - right / width, 1 - bottom / height, left / width].map(part => `${100 * part}%`).join(" ");
   return framed(picture, "A suspect patch in its image", box);
 }
 
@@ -95,7 +95,7 @@ const patchParts = suspect => [
   suspect.pairs.length > 0 && [h("h4", {}, "Before and after the first is pasted"), pairs(suspect.pairs)],
 ];
 const UNSEARCHED = "The images are too few to search for patches.";
-const patchesOf = own => method().patches.filter(suspect => method().classes[suspect.column] === own);
+const patchesOf = classView => method().patches.filter(suspect => method().classes[suspect.column] === classView);
 
 /** The class itself, and the concepts in its rules and its commonest reasons. */
 function involvedInClass({ name, rules, reasons }) {
@@ -103,55 +103,55 @@ function involvedInClass({ name, rules, reasons }) {
   return [name, ...conditions.map(concept => names.indexOf(concept)), ...reasons.flatMap(({ seen }) => seen.map(([concept]) => concept))];
 }
 
-function classDetail(own) {
-  const patches = patchesOf(own), involved = involvedInClass(own);
+function classDetail(classView) {
+  const patches = patchesOf(classView), involved = involvedInClass(classView);
   return [
     faultsIn(involved).map(problemNote),
-    h("p", {}, `Of ${count(own.labelled, "image")} with this label, the network finds ${own.found.toLocaleString("en")}. `,
-      `It also gives the class to ${count(own.falseAlarms, "image")} labelled otherwise. `,
-      link({ view: "queue", class: own.name }, "Review them")),
-    scoreNote(own.name),
-    strips(own.strips, own.name, "h4"),
-    h("h2", {}, "Its rule"), ruleParts(own.rules),
+    h("p", {}, `Of ${count(classView.labelled, "image")} with this label, the network finds ${classView.found.toLocaleString("en")}. `,
+      `It also gives the class to ${count(classView.falseAlarms, "image")} labelled otherwise. `,
+      link({ view: "queue", class: classView.name }, "Review them")),
+    scoreNote(classView.name),
+    strips(classView.strips, classView.name, "h4"),
+    h("h2", {}, "Its rule"), ruleParts(classView.rules),
     h("h2", {}, "Its commonest reasons"),
-    own.reasons.map(({ seen, count: total, rows }) =>
-      [h("h4", {}, seen.length ? joined(seen.map(stated), " and ") : "The ontology alone", ` (${total} of ${count(own.predicted, "prediction")})`), thumbnails(rows)]),
-    note(`${own.unjustified} of the ${count(own.predicted, "prediction")} of it on this page ${own.unjustified === 1 ? "is" : "are"} not justified.`),
+    classView.reasons.map(({ seen, count: total, rows }) =>
+      [h("h4", {}, seen.length ? joined(seen.map(stated), " and ") : "The ontology alone", ` (${total} of ${count(classView.predicted, "prediction")})`), thumbnails(rows)]),
+    note(`${classView.unjustified} of the ${count(classView.predicted, "prediction")} of it on this page ${classView.unjustified === 1 ? "is" : "are"} not justified.`),
     h("h2", {}, "What it is confused with"),
-    own.confusions.length ? own.confusions.map(confusion => confusionParts(own, confusion)) : note("It is never confused in these images."),
+    classView.confusions.length ? classView.confusions.map(confusion => confusionParts(classView, confusion)) : note("It is never confused in these images."),
     h("h2", {}, "Its suspect patches"),
     patches.length ? [note(content.judgement), patches.map(patchParts)] : note(method().searched ? "The short search found none." : UNSEARCHED),
   ];
 }
 
-function classCells(own) {
-  const flips = patchesOf(own)[0]?.flips.value;
+function classCells(classView) {
+  const flips = patchesOf(classView)[0]?.flips.value;
   return [
-    `${own.found} of ${own.labelled}`,
-    own.confusions[0] ? `${own.confusions[0].other} (${count(own.confusions[0].count, "image")})` : "",
-    [own.rules?.differences.length > 0 && tag("rule differs", "alert"), flips && tag(`a patch turns ${share(flips)}`)],
+    `${classView.found} of ${classView.labelled}`,
+    classView.confusions[0] ? `${classView.confusions[0].other} (${count(classView.confusions[0].count, "image")})` : "",
+    [classView.rules?.differences.length > 0 && tag("rule differs", "alert"), flips && tag(`a patch turns ${share(flips)}`)],
   ];
 }
 
-function conceptDetail(own) {
-  const verdicts = own.verdicts.map(({ question, term, verdict, meaning, figures }) =>
+function conceptDetail(concept) {
+  const verdicts = concept.verdicts.map(({ question, term, verdict, meaning, figures }) =>
     h("section", {}, h("h3", {}, question), h("p", {}, `${term[0].toUpperCase()}${term.slice(1)}: `, verdictTag(verdict)),
       h("p", {}, meaning), h("ul.note", {}, figures.map(text => h("li", {}, text)))));
-  const changed = own.pairs.length > 0 && [h("h2", {}, "Before and after it is changed"), note("The score should follow the change."), pairs(own.pairs)];
+  const changed = concept.pairs.length > 0 && [h("h2", {}, "Before and after it is changed"), note("The score should follow the change."), pairs(concept.pairs)];
   return [
-    problemsAbout([own.name]).map(problemNote),
-    h("p", {}, `It is labelled present in ${own.labelled.toLocaleString("en")} of ${count(content.reviewed, "image")}. `,
-      `The reading differs from the label in ${own.misread.toLocaleString("en")}. `, link({ view: "queue", search: names[own.name] }, "Review its images")),
+    problemsAbout([concept.name]).map(problemNote),
+    h("p", {}, `It is labelled present in ${concept.labelled.toLocaleString("en")} of ${count(content.reviewed, "image")}. `,
+      `The reading differs from the label in ${concept.misread.toLocaleString("en")}. `, link({ view: "queue", search: names[concept.name] }, "Review its images")),
     h("div.columns", {}, verdicts),
-    scoreNote(own.name),
+    scoreNote(concept.name),
     changed,
-    strips(own.strips, own.name),
-    own.edits.length > 0 && [h("h2", {}, "Under the built-in edits"),
-      note("The score should fall where an edit takes the concept away, and stay where it does not."), h("div.strip", {}, shownAll(own.edits))],
+    strips(concept.strips, concept.name),
+    concept.edits.length > 0 && [h("h2", {}, "Under the built-in edits"),
+      note("The score should fall where an edit takes the concept away, and stay where it does not."), h("div.strip", {}, shownAll(concept.edits))],
   ];
 }
 
-const conceptCells = own => [own.misread, ...own.verdicts.map(({ verdict }) => verdictTag(verdict))];
+const conceptCells = concept => [concept.misread, ...concept.verdicts.map(({ verdict }) => verdictTag(verdict))];
 
 const EDIT_TITLES = { grey: "Made grey", hue: "Colours reversed", brightness: "Darkened", contrast: "Contrast halved", blur: "Blurred",
   flip: "Mirrored", "flip-vertical": "Upside down" };
@@ -167,10 +167,10 @@ const VIEWS = {
   edits: () => [
     h("h1", {}, "What edits do to the class"),
     note("A network that ignores an edit cannot be using what the edit takes away. One that it breaks will fail on pictures that differ in that way."),
-    method().edits.map(own => [
-      h("h2", {}, EDIT_TITLES[own.name] ?? own.name, " ", tag(EDIT_VERDICTS[own.verdict] ?? own.verdict, own.verdict in EDIT_VERDICTS && own.verdict !== "sways" ? "alert" : "")),
-      own.changed && h("p", {}, `The class changes for ${estimate(own.changed)} of images.`),
-      pairs(own.pairs)]),
+    method().edits.map(edit => [
+      h("h2", {}, EDIT_TITLES[edit.name] ?? edit.name, " ", tag(EDIT_VERDICTS[edit.verdict] ?? edit.verdict, edit.verdict in EDIT_VERDICTS && edit.verdict !== "sways" ? "alert" : "")),
+      edit.changed && h("p", {}, `The class changes for ${estimate(edit.changed)} of images.`),
+      pairs(edit.pairs)]),
   ],
   patches: () => [
     h("h1", {}, "Suspect patches"),
