@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..deadline import Deadline, OutOfTime
 from ..terms import Term
 from .chase import IMAGE, Chase, Workarounds, members
-from .encoding import Outcome, Selectors
+from .encoding import Satisfiability, Selectors
 from .provenance import GOAL, Fact, Inference, one_derivation, steps_to
 from .rules import ALWAYS, RuleSet
 
@@ -126,23 +126,23 @@ class Derivations:
         )
         return chase.selectors.union(true, self._all_denials.difference(false))
 
-    def test(self, selectors: Selectors, deadline: Deadline) -> tuple[Outcome, bool]:
+    def test(self, selectors: Selectors, deadline: Deadline) -> tuple[Satisfiability, bool]:
         """An outcome, and whether it is certain. A core need not be minimal."""
         suspects: Selectors = frozenset()
         for attempt in range(_MOST_RETRIES):
             if not (chase := self._chase(selectors, deadline)).clashes:
-                return Outcome(True, self._holding(chase)), True
+                return Satisfiability(True, self._holding(chase)), True
             steps = one_derivation(chase)
             if not attempt and not all(step.exact for step in steps):
                 exact = Chase(self._rules, selectors, None, deadline)
                 steps = one_derivation(exact) if exact.clashes else steps
             core = frozenset(step.selector for step in steps) - {ALWAYS}
             if all(step.exact for step in steps):
-                return Outcome(False, core), True
+                return Satisfiability(False, core), True
             suspects |= core
             if not self._learn(chase, steps):
                 break
-        return Outcome(False, suspects), False
+        return Satisfiability(False, suspects), False
 
     def _learn(self, chase: Chase, steps: Sequence[Inference]) -> bool:
         """Part a witness that served two parents, or else move a choice on. False if all that has been tried."""

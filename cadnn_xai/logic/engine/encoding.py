@@ -20,7 +20,7 @@ _MOST_CONFLICTS = 4_000
 MOST_VALUES = 12
 
 
-class Outcome(NamedTuple):
+class Satisfiability(NamedTuple):
     """If satisfiable, `selectors` are all that hold in the model found. If not, they are an unsatisfiable core."""
 
     satisfiable: bool
@@ -103,10 +103,10 @@ class Encoding:
             raise TooHard
         return None if answer else frozenset(self._solver.get_core() or ())
 
-    def test(self, selectors: Iterable[int]) -> Outcome:
+    def test(self, selectors: Iterable[int]) -> Satisfiability:
         if (core := self.core(selectors)) is not None:
-            return Outcome(False, core)
-        return Outcome(True, true_among_first(self._solver.get_model(), self._count))
+            return Satisfiability(False, core)
+        return Satisfiability(True, true_among_first(self._solver.get_model(), self._count))
 
     def _values(self, statements: Iterable[Term]) -> dict[str, list[Slot] | None]:
         return pools(statements, MOST_VALUES, certain=True)

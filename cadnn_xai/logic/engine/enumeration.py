@@ -11,9 +11,9 @@ from pysat.card import ITotalizer
 from pysat.solvers import MinisatGH
 
 from ..deadline import Deadline
-from .encoding import Outcome, Selectors, true_among_first
+from .encoding import Satisfiability, Selectors, true_among_first
 
-Test = Callable[[Selectors, Deadline], Outcome]
+Test = Callable[[Selectors, Deadline], Satisfiability]
 _MOST_REMEMBERED_LITERALS = 150_000
 
 
@@ -45,7 +45,7 @@ def shrink(
     return frozenset(needed)
 
 
-class Limit(NamedTuple):
+class SizeLimit(NamedTuple):
     """At most `most` of `counted`, which is the same set in every call. `grown` enlarges a satisfiable set."""
 
     counted: Selectors
@@ -76,7 +76,7 @@ class MusEnumerator:
         self._map.add_clause(clause)
         self._remembered += len(clause)
 
-    def _at_most(self, limit: Limit) -> list[int]:
+    def _at_most(self, limit: SizeLimit) -> list[int]:
         """Assumptions that keep the map's seeds within the limit."""
         if self._counter is None:
             self._counter = ITotalizer(sorted(limit.counted), limit.most, self._count)
@@ -88,7 +88,7 @@ class MusEnumerator:
         return [-output for output in self._counter.rhs[limit.most : limit.most + 1]]
 
     def minimal_sets(
-        self, among: Selectors, deadline: Deadline, assuming: Selectors = frozenset(), limit: Limit | None = None
+        self, among: Selectors, deadline: Deadline, assuming: Selectors = frozenset(), limit: SizeLimit | None = None
     ) -> Iterator[Selectors]:
         """Every minimal unsatisfiable subset of `among`. Those that lack a selector of `assuming` may be left out."""
         if self._remembered > _MOST_REMEMBERED_LITERALS:

@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 from ..deadline import Deadline
 from ..locality import one_sided_module
 from ..terms import Formula, Term, atoms, is_propositional, symbols_of
-from .encoding import Encoding, Outcome, Selectors, Shape, TooHard, Witness
+from .encoding import Encoding, Satisfiability, Selectors, Shape, TooHard, Witness
 from .enumeration import shrink
 from .unfolding import refutes
 
@@ -39,14 +39,14 @@ class ModelSearch:
         linked = any(atom[0] == "min" for atom in atoms(*terms))  # it will need a second element
         return Encoding(self._statements, self._count, Shape(1 + linked, 1))
 
-    def find_model(self, selectors: Selectors) -> Outcome:
+    def find_model(self, selectors: Selectors) -> Satisfiability:
         """Exact only when it finds one."""
         try:
             return self._encoding.test(selectors)
         except TooHard:
-            return Outcome(False, selectors)
+            return Satisfiability(False, selectors)
 
-    def test(self, selectors: Selectors, deadline: Deadline) -> Outcome | None:
+    def test(self, selectors: Selectors, deadline: Deadline) -> Satisfiability | None:
         """The exact answer, with a minimal core. None where only HermiT can tell."""
         encoded = selectors & self.encoded
         while not any(known <= selectors for known in self._without_small_model):
@@ -56,20 +56,20 @@ class ModelSearch:
                 if outcome.satisfiable:
                     return outcome if encoded == selectors else None
                 if outcome.selectors <= self.propositional:  # then one element is as good as many
-                    return Outcome(False, shrink(outcome.selectors, self.apart(outcome.selectors), deadline))
+                    return Satisfiability(False, shrink(outcome.selectors, self.apart(outcome.selectors), deadline))
                 suspect = shrink(outcome.selectors, self._encoding.core, deadline)
             except TooHard:
                 if not self._can_hold(selectors, deadline):
                     return None
                 self._grow(encoded, _SIZES[-1], deadline)
-                return Outcome(True, selectors)
+                return Satisfiability(True, selectors)
             # Each proper subset of the suspect had a real model, so if it has none, it is minimal.
             if refutes(map(self._statements.__getitem__, sorted(suspect))):
-                return Outcome(False, suspect)
+                return Satisfiability(False, suspect)
             if self._grow(suspect, _SMALL, deadline):
                 continue
             if not self._can_hold(suspect, deadline):
-                return Outcome(False, suspect)
+                return Satisfiability(False, suspect)
             if not self._grow(suspect, _SIZES[-1], deadline):
                 self._without_small_model = [*self._without_small_model[-_MOST_REMEMBERED:], suspect]
         return None

@@ -31,7 +31,7 @@ class Choice(NamedTuple):
     heads: tuple[int, ...]
 
 
-class Neighbours(NamedTuple):
+class AtLeast(NamedTuple):
     """At least `least` elements that are reached by `role`, and have the atom `filler`."""
 
     least: int
@@ -89,8 +89,8 @@ class RuleSet:
         self.into: dict[int, list[HornRule]] = defaultdict(list)
         self.choices: list[Choice] = []
         self.starts: dict[int, int] = {}
-        self.demands: dict[int, Neighbours] = {}
-        self.sightings: dict[int, Neighbours] = {}
+        self.demands: dict[int, AtLeast] = {}
+        self.sightings: dict[int, AtLeast] = {}
         self.loops: dict[int, int] = {}
         self.chains: list[HornRule] = []
         self._atoms: dict[object, int] = {BOTTOM: CLASH, TOP: ANYTHING, "parent": PARENT}
@@ -181,7 +181,7 @@ class RuleSet:
     def _sighting(self, least: int, role: int, filler: int) -> int:
         if filler == CLASH:
             return CLASH
-        if (key := Neighbours(least, role, filler)) not in self._atoms:
+        if (key := AtLeast(least, role, filler)) not in self._atoms:
             self.sightings[self._atom(key)] = key
             if least == 1 and filler == ANYTHING:  # then it does not matter which element the parent is
                 self._add(ALWAYS, [self._sighting(1, role, PARENT)], self._atoms[key])
@@ -230,7 +230,7 @@ class RuleSet:
         if (key := ("must", term)) not in self._atoms:
             atom = self._atom(key)
             if term[0] == "min" and term[1]:
-                self.demands[atom] = Neighbours(term[1], self._role(term[2]), self._must(term[3]))
+                self.demands[atom] = AtLeast(term[1], self._role(term[2]), self._must(term[3]))
             else:
                 self._require(ALWAYS, [atom], term)
         return self._atoms[key]

@@ -10,7 +10,7 @@ from ..owl.store import OwlStore
 from ..terms import Formula, Statement, Term, negate
 from .chase import Workarounds
 from .derivations import Derivations, Unfinished
-from .encoding import Encoding, Outcome, Selectors, Shape, TooHard
+from .encoding import Encoding, Satisfiability, Selectors, Shape, TooHard
 from .enumeration import shrink
 from .model_search import ModelSearch
 from .rules import is_horn
@@ -89,37 +89,41 @@ class SubsetSolver:
         index, negated = divmod(literal - len(self.axioms) - 1, 2)
         return self._formulas[1][index], not negated
 
-    def test(self, selectors: Selectors, deadline: Deadline) -> Outcome:
+    def test(self, selectors: Selectors, deadline: Deadline) -> Satisfiability:
         """The exact answer. If the selectors cannot hold, the outcome's are a minimal subset that cannot."""
         deadline.check()
         for literals in filter(selectors.issuperset, self._cores):
             for core in filter(selectors.issuperset, self._cores[literals]):
-                return Outcome(False, core)
+                return Satisfiability(False, core)
         if (outcome := self._by_chase(selectors, deadline)) is None:
             outcome = self._by_search(selectors, deadline)
         elif not outcome.satisfiable:
-            outcome = Outcome(False, shrink(outcome.selectors, lambda subset: self._part(subset, deadline), deadline))
+            outcome = Satisfiability(
+                False, shrink(outcome.selectors, lambda subset: self._part(subset, deadline), deadline)
+            )
         if not outcome.satisfiable:
             if len(self._cores) > _MOST_CORES:
                 self._cores.clear()
             self._cores.setdefault(outcome.selectors - self.axioms, []).append(outcome.selectors)
         return outcome
 
-    def test_literals(self, literals: Selectors, deadline: Deadline) -> Outcome:
+    def test_literals(self, literals: Selectors, deadline: Deadline) -> Satisfiability:
         """Beside all the axioms. The outcome names literals only, and a core need not be minimal."""
         deadline.check()
         if self._with_all_axioms:
             offset = len(self.axioms)
             with suppress(TooHard):
                 outcome = self._with_all_axioms.test([literal - offset for literal in literals])
-                return Outcome(outcome.satisfiable, frozenset([shifted + offset for shifted in outcome.selectors]))
+                return Satisfiability(
+                    outcome.satisfiable, frozenset([shifted + offset for shifted in outcome.selectors])
+                )
         selectors = literals | self.axioms
         if len(literals) >= _MANY_LITERALS:
             self._rows += 1
             if self._rows == _ROWS_BEFORE_LISTING:
                 self._list_every_core(deadline)
         outcome = self._by_chase(selectors, deadline) or self.test(selectors, deadline)
-        return Outcome(outcome.satisfiable, outcome.selectors - self.axioms)
+        return Satisfiability(outcome.satisfiable, outcome.selectors - self.axioms)
 
     def _list_every_core(self, deadline: Deadline) -> None:
         if len(self._chased) == self.count and all(
@@ -154,12 +158,12 @@ class SubsetSolver:
                 return earliest(self._search.apart(frozenset(ordered)))
         return earliest(lambda subset: self.test(subset, deadline).core)
 
-    def _by_chase(self, selectors: Selectors, deadline: Deadline) -> Outcome | None:
+    def _by_chase(self, selectors: Selectors, deadline: Deadline) -> Satisfiability | None:
         if not selectors <= self._chased or not self._chased:
             return None
         if self._every_core is not None:
             cores = self._listed_cores(selectors)
-            return Outcome(False, cores[0]) if cores else Outcome(True, selectors)
+            return Satisfiability(False, cores[0]) if cores else Satisfiability(True, selectors)
         outcome, is_certain = self._derivations.test(selectors, deadline)
         is_certain = is_certain or (self.is_large and not self._ask_hermit(outcome.selectors, deadline))
         return outcome if is_certain else None
@@ -170,12 +174,12 @@ class SubsetSolver:
             return outcome.core
         return None if self._ask_hermit(selectors, deadline) else selectors
 
-    def _by_search(self, selectors: Selectors, deadline: Deadline) -> Outcome:
+    def _by_search(self, selectors: Selectors, deadline: Deadline) -> Satisfiability:
         if self._search and not self.is_large and (outcome := self._search.test(selectors, deadline)):
             return outcome
         if self._ask_hermit(selectors, deadline):
-            return Outcome(True, selectors)
-        return Outcome(
+            return Satisfiability(True, selectors)
+        return Satisfiability(
             False, shrink(selectors, lambda subset: None if self._ask_hermit(subset, deadline) else subset, deadline)
         )
 
@@ -227,7 +231,7 @@ class SubsetSolver:
                 waiting += [more[len(more) // 2 :], more[: len(more) // 2]]
         return selectors
 
-    def _find_model(self, selectors: Selectors, beside_axioms: bool, deadline: Deadline) -> Outcome:
+    def _find_model(self, selectors: Selectors, beside_axioms: bool, deadline: Deadline) -> Satisfiability:
         """Exact only when it finds one."""
         deadline.check()
         if beside_axioms and self._with_all_axioms:
@@ -237,4 +241,4 @@ class SubsetSolver:
             return self._derivations.test(selectors, deadline)[0]
         if self._search and selectors <= self._search.encoded:
             return self._search.find_model(selectors)
-        return Outcome(self._ask_hermit(selectors, deadline), selectors)
+        return Satisfiability(self._ask_hermit(selectors, deadline), selectors)

@@ -13,8 +13,8 @@ from ..locality import Modules
 from ..owl.store import OwlStore
 from ..terms import Formula, Statement
 from .derivations import Unfinished
-from .encoding import Outcome, Selectors
-from .enumeration import Limit, MusEnumerator, shrink
+from .encoding import Satisfiability, Selectors
+from .enumeration import MusEnumerator, SizeLimit, shrink
 from .excerpts import excerpts
 from .steps import steps_between
 from .subset_solver import SubsetSolver
@@ -66,7 +66,7 @@ class Theory:
         self._rivals = [(literal, literal + 1) for literal in sorted(self._literals)[::2]]
         self._with_axioms = MusEnumerator(everything, self._solver.test)
         self._literals_only = MusEnumerator(self._literals, self._test_literals, self._rivals)
-        self._outcomes: LRUCache[Selectors, Outcome] = LRUCache(
+        self._outcomes: LRUCache[Selectors, Satisfiability] = LRUCache(
             _MOST_REMEMBERED_LITERALS // (len(self.expressions) + 1)
         )
 
@@ -82,11 +82,11 @@ class Theory:
     def goal(self, target: Formula, holds: bool = True) -> int:
         return self._solver.literal(self.targets[target], holds)
 
-    def test(self, literals: Selectors, deadline: Deadline) -> Outcome:
+    def test(self, literals: Selectors, deadline: Deadline) -> Satisfiability:
         """Test literals beside all the axioms. The outcome names literals only."""
         if (outcome := self._outcomes.get(literals)) is None:
             whole = self._solver.test_literals(literals | self.assumed, deadline)
-            outcome = self._outcomes[literals] = Outcome(whole.satisfiable, whole.selectors & self._literals)
+            outcome = self._outcomes[literals] = Satisfiability(whole.satisfiable, whole.selectors & self._literals)
         return outcome
 
     def core(self, literals: Selectors, deadline: Deadline) -> Selectors:
@@ -112,12 +112,14 @@ class Theory:
     def entails(self, observations: Selectors, goal: int, deadline: Deadline) -> bool:
         return not self.test(observations | {self.opposite(goal)}, deadline).satisfiable
 
-    def _test_literals(self, literals: Selectors, deadline: Deadline) -> Outcome:
+    def _test_literals(self, literals: Selectors, deadline: Deadline) -> Satisfiability:
         outcome = self.test(literals, deadline)
         if outcome.satisfiable:
             return outcome
         # Other axioms may do the work of one of the literals.
-        return Outcome(False, shrink(outcome.selectors, lambda subset: self.test(subset, deadline).core, deadline))
+        return Satisfiability(
+            False, shrink(outcome.selectors, lambda subset: self.test(subset, deadline).core, deadline)
+        )
 
     def conflicts(self, literals: Selectors, deadline: Deadline) -> Iterator[Selectors]:
         """The minimal sets of these literals that the ontology forbids."""
@@ -142,7 +144,7 @@ class Theory:
     ) -> Iterator[Selectors]:
         """The minimal sets of axioms and of these consistent observations, `most` at most, that entail the goal."""
         denial = frozenset([self.opposite(goal)])
-        limit = None if most is None else Limit(self._literals, most + 1, self._solver.grown)
+        limit = None if most is None else SizeLimit(self._literals, most + 1, self._solver.grown)
         among = (self.axiom_selectors if assuming else self._solver.axioms) | observations | denial
         derived = self._solver.derived(among, among, deadline)
         walked = self._with_axioms.minimal_sets(among, deadline, denial, limit)
