@@ -15,7 +15,7 @@ compare: install
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
 
-test-slow: $(VENV)/.test
+test-slow: $(VENV)/.extras
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow $(ARGS)
 
 lint: $(VENV)/.lint
@@ -33,6 +33,11 @@ $(VENV)/.installed: setup.cfg pyproject.toml
 
 $(VENV)/.test: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet -e '.[test,ray]'
+	touch $@
+
+# PyTorch is pinned, since a range takes its newest build, with several gigabytes for GPUs.
+$(VENV)/.extras: $(VENV)/.test
+	$(BIN)/python -m pip install --quiet torch==2.13.0 -e '.[torch]'
 	touch $@
 
 $(VENV)/.lint: $(VENV)/.installed

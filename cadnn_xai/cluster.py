@@ -25,7 +25,7 @@ _ONE_THREAD = dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS",
 # Ray leaves every GPU visible to a task that asked for none, and TensorFlow would take all their memory.
 _NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 _HOMES = ("HOME", "USERPROFILE")  # Windows reads the second
-_COPIED = ("TF_ENABLE_ONEDNN_OPTS", "TF_CPP_MIN_LOG_LEVEL", "KERAS_BACKEND")
+_COPIED = ("TF_ENABLE_ONEDNN_OPTS", "TF_CPP_MIN_LOG_LEVEL", "KERAS_BACKEND", "ORT_DISABLE_TELEMETRY")
 
 
 @contextmanager

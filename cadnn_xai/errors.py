@@ -1,6 +1,7 @@
 """The error and the warning that bad or doubtful input raises."""
 
 import difflib
+import importlib
 import warnings
 from collections.abc import Iterable, Sequence
 from numbers import Integral
@@ -62,6 +63,17 @@ def require_positive(**values: float | None) -> None:
 def require_seed(seed: int) -> None:
     if not (isinstance(seed, Integral) and 0 <= seed < 2**31):
         raise InputError(f"A seed is a whole number from 0 to {2**31 - 1:,}, but it is {seed!r}.")
+
+
+def require_extra(what: object, extra: str, *modules: str) -> None:
+    for module in modules:
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise InputError(
+                f"{what}: needs {module}, which is in the extra {extra!r}. Install it with: pip install "
+                f"'cadnn-xai[{extra}]'"
+            ) from error
 
 
 def raise_all(place: object, problems: Sequence[str]) -> None:

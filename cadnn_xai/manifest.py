@@ -3,10 +3,12 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict, cast
 
 from .errors import InputError
+from .io.embedded import EXPORTED_FILE, ONNX_SUFFIX, extracted
 from .io.files import read_bytes, write_json
 
 FORMAT_VERSION = 3
@@ -170,14 +172,22 @@ def _migrated(content: dict[str, Any]) -> Manifest:
     return cast(Manifest, content)
 
 
+def described_by(path: Path, *others: str) -> AbstractContextManager[Path]:
+    """The folder with the manifest and these other files. An ONNX export carries them inside it."""
+    if not (path / MANIFEST).is_file() and (path / EXPORTED_FILE).is_file():
+        path /= EXPORTED_FILE
+    is_onnx = path.suffix.lower() == ONNX_SUFFIX and path.is_file()
+    return extracted(path, (MANIFEST, *others)) if is_onnx else nullcontext(path)
+
+
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
-        inside = sorted(str(found.parent) for found in folder.glob(f"*/{MANIFEST}"))
+        inside = sorted(str(file.parent) for file in folder.glob(f"*/{MANIFEST}"))
         hint = f"Try {' or '.join(inside)}." if inside else "Give a folder that `map`, `train` or `export` wrote."
         raise InputError(f"{folder}: is not a saved explainer, as it has no {MANIFEST}. {hint}")
     remedy = "Copy the folder again, or make it anew."
-    if drafts := sorted(str(found.parent) for found in folder.glob(f".*.draft/{MANIFEST}")):
+    if drafts := sorted(str(file.parent) for file in folder.glob(f".*.draft/{MANIFEST}")):
         remedy = f"A write was cut off. Try {' or '.join(drafts)}."
     try:
         content = json.loads(read_bytes(path, 64 << 20))

@@ -167,8 +167,8 @@ class Schema:
             raise InputError("The class scores must be finite numbers, with as many rows as the concept scores.")
         if not self.logits and not are_probabilities(matrices["classes"]):
             raise InputError(
-                f"The class scores run from {matrices['classes'].min():g} to {matrices['classes'].max():g}, so they are no "
-                f"probabilities. If they are logits, give class_scores='{self.class_scores}-logits'."
+                f"The class scores run from {matrices['classes'].min():g} to {matrices['classes'].max():g}, so they "
+                f"are no probabilities. If they are logits, give class_scores='{self.class_scores}-logits'."
             )
         if self.class_scores == "softmax" and ((matrices["classes"] > 0.5 + _ROUNDING).sum(axis=1) > 1).any():
             raise InputError(

@@ -11,7 +11,8 @@ from ..errors import InputError, listing, suggest
 from ..scores import Schema
 
 Shapes = Mapping[str, tuple[int, ...]]
-_STEP = 0.01  # of the activations' deviation
+_STEP, _LINEAR_STEP = 0.01, 1.0  # of the activations' deviation
+_FEWEST_TO_SHOW_LINEAR, _WIDEST_LINEAR, _LINEAR_ERROR = 4, 4_096, 1e-3
 
 
 class Classifier(Protocol):
@@ -69,6 +70,8 @@ class Classifier(Protocol):
 
         This takes finite differences. An adapter that has gradients should give those.
         """
+        if (shared := _linear_slopes(self, layer, activations, schema)) is not None:
+            return np.asarray(weights @ shared.T)
 
         def summed(moved: np.ndarray) -> np.ndarray:
             return np.asarray((schema.class_logits(self.finish(layer, moved)) * weights).sum(axis=1))
@@ -76,6 +79,19 @@ class Classifier(Protocol):
         step, channels = _STEP * (float(activations.std()) or 1), np.arange(activations.shape[-1])
         ends = [summed(activations + np.float32(step) * (channels == channel)) for channel in channels]
         return (np.stack(ends, axis=1) - summed(activations)[:, None]) / step
+
+
+def _linear_slopes(classifier: Classifier, layer: str, activations: np.ndarray, schema: Schema) -> np.ndarray | None:
+    """(channels, K), if the logits are linear in a vector layer. That takes one call, and not one for each channel."""
+    if activations.ndim != 2 or len(activations) < _FEWEST_TO_SHOW_LINEAR or activations.shape[1] > _WIDEST_LINEAR:
+        return None
+    step, first = _LINEAR_STEP * (float(activations.std()) or 1), activations[:1]
+    moved = first + np.float32(step) * np.eye(activations.shape[1], dtype=np.float32)
+    logits = schema.class_logits(classifier.finish(layer, np.vstack([activations, moved])))
+    logits = logits - schema.exclusive * logits.mean(axis=1, keepdims=True)
+    slopes, changes = (logits[len(activations) :] - logits[0]) / step, logits[: len(activations)] - logits[0]
+    is_linear = np.abs((activations - first) @ slopes - changes).max() < _LINEAR_ERROR * np.abs(changes).max()
+    return np.asarray(slopes) if is_linear else None
 
 
 def last_of_each_size(shapes: Shapes, among: Sequence[str]) -> list[str]:

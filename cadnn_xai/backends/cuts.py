@@ -51,12 +51,13 @@ def find_cut(classifier: Classifier, schema: Schema, images: np.ndarray, preferr
         return np.minimum(schema.class_logits(scores), _SUREST_LOGIT)
 
     candidates = list(dict.fromkeys([*in_order([layer for layer in preferred if layer in shapes]), *in_order(hidden)]))
-    scores, activations = classifier.run(np.concatenate([images, 255 - images]), candidates)
     for layer in candidates:
         try:
-            finished = classifier.finish(layer, activations[layer])
+            classifier.finish(layer, np.zeros((1, *shapes[layer]), np.float32))  # a refusal costs less than a run
         except NotImplementedError:
             continue
+        scores, activations = classifier.run(np.concatenate([images, 255 - images]), [layer])
+        finished = classifier.finish(layer, activations[layer])
         if np.allclose(logits(finished), logits(scores), rtol=0.02, atol=0.05):  # half precision is that coarse
             return Cut(classifier, layer)
     return None

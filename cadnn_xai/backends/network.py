@@ -1,16 +1,24 @@
 """What an explainer needs of its network, whichever way the concepts got there."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from types import MappingProxyType
-from typing import Any, ClassVar
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from ..fitting.mappings import Mappings
+from ..io.files import PathLike
 from ..scores import Group
 from .classifier import Classifier
 from .features import LayerFeatures, as_features, whole_layer
+
+Serving = Callable[[Any, Any], dict[str, Any]]
+Describing = Callable[[Path], None]
+_IS_CODE = (
+    "A Classifier of your own is code, so its explainer cannot be saved or exported. Pickle the explainer instead."
+)
 
 
 class Network(ABC):
@@ -20,15 +28,13 @@ class Network(ABC):
         classifier, read_layers: where the concepts are read from.
         groups: the concepts that are one distribution.
         levels: the concepts' columns in each level that the classes are computed from. Empty where they only watch.
-        models: the Keras models that it is saved as, by the names of their files.
     """
 
-    kind: ClassVar[str]
+    kind: str
     classifier: Classifier
     read_layers: Sequence[str]
     groups: Sequence[Group]
     levels: Sequence[slice] = ()
-    models: Mapping[str, Any] = MappingProxyType({})
 
     @property
     def decider(self) -> Classifier:
@@ -44,20 +50,31 @@ class Network(ABC):
         """
 
     def traced(self, images: Any, xp: Any) -> dict[str, Any]:
-        """`outputs` as a graph, in the array functions of the framework that its `models` belong to."""
+        """`outputs` as a graph, in the array functions of its own framework."""
         raise NotImplementedError
 
     def describe(self) -> dict[str, Any]:
-        """What the manifest must hold, beside the `models`, to build this again."""
+        """What the manifest must hold, beside what `write` wrote, to build this again."""
         return {}
 
     def versions(self) -> dict[str, str]:
-        """Of the libraries that write its `models`."""
+        """Of the libraries that write its files."""
         return {}
 
+    @abstractmethod
     def weights(self) -> list[np.ndarray]:
         """Arrays that tell it from any other network."""
-        return [np.asarray(array) for name in sorted(self.models) for array in self.models[name].get_weights()]
+
+    def write(self, folder: Path) -> list[str]:
+        """Save its models in its own framework's files, and return their stems."""
+        raise InputError(_IS_CODE)
+
+    def export(self, serve: Serving, describe: Describing, path: PathLike, force: bool) -> Path:
+        """Write `serve` for a model server, and return where. It takes images and array functions, as `traced` does.
+
+        `describe` writes the files that go with it into a folder.
+        """
+        raise InputError(_IS_CODE)
 
 
 def describing_layer(classifier: Classifier) -> LayerFeatures:

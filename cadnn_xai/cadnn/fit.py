@@ -33,7 +33,7 @@ from ..io.files import PathLike, check_destination
 from ..logic.constraints import forbidden
 from ..manifest import LevelSettings, Settings
 from ..observations import THRESHOLD
-from ..scores import Schema, best_is_true, could_be_one_of
+from ..scores import Group, Schema, best_is_true, could_be_one_of
 from ..training.backbones import Backbone, split_at_fixed_features
 from ..training.checkpoints import Checkpoint
 from ..training.loop import Schedule, log_device
@@ -41,6 +41,7 @@ from ..training.options import TrainingOptions, takes_training_options
 from .architectures import levels_for
 from .balance import logit_offsets
 from .counterfactuals import counterfactuals_for
+from .frozen import FrozenStart, is_frozen
 from .model import Level, assemble
 from .procedures import PROCEDURES, Loss, calibrate, require_epochs, train_cadnn
 
@@ -61,14 +62,20 @@ def _labels(data: ConceptDataset) -> np.ndarray:
     return np.hstack([data.concept_labels, data.class_labels])
 
 
+def _accuracies(outputs: Sequence[tuple[np.ndarray, np.ndarray, bool]]) -> dict[str, float]:
+    """Of the classes, which come last, and of the first level. Each has the arguments of `_accuracy`."""
+    scores = {
+        "class_accuracy": _accuracy(*outputs[-1]),
+        "concept_accuracy": _accuracy(*outputs[0]) if outputs[1:] else None,
+    }
+    return {name: score for name, score in scores.items() if score is not None}
+
+
 def _validation_scores(head: CadnnLayers, features: np.ndarray, labels: np.ndarray) -> dict[str, float]:
-    """The accuracy of the classes, and of the first level."""
-    scores = [
-        _accuracy(np.asarray(own), labels[:, output.columns], output.choices.exclusive)
-        for own, output in zip(head(features)[1], head.outputs, strict=True)
-    ]
-    found = {"class_accuracy": scores[-1], "concept_accuracy": scores[0] if scores[1:] else None}
-    return {name: score for name, score in found.items() if score is not None}
+    pairs = zip(head(features)[1], head.outputs, strict=True)
+    return _accuracies(
+        [(np.asarray(values), labels[:, level.columns], level.choices.exclusive) for values, level in pairs]
+    )
 
 
 def _settled(level: Level, parts: Sequence[ConceptDataset]) -> tuple[Level, Choices]:
@@ -134,15 +141,17 @@ def _past_fixed_layers(
         return head, images
     rest, read = copy.copy(head), _features(parts[0])
     rest.backbone = parts[1]
-    return rest, [read(own, "Running the frozen backbone") for own in images]
+    return rest, [read(part, "Running the frozen backbone") for part in images]
 
 
 def scores_on(explainer: Explainer, data: ConceptDataset) -> dict[str, float]:
     """What a CADNN's history gives for its validation images, but for these."""
-    head = CadnnLayers(explainer.network.models["cadnn"])
-    return _validation_scores(
-        head, _features(head.backbone)(data.images), _labels(data.select(concepts=explainer.concepts))
-    )
+    data, network = explainer.as_read(data).select(concepts=explainer.concepts), explainer.network
+    scores, outputs = explainer.predict(data.images), []
+    for level in network.levels[:1]:
+        is_one_choice = Group(tuple(range(level.stop)), True) in network.groups
+        outputs.append((scores["concepts"][:, level], data.concept_labels[:, level], is_one_choice))
+    return _accuracies([*outputs, (scores["classes"], data.class_labels, explainer.schema.exclusive)])
 
 
 @takes_training_options
@@ -193,10 +202,12 @@ def fit_cadnn(
     check_datasets(data, validation)
     backbone, augment, balance = training["backbone"], training["augment"], training["balance"]
     source = private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone
-    base = Backbone(source, training["stages"], training["freeze"], training["crop"])
+    levels = _checked_levels(levels, data)
+    if frozen := FrozenStart(training, levels, data) if is_frozen(backbone) else None:
+        data, validation = frozen.as_read(data), validation and frozen.as_read(validation)
+    base = frozen.stand_in if frozen else Backbone(source, training["stages"], training["freeze"], training["crop"])
     if isinstance(backbone, keras.Model):
         require_plain_pixels(backbone, data.images[:32])
-    levels = _checked_levels(levels, data)
     concepts = tuple(name for level in levels for name in level.concepts)
     weights = [*(level.weight for level in levels if level.concepts), 1.0]
     unedited = _parts(data, validation, concepts, seed)
@@ -206,15 +217,15 @@ def fit_cadnn(
     schedule = Schedule(epochs, training["batch_size"], training["learning_rate"])
     require_epochs(schedule, weights, procedure)
 
-    shape = tuple(data.images.shape[1:])
+    shape = frozen.shape if frozen else tuple(data.images.shape[1:])
     exclusive = are_exclusive_classes(data.ontology, data.classes, data.class_labels)
     log_device()
     keras.utils.set_random_seed(seed)
     head = CadnnLayers(assemble(shape, len(data.classes), levels, choices, base, exclusive))
     settings = Settings(
         seed=seed,
-        backbone=base.name(shape),
-        crop=base.crop,
+        backbone=frozen.name if frozen else base.name(shape),
+        crop=training["crop"],
         augment=list(augment),
         balance=balance,
         levels=[cast(LevelSettings, asdict(level)) for level in levels],
@@ -228,12 +239,16 @@ def fit_cadnn(
     )
     if base.checksum:
         settings.update({"stages": base.stages, "freeze": base.freeze, "weights_sha256": base.checksum})
+    if frozen:
+        settings["weights_sha256"] = frozen.checksum
 
     conflicts = _conflicts(train) if ontology_weight and concepts else []
     counterfactuals = counterfactuals_for(train, head.outputs, seed) if faithful else None
     offsets = logit_offsets(head.outputs, _labels(train), balance)
     loss = Loss(weights, offsets, weight_decay, counterfactuals, conflicts, ontology_weight)
-    trained, (inputs, held_inputs) = _past_fixed_layers(head, (train.images, held.images), augment)
+    fixed = frozen.features([train.images, held.images]) if frozen else []
+    images = frozen.inputs(fixed) if frozen else (train.images, held.images)
+    trained, (inputs, held_inputs) = _past_fixed_layers(head, images, augment)
     features = _features(trained.backbone)
     settings["history"] = train_cadnn(
         trained,
@@ -252,19 +267,17 @@ def fit_cadnn(
     )
     calibrate(head, features(held_inputs), _labels(held), loss)
 
-    groups = tuple(
-        tuple(level.concepts[column] for column in group.columns)
-        for level, own in zip(levels, choices, strict=True)
-        for group in own.groups
-    )
+    groups = tuple(tuple(concepts[column] for column in group.columns) for group in head.groups)
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
-    network, provenance = CadnnNetwork(head.model, shape), Provenance.of((train, held), data.classes)
-    familiarity = Familiarity.of(network, *unedited, seed) if concepts else None
+    network = frozen.network(head, fixed[0]) if frozen else CadnnNetwork(head.model, shape)
+    provenance, known = Provenance.of((train, held), data.classes), [] if edit or pairs else fixed
+    familiarity = Familiarity.of(network, *unedited, seed, known) if concepts else None
     return tested_explainer(network, schema, settings, provenance, familiarity, *unedited, edit_tests)
 
 
 def classifier_of(explainer: Explainer) -> keras.Model:
     """A plain Keras model, of its own, from pixels to the classes of a CADNN."""
+    assert isinstance(explainer.network, CadnnNetwork)
     model = private_copy(explainer.network.models["cadnn"], None)
     return keras.Model(model.inputs[0], model.get_layer("classes").output)
 
@@ -289,6 +302,8 @@ def fit_classifier(
     >>> cx.fit_classifier(train, backbone="mlp", epochs=1).output_shape
     (None, 4)
     """
+    if is_frozen(training["backbone"]):
+        raise InputError(f"{training['backbone']}: is no Keras model. Use fit_cadnn(data, levels=[]), and export that.")
     return classifier_of(
         fit_cadnn(data, levels=[], validation=validation, checkpoints=checkpoints, seed=seed, **training)
     )

@@ -11,20 +11,24 @@ from .shared.values import PATH
 
 @click.command("export", cls=Verb, first=["--output"], example="explainer -o served/1")
 @click.argument("explainer", type=PATH)
-@flags.output()
+@flags.output("A folder for a SavedModel, or FILE.onnx.", metavar="PATH")
 @flags.force
 @flags.unsafe
 @flags.json
 def command(explainer: Path, output: Path, force: bool, unsafe: bool, as_json: bool) -> None:
-    """Write a SavedModel for serving, with its names, thresholds and ontology."""
+    """Write a model for serving, with its names, thresholds and ontology.
+
+    A Keras model's explainer gives a SavedModel, and any other gives one ONNX file.
+    """
     from ..io.files import check_destination
 
-    check_destination(output, force)
+    if output.suffix.lower() != ".onnx":
+        check_destination(output, force)
     loaded = load_explainer(explainer, unsafe)
-    loaded.export(output, force=force)
+    written = loaded.export(output, force=force)
     shape = " x ".join(map(str, loaded.image_shape))
     gives = "classes, concepts and unfamiliarity" if loaded.familiarity else "classes and concepts"
-    text = f"Wrote {output}. It takes images (float32, N x {shape}, 0 to 255), and gives {gives}."
-    if not output.name.isdecimal():
+    text = f"Wrote {written}. It takes images (float32, N x {shape}, 0 to 255), and gives {gives}."
+    if written.is_dir() and not output.name.isdecimal():
         text += f"\nTensorFlow Serving wants a numbered folder for each version. For that, use -o {output / '1'}."
-    emit(as_json, {"output": str(output), "image_shape": loaded.image_shape}, text)
+    emit(as_json, {"output": str(written), "image_shape": loaded.image_shape}, text)

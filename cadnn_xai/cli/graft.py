@@ -11,7 +11,7 @@ from .shared.help import Verb
 def command(context: click.Context, /, **options: Any) -> None:
     """Rebuild a classifier that you have, so that concepts decide its classes.
 
-    It turns MODEL, a trained Keras classifier, into a faithful CADNN, and saves that as an explainer. It takes what
+    It turns MODEL, a trained classifier, into a faithful CADNN, and saves that as an explainer. It takes what
     `map` takes.
 
     A few images need concept labels, and the classifier teaches on the others. Where the

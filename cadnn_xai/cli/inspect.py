@@ -10,16 +10,18 @@ from .shared import flags
 from .shared.help import Verb
 from .shared.opening import model_for
 from .shared.printing import aligned_rows, emit
-from .shared.values import PATH, truth_values
+from .shared.values import truth_values
 
 if TYPE_CHECKING:
+    from ..backends.classifier import Classifier
     from ..data.dataset import ConceptDataset
     from ..data.sources import Source
 
 Described = tuple[dict[str, Any], list[str]]
 _MOST_CAUSES_SOUGHT = 200
 _CHECKED, _UNCHECKED = "It is consistent.", "Only the part that a question needs is checked for consistency."
-_MODELS = (".keras", ".h5", ".hdf5", ".pt", ".pth", ".onnx", ".tflite", ".pkl", ".safetensors", ".pb")
+_MODELS = (".keras", ".h5", ".hdf5", ".pt", ".pth", ".pt2", ".ckpt", ".onnx", ".tflite", ".pkl", ".safetensors", ".pb")
+_IN_A_MODELS_FOLDER = ("saved_model.pb", "model.safetensors", "pytorch_model.bin")
 
 
 def _size(shape: Any) -> str:
@@ -58,38 +60,31 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
     return item, lines
 
 
-def _model(path: Path, source: "Source", unsafe: bool) -> Described:
-    model, source = model_for(path, source, unsafe)
-    from ..backends.features import feature_count, is_pooled
+def _classifier(model: Any, shape: tuple[int, ...]) -> tuple[str, "Classifier"]:
+    from ..backends.doors import is_original, unopened
+
+    if is_original(model):
+        return "A model that runs on ONNX Runtime", unopened(model, "none", None, None, True).classifier(shape, "none")
     from ..backends.keras.adapting import with_own_inputs
     from ..backends.keras.classifier import KerasClassifier
 
-    shape = [side or usual for side, usual in zip(source.image_shape or (), (224, 224, 3), strict=True)]
     classifier = KerasClassifier.of(with_own_inputs(model, shape, "none"), shape)
-    chosen = classifier.default_layers()
-    layers = [
-        {
-            "path": path,
-            "shape": size,
-            "features": feature_count(size, is_pooled(size, "auto")),
-            "default": path in chosen,
-        }
-        for path, size in classifier.layers.items()
-    ]
-    rows = [
-        [
-            e["path"],
-            _size(e["shape"]),
-            e["features"],
-            "read by default" * bool(e["default"]),
-        ]
-        for e in layers
-    ]
-    heading = f"A Keras model of {model.count_params():,} weights. Its layers, for images of {_size(shape)}:"
-    return {"kind": "model", "image_shape": shape, "layers": layers}, [
-        heading,
-        aligned_rows([["Path", "Size", "Features", ""], *rows]),
-    ]
+    return f"A Keras model of {model.count_params():,} weights", classifier
+
+
+def _model(name: str, source: "Source", unsafe: bool) -> Described:
+    model, source = model_for(name, source, unsafe)
+    from ..backends.features import feature_count, is_pooled
+
+    shape = tuple(side or usual for side, usual in zip(source.image_shape or (), (224, 224, 3), strict=True))
+    kind, classifier = _classifier(model, shape)
+    chosen, layers, rows = classifier.default_layers(), [], [["Path", "Size", "Features", ""]]
+    for path, size in classifier.layers.items():
+        count = feature_count(size, is_pooled(size, "auto"))
+        layers.append({"path": path, "shape": size, "features": count, "default": path in chosen})
+        rows.append([path, _size(size), str(count), "read by default" * (path in chosen)])
+    heading = f"{kind}. Its layers, for images of {_size(shape)}:"
+    return {"kind": "model", "image_shape": shape, "layers": layers}, [heading, aligned_rows(rows)]
 
 
 def _violations(data: "ConceptDataset") -> list[dict[str, Any]]:
@@ -213,7 +208,7 @@ def _explainer(path: Path) -> Described:
 
 
 @click.command("inspect", cls=Verb, first=["--class-column", "--ontology"], example="labels.csv --class-column species")
-@click.argument("path", type=PATH)
+@click.argument("name", metavar="PATH")
 @flags.source()
 @click.option("--background", metavar="EXPR", help="For relevance: a class that every image is assumed to be in.")
 @click.option(
@@ -222,16 +217,18 @@ def _explainer(path: Path) -> Described:
 @flags.unsafe
 @flags.json
 def command(
-    path: Path, source: "Source", background: str | None, given: tuple[str, ...], unsafe: bool, as_json: bool
+    name: str, source: "Source", background: str | None, given: tuple[str, ...], unsafe: bool, as_json: bool
 ) -> None:
-    """Describe and check an ontology, a Keras model, labelled images or an explainer.
+    """Describe and check an ontology, a model, labelled images or an explainer.
 
     For an ontology, --classes and --concepts show which concepts are relevant to which classes.
     """
+    path = Path(name)
+    is_in_folder = any((path / file).is_file() for file in _IN_A_MODELS_FOLDER)
     if (path / "manifest.json").is_file():
         item, lines = _explainer(path)
-    elif path.suffix.lower() in _MODELS or (path / "saved_model.pb").is_file():
-        item, lines = _model(path, source, unsafe)
+    elif path.suffix.lower() in _MODELS or is_in_folder or name.startswith("hf://"):
+        item, lines = _model(name, source, unsafe)
     elif _is_table(path):
         item, lines = _table(path, source)
     else:

@@ -71,10 +71,11 @@ def command(
     loaded = load_explainer(explainer, unsafe)
     from ..audit.results import JUDGEMENT
     from ..audit.shortcuts.search import find_shortcuts
-    from ..repair import repair_classifier, require_repairable
     from ..report.suspects import MOST_SHOWN, flips_of, suspect_sheet
 
     if reject:
+        from ..repair import repair_classifier, require_repairable
+
         require_repairable(loaded)
     suspects = find_shortcuts(loaded, data, seed=seed)
     if reject and max(reject) > len(suspects):

@@ -101,7 +101,12 @@ def command(
     check_destination(output, force)
     model: Any = backbone
     if backbone and Path(backbone).suffix and not (backbone.startswith("hf://") or Path(backbone).is_dir()):
-        model, source = model_for(Path(backbone), source, unsafe)
+        if Path(backbone).suffix.lower() in (".onnx", ".pt2"):
+            raise click.UsageError(
+                f"{backbone}: does not say how its images are prepared. Give the backbone as a Hugging Face folder or "
+                "as hf://NAME."
+            )
+        model, source = model_for(backbone, source, unsafe)
     data, validation, test = source.parts()
     start_tensorflow()
     from ..cadnn.architectures import levels_for
@@ -117,10 +122,10 @@ def command(
     last = explainer.settings["history"][-1]
     scores = {"validation": {key: value for key, value in last.items() if key not in ("loss", "seconds")}}
     if test and source.data not in BUILT_IN:
-        scores["test"] = scores_on(explainer, unfitted(test, [explainer.provenance]))
+        scores["test"] = scores_on(explainer, unfitted(explainer.as_read(test), [explainer.provenance]))
     lines = [
-        f"On {part} images: " + ", ".join(f"{key.replace('_', ' ')} {value:.1%}" for key, value in own.items())
-        for part, own in scores.items()
+        f"On {part} images: " + ", ".join(f"{key.replace('_', ' ')} {value:.1%}" for key, value in shares.items())
+        for part, shares in scores.items()
     ]
     item = {"output": str(output), "classes": explainer.classes, "concepts": explainer.concepts, **scores}
     emit(

@@ -6,7 +6,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import InputError, listing, require_choice, suggest, warn
+from ..errors import InputError, listing, suggest, warn
 from ..io.progress import log
 from ..logic.justify.ontology import Ontology
 from .builtin.fashion import load_fashion_mnist
@@ -17,7 +17,7 @@ from .readers.assembly import Assembly
 from .readers.bare_classes import needs_ontology
 from .readers.class_labels import ClassReader
 from .readers.corrections import Corrections
-from .readers.images import RESIZE_METHODS, wanted_shape
+from .readers.images import require_resize, wanted_shape
 from .readers.layout import Layout
 from .readers.layouts import LayoutReader, describe_others, only_part
 from .readers.splits import SPLITS
@@ -76,7 +76,7 @@ class Source:
 
     def parts(self) -> Parts:
         """The training images, and the validation and test images where there are any. All have the same columns."""
-        require_choice("resize method", self.resize or "bilinear", RESIZE_METHODS)
+        require_resize(self.resize or "bilinear")
         return self._built_in() if self.data in BUILT_IN else self._tables()
 
     def parts_with_test(self) -> tuple[ConceptDataset, ConceptDataset | None, ConceptDataset]:

@@ -1,6 +1,5 @@
 """The one thing that both papers produce: a network with named outputs, and the ontology that relates the names."""
 
-import copy
 import hashlib
 import json
 import os
@@ -115,9 +114,7 @@ class Explainer:
             white_level,
         ):
             return data
-        rescaled = copy.copy(data)
-        rescaled.white_level = white_level
-        return read_again(rescaled, self.image_shape, resize)
+        return read_again(data.replaced(white_level=white_level), self.image_shape, resize)
 
     def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """For one batch of pixels: what `predict` gives, and any `free` neurons."""
@@ -216,6 +213,10 @@ class Explainer:
         """Read a saved explainer. The options are Keras's, for a classifier with code of its own."""
         return cls(*saving.load(Path(path), custom_objects, safe_mode))
 
-    def export(self, path: PathLike, *, force: bool = False) -> None:
-        """Write a SavedModel from `images` to `classes`, `concepts` and `unfamiliarity`, for `Justifier.load`."""
-        saving.export(self, path, force)
+    def export(self, path: PathLike, *, force: bool = False) -> Path:
+        """Write a model from `images` to `classes`, `concepts` and `unfamiliarity`, and return where it is.
+
+        A Keras model's is a SavedModel's folder. Any other's is one ONNX file: `path`, or `model.onnx` in that folder.
+        `Justifier.load` reads either.
+        """
+        return saving.export(self, path, force)

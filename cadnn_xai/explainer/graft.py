@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..backends.classifier import Classifier
-from ..backends.network import Network
+from ..backends.network import Describing, Network, Serving
 from ..backends.overriding import overridden
+from ..io.files import PathLike
 from .graft_head import GraftHead
 
 _LAYER = "concepts"
@@ -39,7 +41,7 @@ class GraftNetwork(Network):
     def __init__(self, post_hoc: Network, head: GraftHead) -> None:
         self._post_hoc, self._head = post_hoc, head
         self.classifier, self.read_layers, self.groups = post_hoc.classifier, post_hoc.read_layers, post_hoc.groups
-        self.levels, self.models = [slice(0, len(head.schema.concepts))], post_hoc.models
+        self.levels = [slice(0, len(head.schema.concepts))]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._post_hoc, self._head)
@@ -68,3 +70,9 @@ class GraftNetwork(Network):
 
     def weights(self) -> list[np.ndarray]:
         return self._post_hoc.weights()
+
+    def write(self, folder: Path) -> list[str]:
+        return self._post_hoc.write(folder)
+
+    def export(self, serve: Serving, describe: Describing, path: PathLike, force: bool) -> Path:
+        return self._post_hoc.export(serve, describe, path, force)

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..backends.doors import export_graph, load_network
+from ..backends.doors import load_network
 from ..backends.network import Network
 from ..errors import InputError
 from ..io.files import PathLike, staged
@@ -24,14 +24,6 @@ if TYPE_CHECKING:
     from .explainer import Explainer
 
 
-def _require_models(network: Network) -> None:
-    if not network.models:
-        raise InputError(
-            "Only a Keras model's explainer can be saved or exported, since a Classifier of your own is code. Pickle "
-            "the explainer instead."
-        )
-
-
 def _manifest(explainer: "Explainer", folder: Path) -> SavedExplainer:
     return {
         **explainer.justifier.write(folder),
@@ -44,14 +36,12 @@ def _manifest(explainer: "Explainer", folder: Path) -> SavedExplainer:
 
 
 def save(explainer: "Explainer", path: PathLike, force: bool) -> None:
-    _require_models(network := explainer.network)
+    network = explainer.network
     with staged(path, force) as draft:
+        saved = SavedNetwork(kind=network.kind, models=network.write(draft), arguments=network.describe())
         if explainer.familiarity:
             explainer.familiarity.write(draft)
         explainer.provenance.write(draft)
-        for name, model in network.models.items():
-            model.save(draft / f"{name}.keras")
-        saved = SavedNetwork(kind=network.kind, models=list(network.models), arguments=network.describe())
         write_manifest(draft, {"network": saved, **_manifest(explainer, draft)})
 
 
@@ -62,7 +52,9 @@ def load(
     manifest = read_manifest(folder)
     if "network" not in manifest:
         raise InputError(f"{folder}: is an export, for serving. Give the explainer that it was exported from.")
-    files = {name: folder / f"{name}.keras" for name in manifest["network"]["models"]}
+    files = {
+        stem: folder / name for name in manifest["files"] if (stem := Path(name).stem) in manifest["network"]["models"]
+    }
     arguments, justifier = manifest["network"]["arguments"], Justifier.from_manifest(folder, manifest)
     network = load_network(files, manifest["image_shape"], arguments, custom_objects, safe_mode)
     if manifest["network"]["kind"] == GraftNetwork.kind:
@@ -72,10 +64,10 @@ def load(
     return network, justifier, manifest["settings"], Provenance.read(folder, manifest), familiar
 
 
-def export(explainer: "Explainer", path: PathLike, force: bool) -> None:
-    _require_models(explainer.network)
-    if (Path(path) / MANIFEST).is_file() and any(Path(path).glob("*.keras")):
-        raise InputError(f"{path}: holds an explainer, whose manifest an export would replace. Name another folder.")
+def export(explainer: "Explainer", path: PathLike, force: bool) -> Path:
+    folder = Path(path).parent if Path(path).is_file() else Path(path)
+    if (folder / MANIFEST).is_file() and any([*folder.glob("*.keras"), *folder.glob("head.onnx")]):
+        raise InputError(f"{folder}: holds an explainer, whose files an export would replace. Name another folder.")
 
     def serve(images: Any, xp: Any) -> dict[str, Any]:
         outputs = explainer.network.traced(images, xp)
@@ -84,6 +76,6 @@ def export(explainer: "Explainer", path: PathLike, force: bool) -> None:
             served[UNFAMILIARITY] = explainer.familiarity.distances(images, outputs["features"], xp)
         return served
 
-    with staged(path, force) as draft:
-        export_graph(serve, explainer.network, draft)
-        write_manifest(draft, _manifest(explainer, draft))
+    return explainer.network.export(
+        serve, lambda draft: write_manifest(draft, _manifest(explainer, draft)), path, force
+    )

@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..scores import Group
+
+_LEAST_LOGIT = -60  # lower ones are slow, and count for nothing
 
 
 def as_choices(count: int, groups: Sequence[Group]) -> list[Group]:
@@ -16,7 +19,7 @@ def as_choices(count: int, groups: Sequence[Group]) -> list[Group]:
 
 def _log_sum_and_shares(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     top = logits.max(axis=0)
-    odds = np.exp(np.maximum(logits - top, -60))  # lower ones are slow, and count for nothing
+    odds = np.exp(np.maximum(logits - top, _LEAST_LOGIT))
     total = odds.sum(axis=0)
     return top + np.log(total), odds / total
 
@@ -42,10 +45,7 @@ class Likelihood:
         return logits[columns] if exhaustive else np.concatenate([logits[columns], np.zeros_like(logits[columns[:1]])])
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
-        shares = np.empty_like(logits)
-        for _, columns, exhaustive, _ in self._parts:
-            shares[columns] = _log_sum_and_shares(self._outcomes(logits, columns, exhaustive))[1][: len(columns)]
-        return shares
+        return np.asarray(probabilities(logits, self.choices))
 
     def __call__(self, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each choice's loss, summed over the images, and the slope of the total along each logit."""
@@ -58,9 +58,19 @@ class Likelihood:
         return losses, slopes
 
 
-def probabilities(logits: np.ndarray, groups: Sequence[Group]) -> np.ndarray:
-    """A softmax for each group, and a sigmoid for every other concept."""
-    return Likelihood(np.empty((0, len(logits))), as_choices(len(logits), groups)).probabilities(logits)
+def probabilities(logits: Any, groups: Sequence[Group], xp: Any = np) -> Any:
+    """A softmax for each group, and a sigmoid for every other concept. `xp` is NumPy, or its functions for a graph."""
+    count, alike = logits.shape[0], defaultdict(list)
+    for choice in as_choices(count, groups):
+        outcomes = [*choice.columns, *[count] * (not choice.exhaustive)]
+        alike[len(outcomes)].append(outcomes)
+    with_none, parts = xp.concatenate([logits, xp.zeros_like(logits[:1])], 0), []
+    for rows in alike.values():
+        odds = xp.take(with_none, rows, 0)
+        odds = xp.exp(xp.maximum(odds - xp.max(odds, 1, keepdims=True), _LEAST_LOGIT))
+        parts.append(xp.reshape(odds / xp.sum(odds, 1, keepdims=True), (np.size(rows), -1)))
+    order = np.concatenate([np.ravel(rows) for rows in alike.values()])
+    return xp.take(xp.concatenate(parts, 0), np.argsort(order)[:count], 0)
 
 
 def balanced_weights(labels: np.ndarray) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,9 +27,9 @@ class MappingNetwork:
     def logits(self, features: np.ndarray) -> np.ndarray:
         return self.logits_after_first(features @ self.weights[0] + self.weights[1])
 
-    def logits_after_first(self, values: np.ndarray) -> np.ndarray:
+    def logits_after_first(self, values: Any, xp: Any = np) -> Any:
         for kernel, bias in zip(self.weights[2::2], self.weights[3::2], strict=True):
-            values = np.maximum(values, 0) @ kernel + bias
+            values = xp.maximum(values, 0) @ kernel + bias
         return values[..., 0]
 
     def rescaled(self, slope: float, shift: float) -> "MappingNetwork":
@@ -39,12 +40,12 @@ class MappingNetwork:
         return replace(self, weights=[self.weights[0][columns], *self.weights[1:]])
 
 
-def stacked_logits(networks: Sequence[MappingNetwork], features: np.ndarray) -> np.ndarray:
+def stacked_logits(networks: Sequence[MappingNetwork], features: Any, xp: Any = np) -> Any:
     """(M, N) from standardised features, with one product for all the first layers."""
     first = features @ np.hstack([network.weights[0] for network in networks])
-    parts = np.split(first, np.cumsum([len(network.weights[1]) for network in networks])[:-1], axis=1)
-    pairs = zip(networks, parts, strict=True)
-    return np.stack([network.logits_after_first(part + network.weights[1]) for network, part in pairs])
+    bounds = pairwise(accumulate((len(network.weights[1]) for network in networks), initial=0))
+    pairs = zip(networks, (first[:, start:stop] for start, stop in bounds), strict=True)
+    return xp.stack([network.logits_after_first(part + network.weights[1], xp) for network, part in pairs])
 
 
 class Correction(NamedTuple):
@@ -69,13 +70,14 @@ class Mappings:
     def standardised(self, features: np.ndarray) -> np.ndarray:
         return (features - self.mean) / self.scale
 
-    def probabilities(self, features: np.ndarray) -> np.ndarray:
+    def probabilities(self, features: Any, xp: Any = np) -> Any:
+        """`xp` is NumPy, or the same functions for a graph."""
         standardised = self.standardised(features)
-        logits = stacked_logits(self.networks, standardised)
+        logits = stacked_logits(self.networks, standardised, xp)
         if self.correction:
             kernel, bias, slopes, shifts = self.correction
-            logits = slopes[:, None] * (logits + kernel @ standardised.T + bias[:, None]) + shifts[:, None]
-        return probabilities(logits, self.groups).T.astype(np.float32)
+            logits = slopes[:, None] * (logits + kernel @ xp.transpose(standardised) + bias[:, None]) + shifts[:, None]
+        return xp.asarray(xp.transpose(probabilities(logits, self.groups, xp)), xp.float32)
 
     def weights(self) -> list[np.ndarray]:
         fitted = [array for network in self.networks for array in network.weights]

@@ -13,6 +13,7 @@ from ..backends.keras.classifier import KerasClassifier
 from ..backends.opening.settling import Opened
 from ..cadnn.architectures import levels_for
 from ..cadnn.fit import VALIDATION_SHARE, classifier_of, fit_cadnn
+from ..cadnn.frozen import FrozenStart, checksum_of, is_frozen
 from ..concepts.fit import fit_mappings
 from ..concepts.graft.fit import fit_graft
 from ..data.dataset import ConceptDataset
@@ -56,8 +57,13 @@ class Bench:
         self.training = training = completed(self.training)
         if not isinstance(training["backbone"], str | Path | None):
             raise InputError("Methods are compared on a backbone that is given by name, not as a Keras model.")
-        backbone = Backbone(training["backbone"], training["stages"], training["freeze"], training["crop"])
-        self._pretrained = backbone.checksum
+        self._is_frozen = is_frozen(name := training["backbone"])
+        parts = training["stages"], training["freeze"], training["crop"]
+        self._pretrained = checksum_of(str(name)) if self._is_frozen else Backbone(name, *parts).checksum
+        if self._is_frozen:  # every method must see the same pixels
+            as_read = FrozenStart(training, [], self.train).as_read
+            self.train, self.test = as_read(self.train), as_read(self.test)
+            self.validation = self.validation and as_read(self.validation)
         if not self.train.concepts:
             raise InputError("The data has no concepts to compare methods on. Add a column of labels for each.")
         # Here, so that every method has the same concepts and is scored on the same images.
@@ -114,7 +120,9 @@ class Bench:
         if trial.architecture is None:
             (trained, earlier), started = self._classifier(trial, checkpoints), time.perf_counter()
             fit = fit_graft if trial.method == "graft" else fit_mappings
-            classifier = KerasClassifier.of(classifier_of(trained), trained.image_shape)
+            classifier = trained.network.classifier
+            if not self._is_frozen:
+                classifier = KerasClassifier.of(classifier_of(trained), trained.image_shape)
             explainer = fit(Opened(classifier, "none", trained.schema.class_scores, trained.classes), train, **alike)
         else:
             earlier, started = 0.0, time.perf_counter()

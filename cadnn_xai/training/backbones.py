@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import keras
 from keras import layers
 
+from ..backends.hub import HUB
 from ..backends.keras.settings import keras_defaults
 from ..errors import InputError, listing, require_positive, suggest
 from .options import RESNET_STAGES
-from .pretrained import EXAMPLE, Pretrained, is_pretrained, read_pretrained
+from .pretrained import EXAMPLE, Pretrained, read_pretrained
 from .resnet import PREFIX, resnet_stages
 
 _LARGEST_FLATTENED_SIDE = 40
@@ -125,7 +127,7 @@ class Backbone:
     def pretrained(self) -> Pretrained | None:
         if not self.source or isinstance(self.source, keras.Model) or (name := str(self.source)) in BACKBONES:
             return None
-        if not is_pretrained(name):
+        if not (name.startswith(HUB) or Path(name).is_dir()):
             raise InputError(
                 f"Unknown backbone {name!r}.{suggest(name, BACKBONES)} Choose from: {listing(BACKBONES)}. Or give a "
                 f"pretrained one, as a name such as {EXAMPLE} or as a folder."

@@ -9,6 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from ..backends.keras.settings import has_gpu
 from ..errors import InputError, require_positive
 from ..io.progress import log, track
 from .checkpoints import Checkpoint, History, Position
@@ -30,8 +31,7 @@ class Schedule:
 
 
 def log_device() -> None:
-    gpus = tf.config.get_visible_devices("GPU")
-    log.info("Fitting on %s", "a GPU, where a seed does not repeat exactly" if gpus else "the CPU")
+    log.info("Fitting on %s", "a GPU, where a seed does not repeat exactly" if has_gpu() else "the CPU")
 
 
 def _optimizer(variables: Sequence[keras.Variable], rate: float, steps: int) -> keras.optimizers.Optimizer:

@@ -73,8 +73,9 @@ class TrainingOptions(TypedDict, total=False):
         Option(
             None,
             "The network that reads the image: mlp, cnn, deep-cnn, pooled-a, pooled-b or pooled-c; a pretrained "
-            "ResNet, as hf://timm/resnet18.a1_in1k or a folder; or, except to compare methods, a Keras model. By "
-            "default chosen by image size.",
+            "ResNet to fine-tune, as hf://timm/resnet18.a1_in1k or a folder; another Hugging Face network, such as "
+            "hf://facebook/dinov2-small, which stays frozen; or, except to compare methods, a Keras model. By default "
+            "chosen by image size.",
         ),
     ]
     epochs: Annotated[

@@ -1,20 +1,17 @@
 """Fetch a published ResNet and read its weights. They come as safetensors, a format that holds no code."""
 
 import hashlib
-import json
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..backends.hub import CONFIG, HUB, PREPROCESSOR, WEIGHTS, optional_file, published_file, read_settings
 from ..backends.pixel_scales import IMAGENET_DEVIATION, IMAGENET_MEAN
 from ..errors import InputError
 from ..io.files import read_bytes
 
-HUB = "hf://"
-_CONFIG, _PREPROCESSOR, _WEIGHTS = "config.json", "preprocessor_config.json", "model.safetensors"
 EXAMPLE = f"{HUB}timm/resnet18.a1_in1k"
 # Variants such as resnetblur50 have the same weights and other arithmetic, so only the name tells them apart.
 _TIMM_RESNETS = re.compile(r"resnet(18|26|34|50|101|152)|wide_resnet(50|101)_2")
@@ -22,9 +19,9 @@ _FROM_TRANSFORMERS = (
     (r"^resnet\.", ""),
     (r"^embedder\.embedder\.convolution", "conv1"),
     (r"^embedder\.embedder\.normalization", "bn1"),
-    (r"^encoder\.stages\.(\d)\.layers", lambda found: f"layer{int(found[1]) + 1}"),
-    (r"layer\.(\d)\.convolution", lambda found: f"conv{int(found[1]) + 1}"),
-    (r"layer\.(\d)\.normalization", lambda found: f"bn{int(found[1]) + 1}"),
+    (r"^encoder\.stages\.(\d)\.layers", lambda match: f"layer{int(match[1]) + 1}"),
+    (r"layer\.(\d)\.convolution", lambda match: f"conv{int(match[1]) + 1}"),
+    (r"layer\.(\d)\.normalization", lambda match: f"bn{int(match[1]) + 1}"),
     (r"shortcut\.convolution", "downsample.0"),
     (r"shortcut\.normalization", "downsample.1"),
 )
@@ -41,28 +38,6 @@ class Pretrained:
     sha256: str
 
 
-def is_pretrained(name: str) -> bool:
-    return name.startswith(HUB) or Path(name).is_dir()
-
-
-def _file(name: str, file: str) -> Path:
-    if not name.startswith(HUB):
-        if not (Path(name) / file).is_file():
-            raise InputError(f"{name}: has no {file}. A backbone's folder holds {_CONFIG} and {_WEIGHTS}.")
-        return Path(name) / file
-    import huggingface_hub
-
-    repository, _, revision = name.removeprefix(HUB).partition("@")
-    try:
-        return Path(huggingface_hub.hf_hub_download(repository, file, revision=revision or None))
-    except Exception as error:  # its own types, and those of whichever HTTP library it uses
-        raise InputError(
-            f"{name}: its {file} cannot be fetched from Hugging Face. Check the connection and the name, which looks "
-            f"like {EXAMPLE}, or give a folder that holds {_CONFIG} and {_WEIGHTS}. "
-            f"(The client said: {' '.join(str(error).split())[:200]})"
-        ) from error
-
-
 def _is_plain_resnet(config: dict[str, Any]) -> bool:
     if config.get("model_type") == "resnet":
         strides_differ = config.get("downsample_in_first_stage") or config.get("downsample_in_bottleneck")
@@ -70,18 +45,10 @@ def _is_plain_resnet(config: dict[str, Any]) -> bool:
     return bool(_TIMM_RESNETS.fullmatch(str(config.get("architecture")))) and not config.get("model_args")
 
 
-def _has_preprocessor(name: str) -> bool:
-    from huggingface_hub.errors import EntryNotFoundError
-
-    if not name.startswith(HUB):
-        return (Path(name) / _PREPROCESSOR).is_file()
-    try:
-        return bool(_file(name, _PREPROCESSOR))
-    except InputError as error:
-        # A hub that cannot be reached raises a kind of this too, which is also a FileNotFoundError.
-        if isinstance(error.__cause__, EntryNotFoundError) and not isinstance(error.__cause__, FileNotFoundError):
-            return False
-        raise
+def is_built_in_keras(name: str) -> bool:
+    """Or is refused here, as timm's other models are, which only timm can run."""
+    config = read_settings(published_file(name, CONFIG))
+    return "model_type" not in config or _is_plain_resnet(config)
 
 
 def _from_preprocessor(stated: dict[str, Any]) -> np.ndarray:
@@ -95,14 +62,14 @@ def _from_preprocessor(stated: dict[str, Any]) -> np.ndarray:
 
 
 def _pixel_statistics(name: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    path = _file(name, _CONFIG)
+    path = published_file(name, CONFIG)
     try:
-        config = json.loads(read_bytes(path, 16 << 20))
+        config = read_settings(path)
         stated = config.get("pretrained_cfg", {})
         red_green_blue = np.array([stated.get("mean", IMAGENET_MEAN), stated.get("std", IMAGENET_DEVIATION)], float)
-        if "mean" not in stated and _is_plain_resnet(config) and _has_preprocessor(name):
-            path = _file(name, _PREPROCESSOR)
-            red_green_blue = _from_preprocessor(json.loads(read_bytes(path, 16 << 20)))
+        if "mean" not in stated and _is_plain_resnet(config) and (beside := optional_file(name, PREPROCESSOR)):
+            path = beside
+            red_green_blue = _from_preprocessor(read_settings(path))
         mean, deviation = red_green_blue.reshape(2, 3).tolist()
     except InputError:
         raise
@@ -128,7 +95,7 @@ def read_pretrained(name: str) -> Pretrained:
     import safetensors.numpy
 
     mean, deviation = _pixel_statistics(name)
-    path = _file(name, _WEIGHTS)
+    path = published_file(name, WEIGHTS)
     content = read_bytes(path, 1 << 30)
     try:
         tensors = safetensors.numpy.load(content)

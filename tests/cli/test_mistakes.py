@@ -47,7 +47,7 @@ MISTAKES = {
     "evaluate post_hoc --data trains": "those of trains have (48, 192, 3)",
     "evaluate post_hoc --data labels.csv": "names no class",
     "export post_hoc -o full": "already holds",
-    "export post_hoc -o post_hoc --force": "whose manifest an export would replace",
+    "export post_hoc -o post_hoc --force": "whose files an export would replace",
     "justify trains.owl --target TypeA": "--observe",
     "justify trains.owl --observe WarTrain": "--target",
     "justify trains.owl --target TypeA --observe WarTrain=2": "NAME=true",
@@ -83,7 +83,7 @@ def test_mistake(command, cli, saved, tmp_path, monkeypatch):
 
 def test_explainers_that_resize_differently_are_not_audited_on_the_same_pixels(cli, saved, tmp_path):
     cropping = cx.Explainer.load(saved / "post_hoc")
-    cropping.provenance = dataclasses.replace(cropping.provenance, resize="crop")
+    cropping = dataclasses.replace(cropping, provenance=dataclasses.replace(cropping.provenance, resize="crop"))
     cropping.save(tmp_path / "cropping")
     code, _, error = cli("evaluate", saved / "faithful", tmp_path / "cropping", "--data", tmp_path)
     assert code == 2 and "resize images in different ways" in error

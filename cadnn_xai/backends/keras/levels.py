@@ -6,6 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from ...scores import Group
 from .choices import Choices
 
 
@@ -41,6 +42,11 @@ class CadnnLayers:
             self.levels.append((conceptual, named.get(f"{name}_free")))
         self.classes = output(named["class_logits"], "classes")
         self.outputs = [*(conceptual for conceptual, _ in self.levels if conceptual), self.classes]
+        self.groups = [
+            Group(tuple(level.columns.start + column for column in group.columns), group.exhaustive)
+            for level in self.outputs[:-1]
+            for group in level.choices.groups
+        ]
 
     def __call__(
         self, x: tf.Tensor, overrides: tf.Tensor | None = None

@@ -17,10 +17,9 @@ from .keras2.loading import HOLDS_CODE, is_hdf5, keras_2_config, load_keras_2, s
 
 _FROM_WEIGHTS = "Build the model in Python, call model.load_weights on this file, then model.save('model.keras')."
 _OTHER_FRAMEWORK = (
-    "Rebuild it in Keras 3, or write its concept probabilities to a table and use `cadnn-xai justify --table`."
+    "Convert it to ONNX, or write its concept probabilities to a table and use `cadnn-xai justify --table`."
 )
-_FOREIGN = {".pt": "PyTorch", ".pth": "PyTorch", ".onnx": "ONNX", ".tflite": "TensorFlow Lite", ".pkl": "pickle",
-            ".safetensors": "safetensors", ".pb": "TensorFlow graph"}  # fmt: skip
+_FOREIGN = {".tflite": "TensorFlow Lite", ".pkl": "pickle", ".pb": "TensorFlow graph"}
 
 
 def sublayers(layer: keras.Layer) -> list[keras.Layer]:
@@ -135,7 +134,8 @@ def private_copy(model: keras.Model, custom_objects: Mapping[str, Any] | None) -
     """An uncompiled copy that shares nothing. It goes through a file, which also shows that it can be saved."""
     if not isinstance(model, keras.Model):
         raise InputError(
-            f"The model must be a Keras 3 model, a file of one or a Classifier, but it is a {type(model).__name__}."
+            "The model must be a Keras 3 model, a PyTorch module, a model's file or a Classifier, but it is a "
+            f"{type(model).__name__}."
         )
     if not model.built:
         raise InputError("The model has no weights yet. Train it, or load its weights, first.")

@@ -9,14 +9,17 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from ...errors import InputError
 from ...fitting.mappings import Mappings
-from ...scores import Group
+from ...io.embedded import ONNX_SUFFIX
+from ...io.files import PathLike, staged
 from ..classifier import Classifier
 from ..features import LayerFeatures, as_features
-from ..network import Network, describing_layer
+from ..network import Describing, Network, Serving, describing_layer
 from . import arrays
 from .choices import Choices
 from .classifier import KerasClassifier
+from .exporting import write_saved_model
 from .graphs import on_arrays, on_images, with_fixed_weights
 from .levels import CadnnLayers
 from .mappings import as_model
@@ -36,6 +39,22 @@ class _KerasNetwork(Network):
 
     def versions(self) -> dict[str, str]:
         return {"keras": keras.__version__, "tensorflow": tf.__version__}
+
+    def weights(self) -> list[np.ndarray]:
+        return [np.asarray(array) for name in sorted(self.models) for array in self.models[name].get_weights()]
+
+    def write(self, folder: Path) -> list[str]:
+        for name, model in self.models.items():
+            model.save(folder / f"{name}.keras")
+        return list(self.models)
+
+    def export(self, serve: Serving, describe: Describing, path: PathLike, force: bool) -> Path:
+        if Path(path).suffix.lower() == ONNX_SUFFIX:
+            raise InputError(f"{path}: a Keras model's explainer is exported as a SavedModel. Name a folder for it.")
+        with staged(path, force) as draft:
+            write_saved_model(serve, self.models.values(), self.classifier.image_shape, draft)
+            describe(draft)
+        return Path(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travels as its Keras files, since graphs and wrapped layers cannot."""
@@ -75,11 +94,7 @@ class CadnnNetwork(_KerasNetwork):
         backbone = takewhile("features".__ne__, self.classifier.layers)
         self.read_layers = self.classifier.last_activations([*backbone, "features"])
         self.levels = [output.columns for output in self._layers.outputs[:-1]]
-        self.groups = [
-            Group(tuple(output.columns.start + column for column in group.columns), group.exhaustive)
-            for output in self._layers.outputs[:-1]
-            for group in output.choices.groups
-        ]
+        self.groups = self._layers.groups
         intervened = with_fixed_weights(self._computed, [cadnn])
         self._intervened = on_arrays(on_images(intervened, image_shape, (None, self._layers.concept_count)))
 

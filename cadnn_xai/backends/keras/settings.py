@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import keras
+import tensorflow as tf
 
 
 @contextmanager
@@ -24,3 +25,7 @@ def keras_defaults() -> Iterator[None]:
         keras.config.set_floatx("float32")
         keras.config.set_dtype_policy("float32")
         yield
+
+
+def has_gpu() -> bool:
+    return bool(tf.config.get_visible_devices("GPU"))

@@ -23,7 +23,7 @@ from .outputs import check_kind, check_outputs, expected_orders, in_order, kind_
 from .unopened import Unopened
 
 _LARGEST_SIDE = 384
-_IMAGES_FOR_STATISTICS, _IMAGES_FOR_A_LOOK = 96, 4
+_IMAGES_FOR_STATISTICS, _IMAGES_FOR_A_LOOK, _EVERY_VERIFIED = 96, 4, 6
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,17 @@ class Opened:
 
 
 def _check_deterministic(classifier: Classifier, images: np.ndarray) -> None:
-    first, second = (classifier.run(images, list(classifier.layers))[1] for _ in range(2))
-    for layer in classifier.layers:
-        if not np.allclose(first[layer], second[layer], atol=1e-6, equal_nan=True):
-            raise InputError(
-                f"The model gives different results for the same images, from its layer {layer!r} on. A layer called "
-                "with training=True stays random. Build the model without that, and load the same weights."
-            )
+    def first_to_vary(layers: Sequence[str]) -> str | None:
+        first, second = (classifier.run(images, layers)[1] for _ in range(2))
+        return next((n for n in layers if not np.allclose(first[n], second[n], atol=1e-6, equal_nan=True)), None)
+
+    if first_to_vary([*classifier.default_layers(), list(classifier.layers)[-1]]):
+        raise InputError(
+            "The model gives different results for the same images, from its layer "
+            f"{first_to_vary(list(classifier.layers))!r} on. A Keras layer called with training=True stays random, and "
+            "so does a PyTorch model that was exported without eval(). Build the model without that, and load the "
+            "same weights."
+        )
 
 
 def _first_shape(model: Unopened, data: ConceptDataset) -> tuple[int, ...]:
@@ -76,7 +80,9 @@ def _as_settled(data: ConceptDataset, convention: Convention, classes: list[str]
 def _settled_inputs(
     model: Unopened, trials: Trials, data: ConceptDataset, preprocessing: str | None, layers: Sequence[str]
 ) -> Convention:
-    current = Convention(preprocessing or "none", _first_shape(model, data), data.resize)
+    is_open = data.files is not None and "resize" not in data.stated
+    resize = model.published_resize if is_open and model.published_resize else data.resize
+    current = Convention(preprocessing or "none", _first_shape(model, data), resize)
     if current.preprocessing not in preprocessings_for(current.image_shape[2]):
         raise InputError(f"The preprocessing {preprocessing!r} is for RGB, but the images are {current.image_shape}.")
     if data.files is not None and model.takes_any_size:
@@ -91,6 +97,8 @@ def _settled_inputs(
         return model.statistics_misfit(_sampled(trials, convention), convention.preprocessing)
 
     _check_deterministic(classifier, _sampled(trials, current)[:_IMAGES_FOR_A_LOOK])
+    if model.published_resize:
+        return current
     if data.files is not None:
         current = trials.reading(current, "resize" in data.stated)
     if preprocessing or model.scales_itself(current.image_shape):
@@ -108,6 +116,11 @@ def _settled_inputs(
 
 def _sampled(trials: Trials, convention: Convention) -> np.ndarray:
     return trials.images(convention.image_shape, convention.resize, min(_IMAGES_FOR_STATISTICS, len(trials.labels)))
+
+
+def _as_spelt(name: str, spellings: Mapping[str, str]) -> str:
+    """A model's name for a class may be a list of synonyms."""
+    return next((spellings[key] for key in map(loosely, (name, *name.split(","))) if key in spellings), name)
 
 
 def open_classifier(
@@ -130,7 +143,7 @@ def open_classifier(
         return model, data, validation
     require_choice("preprocessing", preprocessing or "none", PREPROCESSINGS)
     require_choice("kind of class scores", class_scores or "softmax", CLASS_SCORES)
-    source = unopened(model, preprocessing or "none", model_output, custom_objects, safe_mode)
+    source = unopened(model, preprocessing or "none", model_output, custom_objects, safe_mode).for_classes(data.classes)
 
     def run(images: np.ndarray, scale: str) -> np.ndarray | None:
         if (scores := source.scores(images, scale)) is not None:
@@ -138,7 +151,7 @@ def open_classifier(
         return scores
 
     spellings = {loosely(name): name for name in data.classes}
-    named = [spellings.get(loosely(name), name) for name in source.class_names]
+    named = [_as_spelt(name, spellings) for name in source.class_names]
     trials = Trials(run, data, expected_orders(data, named))
     inputs = _settled_inputs(source, trials, data, preprocessing, [layers] if isinstance(layers, str) else layers or ())
     if (scores := trials.scores(inputs, len(trials.labels))) is None:
@@ -155,5 +168,6 @@ def open_classifier(
     if not (settled := Agreement(scores, labels)).beats_chance(settled.as_given):
         warn("The class labels do not show that the model does better than chance, or confirm those settings.")
     classifier = source.classifier(inputs.image_shape, inputs.preprocessing)
+    source.verify(classifier, _sampled(trials, inputs)[::_EVERY_VERIFIED], inputs.preprocessing)
     opened = Opened(classifier, inputs.preprocessing, class_scores or kind, data.classes)
     return opened, _as_settled(data, inputs, classes), validation and _as_settled(validation, inputs, classes)

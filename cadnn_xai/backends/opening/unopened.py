@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -12,7 +13,8 @@ class Unopened(ABC):
     """Images are pixels from 0 to 255, and `preprocessing` is one of the pixel scales. A default means "not known".
 
     `image_shape` is (H, W, C), with None where the model leaves it open. `usual_size` is then the size to try first.
-    `is_exclusive` is whether it was trained to choose one class.
+    `is_exclusive` is whether it was trained to choose one class. A model with a `published_resize` comes with its
+    own preprocessing, so none is tried.
     """
 
     image_shape: tuple[int | None, ...]
@@ -20,6 +22,11 @@ class Unopened(ABC):
     takes_any_size = False
     class_names: Sequence[str] = ()
     is_exclusive: bool | None = None
+    published_resize: str | None = None
+
+    def for_classes(self, classes: Sequence[str]) -> Self:
+        """With only the outputs of these classes, if it names them among others."""
+        return self
 
     @abstractmethod
     def scores(self, images: np.ndarray, preprocessing: str) -> np.ndarray | None:
@@ -27,6 +34,9 @@ class Unopened(ABC):
 
     @abstractmethod
     def classifier(self, image_shape: tuple[int, ...], preprocessing: str) -> Classifier: ...
+
+    def verify(self, classifier: Classifier, images: np.ndarray, preprocessing: str) -> None:  # noqa: B027
+        """Refuse a classifier that was converted, if it does not give the model's own scores."""
 
     def scales_itself(self, image_shape: tuple[int, ...]) -> bool:
         return False

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ...backends.pixel_scales import PREPROCESSINGS
 from ...training.options import TRAINING_OPTIONS, Names, Number, Option
 from .help import Decorator, Section, flag, together
 from .values import COUNT, PATH, POSITIVE, aliases, image_size, names, reasons, repeatable_names
@@ -92,6 +93,22 @@ edits = together(
         metavar="TABLE",
         help="Pictures that you edited yourself, in the columns before, after and change.",
     ),
+)
+model = together(
+    flag(
+        Section.MODEL,
+        "--preprocessing",
+        type=click.Choice(PREPROCESSINGS),
+        metavar="NAME",
+        help=f"What the model needs done to 0..255 pixels: {', '.join(PREPROCESSINGS)}. By default worked out.",
+    ),
+    flag(
+        Section.MODEL,
+        "--class-scores",
+        type=click.Choice(["softmax", "sigmoid", "softmax-logits", "sigmoid-logits"]),
+        help="What the model outputs. By default worked out.",
+    ),
+    flag(Section.MODEL, "--model-output", metavar="NAME", help="Which of a model's several outputs holds the classes."),
 )
 
 _AS_SAVED = " By default as the explainer was saved."
@@ -239,8 +256,9 @@ _SOURCE = {
         Section.IMAGES,
         "--resize",
         metavar="METHOD",
-        help="bilinear, antialiased, bicubic, nearest or crop; or keras or load_img, as Keras's loaders read. By "
-        "default bilinear, unless a model does better with another.",
+        help="bilinear, antialiased, bicubic, nearest or crop; or keras or load_img, as Keras's loaders read; or one "
+        "such as antialiased-256, which brings the shorter side to 256 and cuts out the centre. By default bilinear, "
+        "unless a model publishes another or does better with one.",
     ),
     "white_level": flag(
         Section.IMAGES,

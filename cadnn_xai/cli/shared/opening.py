@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from ...data.sources import Parts, Source
     from ...explainer.explainer import Explainer
 
+MODELS = "a Keras file, an .onnx or .pt2 file, or a Hugging Face folder or hf://NAME"
+
 
 def start_tensorflow() -> None:
     """Import TensorFlow with stderr closed: its native code prints before any setting can quieten it."""
@@ -25,10 +27,9 @@ def start_tensorflow() -> None:
     try:
         with open(os.devnull, "w") as sink:
             os.dup2(sink.fileno(), 2)
-            import keras  # noqa: F401
-            import tensorflow as tf
+            from ...backends.keras.settings import has_gpu
 
-            tf.config.list_physical_devices()
+            has_gpu()
     finally:
         os.dup2(saved, 2)
         os.close(saved)
@@ -39,8 +40,9 @@ def start_tensorflow() -> None:
 def load_explainer(path: Path, unsafe: bool) -> "Explainer":
     from ...manifest import read_manifest
 
-    read_manifest(path)  # fails in milliseconds, where TensorFlow takes seconds to start
-    start_tensorflow()
+    if any(path.glob("*.keras")):
+        read_manifest(path)  # fails in milliseconds, where TensorFlow takes seconds to start
+        start_tensorflow()
     from ...explainer.explainer import Explainer
 
     return Explainer.load(path, safe_mode=not unsafe)
@@ -51,15 +53,19 @@ def _with_shape(source: "Source", shape: Sequence[int | None]) -> "Source":
     return dataclasses.replace(source, image_shape=tuple(a or b for a, b in zip(given, shape, strict=True)))
 
 
-def model_for(path: Path, source: "Source", unsafe: bool) -> tuple[Any, "Source"]:
-    """A Keras file's model, and the source with the image shape that the model takes."""
-    if not path.exists():
-        raise click.UsageError(f"{path}: does not exist. Give a Keras model saved with model.save('model.keras').")
+def model_for(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Source"]:
+    """The model, and the source with the image shape that it takes."""
+    from ...backends.doors import original_of
+
+    if original := original_of(name):
+        return original, _with_shape(source, original.image_shape)
+    if not Path(name).exists():
+        raise click.UsageError(f"{name}: does not exist. Give {MODELS}.")
     start_tensorflow()
     from ...backends.keras.inputs import image_shape_of
     from ...backends.keras.model_files import load_model
 
-    model = load_model(path, safe_mode=not unsafe)
+    model = load_model(name, safe_mode=not unsafe)
     return model, _with_shape(source, image_shape_of(model))
 
 
@@ -73,13 +79,22 @@ def _saved_input_shape(path: Path) -> Sequence[int | None] | None:
     return shape and [int(side) if side.isdigit() else None for side in shape.groups()]
 
 
-def parts_for(model: Path, source: "Source", unsafe: bool) -> "Parts":
-    """The data at the model's size. Where the file states that, the data is checked before TensorFlow starts."""
-    shape = _saved_input_shape(model)
-    parts = (_with_shape(source, shape) if shape else model_for(model, source, unsafe)[1]).parts()
+def parts_for(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Parts"]:
+    """What to give the library as the model, and the data at the model's size.
+
+    Where a Keras file states that size, the data is checked before TensorFlow starts.
+    """
+    from ...backends.doors import is_original
+
+    shape = _saved_input_shape(Path(name))
+    model, sized = (name, _with_shape(source, shape)) if shape else model_for(name, source, unsafe)
+    parts = sized.parts()
     if source.image_shape is None:
-        return parts._replace(train=parts.train.replaced(stated=parts.train.stated - {"image_shape"}))
-    return parts
+        parts = parts._replace(train=parts.train.replaced(stated=parts.train.stated - {"image_shape"}))
+    if is_original(model):
+        return model, parts
+    start_tensorflow()
+    return name, parts  # a Keras file says more of its classes than the model in it does
 
 
 def source_for(explainer: Path, source: "Source") -> "Source":

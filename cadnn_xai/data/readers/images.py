@@ -19,10 +19,22 @@ from ...io.files import PathLike
 from ...io.progress import track
 from ...io.storage import allocate
 from ...io.tables import IMAGE_SUFFIXES
-from .decoding import DICOM_ADVICE, FULL_WHITE, KERAS_READINGS, ImageFile, decoded, opened, stored_frame, white_level_of
+from .decoding import (
+    DICOM_ADVICE,
+    FULL_WHITE,
+    KERAS_READINGS,
+    MOST_PIXELS,
+    ImageFile,
+    decoded,
+    opened,
+    stored_frame,
+    white_level_of,
+)
 from .decoding import require_readable as require_readable
 
 RESIZE_METHODS = ("bilinear", "antialiased", "bicubic", "nearest", "crop", *KERAS_READINGS)
+# Such as bicubic-256, for the shorter side, or bicubic-256x256. The centre is then cut out.
+_THEN_CROPPED = re.compile(r"(antialiased|bicubic|nearest)-(?P<side>[1-9]\d{0,3})(x(?P<width>[1-9]\d{0,3}))?")
 _LARGEST_DEFAULT_SIDE = 192
 _MOST_PROBLEMS = 10
 # What lies beside images without being one, and what systems leave in folders.
@@ -158,7 +170,29 @@ def describe_reading(resize: str) -> str:
     return f"upright, with transparent pixels white, and resized by the method {resize!r}"
 
 
-def _resized(image: Image.Image, size: tuple[int, int], method: str) -> np.ndarray:
+def require_resize(method: str) -> None:
+    if not _THEN_CROPPED.fullmatch(str(method)):
+        require_choice("resize method", method, RESIZE_METHODS)
+
+
+def size_before_crop(method: str, size: tuple[int, int]) -> tuple[int, int] | None:
+    """For a method such as `bicubic-256`, the width and height from which a picture of this size is cropped."""
+    if not (parts := _THEN_CROPPED.fullmatch(method)):
+        return None
+    if parts["width"]:
+        return int(parts["width"]), int(parts["side"])
+    width, height = (int(int(parts["side"]) * side / min(size)) for side in size)
+    return width, height
+
+
+def resized(image: Image.Image, size: tuple[int, int], method: str) -> np.ndarray:
+    """`size` is the width and the height."""
+    if larger := size_before_crop(method, image.size):
+        if math.prod(larger) > MOST_PIXELS:
+            raise InputError(f"A picture of {image.width} by {image.height} is too narrow to resize by {method}.")
+        left, top = ((whole - kept) // 2 for whole, kept in zip(larger, size, strict=True))
+        whole = Image.fromarray(resized(image, larger, method.partition("-")[0]))
+        return np.asarray(whole.crop((left, top, left + size[0], top + size[1])))
     if image.size == size:
         return np.asarray(image)
     if method == "crop":
@@ -177,7 +211,7 @@ def _read(path: ImageFile, shape: Sequence[int], resize: str, white_level: Calla
     if channels not in (1, 3):
         raise InputError(f"Image files give 1 or 3 channels, but the model takes {channels}. Give arrays from Python.")
     image = decoded(path, resize, white_level).convert("L" if channels == 1 else "RGB")
-    return _resized(image, (width, height), resize).reshape(shape)
+    return resized(image, (width, height), resize).reshape(shape)
 
 
 def read_image(path: ImageFile, shape: Sequence[int], resize: str, white_level: int | None = None) -> np.ndarray:
@@ -205,7 +239,7 @@ def typical_shape(paths: Sequence[Path], resize: str, largest: int = _LARGEST_DE
 def _read_all(
     paths: Sequence[Path], shape: Sequence[int], resize: str, white_level: Callable[[], int | None], quiet: bool
 ) -> tuple[Any, list[str]]:
-    require_choice("resize method", resize, RESIZE_METHODS)
+    require_resize(resize)
     images, problems = allocate((len(paths), *shape), np.uint8), []
     for index, path in enumerate(paths if quiet else track(paths, "Reading images")):
         try:

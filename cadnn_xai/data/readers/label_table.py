@@ -10,7 +10,7 @@ from ..dataset import ConceptDataset
 from .assembly import Assembly
 from .bare_classes import ontology_of_folders
 from .corrections import Corrections
-from .images import RESIZE_METHODS, wanted_shape
+from .images import require_resize, wanted_shape
 from .layouts import LayoutReader, describe_others, only_part
 from .splits import SPLITS
 
@@ -67,7 +67,7 @@ def load_dataset(
     >>> cx.load_dataset("labels.csv", ontology=cx.make_trains(1).ontology, classes=["TypeA"])
     <ConceptDataset: 2 images of 8x16x3; TypeA; 2 concepts>
     """
-    require_choice("resize method", resize or "bilinear", RESIZE_METHODS)
+    require_resize(resize or "bilinear")
     require_choice("split", split or "train", SPLITS)
     for names in (classes, concepts, ignore, means_none):
         if isinstance(names, str):

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from .decoding import KERAS_READINGS
+from .images import size_before_crop
 
 Size = tuple[float, float]
 SHARES, PERCENT = (1, 1), (100, 100)  # the sizes of drawings that are not in pixels
@@ -67,6 +68,8 @@ class MarkedImage:
 
     def _kept_share(self, shape: Sequence[int], resize: str) -> np.ndarray:
         """How much of the width and of the height a crop keeps."""
+        if larger := size_before_crop(resize, self._upright()):  # type: ignore[arg-type]
+            return np.array([shape[1], shape[0]]) / larger
         scales = np.array([shape[1], shape[0]]) / self._upright()
         return scales / scales.max() if resize == "crop" else np.ones(2)
 

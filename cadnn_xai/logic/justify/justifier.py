@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...io.files import PathLike
-from ...manifest import Evidence, FollowTest, Manifest, SavedJustifier, read_manifest
+from ...manifest import Evidence, FollowTest, Manifest, SavedJustifier, described_by, read_manifest
 from ...scores import Schema
 from .evidence import REFUTATIONS, carried, untested
 from .explanation import Explanation
@@ -89,8 +89,9 @@ class Justifier:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """From a saved explainer, or from an exported SavedModel's folder."""
-        return cls.from_manifest(Path(path), read_manifest(Path(path)))
+        """From a saved explainer, or from an export: a SavedModel's folder, or an ONNX file."""
+        with described_by(Path(path), _ONTOLOGY_FILE) as folder:
+            return cls.from_manifest(folder, read_manifest(folder))
 
     @classmethod
     def from_manifest(cls, folder: Path, manifest: Manifest) -> Self:
