@@ -22,7 +22,7 @@ def labels_of(table: Path, classes: list[str], concepts: list[str]) -> tuple[np.
     holding = [{key if value == "yes" else f"{key}: {value}" for key, value in row.items()} for row in rows]
     return (
         np.array([[row["label"] == name for name in classes] for row in rows], np.float32),
-        np.array([[name in own for name in concepts] for own in holding], np.float32),
+        np.array([[name in true_names for name in concepts] for true_names in holding], np.float32),
     )
 
 

@@ -46,8 +46,8 @@ class Mark(NamedTuple):
 def marks(count: int) -> list[Mark]:
     options = SHAPES, COLOURS, PLACES, range(5), (1.0, 1.0, 0.7), ("flat", "pooled")
     drawn = [
-        cycle(np.random.default_rng([settings.seed, n]).permutation(list(own)).tolist())
-        for n, own in enumerate(options)
+        cycle(np.random.default_rng([settings.seed, n]).permutation(list(choices)).tolist())
+        for n, choices in enumerate(options)
     ]
     return [Mark(*map(next, drawn)) for _ in range(count)]
 
@@ -92,7 +92,8 @@ def searched(explainer: cx.Explainer, data: cx.ConceptDataset, name: str) -> lis
 def twin(backbone: str) -> dict[str, Any]:
     explainer = explainer_for(train, backbone, name := f"honest-{backbone}-{settings.seed}")
     suspects = [
-        {"class": own["class"], "flips": own["flips"]["value"]} for own in searched(explainer, validation, name)
+        {"class": suspect["class"], "flips": suspect["flips"]["value"]}
+        for suspect in searched(explainer, validation, name)
     ]
     return {"accuracy": accuracy(explainer.network.tapped.model, test), "suspects": suspects}
 
@@ -112,21 +113,21 @@ def run(number: int, mark: Mark) -> dict[str, Any]:
         left, top, right, bottom = patch["box"]
         return bool(mask[patch["row"], top:bottom, left:right].sum() >= SHAPES[mark.shape].sum() / 2)
 
-    showing = [own for own in suspects if np.mean(list(map(shows, own["patches"]))) > 0.5]
-    found = {
+    showing = [suspect for suspect in suspects if np.mean(list(map(shows, suspect["patches"]))) > 0.5]
+    outcome = {
         **mark._asdict(),
         "class": train.classes[mark.column],
         "turns": turned.mean(),
         "learnt": turned.mean() >= LEARNT,
     }
-    found |= {
+    outcome |= {
         "rank": suspects.index(showing[0]) + 1 if showing else None,
         "flips": showing[0]["flips"]["value"] if showing else None,
     }
-    found["before"] = accuracy(explainer.network.tapped.model, test)
-    if showing and found["learnt"]:
-        found["after"] = accuracy(cx.repair_classifier(explainer, taught, showing[:1], seed=settings.seed)[0], test)
-    return found
+    outcome["before"] = accuracy(explainer.network.tapped.model, test)
+    if showing and outcome["learnt"]:
+        outcome["after"] = accuracy(cx.repair_classifier(explainer, taught, showing[:1], seed=settings.seed)[0], test)
+    return outcome
 
 
 if __name__ == "__main__":

@@ -45,14 +45,14 @@ def fitted(method: str, seed: int) -> cx.Explainer:
 def scored(explainer: cx.Explainer, part: cx.ConceptDataset, seed: int) -> dict:
     """The audit's macro-F1 is of the joint reading. Published figures take each attribute's best value apart."""
     sample = Sample.of(explainer, part)
-    found = main_figures(explainer, sample, seed)
+    figures = main_figures(explainer, sample, seed)
     read, apart = (
-        macro_f1(explainer.concepts, sample.concept_labels, own)
-        for own in (sample.observed, sample.outputs["concepts"])
+        macro_f1(explainer.concepts, sample.concept_labels, values)
+        for values in (sample.observed, sample.outputs["concepts"])
     )
-    if not all(np.isclose(found["macro_f1"][name], value, atol=1e-5) for name, value in read.items()):
-        raise SystemExit(f"The audit's macro-F1 is {found['macro_f1']}, but scikit-learn's is {read}.")
-    return found | {"macro_f1_apart": np.mean(list(apart.values()))}
+    if not all(np.isclose(figures["macro_f1"][name], value, atol=1e-5) for name, value in read.items()):
+        raise SystemExit(f"The audit's macro-F1 is {figures['macro_f1']}, but scikit-learn's is {read}.")
+    return figures | {"macro_f1_apart": np.mean(list(apart.values()))}
 
 
 def agreement() -> dict:
@@ -66,7 +66,9 @@ def agreement() -> dict:
     second = rows(data / "pbc_attr_reannotations.csv")
     headings = dict.fromkeys(name.partition(": ")[0] for name in train.concepts)
     scores = {
-        heading: f1_score(*([own[name][heading] for name in second] for own in (first, second)), average="macro")
+        heading: f1_score(
+            *([labelling[name][heading] for name in second] for labelling in (first, second)), average="macro"
+        )
         for heading in headings
     }
     return {"cells": len(second), "macro_f1": scores}

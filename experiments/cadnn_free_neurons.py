@@ -9,6 +9,6 @@ if __name__ == "__main__":
     for free in settings.free:
         for name, faithful in (("joint loss", False), ("faithful", True)):
             options = {"free": free, "faithful": faithful}
-            found = over_seeds(settings.seeds, lambda seed, o=options: fashion.scores(fashion.fit(seed, **o)))
-            results.setdefault(name, {})[free] = found
+            scores = over_seeds(settings.seeds, lambda seed, o=options: fashion.scores(fashion.fit(seed, **o)))
+            results.setdefault(name, {})[free] = scores
             save("cadnn_free_neurons", settings, results)

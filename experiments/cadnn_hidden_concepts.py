@@ -24,18 +24,18 @@ FOUND = 0.95
 def run(seed: int, hidden: str, network: str) -> dict:
     train, test = fashion.data()
     explainer = fashion.fit(seed, hide=HIDDEN[hidden], **NETWORKS[network])
-    found = fashion.scores(explainer)
+    scores = fashion.scores(explainer)
     samples = [Sample.of(explainer, part) for part in (train.split(0.1, seed=seed)[1], test)]
     for concept, neuron in free_neurons(explainer, *samples, None).items():
         area = (neuron["auc_within_class"] or neuron["auc"])["value"]
-        found |= {
+        scores |= {
             f"{concept} auc": area,
             f"{concept} overall auc": neuron["auc"]["value"],
             f"{concept} found": float(area >= FOUND),
         }
         if (seed, hidden, network) == (0, "ankle boot", "free neurons"):
             free_neuron_figure(concept, neuron, test.images).savefig(FIGURES / "free-neuron.png", dpi=110)
-    return found
+    return scores
 
 
 if __name__ == "__main__":

@@ -33,14 +33,14 @@ def run(seed: int, counts: list[int]) -> dict:
         "plain network's hidden layer": hidden_layer(fashion.fit(seed, "plain")),
         "pixels": lambda images: images.reshape(len(images), -1) / 255,
     }
-    found = {}
+    accuracies = {}
     for name, read in readers.items():
         tested = read(test.images)
         for count in counts:
             few = unseen.split(count / len(unseen), seed=seed)[1]
             model = LogisticRegression(C=10, max_iter=2_000).fit(read(few.images), SEASON[few.concept_labels.argmax(1)])
-            found[f"{name}, {count}"] = model.score(tested, SEASON[test.concept_labels.argmax(1)])
-    return found
+            accuracies[f"{name}, {count}"] = model.score(tested, SEASON[test.concept_labels.argmax(1)])
+    return accuracies
 
 
 if __name__ == "__main__":

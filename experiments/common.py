@@ -93,7 +93,7 @@ def spread(values: Sequence[float]) -> dict[str, Any]:
 def over_seeds(count: int, run: Callable[[int], dict[str, Any]]) -> dict[str, Any]:
     """Run with seeds 0, 1, ..., and give the spread of each figure. Anything that is not a number is listed."""
     runs = [run(seed) for seed in range(count)]
-    columns = {key: [found[key] for found in runs] for key in runs[0]}
+    columns = {key: [figures[key] for figures in runs] for key in runs[0]}
     return {key: spread(values) if all(np.isscalar(v) for v in values) else values for key, values in columns.items()}
 
 

@@ -21,10 +21,10 @@ def data() -> tuple[cx.ConceptDataset, cx.ConceptDataset]:
 def scores(explainer: cx.Explainer, test: cx.ConceptDataset | None = None) -> dict[str, float]:
     """The quick part of `cx.evaluate`, by default on the official test images."""
     sample = Sample.of(explainer, data()[1] if test is None else test, "threshold")
-    found = {name: own for name, own in accuracies(explainer, sample).items() if name != "macro_f1"}
+    estimates = {name: estimate for name, estimate in accuracies(explainer, sample).items() if name != "macro_f1"}
     if explainer.network.levels:
-        found["follow_rate"] = follow_rate(explainer, sample, seed=0)
-    return {name: estimate["value"] for name, estimate in found.items() if estimate}
+        estimates["follow_rate"] = follow_rate(explainer, sample, seed=0)
+    return {name: estimate["value"] for name, estimate in estimates.items() if estimate}
 
 
 def fit(

@@ -40,7 +40,7 @@ def shortcut() -> dict[str, Any]:
         **{key: audit[key]["value"] for key in ("class_accuracy", "follow_rate", "class_follows_picture")},
         "classifier_with_random_marks": accuracy(model.predict(broken.images[:], verbose=0), broken.class_labels),
         "graft_with_random_marks": accuracy(graft.predict(broken.images)["classes"], broken.class_labels),
-        "aligned": {name: own["aligned"]["verdict"] for name, own in audit["concepts"].items()},
+        "aligned": {name: checks["aligned"]["verdict"] for name, checks in audit["concepts"].items()},
         "findings": [finding["text"] for finding in audit["findings"]],
     }
 

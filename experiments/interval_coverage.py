@@ -76,13 +76,13 @@ CASES: dict[str, tuple[float, Callable[[Rng], estimates.Estimate | None]]] = {
     **{
         f"Balanced accuracy, {count} positives": (
             float(stats.norm.cdf(1)),
-            lambda rng, own=sides(count): estimates.balanced_accuracy(noisy(own, rng) > 1, own),  # noqa: B008
+            lambda rng, n=count: estimates.balanced_accuracy(noisy(sides(n), rng) > 1, sides(n)),
         )
         for count in (100, 5)
     },
     **{f"F1, about {count} positives": (0.8, lambda rng, count=count: f1(count, rng)) for count in (100, 5)},
     **{
-        f"AUC, {count} positives": (NORMAL_AUC, lambda rng, own=sides(count): estimates.auc(noisy(own, rng), own))  # noqa: B008
+        f"AUC, {count} positives": (NORMAL_AUC, lambda rng, n=count: estimates.auc(noisy(sides(n), rng), sides(n)))
         for count in (100, 5)
     },
     "AUC, 5 positives, each plain or missed": (0.9, lambda rng: estimates.auc(all_or_nothing(sides(5), rng), sides(5))),
@@ -98,10 +98,10 @@ MISUSED = {"AUC, 40 videos, with no `--group`": (NORMAL_AUC, lambda rng: on_vide
 def coverage(name: str, trials: int, seed: int) -> dict[str, float]:
     truth, draw = (CASES | MISUSED)[name]
     rng = np.random.default_rng(seed)
-    found = [own for _ in range(trials) if (own := draw(rng))]
+    intervals = [interval for _ in range(trials) if (interval := draw(rng))]
     return {
-        "covered": float(np.mean([own["low"] <= truth <= own["high"] for own in found])),
-        "width": float(np.mean([own["high"] - own["low"] for own in found])),
+        "covered": float(np.mean([interval["low"] <= truth <= interval["high"] for interval in intervals])),
+        "width": float(np.mean([interval["high"] - interval["low"] for interval in intervals])),
     }
 
 

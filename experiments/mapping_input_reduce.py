@@ -8,15 +8,18 @@ from common import flags, over_seeds, save
 
 
 def run(name: str, seed: int) -> dict:
-    found = {}
+    figures = {}
     for kind, options in (("all", {}), ("reduced", {"reduce": True, "shapes": [(10, 5)]})):
         explainer = trains.fit(name, trains.TABLE_1[name], 1_000, seed, **options)
         for concept, accuracy in trains.mapping_accuracies(explainer, seed).items():
             mapping = explainer.settings["mappings"][concept]
-            found |= {f"{concept}: {kind} accuracy": accuracy, f"{concept}: {kind} features": mapping["feature_count"]}
+            figures |= {
+                f"{concept}: {kind} accuracy": accuracy,
+                f"{concept}: {kind} features": mapping["feature_count"],
+            }
             if mapping["neurons"]:
-                found[f"{concept}: layers"] = {layer: len(own) for layer, own in mapping["neurons"].items()}
-    return found
+                figures[f"{concept}: layers"] = {layer: len(neurons) for layer, neurons in mapping["neurons"].items()}
+    return figures
 
 
 if __name__ == "__main__":

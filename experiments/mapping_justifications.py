@@ -16,16 +16,18 @@ def run(name: str, seed: int) -> dict:
     if seed == 0:
         explainer.save(trains.model_folder(name), force=True)
     test = trains.pool(trains.TEST_SEED).select(classes=[name], concepts=explainer.concepts)
-    found = {}
+    figures = {}
     for side, kind in ((1, "positive"), (0, "negative")):
         part = test.subset(
             np.random.default_rng(seed).permutation(np.flatnonzero(test.class_labels[:, 0] == side))[:1_000]
         )
         explanations = explainer.explain(part.images, **trains.AS_IN_THE_PAPER)
         shares = justification_shares(explanations, part.concepts, part.concept_labels)
-        found |= {f"{kind} {key}": share["value"] for key, share in (shares["categories"] | shares["statuses"]).items()}
-        found[f"{kind} all_correct after repair"] = shares["categories_after_repair"]["all_correct"]["value"]
-    return found
+        figures |= {
+            f"{kind} {key}": share["value"] for key, share in (shares["categories"] | shares["statuses"]).items()
+        }
+        figures[f"{kind} all_correct after repair"] = shares["categories_after_repair"]["all_correct"]["value"]
+    return figures
 
 
 if __name__ == "__main__":

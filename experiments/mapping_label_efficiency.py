@@ -27,11 +27,13 @@ def from_pixels(name: str, concepts: list[str], count: int, seed: int) -> dict[s
 
 def run(name: str, count: int, seed: int) -> dict[str, float]:
     concepts = trains.TABLE_1[name]
-    found = {"mapping": trains.mapping_accuracies(trains.fit(name, concepts, count, seed), seed), "cnn": {}}
+    accuracies = {"mapping": trains.mapping_accuracies(trains.fit(name, concepts, count, seed), seed), "cnn": {}}
     for first in range(0, len(concepts), settings.concepts_per_cnn):
-        found["cnn"] |= from_pixels(name, concepts[first : first + settings.concepts_per_cnn], count, seed)
-    means = {kind: np.mean(list(own.values())) for kind, own in found.items()}
-    return means | {f"{kind}: {concept}": value for kind, own in found.items() for concept, value in own.items()}
+        accuracies["cnn"] |= from_pixels(name, concepts[first : first + settings.concepts_per_cnn], count, seed)
+    means = {kind: np.mean(list(by_concept.values())) for kind, by_concept in accuracies.items()}
+    return means | {
+        f"{kind}: {concept}": value for kind, by_concept in accuracies.items() for concept, value in by_concept.items()
+    }
 
 
 if __name__ == "__main__":
@@ -40,6 +42,6 @@ if __name__ == "__main__":
     )
     results = {name: {} for name in trains.TABLE_1} | resumed("mapping_label_efficiency", settings)
     for count in settings.counts:
-        for name in [name for name, own in results.items() if str(count) not in own]:
+        for name in [name for name, by_count in results.items() if str(count) not in by_count]:
             results[name][count] = over_seeds(settings.repetitions, lambda seed, n=name, c=count: run(n, c, seed))
             save("mapping_label_efficiency", settings, results)

@@ -11,9 +11,9 @@ if __name__ == "__main__":
     data, results = trains.pool(trains.LABELLED_SEED), {}
     for name in trains.TABLE_1:
         relevant = data.ontology.relevance(name, data.concepts, background="Train and has some Wagon")
-        found = over_seeds(
+        accuracies = over_seeds(
             settings.repetitions,
             lambda seed, n=name: trains.mapping_accuracies(trains.fit(n, trains.ELEVEN, 1_000, seed), seed),
         )
-        results[name] = {concept: {"relevant": relevant[concept], **found[concept]} for concept in trains.ELEVEN}
+        results[name] = {concept: {"relevant": relevant[concept], **accuracies[concept]} for concept in trains.ELEVEN}
         save("mapping_relevance", settings, results)

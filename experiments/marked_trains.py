@@ -19,7 +19,7 @@ def stamped(data: Any, styles: set[int]) -> Any:
     marked.images[[train.style in styles for train in data.trains], :6, :6] = MARK
 
     def pairs(concept: str, count: int, seed: int) -> Any:
-        return (found := data.pairs(concept, count, seed=seed)) and [stamped(side, styles) for side in found]
+        return (sides := data.pairs(concept, count, seed=seed)) and [stamped(side, styles) for side in sides]
 
     marked.pairs = pairs
     return marked

@@ -42,7 +42,7 @@ def log_odds_maps(explainer: cx.Explainer, image: np.ndarray, fill: np.ndarray) 
 
 def scored(cases: list, fills: dict) -> dict:
     """`cases` has explainers, each with its images and a function from a row and a concept to the object's pixels."""
-    found: dict[str, list] = {}
+    measures: dict[str, list] = {}
     for number, (explainer, data, inside) in enumerate(cases):
         counted = (data.labels(explainer.concepts) == 1) & explainer.predict(data.images).thresholded
         typical = np.median(data.images, axis=0)
@@ -62,12 +62,12 @@ def scored(cases: list, fills: dict) -> dict:
                 maps[f"log odds, {name}"] = heats
                 maps[f"log odds, {name}, changed"] = sharpened(heats) * changed_by(fill, image)
             for column in np.flatnonzero(counted[row]):
-                own = inside(data, row, explainer.concepts[column])
+                on_object = inside(data, row, explainer.concepts[column])
                 for name, heats in maps.items():
-                    weight, hit = np.abs(heats[column]), own[heats[column] == heats[column].max()].mean()
-                    mass = weight[own].sum() / weight.sum() if weight.any() else 0
-                    found.setdefault(name, []).append((mass, hit, number * len(data) + row))
-    columns = {name: np.array(rows, float).T for name, rows in found.items()}
+                    weight, hit = np.abs(heats[column]), on_object[heats[column] == heats[column].max()].mean()
+                    mass = weight[on_object].sum() / weight.sum() if weight.any() else 0
+                    measures.setdefault(name, []).append((mass, hit, number * len(data) + row))
+    columns = {name: np.array(rows, float).T for name, rows in measures.items()}
     return {
         name: {"maps": len(mass), "weight": share(mass, images), "hit": share(hit, images)}
         for name, (mass, hit, images) in columns.items()
@@ -92,7 +92,7 @@ if __name__ == "__main__":
         ]
         garments = cx.load_fashion_mnist()[index].at_most(settings.garments[index], settings.seed)
         results[part] = {
-            "trains": scored([(*own, on_wagons) for own in zip(networks, drawn, strict=True)], fills),
+            "trains": scored([(*pair, on_wagons) for pair in zip(networks, drawn, strict=True)], fills),
             "garments": scored([(dresser, garments, on_garment)], fills),
         }
         save("report_maps", settings, results)

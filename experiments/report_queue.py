@@ -29,17 +29,19 @@ def flipped(data: cx.ConceptDataset, rng: np.random.Generator) -> cx.ConceptData
 def swapped(data: cx.ConceptDataset, rng: np.random.Generator) -> cx.ConceptDataset:
     noisy = copy.copy(data)
     noisy.concept_labels = labels = data.concept_labels.copy()
-    for columns in (list(own.columns) for own in exclusive_groups(data.ontology, data.concepts, labels)):
+    for columns in (list(group.columns) for group in exclusive_groups(data.ontology, data.concepts, labels)):
         for row in np.flatnonzero(rng.random(len(data)) < NOISE):
             labels[row, columns] = np.roll(labels[row, columns], rng.integers(1, len(columns)))
     return noisy
 
 
-def found(explainer: cx.Explainer, given: cx.ConceptDataset, truth: cx.ConceptDataset) -> dict:
+def queue_score(explainer: cx.Explainer, given: cx.ConceptDataset, truth: cx.ConceptDataset) -> dict:
     layout = frame([explainer])
     labels, true = given.labels(layout["names"]), truth.labels(layout["names"])
     suspects = suspect_labels(all_log_odds(explainer.predict(given.images)), labels, layout["groups"], FIRST)
-    hits = [any(true[own.row, column] == value for column, value in own.suggested.items()) for own in suspects]
+    hits = [
+        any(true[suspect.row, column] == value for column, value in suspect.suggested.items()) for suspect in suspects
+    ]
     return {"images": len(given), "suspects": len(hits), "wrong": sum(hits), "base": np.mean(labels != true)}
 
 
@@ -48,9 +50,9 @@ def run(train: cx.ConceptDataset, test: cx.ConceptDataset, backbone: str) -> tup
     noisy = flipped(train, rng)
     explainer = cx.fit_cadnn(noisy, backbone=backbone, epochs=settings.epochs, seed=settings.seed)
     results = {
-        "flipped, unseen images": found(explainer, flipped(test, rng), test),
-        "flipped, training images": found(explainer, noisy, train),
-        "swapped, unseen images": found(explainer, swapped(test, rng), test),
+        "flipped, unseen images": queue_score(explainer, flipped(test, rng), test),
+        "flipped, training images": queue_score(explainer, noisy, train),
+        "swapped, unseen images": queue_score(explainer, swapped(test, rng), test),
     }
     return results, explainer
 
@@ -70,5 +72,5 @@ if __name__ == "__main__":
     rows = {file: row for row, file in enumerate(test.files)}
     second = second.subset(np.array([file in rows for file in second.files]))
     first = test.subset(np.array([rows[file] for file in second.files]))
-    results["Blood cells"]["second labelling"] = found(explainer, first, second)
+    results["Blood cells"]["second labelling"] = queue_score(explainer, first, second)
     save("report_queue", settings, results)

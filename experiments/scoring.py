@@ -10,16 +10,16 @@ from cadnn_xai.causes.sample import Sample
 
 
 def main_figures(explainer: cx.Explainer, sample: Sample, seed: int) -> dict[str, Any]:
-    found: dict[str, Any] = {**accuracies(explainer, sample)}
+    estimates: dict[str, Any] = {**accuracies(explainer, sample)}
     explanations = explainer.justifier.explain(sample.outputs)
     shares = justification_shares(explanations, explainer.concepts, sample.concept_labels)
     errors = error_detection(explanations, sample, explainer.schema.exclusive)
-    attributes = {name: own and own["value"] for name, own in found.pop("macro_f1").items()}
-    found |= {
+    attributes = {name: estimate and estimate["value"] for name, estimate in estimates.pop("macro_f1").items()}
+    estimates |= {
         "follow_rate": follow_rate(explainer, sample, seed) if explainer.network.levels else None,
         "justified": shares["statuses"]["justified"],
         "all_correct": shares["categories"]["all_correct"],
         "errors_not_justified": errors["caught"],
         "errors_of_low_confidence": errors["caught_by_confidence"],
     }
-    return {key: own and own["value"] for key, own in found.items()} | {"macro_f1": attributes}
+    return {key: estimate and estimate["value"] for key, estimate in estimates.items()} | {"macro_f1": attributes}

@@ -23,17 +23,17 @@ def cites_colour_unmarked(explainer: cx.Explainer) -> float:
     def unmarked(argument: Any) -> bool:
         return len(set(COLOURS) & set(argument.justification.observations)) > argument.text.count("refuted")
 
-    found = explainer.explain(test.at_most(300, settings.seed).images)
-    return float(np.mean([any(map(unmarked, own.arguments)) for own in found]))
+    explanations = explainer.explain(test.at_most(300, settings.seed).images)
+    return float(np.mean([any(map(unmarked, explanation.arguments)) for explanation in explanations]))
 
 
 def run(model: str, edit: cx.Edit | None) -> dict[str, Any]:
     explainer = cx.fit_mappings(signs / f"{model}.keras", train, edit=edit, seed=settings.seed)
     audit = cx.evaluate(explainer, test, train=train.at_most(1_000, settings.seed), edit=edit, seed=settings.seed)
-    found = {name: audit["concepts"][name] for name in COLOURS}
+    colours = {name: audit["concepts"][name] for name in COLOURS}
     return {
-        "colours": {name: {kind: own[kind] for kind in ("aligned", "used")} for name, own in found.items()},
-        "used": Counter(own["used"]["verdict"] for own in audit["concepts"].values() if own["used"]),
+        "colours": {name: {kind: checks[kind] for kind in ("aligned", "used")} for name, checks in colours.items()},
+        "used": Counter(checks["used"]["verdict"] for checks in audit["concepts"].values() if checks["used"]),
         "edits": audit["edits"],
         "edited_follow_rate": audit["edited_follow_rate"],
         "cites_colour_unmarked": cites_colour_unmarked(explainer),

@@ -17,8 +17,8 @@ from cadnn_xai.data.readers.images import find_images
 
 
 def justified(explainer: cx.Explainer, scores: Any, reading: str) -> np.ndarray:
-    found = explainer.justifier.explain(scores, reading=reading, reasons=1)
-    return np.array([own.status == "justified" for own in found])
+    explanations = explainer.justifier.explain(scores, reading=reading, reasons=1)
+    return np.array([explanation.status == "justified" for explanation in explanations])
 
 
 def run(explainer: cx.Explainer, reading: str) -> dict[str, float]:
@@ -26,7 +26,7 @@ def run(explainer: cx.Explainer, reading: str) -> dict[str, float]:
     right, reasoned = (scores.predicted == test.class_labels).all(axis=1), justified(explainer, scores, reading)
     donors = rng.permutation(len(test))
     shuffled = {"classes": scores["classes"][:1_000], "concepts": scores["concepts"][donors[:1_000]]}
-    found = {
+    shares = {
         "all_concepts_right": (explainer.justifier.read(scores, reading=reading) == test.concept_labels).all(1).mean(),
         "right_not_justified": 1 - reasoned[right].mean(),
         "wrong_not_justified": 1 - reasoned[~right].mean(),
@@ -40,13 +40,13 @@ def run(explainer: cx.Explainer, reading: str) -> dict[str, float]:
         "cells": [photographs[index] for index in rng.permutation(len(photographs))[:300]],
     }
     for name, images in strangers.items():
-        own = explainer.predict(images)
-        reasoned = justified(explainer, own, reading)
-        found |= {
+        strange_scores = explainer.predict(images)
+        reasoned = justified(explainer, strange_scores, reading)
+        shares |= {
             f"{name}_justified": reasoned.mean(),
-            f"{name}_unflagged": np.mean(reasoned & (own.unfamiliarity <= 1)),
+            f"{name}_unflagged": np.mean(reasoned & (strange_scores.unfamiliarity <= 1)),
         }
-    return found
+    return shares
 
 
 if __name__ == "__main__":

@@ -43,9 +43,9 @@ def balanced(data: cx.ConceptDataset, concepts: Sequence[str], count: int, seed:
     data = data.select(concepts=concepts)
     order = np.random.default_rng(seed).permutation(len(data))
     labels = np.full_like(data.concept_labels, np.nan)
-    for column, own in enumerate(data.concept_labels.T):
+    for column, truth in enumerate(data.concept_labels.T):
         for side in (0, 1):
-            labels[order[own[order] == side][: count // 2], column] = side
+            labels[order[truth[order] == side][: count // 2], column] = side
     data.concept_labels = labels
     return data.subset(np.flatnonzero(~np.isnan(labels).all(axis=1)))
 

@@ -86,7 +86,7 @@ def run(name: str) -> dict[str, Any]:
     samples = [Sample.of(explainer, plain(data)) for data in (labelled, test)]
     untrained = untrained_copy(explainer.network, settings.seed)
     edited = activation_edits(explainer, untrained, *samples, settings.seed)
-    fewer = [replace(own, data=own.data.select(concepts=concepts)) for own in samples]
+    fewer = [replace(sample, data=sample.data.select(concepts=concepts)) for sample in samples]
     return {
         "class_accuracy": samples[1].right.mean(),
         "redrawn": redrawn_follow_rate(explainer, test),

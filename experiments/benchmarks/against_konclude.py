@@ -24,7 +24,7 @@ BATCH = 16
 def cut_down(axioms: list[str], ours: bool, folder: Path) -> list[str]:
     """Whichever side finds a clash is asked for a minimal set that still has one."""
     for axiom in list(axioms):
-        rest = [own for own in axioms if own is not axiom]
+        rest = [other for other in axioms if other is not axiom]
         if (konclude_verdicts([rest], folder)[0] if ours else our_verdicts(rest)["fast"]) is False:
             axioms = rest
     return axioms

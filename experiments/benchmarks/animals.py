@@ -33,14 +33,14 @@ def run(folder: Path, rows: int, share: float, reasons: int, hard: bool, seed: i
     right = answers(animals)
     seconds = time.process_time() - started
     wrong = answers((animals + rng.integers(1, len(classes), size=rows)) % len(classes))
-    sizes = [len(found.justifications[0].observations) for found in right if found.status == "justified"]
+    sizes = [len(answer.justifications[0].observations) for answer in right if answer.status == "justified"]
     return {
         "justified": len(sizes) / rows,
         "justified_by_at_most_four": sum(size <= 4 for size in sizes) / rows,
         "mean_size": np.mean(sizes),
         "largest_size": max(sizes),
-        "cut_short": sum(found.cut_short for found in right),
-        "wrong_targets_justified": np.mean([found.status == "justified" for found in wrong]),
+        "cut_short": sum(answer.cut_short for answer in right),
+        "wrong_targets_justified": np.mean([answer.status == "justified" for answer in wrong]),
         "cpu_ms_a_row": 1000 * seconds / rows,
     }
 

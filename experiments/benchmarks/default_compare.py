@@ -14,12 +14,12 @@ def by_reading(explainer: "cx.Explainer") -> dict:
     """The shares that are justified, and justified only by true observations, with three reasons under each reading."""
     from cadnn_xai.audit.justifications import justification_shares
 
-    test, found = cx.load_fashion_mnist()[1], {}
+    test, readings = cx.load_fashion_mnist()[1], {}
     for reading in ("threshold", "joint"):
         explanations = explainer.explain(test.images, reading=reading)
         shares = justification_shares(explanations, explainer.concepts, test.labels(explainer.concepts))
-        found[reading] = [shares["statuses"]["justified"], shares["categories"]["all_correct"]]
-    return found
+        readings[reading] = [shares["statuses"]["justified"], shares["categories"]["all_correct"]]
+    return readings
 
 
 if __name__ == "__main__":

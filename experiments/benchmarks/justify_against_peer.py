@@ -59,7 +59,9 @@ if __name__ == "__main__":
         "statuses_of_distinct_rows": Counter(answer["status"] for answer in ours.values()),
         "all_complete": all(answer["complete"] for answer in ours.values()),
         "peer": {"rows_timed": len(peer), "seconds": round(seconds, 1)},
-        "rows_where_counts_differ": sum(own != row["justifications"] for own, row in zip(counts, peer, strict=True)),
+        "rows_where_counts_differ": sum(
+            our_count != row["justifications"] for our_count, row in zip(counts, peer, strict=True)
+        ),
         "times_faster": round(seconds / results["ours"][count]["cpu_seconds"], 1),
     }
     save("benchmark_justify_against_peer", settings, results)

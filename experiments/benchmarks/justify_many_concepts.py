@@ -27,10 +27,9 @@ def generated(concepts: int, disjoint: bool, rng: random.Random) -> tuple[str, l
         return " ".join(f"ObjectSomeValuesFrom(:has {value})" for value in values)
 
     axioms = [f"DisjointClasses({some(group)})" for group in groups]
-    for number, own in enumerate(classes):
-        axioms.append(
-            f"EquivalentClasses(:Class{number} ObjectIntersectionOf({some([groups[g][v] for g, v in own.items()])}))"
-        )
+    for number, definition in enumerate(classes):
+        values = [groups[group][value] for group, value in definition.items()]
+        axioms.append(f"EquivalentClasses(:Class{number} ObjectIntersectionOf({some(values)}))")
     if disjoint:
         axioms.append(f"DisjointClasses({' '.join(value for group in groups for value in group)})")
     return "Prefix(:=<https://example.org/birds#>)\nOntology(\n" + "\n".join(axioms) + "\n)", classes

@@ -26,9 +26,9 @@ def write_tables(folder: Path, classes: int, count: int, seed: int) -> dict[str,
     Image.new("RGB", (8, 8)).save(picture, "PNG")
     (folder / "images").mkdir()
     rows = []
-    for number, own in enumerate(rng.integers(classes, size=count)):
+    for number, species in enumerate(rng.integers(classes, size=count)):
         (folder / f"images/{number}.png").write_bytes(picture.getvalue())
-        rows.append([f"images/{number}.png", *described[own], *(f"kind {n}" for n in rng.integers(10, size=4))])
+        rows.append([f"images/{number}.png", *described[species], *(f"kind {n}" for n in rng.integers(10, size=4))])
         if number % 100 == 0:  # a stray label
             rows[-1][2] = f"kind {rng.integers(10)}"
     return {

@@ -42,7 +42,7 @@ if __name__ == "__main__":
         seconds["reading"].append(time.process_time() - started)
         features = (scaler := StandardScaler()).fit_transform(features)
         with warnings.catch_warnings(action="ignore"):
-            probes = [LogisticRegression().fit(features, own) for own in train.concept_labels.T]
+            probes = [LogisticRegression().fit(features, labels) for labels in train.concept_labels.T]
         seconds["scikit-learn"].append(time.process_time() - started)
 
     features = scaler.transform(in_batches(read, test.images))
@@ -51,9 +51,11 @@ if __name__ == "__main__":
         "scikit-learn": np.stack([probe.decision_function(features) for probe in probes], axis=1),
     }
     results = {}
-    for name, own in scores.items():
+    for name, concept_scores in scores.items():
         groups = map(list, explainer.schema.group_columns)
-        right = [own[:, group].argmax(axis=1) == test.concept_labels[:, group].argmax(axis=1) for group in groups]
+        right = [
+            concept_scores[:, group].argmax(axis=1) == test.concept_labels[:, group].argmax(axis=1) for group in groups
+        ]
         results[name] = {"seconds": round(np.median(seconds[name]), 1), "all_right": np.all(right, axis=0).mean()}
     results["reading_the_activations_alone"] = {"seconds": round(np.median(seconds["reading"]), 1), "all_right": None}
     save("benchmark_mapping_signs", settings, results)

@@ -44,9 +44,9 @@ if __name__ == "__main__":
 
     def keras_fit() -> list:
         models = [cx.build_mapping_network(10_480) for _ in train.labels.T]
-        for model, own in zip(models, train.labels.T, strict=True):
+        for model, column in zip(models, train.labels.T, strict=True):
             model.compile("adam", "binary_crossentropy")
-            model.fit(train.features, own, batch_size=32, epochs=settings.epochs, verbose=0)
+            model.fit(train.features, column, batch_size=32, epochs=settings.epochs, verbose=0)
         return [lambda x, m=model: m.predict_on_batch(x)[:, 0] >= 0.5 for model in models]
 
     results = {}
@@ -57,7 +57,7 @@ if __name__ == "__main__":
         predictors = trainers[name]()
         seconds = time.process_time() - started
         accuracy = np.mean(
-            [predict(test.features) == own for predict, own in zip(predictors, test.labels.T, strict=True)]
+            [predict(test.features) == truth for predict, truth in zip(predictors, test.labels.T, strict=True)]
         )
         results[name] = {"seconds": round(seconds, 2), "accuracy": round(accuracy, 4)}
         save("benchmark_mapping_training", settings, results)

@@ -18,11 +18,11 @@ def seconds(*jobs: Callable[[], object]) -> list[float]:
     """The jobs take turns, after one round to warm up, so that a noisy machine slows them alike."""
     times: list[list[float]] = [[] for _ in jobs]
     for _ in range(4):
-        for job, own in zip(jobs, times, strict=True):
+        for job, durations in zip(jobs, times, strict=True):
             started = time.perf_counter()
             job()
-            own.append(time.perf_counter() - started)
-    return [statistics.median(own[1:]) for own in times]
+            durations.append(time.perf_counter() - started)
+    return [statistics.median(durations[1:]) for durations in times]
 
 
 def against_bare(ours: Callable[[], object], model: keras.Model, images: np.ndarray, passes: int = 1) -> dict:
@@ -31,8 +31,8 @@ def against_bare(ours: Callable[[], object], model: keras.Model, images: np.ndar
         batch_size_for(images.shape[1:]),
     )
     batches = [tf.constant(images[n : n + size], tf.float32) for n in range(0, len(images), size)]
-    own, bare = seconds(ours, lambda: [forward(batch) for _ in range(passes) for batch in batches])
-    return {"seconds": round(own, 3), "bare_seconds": round(bare, 3), "ratio": round(own / bare, 3)}
+    whole, bare = seconds(ours, lambda: [forward(batch) for _ in range(passes) for batch in batches])
+    return {"seconds": round(whole, 3), "bare_seconds": round(bare, 3), "ratio": round(whole / bare, 3)}
 
 
 if __name__ == "__main__":
@@ -54,7 +54,7 @@ if __name__ == "__main__":
             for name, options in (("plain", {"levels": []}), ("faithful", {"faithful": True})):
                 history = cx.fit_cadnn(data, epochs=5, seed=settings.seed, **options).settings["history"]
                 epochs[name] += [epoch["seconds"] for epoch in history[1:]]
-        plain, faithful = (statistics.median(own) for own in epochs.values())
+        plain, faithful = (statistics.median(durations) for durations in epochs.values())
         results["epoch"] = {
             "plain_seconds": round(plain, 3),
             "faithful_seconds": round(faithful, 3),

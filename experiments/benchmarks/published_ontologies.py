@@ -25,7 +25,7 @@ def questions(path: Path, count: int, seed: int) -> list[dict]:
     rng, cases = random.Random(seed), []
     for term in rng.sample(sorted(parents), count // 2):
         ancestors = set(parents[term])
-        while more := set().union(*(parents.get(own, ()) for own in ancestors)) - ancestors:
+        while more := set().union(*(parents.get(known, ()) for known in ancestors)) - ancestors:
             ancestors |= more
         ancestor = rng.choice(sorted(ancestors))
         cases += [{"observations": {one: True}, "target": other} for one, other in ((term, ancestor), (ancestor, term))]
@@ -37,8 +37,8 @@ def run(path: Path, count: int, seed: int) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         asked, answered = Path(folder) / "cases.jsonl", Path(folder) / "answers.jsonl"
         costs = {}
-        for name, own in (("first", cases[:1]), ("all", cases)):
-            asked.write_text("".join(json.dumps(case) + "\n" for case in own))
+        for name, batch in (("first", cases[:1]), ("all", cases)):
+            asked.write_text("".join(json.dumps(case) + "\n" for case in batch))
             costs[name] = cadnn_xai("justify", path, "--cases", asked, "--json", output=answered)
         answers = list(map(json.loads, answered.read_text().splitlines()))
     return costs | {

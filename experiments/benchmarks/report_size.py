@@ -32,8 +32,8 @@ def many_names() -> tuple[cx.Explainer, cx.ConceptDataset]:
     rng = np.random.default_rng(settings.seed)
     parts = np.column_stack([rng.permutation(CLASSES) % 100 + 100 * part for part in range(3)])
     axioms = [
-        f"EquivalentClasses(:Kind{k} ObjectIntersectionOf({' '.join(f':Part{m}' for m in own)}))"
-        for k, own in enumerate(parts)
+        f"EquivalentClasses(:Kind{k} ObjectIntersectionOf({' '.join(f':Part{m}' for m in defining)}))"
+        for k, defining in enumerate(parts)
     ]
     (work / "many.ofn").write_text(f"Prefix(:=<http://example.org/many#>) Ontology({' '.join(axioms)})")
     kinds = rng.integers(CLASSES, size=2_000 + settings.images)
@@ -58,7 +58,7 @@ def seconds_to_open(report: Path) -> float:
         devtools = page.context.new_cdp_session(page)
         devtools.send("Performance.enable")
         metrics = devtools.send("Performance.getMetrics")["metrics"]
-        return next(own["value"] for own in metrics if own["name"] == "ProcessTime")
+        return next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
 
 
 def measured(name: str, explainer: cx.Explainer, data: cx.ConceptDataset) -> dict:

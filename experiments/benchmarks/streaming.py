@@ -42,7 +42,7 @@ def against_bare(folder: str, trains: np.ndarray) -> dict[str, Any]:
 
     model, size = keras.saving.load_model(f"{folder}/classifier.keras"), batch_size_for(trains.shape[1:])
     run, explainer = partial(model, training=False), cx.Explainer.load(folder)
-    bare, folded = (on_images(own, trains.shape[1:]) for own in (run, with_fixed_weights(run, [model])))
+    bare, folded = (on_images(function, trains.shape[1:]) for function in (run, with_fixed_weights(run, [model])))
     for graph in (bare, folded):
         graph(tf.zeros((size, *trains.shape[1:])))
     explainer.predict(trains[:size])  # the reasoner stays cold
@@ -92,8 +92,8 @@ def by_stage(folder: str, images: Path, count: int) -> dict[str, float]:
     sent = pickle.dumps(answers)
     seconds["receiving"], lines = timed(lambda: [json.dumps(answer.to_dict()) for answer in pickle.loads(sent)])
     sizes = {"file_bytes": sum(map(os.path.getsize, paths)), "answer_bytes": sum(map(len, lines))}
-    return {name: 1_000 * own / len(paths) for name, own in seconds.items()} | {
-        name: own / len(paths) for name, own in sizes.items()
+    return {name: 1_000 * total / len(paths) for name, total in seconds.items()} | {
+        name: total / len(paths) for name, total in sizes.items()
     }
 
 
@@ -118,7 +118,7 @@ if __name__ == "__main__":
             trains = cx.make_trains(10_000, seed=settings.seed).images
             rounds = [against_bare(settings.trains, trains) for _ in range(settings.rounds)]
             clocks = ("wall", "cpu") if idle else ("cpu",)  # among other work, wall time says nothing
-            results = {clock: [own[clock] for own in rounds] for clock in clocks}
+            results = {clock: [times[clock] for times in rounds] for clock in clocks}
         elif settings.part == "growth":
             originals = list(write_pngs(garments(5_000, settings.seed), work / "originals").iterdir())
             for count in settings.counts:

@@ -53,7 +53,7 @@ def denials(axiom: Node) -> list[list[Node]]:
         case "EquivalentClasses":
             return [outside(*pair) for pair in permutations(parts, 2)]
         case "DisjointClasses":
-            return [[("ClassAssertion", own, X) for own in pair] for pair in combinations(parts, 2)]
+            return [[("ClassAssertion", member, X) for member in pair] for pair in combinations(parts, 2)]
         case "ClassAssertion":
             return [[(kind, ("ObjectComplementOf", first), last)]]
         case "ObjectPropertyAssertion" | "DataPropertyAssertion":
@@ -76,7 +76,7 @@ def denials(axiom: Node) -> list[list[Node]]:
         case "EquivalentObjectProperties":
             return [[(LINK, one, X, Y), (NO_LINK, other, X, Y)] for one, other in permutations(parts, 2)]
         case "DisjointObjectProperties":
-            return [[(LINK, own, X, Y) for own in pair] for pair in combinations(parts, 2)]
+            return [[(LINK, link, X, Y) for link in pair] for pair in combinations(parts, 2)]
         case "InverseFunctionalObjectProperty":
             return [[(LINK, first, X, Z), (LINK, first, Y, Z), ("DifferentIndividuals", X, Y)]]
         case "SymmetricObjectProperty":
@@ -110,8 +110,8 @@ def outcome(graph: rdflib.Graph, case: rdflib.term.Node, kind: str, seconds: flo
             is_right = is_consistent(premise, [], deadline) == (kind == "Consistency")
         else:
             conclusion = read(graph, case, "Conclusion" if kind[0] == "P" else "NonConclusion", folder)
-            tests = [own for axiom in conclusion.axioms if axiom not in premise.axioms for own in denials(axiom)]
-            is_right = any(is_consistent(premise, own, deadline) for own in tests) == (kind[0] == "N")
+            tests = [denial for axiom in conclusion.axioms if axiom not in premise.axioms for denial in denials(axiom)]
+            is_right = any(is_consistent(premise, denial, deadline) for denial in tests) == (kind[0] == "N")
     except InputError:
         return "refused"
     except NotPosed:
@@ -137,12 +137,12 @@ if __name__ == "__main__":
         for name, case, kind in (test for test in tests_of(graph) if settings.only in test[0]):
             hermit.consistent([], Translator([]), Deadline(600))  # Java starts again after each time limit
             started = time.monotonic()
-            found = outcome(graph, case, kind, settings.time_limit, Path(scratch))
+            verdict = outcome(graph, case, kind, settings.time_limit, Path(scratch))
             longest = max(longest, seconds := time.monotonic() - started)
-            counts[kind][found] += 1
+            counts[kind][verdict] += 1
             cases.add(name)
-            if found != "right":
-                others[found].append(f"{name} ({kind})")
-                print(found, name, kind, f"{seconds:.1f} s", flush=True)
+            if verdict != "right":
+                others[verdict].append(f"{name} ({kind})")
+                print(verdict, name, kind, f"{seconds:.1f} s", flush=True)
     results = {"cases": len(cases), "counts": counts, "longest_seconds": round(longest, 1), "not_right": others}
     save("benchmark_w3c_conformance", settings, results)
