@@ -7,7 +7,7 @@ PYTHON ?= python3
 BIN := $(VENV)/bin
 endif
 
-.PHONY: compare test test-slow lint install
+.PHONY: compare test test-slow test-keras-hub lint install
 
 compare: install
 	$(BIN)/cadnn-xai compare -o out $(ARGS)
@@ -17,6 +17,11 @@ test: $(VENV)/.test
 
 test-slow: $(VENV)/.extras
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow $(ARGS)
+
+# The import comes first so that a keras-hub that is missing or broken fails here, where its test would only skip.
+test-keras-hub: build/keras-hub/.installed
+	PYTHONPATH=$(abspath $(<D)) $(BIN)/python -c "import keras_hub"
+	PYTHONPATH=$(abspath $(<D)) $(BIN)/python -m pytest tests/backends -k keras_hub $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -42,4 +47,10 @@ $(VENV)/.extras: $(VENV)/.test
 
 $(VENV)/.lint: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet -e '.[lint]'
+	touch $@
+
+# keras-hub 0.32 cannot be imported with Keras 3.16, and the tensorflow-text that it asks for pins TensorFlow. So it is
+# no extra: it gets a folder apart, with an older Keras and only what it imports, and other tests keep their versions.
+build/keras-hub/.installed: Makefile | $(VENV)/.test
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(@D) keras-hub==0.32.0 keras==3.15.1 regex tokenizers
 	touch $@

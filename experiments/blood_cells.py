@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import flags
+from common import WORK, flags
 from sklearn.metrics import f1_score
 
 import cadnn_xai as cx
@@ -20,7 +20,7 @@ def blood_flags(description: str | None, **defaults: Any) -> tuple[argparse.Name
 
     --data holds WBCAtt's tables and, unzipped, the images. --work receives the explainers and checkpoints.
     """
-    settings = flags(description, data="data/blood-cells", work="out/blood-cells", **defaults)
+    settings = flags(description, data="data/blood-cells", work=str(WORK / "blood-cells"), **defaults)
     data, work = (Path(vars(settings).pop(name)) for name in ("data", "work"))
     return settings, data, work
 

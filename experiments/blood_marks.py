@@ -79,8 +79,8 @@ def explainer_for(data: cx.ConceptDataset, backbone: str, name: str) -> cx.Expla
     return cx.Explainer.load(work / name)
 
 
-def accuracy(model: keras.Model, data: cx.ConceptDataset) -> float:
-    return float(np.mean(model.predict(data.images, 256, verbose=0).argmax(1) == data.class_labels.argmax(1)))
+def clean_accuracy(scores: np.ndarray) -> float:
+    return float(np.mean(scores.argmax(1) == test.class_labels.argmax(1)))
 
 
 def searched(explainer: cx.Explainer, data: cx.ConceptDataset, name: str) -> list[Any]:
@@ -95,7 +95,7 @@ def twin(backbone: str) -> dict[str, Any]:
         {"class": suspect["class"], "flips": suspect["flips"]["value"]}
         for suspect in searched(explainer, validation, name)
     ]
-    return {"accuracy": accuracy(explainer.network.tapped.model, test), "suspects": suspects}
+    return {"accuracy": clean_accuracy(explainer.predict(test.images)["classes"]), "suspects": suspects}
 
 
 def run(number: int, mark: Mark) -> dict[str, Any]:
@@ -124,9 +124,10 @@ def run(number: int, mark: Mark) -> dict[str, Any]:
         "rank": suspects.index(showing[0]) + 1 if showing else None,
         "flips": showing[0]["flips"]["value"] if showing else None,
     }
-    outcome["before"] = accuracy(explainer.network.tapped.model, test)
+    outcome["before"] = clean_accuracy(explainer.predict(test.images)["classes"])
     if showing and outcome["learnt"]:
-        outcome["after"] = accuracy(cx.repair_classifier(explainer, taught, showing[:1], seed=settings.seed)[0], test)
+        repaired = cx.repair_classifier(explainer, taught, showing[:1], seed=settings.seed)[0]
+        outcome["after"] = clean_accuracy(repaired.predict(test.images, 256, verbose=0))
     return outcome
 
 

@@ -1,13 +1,13 @@
 """Do conceptual neurons help the classes when training images are few?"""
 
 import fashion
-from common import flags, over_seeds, save
+from common import flags, over_seeds, save, sized
 
 
 def run(seed: int, count: int, architecture: str) -> dict:
     train = fashion.data()[0]
     few = train.split(count / len(train), seed=seed)[1]
-    return fashion.scores(fashion.fit(seed, architecture, train=few, epochs=40, batch_size=32))
+    return fashion.scores(fashion.fit(seed, architecture, train=few, epochs=sized(40, 1), batch_size=32))
 
 
 if __name__ == "__main__":

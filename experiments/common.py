@@ -1,4 +1,8 @@
-"""What every experiment shares: its flags, and a result file that records its commit, seeds and hardware."""
+"""What every experiment shares: its flags, and a result file that records its commit, seeds and hardware.
+
+With CADNN_XAI_TOY naming a folder, a script writes there in place of the repository, and shrinks the sizes that its
+flags do not set. That shows whether it still runs. Its figures then mean nothing.
+"""
 
 import argparse
 import json
@@ -11,16 +15,41 @@ import time
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
-RESULTS = ROOT / "experiments" / "results"
-FIGURES = ROOT / "docs" / "figures"
+_TOY = os.environ.get("CADNN_XAI_TOY")
+OUTPUT = Path(_TOY).resolve() if _TOY else ROOT
+if _TOY and OUTPUT == ROOT:
+    raise SystemExit("CADNN_XAI_TOY names the repository, whose results a toy run would replace. Name another folder.")
+WORK = OUTPUT / "out"  # what a run goes on from, so a real run must not meet a toy's there
+RESULTS = OUTPUT / "experiments" / "results"
+FIGURES = OUTPUT / "docs" / "figures"
+for _folder in (RESULTS, FIGURES):
+    _folder.mkdir(parents=True, exist_ok=True)
+Size = TypeVar("Size")
+
+
+def revision(checkout: Path) -> dict[str, Any]:
+    """The commit, and whether any tracked or new file differs from it. Results and figures are output, not cause."""
+
+    def git(*arguments: str) -> str | None:
+        done = subprocess.run(["git", *arguments], cwd=checkout, capture_output=True, text=True)
+        return None if done.returncode else done.stdout.strip()
+
+    changes = git("status", "--porcelain", "--untracked-files=normal", "--", ":!experiments/results", ":!docs/figures")
+    return {"commit": git("describe", "--always"), "dirty": None if changes is None else bool(changes)}
+
+
 _STARTED = time.monotonic()
-_COMMIT = subprocess.run(["git", "describe", "--always"], cwd=ROOT, capture_output=True, text=True).stdout.strip()
+_revision = revision(ROOT)
 _resumed_minutes = 0.0
+
+
+def sized(full: Size, toy: Size) -> Size:
+    return toy if _TOY else full
 
 
 def flags(description: str | None, **defaults: Any) -> argparse.Namespace:
@@ -57,7 +86,7 @@ def save(name: str, settings: argparse.Namespace, results: Any) -> None:
     script = Path(sys.argv[0]).resolve().relative_to(ROOT).as_posix()
     content = {
         "script": script,
-        "commit": _COMMIT,
+        **_revision,
         "settings": vars(settings),
         "hardware": hardware(),
         "minutes": round(_resumed_minutes + (time.monotonic() - _STARTED) / 60, 1),
@@ -77,6 +106,8 @@ def resumed(name: str, settings: argparse.Namespace) -> dict[str, Any]:
         if earlier[part] != now:
             raise SystemExit(f"{name}.json has other {part}. Unset CADNN_XAI_RESUME to start again.")
     _resumed_minutes = earlier["minutes"]
+    if earlier.get("dirty") or earlier["commit"] != _revision["commit"]:
+        _revision["dirty"] = True  # the result is not wholly that of the commit it names
     return earlier["results"]
 
 

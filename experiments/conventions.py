@@ -12,7 +12,7 @@ from typing import Any
 
 import keras
 import numpy as np
-from common import flags, save
+from common import flags, save, sized
 from PIL import Image
 from signs import load_signs
 
@@ -28,7 +28,7 @@ SCALES = {
     "caffe": keras.applications.resnet.preprocess_input,
     "unit-bgr": lambda x: x[..., ::-1] / 255,
 }
-COUNTS, DRAWS = (100, 600), 3
+COUNTS, DRAWS = (100, 600), sized(3, 1)
 
 
 def resized(images: np.ndarray, side: int) -> np.ndarray:
@@ -54,10 +54,10 @@ def trained(inputs: np.ndarray, labels: np.ndarray, network: str) -> keras.Model
 
 def outcome(model: keras.Model, data: cx.ConceptDataset, by_size: bool, **stated: Any) -> str:
     try:
-        frozen, read, _ = open_classifier(model, data, None, **stated)
+        opened, read, _ = open_classifier(model, data, None, **stated)
     except cx.InputError as error:
         return "asks" if "cannot tell" in str(error) else "refuses"
-    return f"{frozen.preprocessing} at {read.images.shape[1]}" if by_size else frozen.preprocessing
+    return f"{opened.preprocessing} at {read.images.shape[1]}" if by_size else opened.preprocessing
 
 
 def run(name: str, network: str, scale: str, side: int | None = None) -> dict[str, Any]:
@@ -101,6 +101,6 @@ if __name__ == "__main__":
     cases += [("signs", network, scale) for network in ("plain", "normalised") for scale in SCALES]
     cases += [("signs", "any size", "unit", side) for side in (32, 64)]
     results = []
-    for case in cases:
+    for case in sized(cases, [cases[0], cases[-2]]):
         results.append(run(*case))
         save("conventions", settings, results)

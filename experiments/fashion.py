@@ -4,18 +4,20 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from common import sized
 
 import cadnn_xai as cx
 from cadnn_xai.audit.accuracy import accuracies
 from cadnn_xai.causes.interventions import follow_rate
 from cadnn_xai.causes.sample import Sample
 
-MLP = {"backbone": "mlp", "epochs": 10, "batch_size": 128, "learning_rate": 2e-3}
+MLP = {"backbone": "mlp", "epochs": sized(10, 1), "batch_size": 128, "learning_rate": 2e-3}
 
 
 @cache
 def data() -> tuple[cx.ConceptDataset, cx.ConceptDataset]:
-    return cx.load_fashion_mnist(full=True)
+    train, test = cx.load_fashion_mnist(full=sized(True, False))
+    return sized(train, train.subset(slice(1_000))), sized(test, test.subset(slice(200)))
 
 
 def scores(explainer: cx.Explainer, test: cx.ConceptDataset | None = None) -> dict[str, float]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import trains
-from common import flags, resumed, save
+from common import flags, resumed, save, sized
 from marked_trains import world
 
 import cadnn_xai as cx
@@ -32,7 +32,11 @@ def committed(name: str) -> dict[str, Any]:
 
 def shortcut() -> dict[str, Any]:
     """Only `broken` has marks that do not give the type away, and neither the graft nor the audit sees it."""
-    train, test, broken = world(settings.images, 100, True), world(400, 102, True), world(1_000, 103, False)
+    train, test, broken = (
+        world(settings.images, 100, True),
+        world(sized(400, 60), 102, True),
+        world(sized(1_000, 60), 103, False),
+    )
     model = cx.fit_classifier(train, backbone="pooled-a", epochs=2, seed=settings.seed)
     graft = cx.fit_graft(model, train.with_label_budget(settings.labels, seed=settings.seed), seed=settings.seed)
     audit: Any = cx.evaluate(graft, test, seed=settings.seed)
@@ -47,7 +51,10 @@ def shortcut() -> dict[str, Any]:
 
 if __name__ == "__main__":
     settings = flags(__doc__, labels=50, images=2_000, seed=0)
-    pools = [cx.make_trains(settings.images, seed=trains.LABELLED_SEED), cx.make_trains(1_000, seed=trains.TEST_SEED)]
+    pools = [
+        cx.make_trains(settings.images, seed=trains.LABELLED_SEED),
+        cx.make_trains(sized(1_000, 60), seed=trains.TEST_SEED),
+    ]
     results = resumed("graft_trains", settings)
     for name in [name for name in (*trains.TABLE_1, "shortcut") if name not in results]:
         results[name] = shortcut() if name == "shortcut" else committed(name)

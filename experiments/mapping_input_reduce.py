@@ -4,7 +4,7 @@ The paper's protocol is --repetitions 20.
 """
 
 import trains
-from common import flags, over_seeds, save
+from common import flags, over_seeds, save, sized
 
 
 def run(name: str, seed: int) -> dict:
@@ -25,6 +25,6 @@ def run(name: str, seed: int) -> dict:
 if __name__ == "__main__":
     settings = flags(__doc__, repetitions=3)
     results = {}
-    for name in trains.TABLE_1:
+    for name in sized(list(trains.TABLE_1), ["TypeA"]):
         results[name] = over_seeds(settings.repetitions, lambda seed, n=name: run(n, seed))
         save("mapping_input_reduce", settings, results)

@@ -6,7 +6,7 @@ The committed explainers are the first repetition's. The paper's protocol is --r
 
 import numpy as np
 import trains
-from common import flags, over_seeds, save
+from common import OUTPUT, flags, over_seeds, save
 
 from cadnn_xai.audit.justifications import justification_shares
 
@@ -14,7 +14,7 @@ from cadnn_xai.audit.justifications import justification_shares
 def run(name: str, seed: int) -> dict:
     explainer = trains.fit(name, trains.TABLE_1[name], 1_000, seed)
     if seed == 0:
-        explainer.save(trains.model_folder(name), force=True)
+        explainer.save(trains.model_folder(name, OUTPUT), force=True)
     test = trains.pool(trains.TEST_SEED).select(classes=[name], concepts=explainer.concepts)
     figures = {}
     for side, kind in ((1, "positive"), (0, "negative")):

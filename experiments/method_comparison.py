@@ -9,23 +9,23 @@ from itertools import product
 from pathlib import Path
 
 from blood_cells import blood_parts
-from common import flags, save
+from common import WORK, flags, save, sized
 from scoring import main_figures
 
 import cadnn_xai as cx
 from cadnn_xai.causes.sample import Sample
 from cadnn_xai.data.sources import Parts, Source
 from cadnn_xai.study.grid import Trial
-from cadnn_xai.study.recipe import Recipe
 from cadnn_xai.study.trials import Bench
+from cadnn_xai.training.options import TrainingOptions
 
-RECIPES = {
-    "fashion-mnist": Recipe("mlp", epochs=8),
-    "trains": Recipe("pooled-b", epochs=6, batch_size=32),
-    "blood-cells": Recipe(),
+TRAINING: dict[str, TrainingOptions] = {
+    "fashion-mnist": {"backbone": "mlp", "epochs": sized(8, 1)},
+    "trains": {"backbone": "pooled-b", "epochs": sized(6, 1), "batch_size": 32},
+    "blood-cells": {"epochs": sized(None, 1)},
 }
 # A classifier that sees only the types needs this many to converge. Seeds 1 and 3 are those of the built-in trains.
-TRAINS = {1: 20_000, 3: 2_000}
+TRAINS = {1: sized(20_000, 150), 3: sized(2_000, 60)}
 
 
 def parts_of(data: str, blood: Path, work: Path) -> Parts:
@@ -44,11 +44,11 @@ if __name__ == "__main__":
         cadnn_budgets=["200", "all"],
         seeds=[0],
         blood="data/blood-cells",
-        work="out/method-comparison",
+        work=str(WORK / "method-comparison"),
     )
     blood, work = Path(vars(settings).pop("blood")), Path(vars(settings).pop("work")) / settings.data
-    bench = Bench(*parts_of(settings.data, blood, work), RECIPES[settings.data])
-    vars(settings).update(bench.recipe.record())
+    bench = Bench(*parts_of(settings.data, blood, work), TRAINING[settings.data])
+    vars(settings).update(bench.training)
     results: dict = {budget: {} for budget in settings.label_budgets}
     for seed, method, budget in product(settings.seeds, settings.methods, settings.label_budgets):
         trial = Trial.of(method, None if budget == "all" else int(budget), seed)

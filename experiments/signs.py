@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 import numpy as np
+from common import sized
 
 import cadnn_xai as cx
 
@@ -32,4 +33,4 @@ def load_signs(folder: Path) -> tuple[cx.ConceptDataset, cx.ConceptDataset]:
         for part in ("train", "test")
     )
     train.group = arrays["train_tracks"]
-    return train, test
+    return sized(train, train.subset(slice(None, None, 10))), sized(test, test.subset(slice(None, None, 20)))

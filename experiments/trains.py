@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
-from common import ROOT, balanced_accuracy
+from common import OUTPUT, ROOT, balanced_accuracy, sized
 
 import cadnn_xai as cx
 
@@ -17,18 +18,19 @@ TABLE_1 = {
 }
 ELEVEN = [*dict.fromkeys(name for names in TABLE_1.values() for name in names), "has some OpenRoofCar"]
 AS_IN_THE_PAPER = {"reading": "threshold", "reasons": "all"}
+MAIN_NETWORKS = OUTPUT / "data" / "main-networks"
 # No main network has seen these seeds.
-LABELLED_SEED, TEST_SEED, POOL = 10, 11, 8_000
+LABELLED_SEED, TEST_SEED, POOL = 10, 11, sized(8_000, 150)
 
 
-def model_folder(name: str) -> Any:
-    return ROOT / "models" / f"trains-{name[-1].lower()}"
+def model_folder(name: str, root: Path = ROOT) -> Path:
+    return root / "models" / f"trains-{name[-1].lower()}"
 
 
 @cache
 def main_network(name: str) -> keras.Model:
     """One that trains_main_networks.py has just made, or else the one in the committed explainer."""
-    fresh = ROOT / "data" / "main-networks" / f"{name[-1].lower()}.keras"
+    fresh = MAIN_NETWORKS / f"{name[-1].lower()}.keras"
     return keras.saving.load_model(fresh if fresh.exists() else model_folder(name) / "classifier.keras")
 
 

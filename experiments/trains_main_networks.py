@@ -9,8 +9,8 @@ import time
 
 import keras
 import numpy as np
-from common import ROOT, balanced_accuracy, flags, save
-from trains import model_folder
+from common import balanced_accuracy, flags, save, sized
+from trains import MAIN_NETWORKS, model_folder
 
 import cadnn_xai as cx
 
@@ -32,15 +32,14 @@ def favouring_errors(pool: cx.ConceptDataset, count: int, **options: object) -> 
 
 
 def scores(model: keras.Model, name: str, side: int) -> dict[str, float]:
-    test = trains(10_000, TEST_SEED, name, side)
+    test = trains(sized(10_000, 60), TEST_SEED, name, side)
     predicted = model.predict(np.asarray(test.images), verbose=0)
     return {"balanced_accuracy": balanced_accuracy(predicted, test.class_labels), "parameters": model.count_params()}
 
 
 if __name__ == "__main__":
     settings = flags(__doc__, networks=["a", "b", "c"], images=25_000, epochs=10, backbones="pooled", square=0, seed=0)
-    folder = ROOT / "data" / "main-networks"
-    folder.mkdir(exist_ok=True)
+    MAIN_NETWORKS.mkdir(parents=True, exist_ok=True)
     results = {
         name: {"saved": scores(keras.saving.load_model(model_folder(name) / "classifier.keras"), name, 0)}
         for name in ("TypeA", "TypeB", "TypeC")
@@ -50,7 +49,7 @@ if __name__ == "__main__":
         name, started = f"Type{letter.upper()}", time.monotonic()
         options = {
             "backbone": f"{settings.backbones}-{letter}",
-            "validation": trains(1_000, VALIDATION_SEED, name, settings.square),
+            "validation": trains(sized(1_000, 40), VALIDATION_SEED, name, settings.square),
             "seed": settings.seed,
         }
         data = trains(settings.images * (5 if letter == "c" else 1), TRAINING_SEED, name, settings.square)
@@ -58,6 +57,6 @@ if __name__ == "__main__":
             data = favouring_errors(data, settings.images, **options)
         model = cx.fit_classifier(data, epochs=settings.epochs, **options)
         minutes = (time.monotonic() - started) / 60
-        model.save(folder / f"{letter}.keras")
+        model.save(MAIN_NETWORKS / f"{letter}.keras")
         results[name]["again"] = scores(model, name, settings.square) | {"minutes": minutes}
         save("trains_main_networks", settings, results)

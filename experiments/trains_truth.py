@@ -12,8 +12,7 @@ from typing import Any
 import keras
 import numpy as np
 import trains
-from cadnn_xai.audit.untrained import untrained_copy
-from common import ROOT, flags, resumed, save
+from common import flags, resumed, save, sized
 from marked_trains import stamped
 
 import cadnn_xai as cx
@@ -50,7 +49,7 @@ def redrawn_follow_rate(explainer: cx.Explainer, data: cx.ConceptDataset) -> flo
     """Where redrawing a detail gives another true class than was predicted, how often the prediction goes there."""
     followed = []
     for concept in explainer.concepts:
-        sides = data.pairs(concept, 100, seed=settings.seed)
+        sides = data.pairs(concept, sized(100, 10), seed=settings.seed)
         truths = [side.labels(explainer.classes)[:, 0] for side in sides]
         said = [explainer.predict(side.images).predicted[:, 0] for side in sides]
         for start, end in ((0, 1), (1, 0)):
@@ -61,7 +60,7 @@ def redrawn_follow_rate(explainer: cx.Explainer, data: cx.ConceptDataset) -> flo
 def classifier(name: str) -> keras.Model:
     if name in trains.TABLE_1:
         return trains.main_network(name)
-    path = ROOT / "data" / "main-networks" / f"{name}-{settings.seed}.keras"
+    path = trains.MAIN_NETWORKS / f"{name}-{settings.seed}.keras"
     if not path.exists():
         data = images(name, settings.images, 100 + settings.seed)
         backbone: Any = "pooled-a"
@@ -78,13 +77,16 @@ def classifier(name: str) -> keras.Model:
 
 
 def run(name: str) -> dict[str, Any]:
-    labelled, test = (images(name, count, seed + 2 * settings.seed) for count, seed in ((1_000, 500), (600, 501)))
+    labelled, test = (
+        images(name, count, seed + 2 * settings.seed)
+        for count, seed in ((sized(1_000, 150), 500), (sized(600, 80), 501))
+    )
     concepts = trains.TABLE_1[labelled.classes[0]]
     explainer = cx.fit_mappings(
         classifier(name), labelled.select(concepts=concepts).subset(slice(300)), shapes=[()], seed=settings.seed
     )
     samples = [Sample.of(explainer, plain(data)) for data in (labelled, test)]
-    untrained = untrained_copy(explainer.network, settings.seed)
+    untrained = explainer.network.classifier.untrained(settings.seed)
     edited = activation_edits(explainer, untrained, *samples, settings.seed)
     fewer = [replace(sample, data=sample.data.select(concepts=concepts)) for sample in samples]
     return {
@@ -100,6 +102,7 @@ def run(name: str) -> dict[str, Any]:
 if __name__ == "__main__":
     settings = flags(__doc__, seed=2, images=3_000, epochs=3)
     results = resumed("trains_truth", settings)
-    for name in [name for name in (*trains.TABLE_1, "weak", "shortcut", *WRONG) if name not in results]:
+    names = sized([*trains.TABLE_1, "weak", "shortcut", *WRONG], ["TypeA", "shortcut", "adds long"])
+    for name in [name for name in names if name not in results]:
         results[name] = run(name)
         save("trains_truth", settings, results)

@@ -5,9 +5,11 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measuring import cadnn_xai, flags, save
+from measuring import cadnn_xai, flags, save, sized
 
 import cadnn_xai as cx
+
+TOY = ("--backbone", "mlp", "--epochs", 1, "--label-budget", 200)
 
 
 def by_reading(explainer: "cx.Explainer") -> dict:
@@ -26,7 +28,7 @@ if __name__ == "__main__":
     settings = flags(__doc__, seed=0, keep="")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(vars(settings).pop("keep") or name)
-        results: dict = cadnn_xai("compare", "--seed", settings.seed, "-o", folder)
+        results: dict = cadnn_xai("compare", *sized((), TOY), "--seed", settings.seed, "-o", folder)
         results["help"] = min(cadnn_xai("--help")["seconds"] for _ in range(3))
         import tensorflow as tf
 
@@ -35,7 +37,7 @@ if __name__ == "__main__":
         audits = json.loads((folder / "results.json").read_text())["methods"]
         results["summary"] = summary_rows(audits, brief=True)
         results["readings"] = {method: by_reading(cx.Explainer.load(folder / method)) for method in audits}
-        test = cx.load_fashion_mnist(full=True)[1]
+        test = cx.load_fashion_mnist(full=sized(True, False))[1]
         for method in audits:
             model = tf.saved_model.load(folder / method / "saved_model")
             scores = [

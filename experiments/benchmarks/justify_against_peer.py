@@ -15,7 +15,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from measuring import cadnn_xai, flags, save
+from measuring import cadnn_xai, flags, save, sized
 
 from cadnn_xai.data.builtin.trains import scene
 
@@ -43,7 +43,9 @@ if __name__ == "__main__":
         for count in sorted(settings.rows, reverse=True):
             lines = simulated(count, settings.seed)
             cases.write_text("".join(lines))
-            runs = [cadnn_xai("justify", ontology, "--cases", cases, "--json", output=answers) for _ in range(5)]
+            runs = [
+                cadnn_xai("justify", ontology, "--cases", cases, "--json", output=answers) for _ in range(sized(5, 1))
+            ]
             results["ours"][count] = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
             results["ours"][count]["distinct_rows"] = len(set(lines))
         ours = dict(zip(lines, map(json.loads, answers.read_text().splitlines()), strict=True))

@@ -6,6 +6,7 @@ and references for unfamiliar images, and it trains on four fifths of the images
 
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import cadnn_xai as cx
-from cadnn_xai.backends.keras.graphs import in_batches, on_images
-from cadnn_xai.concepts.features import read_features
+from cadnn_xai.backends.batching import in_batches
+from cadnn_xai.backends.features import read_features
 
 
-def reader(network: Any) -> Any:
-    layers = network.describe()["readings"]
-    return on_images(lambda images: read_features(network.tapped.run(images)[1], layers), network.image_shape)
+def features_of(explainer: cx.Explainer, images: Any) -> np.ndarray:
+    network = explainer.network
+    return in_batches(partial(read_features, network.classifier, network.describe()["readings"]), images)["features"]
 
 
 if __name__ == "__main__":
@@ -37,15 +38,14 @@ if __name__ == "__main__":
         seconds["ours"].append(time.process_time() - started)
 
         started = time.process_time()
-        read = reader(explainer.network)
-        features = in_batches(read, train.images)
+        features = features_of(explainer, train.images)
         seconds["reading"].append(time.process_time() - started)
         features = (scaler := StandardScaler()).fit_transform(features)
         with warnings.catch_warnings(action="ignore"):
             probes = [LogisticRegression().fit(features, labels) for labels in train.concept_labels.T]
         seconds["scikit-learn"].append(time.process_time() - started)
 
-    features = scaler.transform(in_batches(read, test.images))
+    features = scaler.transform(features_of(explainer, test.images))
     scores = {
         "ours": explainer.predict(test.images)["concepts"],
         "scikit-learn": np.stack([probe.decision_function(features) for probe in probes], axis=1),

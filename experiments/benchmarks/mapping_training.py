@@ -12,20 +12,22 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from measuring import flags, save
+from measuring import flags, save, sized
 from sklearn.neural_network import MLPClassifier
 
 import cadnn_xai as cx
 from cadnn_xai.concepts.mapping import Examples, train_mappings
 from cadnn_xai.concepts.span import train_in_span
 
+FEATURES, CONCEPTS = sized(10_480, 1_000), sized(11, 2)
+
 if __name__ == "__main__":
     settings = flags(__doc__, epochs=50, seed=0, trainers=["span", "scikit_learn", "stacked", "keras_fit"])
     rng = np.random.default_rng(settings.seed)
     factors = rng.normal(size=(2_000, 64))
-    features = np.maximum(factors @ rng.normal(size=(64, 10_480)) + rng.normal(size=(2_000, 10_480)) * 4, 0)
+    features = np.maximum(factors @ rng.normal(size=(64, FEATURES)) + rng.normal(size=(2_000, FEATURES)) * 4, 0)
     features = ((features - features.mean(0)) / features.std(0)).astype(np.float32)
-    labels = (factors[:, :11] > 0).astype(np.float32)
+    labels = (factors[:, :CONCEPTS] > 0).astype(np.float32)
     train, held, test = (
         Examples(features[rows], labels[rows]) for rows in (slice(800), slice(800, 1_000), slice(1_000, None))
     )
@@ -43,7 +45,7 @@ if __name__ == "__main__":
             ]
 
     def keras_fit() -> list:
-        models = [cx.build_mapping_network(10_480) for _ in train.labels.T]
+        models = [cx.build_mapping_network(FEATURES) for _ in train.labels.T]
         for model, column in zip(models, train.labels.T, strict=True):
             model.compile("adam", "binary_crossentropy")
             model.fit(train.features, column, batch_size=32, epochs=settings.epochs, verbose=0)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from common import ROOT, flags, save, spread
+from common import ROOT, flags, save, sized
 
-__all__ = ["cadnn_xai", "flags", "save", "spread"]
+__all__ = ["cadnn_xai", "flags", "save", "sized"]
 
 
 def cadnn_xai(*arguments: object, output: Path | None = None) -> dict[str, float]:

@@ -7,17 +7,19 @@ from collections.abc import Callable
 import keras
 import numpy as np
 import tensorflow as tf
-from measuring import flags, save
+from measuring import flags, save, sized
 
 import cadnn_xai as cx
-from cadnn_xai.backends.keras.graphs import batch_size_for
+from cadnn_xai.backends.batching import batch_size_for
 from cadnn_xai.explainer.occlusion import occlusion_map
+
+DRAWN, OCCLUDED = sized(3_000, 50), sized(40, 1)
 
 
 def seconds(*jobs: Callable[[], object]) -> list[float]:
     """The jobs take turns, after one round to warm up, so that a noisy machine slows them alike."""
     times: list[list[float]] = [[] for _ in jobs]
-    for _ in range(4):
+    for _ in range(sized(4, 2)):
         for job, durations in zip(jobs, times, strict=True):
             started = time.perf_counter()
             job()
@@ -39,20 +41,20 @@ if __name__ == "__main__":
     settings = flags(__doc__, explainer="models/trains-b", parts=["drawing", "occlusion", "faithful"], seed=0)
     explainer, results = cx.Explainer.load(settings.explainer), {}
     classifier = keras.saving.load_model(f"{settings.explainer}/classifier.keras")
-    trains = cx.make_trains(40, seed=settings.seed).images
+    trains = cx.make_trains(OCCLUDED, seed=settings.seed).images
     if "drawing" in settings.parts:
-        results["trains_per_second"] = round(3_000 / seconds(lambda: cx.make_trains(3_000))[0])
+        results["trains_per_second"] = round(DRAWN / seconds(lambda: cx.make_trains(DRAWN))[0])
     if "occlusion" in settings.parts:
         sweeps: list[np.ndarray] = []
         occlusion_map(lambda sweep: sweeps.append(sweep) or np.zeros((len(sweep), 1)), trains[0], 24, 8, 0)
         results["occlusion"] = against_bare(
-            lambda: explainer.occlude(trains[:40], patch=24, stride=8), classifier, sweeps[0], 40
+            lambda: explainer.occlude(trains, patch=24, stride=8), classifier, sweeps[0], OCCLUDED
         )
     if "faithful" in settings.parts:
-        data, epochs = cx.load_fashion_mnist()[0], {"plain": [], "faithful": []}
-        for _ in range(2):
+        data, epochs = cx.load_fashion_mnist()[0].subset(slice(sized(None, 300))), {"plain": [], "faithful": []}
+        for _ in range(sized(2, 1)):
             for name, options in (("plain", {"levels": []}), ("faithful", {"faithful": True})):
-                history = cx.fit_cadnn(data, epochs=5, seed=settings.seed, **options).settings["history"]
+                history = cx.fit_cadnn(data, epochs=sized(5, 2), seed=settings.seed, **options).settings["history"]
                 epochs[name] += [epoch["seconds"] for epoch in history[1:]]
         plain, faithful = (statistics.median(durations) for durations in epochs.values())
         results["epoch"] = {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import keras
 import numpy as np
-from measuring import flags, save
+from measuring import flags, save, sized
 
 # isort: split
 from browser import browser_page
@@ -20,7 +20,7 @@ from cadnn_xai.audit.evaluate import audit_parts
 from cadnn_xai.audit.exhibits.review import choose_exhibits
 from cadnn_xai.report.page import write_report
 
-CLASSES, CONCEPTS, AUDITED = 200, 300, 60
+CLASSES, CONCEPTS, TRAINING, AUDITED = sized(200, 8), sized(300, 30), sized(2_000, 200), 60
 
 
 def signs() -> tuple[cx.Explainer, cx.ConceptDataset]:
@@ -29,16 +29,16 @@ def signs() -> tuple[cx.Explainer, cx.ConceptDataset]:
 
 
 def many_names() -> tuple[cx.Explainer, cx.ConceptDataset]:
-    rng = np.random.default_rng(settings.seed)
-    parts = np.column_stack([rng.permutation(CLASSES) % 100 + 100 * part for part in range(3)])
+    rng, third = np.random.default_rng(settings.seed), CONCEPTS // 3
+    parts = np.column_stack([rng.permutation(CLASSES) % third + third * part for part in range(3)])
     axioms = [
         f"EquivalentClasses(:Kind{k} ObjectIntersectionOf({' '.join(f':Part{m}' for m in defining)}))"
         for k, defining in enumerate(parts)
     ]
     (work / "many.ofn").write_text(f"Prefix(:=<http://example.org/many#>) Ontology({' '.join(axioms)})")
-    kinds = rng.integers(CLASSES, size=2_000 + settings.images)
+    kinds = rng.integers(CLASSES, size=TRAINING + settings.images)
     lit = (parts[kinds][..., None] == np.arange(CONCEPTS)).any(axis=1)
-    squares = np.kron(lit.reshape(-1, 15, 20), np.ones((2, 2)))
+    squares = np.kron(lit.reshape(-1, 15, CONCEPTS // 15), np.ones((2, 2)))
     data = cx.ConceptDataset(
         (150 * squares + rng.integers(100, size=squares.shape)).astype(np.uint8),
         ontology=work / "many.ofn",
@@ -47,8 +47,8 @@ def many_names() -> tuple[cx.Explainer, cx.ConceptDataset]:
         class_labels=kinds,
         concept_labels=lit,
     )
-    train, test = data.subset(slice(2_000)), data.subset(slice(2_000, None))
-    return cx.fit_cadnn(train, backbone="mlp", epochs=40, batch_size=32), test
+    train, test = data.subset(slice(TRAINING)), data.subset(slice(TRAINING, None))
+    return cx.fit_cadnn(train, backbone="mlp", epochs=sized(40, 2), batch_size=32), test
 
 
 def seconds_to_open(report: Path) -> float:

@@ -16,10 +16,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import cadnn_xai, flags, save
+from measuring import cadnn_xai, flags, save, sized
 from PIL import Image
 
 import cadnn_xai as cx
+from cadnn_xai.backends.batching import batch_size_for
 from cadnn_xai.cli import configure_tensorflow
 from cadnn_xai.data.readers.images import read_image, walk_images, with_contents
 
@@ -38,7 +39,7 @@ def against_bare(folder: str, trains: np.ndarray) -> dict[str, Any]:
     import keras
     import tensorflow as tf
 
-    from cadnn_xai.backends.keras.graphs import batch_size_for, on_images, with_fixed_weights
+    from cadnn_xai.backends.keras.graphs import on_images, with_fixed_weights
 
     model, size = keras.saving.load_model(f"{folder}/classifier.keras"), batch_size_for(trains.shape[1:])
     run, explainer = partial(model, training=False), cx.Explainer.load(folder)
@@ -115,23 +116,24 @@ if __name__ == "__main__":
         work = Path(name)
         if settings.part == "overhead":
             idle = os.getloadavg()[0] < 1.5
-            trains = cx.make_trains(10_000, seed=settings.seed).images
+            trains = cx.make_trains(sized(10_000, 60), seed=settings.seed).images
             rounds = [against_bare(settings.trains, trains) for _ in range(settings.rounds)]
             clocks = ("wall", "cpu") if idle else ("cpu",)  # among other work, wall time says nothing
             results = {clock: [times[clock] for times in rounds] for clock in clocks}
         elif settings.part == "growth":
-            originals = list(write_pngs(garments(5_000, settings.seed), work / "originals").iterdir())
+            originals = list(write_pngs(garments(sized(5_000, 30), settings.seed), work / "originals").iterdir())
             for count in settings.counts:
                 (images := work / str(count)).mkdir()
                 for number in range(count):
                     os.link(originals[number % len(originals)], images / f"{number}.png")
                 results[count] = cadnn_xai("explain", settings.garments, images, *JOINT_FLAGS, "--json")
         elif settings.part == "stages":
-            trains = cx.make_trains(1_000, seed=settings.seed).images
+            count = sized(1_000, 20)
+            trains = cx.make_trains(count, seed=settings.seed).images
             results["garments"] = by_stage(
-                settings.garments, write_pngs(garments(1_000, settings.seed), work / "g"), 1_000
+                settings.garments, write_pngs(garments(count, settings.seed), work / "g"), count
             )
-            results["trains"] = by_stage(settings.trains, write_pngs(trains, work / "t"), 1_000)
+            results["trains"] = by_stage(settings.trains, write_pngs(trains, work / "t"), count)
             if settings.photographs:
                 results["photographs"] = by_stage(settings.photograph_explainer, Path(settings.photographs), 400)
         else:

@@ -131,12 +131,15 @@ def test_quantized_layers_are_read(mode, data, tmp_path):
 
 
 def test_a_keras_hub_task_keeps_its_preprocessor(cli, data, table, tmp_path):
-    hub = pytest.importorskip("keras_hub", exc_type=ImportError)
+    hub = pytest.importorskip("keras_hub", reason="`make test-keras-hub` runs this", exc_type=ImportError)
     stacks = {"stackwise_num_filters": [64], "stackwise_num_blocks": [1], "stackwise_num_strides": [1]}
     backbone = hub.models.ResNetBackbone([64], [3], **stacks, block_type="basic_block")
     converter = hub.layers.ResNetImageConverter(image_size=(16, 16), scale=[0.02, 0.01, 0.03], offset=[-2, -1, 0])
     preprocessor = hub.models.ResNetImageClassifierPreprocessor(converter)
     task = hub.models.ResNetImageClassifier(backbone, 1, preprocessor=preprocessor, activation="sigmoid")
+    if np.corrcoef(task.predict(data.images, verbose=0)[:, 0], data.class_labels[:, 0])[0, 1] < 0:
+        # Random weights lean one way or the other, and `map` refuses a model whose output means the opposite.
+        task.output_dense.set_weights([-weights for weights in task.output_dense.get_weights()])
     task.save(tmp_path / "m.keras")
     code, _, error = cli("map", tmp_path / "m.keras", *table, "--image-size", 8, "-o", tmp_path / "e")
     assert code == 0, error
