@@ -11,7 +11,16 @@ from importlib import import_module
 
 import pytest
 from helpers import ROOT
-from toy_runs import BENCHMARK_MODULES, EXPERIMENT_MODULES, EXPERIMENTS, cases, check_toy_run, run_script, scripts_in, toy_checkout
+from toy_runs import (
+    BENCHMARK_MODULES,
+    EXPERIMENT_MODULES,
+    EXPERIMENTS,
+    cases,
+    check_toy_run,
+    run_script,
+    scripts_in,
+    toy_checkout,
+)
 
 SIGNS = "--signs {shared}/data/signs"
 
@@ -30,7 +39,7 @@ RUNS = [
     "cadnn_free_neurons.py --seeds 1 --free 1",
     ("cadnn_hidden_concepts.py --seeds 1", figure("free-neuron")),
     "cadnn_ontology_loss.py --seeds 1 --shares 0.1 --weights 0.5",
-    "cadnn_pretraining.py --seeds 1 --epochs 3",
+    "cadnn_pretraining.py --seeds 1 --epochs 4",
     "cadnn_small_sets.py --seeds 1 --counts 100",
     "cadnn_trains.py --seeds 1 --images 100 --epochs 1",
     "cadnn_transfer.py --seeds 1 --counts 30",

@@ -123,7 +123,8 @@ def check_result(path, script):
     committed = json.loads((COMMITTED / path.name).read_text())
     assert written.keys() == committed.keys() | {"dirty"}
     assert written["script"] == committed["script"] == f"experiments/{script}"
-    assert set() < outline(written["results"]) <= outline(committed["results"])
+    fewer, more = sorted((outline(result["results"]) for result in (written, committed)), key=len)
+    assert set() < fewer <= more  # flags may have left parts out of either run
 
 
 def check_toy_run(request, command, *, also_writes=(), in_a_table=True):

@@ -19,7 +19,7 @@ import cadnn_xai as cx
 from cadnn_xai.concepts.mapping import Examples, train_mappings
 from cadnn_xai.concepts.span import train_in_span
 
-FEATURES, CONCEPTS = sized(10_480, 1_000), sized(11, 2)
+FEATURES, CONCEPTS = sized(10_480, 1_600), sized(11, 2)
 
 if __name__ == "__main__":
     settings = flags(__doc__, epochs=50, seed=0, trainers=["span", "scikit_learn", "stacked", "keras_fit"])

@@ -13,6 +13,7 @@ from measuring import flags, save, sized
 
 # isort: split
 from browser import browser_page
+from common import WORK
 from signs import load_signs
 
 import cadnn_xai as cx
@@ -79,7 +80,7 @@ def measured(name: str, explainer: cx.Explainer, data: cx.ConceptDataset) -> dic
 
 
 if __name__ == "__main__":
-    settings = flags(__doc__, data="data/signs", work="out/report-size", images=1_000, seed=0)
+    settings = flags(__doc__, data="data/signs", work=str(WORK / "report-size"), images=1_000, seed=0)
     folder, work = (Path(vars(settings).pop(name)) for name in ("data", "work"))
     work.mkdir(parents=True, exist_ok=True)
     results = {}
