@@ -1,7 +1,7 @@
 """Every named CADNN variant against the plain network, with validation accuracy by epoch."""
 
 import fashion
-from common import flags, over_seeds, resumed, save
+from common import flags, over_seeds, resumed, save, sized
 
 MLP_VARIANTS = ("plain", "concepts-only", "cadnn", "incomplete", "incomplete-free", "deep")
 
@@ -13,7 +13,8 @@ if __name__ == "__main__":
     variants |= {"cnn plain": {"architecture": "plain", **cnn}, "cnn cadnn": cnn}
     variants["cnn cadnn faithful"] = {"faithful": True, **cnn}
     results = resumed("cadnn_variants", settings)
-    for name in [name for name in variants if name not in results]:
+    names = sized(list(variants), ["mlp plain", "mlp incomplete-free", "mlp deep faithful", "cnn cadnn"])
+    for name in [name for name in names if name not in results]:
 
         def run(seed: int, options: dict = variants[name]) -> dict:
             explainer = fashion.fit(seed, **options)

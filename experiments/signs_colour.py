@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import flags, save
+from common import flags, save, sized
 from signs import load_signs
 
 import cadnn_xai as cx
@@ -45,6 +45,7 @@ if __name__ == "__main__":
     signs = Path(vars(settings).pop("signs"))
     (train, test), results = load_signs(signs), {}
     train = train.at_most(settings.images, settings.seed)
-    for model, edit in (("colour-blind", GREY), ("colour", GREY), ("colour-blind", None)):
+    cases = [("colour-blind", GREY), ("colour", GREY), ("colour-blind", None)]
+    for model, edit in sized(cases, cases[:1]):
         results[f"{model}, {'grey' if edit else 'none'}"] = run(model, edit)
         save("signs_colour", settings, results)

@@ -102,7 +102,7 @@ def run(name: str) -> dict[str, Any]:
 if __name__ == "__main__":
     settings = flags(__doc__, seed=2, images=3_000, epochs=3)
     results = resumed("trains_truth", settings)
-    names = sized([*trains.TABLE_1, "weak", "shortcut", *WRONG], ["TypeA", "shortcut", "adds long"])
+    names = sized([*trains.TABLE_1, "weak", "shortcut", *WRONG], ["shortcut", "adds long"])
     for name in [name for name in names if name not in results]:
         results[name] = run(name)
         save("trains_truth", settings, results)

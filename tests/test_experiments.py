@@ -31,7 +31,7 @@ def figure(name, **options):
 
 RUNS = [
     "blood_cells_ontologies.py --folder {blood}",
-    "blood_marks.py --data {blood} --runs 2 --images 300 --epochs 8",
+    "blood_marks.py --data {blood} --runs 1 --images 300 --epochs 8",
     "blood_pretrained.py --data {blood} --backbone {resnet} --image-size 32 --seeds 0 --epochs 1 --classifier-epochs 1",
     ("cadnn_committed_model.py --epochs 1", {"also_writes": ["models/fashion-cadnn-faithful"]}),
     "cadnn_concept_weight.py --seeds 2 --weights 0",

@@ -1,4 +1,4 @@
-"""The scripts in scripts/ still give the bundled files. The one for Keras 2 needs an older TensorFlow, and is not run."""
+"""The scripts in scripts/ still give the bundled files. The one for Keras 2 is not run: it needs an old TensorFlow."""
 
 import runpy
 import shutil
