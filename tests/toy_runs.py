@@ -102,7 +102,8 @@ class Inputs:
         return "resnet"
 
     def report(self):
-        cx.compare(*(part.subset(slice(200)) for part in cx.load_fashion_mnist()), output="compared", epochs=1)
+        parts = (part.subset(slice(200)) for part in cx.load_fashion_mnist())
+        cx.compare(*parts, output="compared", methods=["cadnn"], backbone="mlp", epochs=1)
         return "compared/report.html"
 
     def jar(self):

@@ -21,7 +21,7 @@ from cadnn_xai.audit.evaluate import audit_parts
 from cadnn_xai.audit.exhibits.review import choose_exhibits
 from cadnn_xai.report.page import write_report
 
-CLASSES, CONCEPTS, TRAINING, AUDITED = sized(200, 8), sized(300, 30), sized(2_000, 200), 60
+CLASSES, CONCEPTS, TRAINING, AUDITED = sized(200, 10), sized(300, 30), sized(2_000, 200), 60
 
 
 def signs() -> tuple[cx.Explainer, cx.ConceptDataset]:
