@@ -103,7 +103,7 @@ class Inputs:
 
     def report(self):
         parts = (part.subset(slice(200)) for part in cx.load_fashion_mnist())
-        cx.compare(*parts, output="compared", methods=["cadnn"], backbone="mlp", epochs=1)
+        cx.compare(*parts, output="compared", backbone="mlp", epochs=1)
         return "compared/report.html"
 
     def jar(self):
