@@ -22,6 +22,7 @@ from .logic.justify.explanation import Explanation as Explanation
 from .logic.justify.justifier import Justifier as Justifier
 from .logic.justify.ontology import Ontology as Ontology
 from .repair import repair_classifier as repair_classifier
+from .study.check import check as check
 from .study.compare import compare as compare
 from .study.sweep import sweep as sweep
 from .training.backbones import build_classifier as build_classifier
@@ -40,6 +41,7 @@ __all__ = [
     "build_cadnn",
     "build_classifier",
     "build_mapping_network",
+    "check",
     "compare",
     "draft_ontology",
     "evaluate",

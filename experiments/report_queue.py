@@ -13,7 +13,7 @@ from common import save
 
 import cadnn_xai as cx
 from cadnn_xai.audit.exhibits.review import frame
-from cadnn_xai.audit.exhibits.suspect_labels import suspect_labels
+from cadnn_xai.audit.suspect_labels import suspect_labels
 from cadnn_xai.data.groups import exclusive_groups
 from cadnn_xai.explainer.occlusion import all_log_odds
 

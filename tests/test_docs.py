@@ -37,7 +37,9 @@ def run_examples(page, cli, quicker=()):
                 assert status == 0, error
 
 
-@pytest.mark.parametrize("page", ["your-model", "ontologies", "methods", "justification", "audit", "reference"])
+@pytest.mark.parametrize(
+    "page", ["check", "your-model", "ontologies", "methods", "justification", "audit", "reference"]
+)
 @pytest.mark.slow
 def test_the_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -12,7 +12,7 @@ from helpers import ROOT
 import cadnn_xai as cx
 
 TRAINING = {"Explainer", "compare", "evaluate", "fit_cadnn", "fit_classifier", "fit_mappings", "sweep"}
-TRAINING |= {"find_shortcuts", "fit_graft", "repair_classifier"}
+TRAINING |= {"check", "find_shortcuts", "fit_graft", "repair_classifier"}
 METHODS = ("Explainer.stream", "Explainer.write_answers")
 
 

@@ -43,6 +43,10 @@ def accuracies(explainer: Explainer, test: Sample) -> Accuracies:
     return {
         "class_accuracy": share(test.right, test.clusters[test.judged]),
         "class_balanced_accuracy": average(list(map(balanced, test.predicted.T, test.class_labels.T))),
+        "class_recall": {
+            name: share(says[members], test.clusters[members])
+            for name, says, members in zip(explainer.classes, test.predicted.T, test.class_labels.T == 1, strict=True)
+        },
         "concept_balanced_accuracy": average(list(map(balanced, test.observed.T, test.concept_labels.T))),
         "concept_choice_accuracy": share(best_is_true(concepts, labels), choosing) if is_one_of(labels) else None,
         "concept_macro_f1": average(list(attributes.values())),

@@ -8,14 +8,18 @@ import numpy as np
 from ..logic.justify.explanation import STATUSES
 from .checks.accuracy import check_class_accuracy, check_concept_accuracy
 from .checks.aligned import check_aligned
+from .checks.calibration import check_calibration
 from .checks.causes import check_causes
 from .checks.decodable import check_decodable
 from .checks.edits import check_edits
 from .checks.justifications import check_justifications
+from .checks.labels import check_clashes, check_labels
+from .checks.leaks import check_leaks, check_repeats
 from .checks.novelty import check_novelty
 from .checks.patches import check_patches
 from .checks.picture import check_picture
 from .checks.rules import check_rules
+from .checks.slices import FEWEST_TO_SLICE, check_slices
 from .checks.unnamed import check_unnamed
 from .checks.used import check_used
 from .findings import DOUBT, MORE_IMAGES, NOTE, SERIOUS, Finding, Level, few, not_run, trust_of, worst_first
@@ -66,9 +70,28 @@ IMAGES_TO_SEARCH = Need(
     f"Fewer than {FEWEST_TO_SEARCH} images are scored.",
     "Audit on more images.",
 )
+FITTED = Need(lambda subject: not subject.is_plain, NOTE, "Nothing was fitted to it.", "Use `map`, `graft` or `train`.")
+# A plain classifier is not asked for these.
+FOR_EXPLAINERS = (CONCEPTS, FITTED)
+TRAINING_IMAGES = Need(
+    lambda subject: subject.held_out.training is not None,
+    NOTE,
+    "No training images were given.",
+    "Give a folder with `train/` and `test/`, or a table with a column that says which is which.",
+)
+IMAGES_TO_HALVE = Need(
+    lambda subject: (
+        len(np.unique(subject.held_out.sample.clusters[subject.held_out.sample.judged])) > 1
+        and subject.held_out.sample.judged.sum() >= FEWEST_TO_SLICE
+    ),
+    NOTE,
+    f"Fewer than {FEWEST_TO_SLICE} images have class labels, or all are of one group.",
+    MORE_IMAGES,
+)
 _nulls = dict.fromkeys
 _OF_CAUSES = ("follow_rate", "follow_rate_by_level", "intervention_curve", "edited_follow_rate", "activation_edits")
 _OF_CONCEPTS = ("concept_balanced_accuracy", "concept_choice_accuracy", "concept_macro_f1")
+_UNLABELLED: dict[str, Any] = {"class_accuracy": None, "class_balanced_accuracy": None, "class_recall": {}}
 _UNJUSTIFIED = {
     "statuses": _nulls(STATUSES),
     "categories": _nulls(CATEGORIES),
@@ -81,19 +104,27 @@ CHECKS = (
     Check("edits", check_edits),
     Check("patches", check_patches, [IMAGES_TO_SEARCH], _nulls(["patches"])),
     Check("causes", check_causes, [CONCEPTS], _nulls(_OF_CAUSES)),
-    Check("picture", check_picture),
+    Check("picture", check_picture, [FITTED], _nulls(["class_follows_picture"])),
+    Check("leaks", check_leaks, [CLASS_LABELS, TRAINING_IMAGES], _nulls(["leaks"])),
     Check("aligned", check_aligned, [CONCEPTS]),
     Check("decodable", check_decodable, [CONCEPTS], _nulls(["concept_auc_within_class", "concept_brier"])),
     Check("used", check_used, [CONCEPTS], _nulls(["tested_layer"])),
-    Check(
-        "class accuracy", check_class_accuracy, [CLASS_LABELS], _nulls(["class_accuracy", "class_balanced_accuracy"])
-    ),
+    Check("class accuracy", check_class_accuracy, [CLASS_LABELS], _UNLABELLED),
+    Check("slices", check_slices, [IMAGES_TO_HALVE], _nulls(["slices"])),
+    Check("clashing copies", check_clashes),
+    Check("labels", check_labels),
+    Check("calibration", check_calibration, [IMAGES_TO_HALVE], _nulls(["calibration_error"])),
+    Check("repeats", check_repeats),
     Check("concept accuracy", check_concept_accuracy, [CONCEPTS], _nulls(_OF_CONCEPTS) | {"macro_f1": {}}),
     Check("justifications", check_justifications, [CONCEPTS], _UNJUSTIFIED),
     Check("novelty", check_novelty),
     Check("rules", check_rules, [CONCEPTS, CONCEPT_LABELS], {"rules": {}}),
-    Check("unnamed", check_unnamed),
+    Check("unnamed", check_unnamed, [FITTED], _nulls(["completeness", "leakage"]) | {"free_neurons": {}}),
 )
+
+
+def keys_needing(needs: Collection[Need]) -> set[str]:
+    return {key for check in CHECKS if set(check.needs) & set(needs) for key in check.unmeasured}
 
 
 def _merge(audit: dict[str, Any], measures: Mapping[str, Any]) -> None:

@@ -1,20 +1,24 @@
 """The audit of one explainer: is each concept decodable, aligned and used, and do the justifications hold up?"""
 
-from typing import cast
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 
 from ..causes.sample import Sample
+from ..data.copies.search import copy_groups
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
-from ..errors import InputError, require_seed
+from ..errors import InputError, require_choice, require_seed
 from ..explainer.explainer import Explainer
-from ..explainer.provenance import unfitted
+from ..explainer.provenance import Provenance, unfitted_rows
 from ..io.files import PathLike
 from ..io.progress import log
 from ..logic.justify.inquiry import TIME_LIMIT
-from .checklist import run_checks
+from .checklist import FOR_EXPLAINERS, TRAINING_IMAGES, run_checks
+from .findings import FAILED, LEVELS, NOTE, Level, any_as_bad
+from .held_out import HeldOut
 from .results import Audit
 from .subject import Subject
 
@@ -22,13 +26,87 @@ _MOST_CONTROL_IMAGES = 5_000
 FEWEST_IMAGES = 8
 
 
-def audit_parts(data: ConceptDataset, train: ConceptDataset | None, seed: int) -> tuple[ConceptDataset, ConceptDataset]:
-    """The images that controls are fitted on, and those that are scored."""
+def _control_rows(data: ConceptDataset, rows: np.ndarray, seed: int) -> np.ndarray:
+    labelled = rows[~np.isnan(data.concept_labels[rows]).all(axis=1)]
+    rows = labelled if len(labelled) else rows
+    return np.asarray(rows[data.subset(rows).rows_at_most(_MOST_CONTROL_IMAGES, seed)])
+
+
+def _halves(data: ConceptDataset, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    held = data.held_rows(0.5, seed)
+    return _control_rows(data, np.flatnonzero(~held), seed), np.flatnonzero(held)
+
+
+def _require_enough(data: ConceptDataset) -> None:
     if len(data) < FEWEST_IMAGES:
         raise InputError(f"An audit needs at least {FEWEST_IMAGES} images, but there are {len(data)}. Give more.")
-    fit, test = data.split(0.5, seed=seed) if train is None else (train, data)
-    labelled = ~np.isnan(fit.concept_labels).all(axis=1)
-    return (fit.subset(np.flatnonzero(labelled)) if labelled.any() else fit).at_most(_MOST_CONTROL_IMAGES, seed), test
+
+
+def audit_parts(data: ConceptDataset, train: ConceptDataset | None, seed: int) -> tuple[ConceptDataset, ConceptDataset]:
+    """The images that controls are fitted on, and those that are scored."""
+    _require_enough(data)
+    if train is not None:
+        return train.subset(_control_rows(train, np.arange(len(train)), seed)), data
+    data = data.knowing_copies()
+    fit, test = map(data.subset, _halves(data, seed))
+    return fit, test
+
+
+def with_shared_copies(test: ConceptDataset, train: ConceptDataset) -> list[ConceptDataset]:
+    """Both, knowing their near copies from the one search that also finds leaks."""
+    parts = [test, train]
+    if all(part.group is not None or part.copy_group is not None for part in parts):
+        return parts
+    labels = np.vstack([test.class_labels, train.labels(test.classes)])
+    groups = np.split(copy_groups([test.images, train.images], labels), [len(test)])
+    return [part.replaced(copy_group=group) for part, group in zip(parts, groups, strict=True)]
+
+
+def subject_of(
+    explainer: Explainer,
+    data: ConceptDataset,
+    train: ConceptDataset | None,
+    *,
+    also_fitted: Sequence[Provenance] = (),
+    control: Explainer | None = None,
+    edit: Edits = None,
+    pairs: PathLike | None = None,
+    reading: str | None = None,
+    time_limit: float = TIME_LIMIT,
+    seed: int = 0,
+) -> Subject:
+    """The arguments are those of `evaluate`."""
+    data = explainer.as_read(data)
+    provenances = [*(fitted.provenance for fitted in (explainer, control) if fitted), *also_fitted]
+    rows = unfitted_rows(data, provenances, FEWEST_IMAGES)
+    editing = Editing(data.select(classes=explainer.classes, concepts=explainer.concepts), edit, pairs)
+    if learnt := editing.leave_out(explainer.provenance.was_fitted_on):
+        log.info("Leaving out %s pairs, since they were used in fitting", f"{learnt:,}")
+    _require_enough(data)
+    log.info("Auditing on %s images", f"{len(rows):,}")
+    if train is not None:
+        train = explainer.as_read(train)
+        for part in (data, train):
+            explainer.pixels(part.images)  # which refuses another shape
+        data, train = with_shared_copies(data, train)
+    fresh = (data if len(rows) == len(data) else data.subset(rows)).knowing_copies()
+    whole = Sample.of(explainer, fresh, reading, time_limit)
+    if train is None:
+        fit, test = map(whole.subset, _halves(fresh, seed))
+    else:
+        fit, test = Sample.of(explainer, audit_parts(fresh, train, seed)[0], reading, time_limit), whole
+    left_out = None if explainer.provenance.digests is None else len(data) - len(rows)
+    given = HeldOut(data, rows, whole, train)
+    return Subject(explainer, fit, test, left_out, seed, control, editing, reading, time_limit, given)
+
+
+def audit_of(subject: Subject) -> Audit:
+    waived = (*FOR_EXPLAINERS, TRAINING_IMAGES) if subject.is_plain else ()  # `novelty` tells of the last
+    explainer, checked = subject.explainer, run_checks(subject, waived)
+    reading = explainer.justifier.rules(subject.reading).reading
+    return cast(
+        Audit, {"fingerprint": explainer.fingerprint, "images": len(subject.scored.data), "reading": reading, **checked}
+    )
 
 
 def evaluate(
@@ -37,10 +115,12 @@ def evaluate(
     *,
     train: ConceptDataset | None = None,
     control: Explainer | None = None,
+    also_fitted: Sequence[Provenance] = (),
     edit: Edits = None,
     pairs: PathLike | None = None,
     reading: str | None = None,
     time_limit: float = TIME_LIMIT,
+    fail_on: Level | None = None,
     seed: int = 0,
 ) -> Audit:
     """Audit an explainer on images that it was not fitted on. `docs/audit.md` defines every key of the result.
@@ -49,12 +129,15 @@ def evaluate(
     left out, and counted in `left_out`.
 
     Args:
-        train: labelled images to fit the controls on. Without them, half of `data` does that and half is scored.
+        train: the training images. Controls are fitted on them, and copies of them in `data` are reported. Without
+            them, half of `data` fits the controls and half is scored.
         control: the same CADNN trained with concept weights of 0, to show what free neurons find by chance.
+        also_fitted: the `provenance` of other explainers, whose images are left out too, so that audits compare.
         edit: an edit of the pictures and what it does to concepts, as `"grey: Red=false"` or an `Edit`, or a list.
         pairs: a table of your own pairs of pictures, with the columns `before`, `after` and `change`.
         reading: by default the explainer's own. `threshold` also lists every justification, as the mapping paper does.
         time_limit: seconds of reasoning for each image.
+        fail_on: raise `SystemExit(3)` if a finding has this level or a worse one.
 
     >>> import cadnn_xai as cx
     >>> train, test = cx.load_fashion_mnist()
@@ -64,21 +147,12 @@ def evaluate(
     (200, True)
     """
     require_seed(seed)
+    require_choice("level", fail_on or NOTE, LEVELS)
     if control is not None and "free" not in control.outputs(np.zeros((1, *control.image_shape), np.float32)):
         raise InputError("The control has no free neurons. Give a CADNN trained with a concept weight of 0.")
-    rules = explainer.justifier.rules(reading, time_limit=time_limit)
-    fresh = unfitted(
-        explainer.as_read(data), [fitted.provenance for fitted in (explainer, control) if fitted], FEWEST_IMAGES
-    )
-    parts = audit_parts(fresh, None if train is None else explainer.as_read(train), seed)
-    scored = parts[1].select(classes=explainer.classes, concepts=explainer.concepts)
-    editing = Editing(scored, edit, pairs)
-    if learnt := editing.leave_out(explainer.provenance.was_fitted_on):
-        log.info("Leaving out %s pairs, since they were used in fitting", f"{learnt:,}")
-    fit, test = (Sample.of(explainer, part, reading, time_limit) for part in parts)
-    log.info("Auditing on %s images", f"{len(test.data):,}")
-    left_out = None if explainer.provenance.digests is None else len(data) - len(fresh)
-    checked = run_checks(Subject(explainer, fit, test, left_out, seed, control, editing, reading, time_limit))
-    return cast(
-        Audit, {"fingerprint": explainer.fingerprint, "images": len(test.data), "reading": rules.reading, **checked}
-    )
+    explainer.justifier.rules(reading, time_limit=time_limit)  # which refuses a wrong one
+    options: dict[str, Any] = {"edit": edit, "pairs": pairs, "reading": reading, "time_limit": time_limit}
+    audit = audit_of(subject_of(explainer, data, train, also_fitted=also_fitted, control=control, seed=seed, **options))
+    if any_as_bad(audit["findings"], fail_on):
+        raise SystemExit(FAILED)
+    return audit

@@ -14,6 +14,8 @@ DOUBT: Final = "doubt"
 NOTE: Final = "note"
 _TRUST: dict[Level, Trust] = {SERIOUS: "no", LOOK_FIRST: "look first", DOUBT: "in part", NOTE: "yes"}
 LEVELS = tuple(_TRUST)
+FAILED = 3  # the exit code for `fail_on`
+KEEP_ONE_COPY = "Keep one copy of each, with the right label."
 MORE_IMAGES = "Audit on more labelled images."
 
 # A fault in several classes or concepts is a finding for each. `images` has the files that show it.
@@ -69,10 +71,18 @@ def trust_of(findings: Iterable[Finding]) -> Trust:
     return _TRUST[min((finding["level"] for finding in findings), key=LEVELS.index, default=NOTE)]
 
 
+def any_as_bad(findings: Iterable[Finding], level: str | None) -> bool:
+    return level in LEVELS and any(LEVELS.index(finding["level"]) <= LEVELS.index(level) for finding in findings)
+
+
 def few(names: Sequence[str], most: int = 3) -> str:
     """For a sentence: `A, B, C and 4 more`."""
     parts = [*names[:most], *([f"{len(names) - most} more"] if names[most:] else [])]
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def with_interval(share: Estimate) -> str:

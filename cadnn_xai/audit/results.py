@@ -120,9 +120,13 @@ class FreeNeuron(BestNeuron):
     control: BestNeuron | None
 
 
-class Accuracies(TypedDict):
+class ClassAccuracies(TypedDict):
     class_accuracy: Estimate | None
     class_balanced_accuracy: Estimate | None
+    class_recall: dict[str, Estimate | None]
+
+
+class Accuracies(ClassAccuracies):
     concept_balanced_accuracy: Estimate | None
     concept_choice_accuracy: Estimate | None
     concept_macro_f1: Estimate | None
@@ -150,23 +154,50 @@ class ErrorDetection(TypedDict):
     support_auc: Estimate | None
 
 
-class Audit(Accuracies, Sufficiency, Obedience, JustificationShares):
-    """`compare` and `sweep` add `history`."""
+class Leaks(TypedDict):
+    """Each of `pairs` has a test image's row, and a training image's. Those count on from the last test image."""
+
+    pairs: list[list[int]]
+    accuracy: Estimate | None
+    accuracy_without: Estimate | None
+
+
+class SliceResult(TypedDict):
+    """`where` is None for a cluster of the network's features. `rows` has the wrong answers first."""
+
+    where: str | None
+    accuracy: Estimate
+    elsewhere: Estimate
+    rows: list[int]
+
+
+class Checked(ClassAccuracies):
+    """What needs no concepts."""
 
     trust: Trust
     findings: list[Finding]
-    fingerprint: str
     images: int
+    unfamiliar: Estimate | None
+    patches: list[Suspect] | None
+    edits: dict[str, Sensitivity]
+    leaks: Leaks | None
+    slices: list[SliceResult] | None
+    clashing_copies: list[list[int]]
+    suspect_labels: list[int]
+    calibration_error: Estimate | None
+
+
+class Audit(Checked, Accuracies, Sufficiency, Obedience, JustificationShares):
+    """`compare` and `sweep` add `history`."""
+
+    fingerprint: str
     left_out: int | None
     reading: str
-    unfamiliar: Estimate | None
     concept_auc_within_class: Estimate | None
     concept_brier: Estimate | None
     class_follows_picture: Estimate | None
     error_detection: ErrorDetection | None
-    patches: list[Suspect] | None
     tested_layer: str | None
-    edits: dict[str, Sensitivity]
     edited_follow_rate: Estimate | None
     activation_edits: ActivationEdits | None
     rules: dict[str, ClassRules]

@@ -5,17 +5,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..backends.classifier import Classifier
 from ..causes.activation_edits import Edited, activation_edits
 from ..causes.sample import Sample
 from ..data.edits.pairs import Editing, Pairs
 from ..explainer.explainer import Explainer
+from ..explainer.plain import PLAIN
 from ..explainer.responses import Responses
 from ..logic.justify.inquiry import TIME_LIMIT
 from .accuracy import accuracies
 from .alignment import redrawn_pairs
 from .decodable import decodable
 from .findings import Finding
+from .held_out import HeldOut
 from .results import Accuracies, Decodable
 
 
@@ -43,10 +47,25 @@ class Subject:
     editing: Editing | None = None
     reading: str | None = None
     time_limit: float = TIME_LIMIT
+    given: HeldOut | None = None
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return self.given or HeldOut(self.test.data, np.arange(len(self.test.data)), self.test)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a user's classifier as it came, with nothing fitted to it."""
+        return self.explainer.network.kind == PLAIN
+
+    @property
+    def scored(self) -> Sample:
+        """Where no concept needs controls, every image counts."""
+        return self.held_out.sample if self.is_plain else self.test
 
     @cached_property
     def accuracies(self) -> Accuracies:
-        return accuracies(self.explainer, self.test)
+        return accuracies(self.explainer, self.scored)
 
     @cached_property
     def untrained(self) -> Classifier | None:

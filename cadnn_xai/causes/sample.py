@@ -1,7 +1,7 @@
 """An explainer's outputs on some labelled images, which every measure starts from."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, fields
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -9,12 +9,26 @@ from ..backends.batching import in_batches
 from ..data.dataset import ConceptDataset
 from ..explainer.explainer import Explainer
 from ..logic.justify.inquiry import TIME_LIMIT
-from ..scores import Scores
+from ..scores import UNFAMILIARITY, Scores
+
+_MOST_FEATURES = 128
 
 
 def patterns(rows: np.ndarray) -> np.ndarray:
     """A string for each row of labels or predictions, the same for equal rows."""
     return np.array(["".join(map(str, row)) for row in np.nan_to_num(rows, nan=2).astype(int).tolist()])
+
+
+@cache
+def _projection(width: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((width, _MOST_FEATURES), np.float32)
+
+
+def _described(explainer: Explainer, images: np.ndarray) -> dict[str, np.ndarray]:
+    """Many features are projected at random, which keeps their distances and saves memory."""
+    outputs, features = explainer.outputs_and_features(images)
+    width = features.shape[1]
+    return outputs | {"features": features if width <= _MOST_FEATURES else features @ _projection(width)}
 
 
 @dataclass(frozen=True)
@@ -28,15 +42,23 @@ class Sample:
     probabilities: np.ndarray
     predicted: np.ndarray
     observed: np.ndarray
+    features: np.ndarray
 
     @classmethod
     def of(
         cls, explainer: Explainer, data: ConceptDataset, reading: str | None = None, time_limit: float = TIME_LIMIT
     ) -> "Sample":
         labels = data.labels(explainer.classes), data.labels(explainer.concepts)
-        outputs = explainer.schema.scores(in_batches(explainer.outputs, explainer.pixels(data.images)))
+        arrays = in_batches(partial(_described, explainer), explainer.pixels(data.images))
+        features, outputs = arrays.pop("features"), explainer.schema.scores(arrays)
         observed = explainer.justifier.read(outputs, reading=reading, time_limit=time_limit)
-        return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, observed)
+        return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, observed, features)
+
+    def subset(self, rows: np.ndarray) -> "Sample":
+        distances = {} if self.outputs.unfamiliarity is None else {UNFAMILIARITY: self.outputs.unfamiliarity}
+        outputs = self.outputs.schema.scores({key: array[rows] for key, array in (self.outputs | distances).items()})
+        arrays = (getattr(self, field.name)[rows] for field in fields(self)[2:])
+        return Sample(self.data.subset(rows), outputs, *arrays)
 
     @cached_property
     def clusters(self) -> np.ndarray:
@@ -46,6 +68,13 @@ class Sample:
     def judged(self) -> np.ndarray:
         """Which images have all their class labels."""
         return np.asarray(~np.isnan(self.class_labels).any(axis=1))
+
+    @property
+    def confidence(self) -> np.ndarray:
+        """The probability that the scores give to each image's prediction being right in full."""
+        if self.outputs.schema.exclusive:
+            return np.asarray(self.probabilities.max(axis=1))
+        return np.asarray(np.where(self.predicted, self.probabilities, 1 - self.probabilities).prod(axis=1))
 
     @property
     def right(self) -> np.ndarray:

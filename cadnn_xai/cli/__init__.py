@@ -13,11 +13,26 @@ from typing import Any, NoReturn
 import click
 
 from ..errors import InputError, InputWarning
-from . import compare, data, evaluate, explain, export, graft, inspect, justify, ontology, shortcuts, sweep, train
+from . import (
+    check,
+    compare,
+    data,
+    evaluate,
+    explain,
+    export,
+    graft,
+    inspect,
+    justify,
+    ontology,
+    shortcuts,
+    sweep,
+    train,
+)
 from . import map as map_verb
 from .shared.help import Verbs
 
 _SECTIONS = {
+    "Start with any classifier": [check.command],
     "Prepare": [inspect.command, ontology.command, data.command],
     "Make an explainer": [map_verb.command, graft.command, train.command],
     "Use it": [explain.command, evaluate.command, shortcuts.command, export.command],
@@ -35,7 +50,8 @@ _SECTIONS = {
 def verbs() -> None:
     """Explain image classifiers in terms of an OWL ontology.
 
-    Results go to stdout and progress to stderr. The exit code is 0 if it ran, 2 for bad input, and 1 otherwise.
+    Results go to stdout and progress to stderr. The exit code is 0 if it ran, 2 for bad input, 3 for a finding
+    as bad as --fail-on, and 1 otherwise.
     """
 
 

@@ -9,7 +9,7 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import load_explainer, source_for
-from .shared.printing import aligned_rows, emit
+from .shared.printing import aligned_rows, emit, exit_if_as_bad
 from .shared.values import PATH
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 )
 @flags.time_limit
 @flags.source("classes", "concepts", "image_shape", "resize", "white_level", "validation", "test")
+@flags.fail_on
 @flags.seed
 @flags.force
 @flags.unsafe
@@ -60,6 +61,7 @@ def command(
     control: Path | None,
     keep_evidence: Path | None,
     review: Path | None,
+    fail_on: str | None,
     seed: int,
     force: bool,
     unsafe: bool,
@@ -91,21 +93,19 @@ def command(
     earlier = load_explainer(keep_evidence, unsafe) if keep_evidence and kept_earlier else None
     if keep_evidence and earlier and earlier.fingerprint != loaded[first].fingerprint:
         check_destination(keep_evidence, force)
-    from ..audit.evaluate import FEWEST_IMAGES, audit_parts, evaluate
+    from ..audit.evaluate import audit_parts, evaluate
     from ..audit.exhibits.review import choose_exhibits
     from ..audit.results import Comparison
-    from ..explainer.provenance import unfitted
+    from ..explainer.provenance import fitted_on
     from ..report.page import write_report
     from ..report.summary import headlines, summary_rows
 
     held_out = test or (None if review else validation)
     train, given = (data, held_out) if held_out else (None, data)
-    fresh = unfitted(given, [fitted.provenance for fitted in (*loaded.values(), baseline) if fitted], FEWEST_IMAGES)
-    audits = {
-        name: [evaluate(e, fresh, train=train, control=baseline, seed=seed, **options)] for name, e in loaded.items()
-    }
+    provenances = [fitted.provenance for fitted in (*loaded.values(), baseline) if fitted]
+    alike = {"train": train, "control": baseline, "also_fitted": provenances, "seed": seed, **options}
+    audits = {name: [evaluate(explainer, given, **alike)] for name, explainer in loaded.items()}
     for name, (audit,) in audits.items():
-        audit["left_out"] = None if audit["left_out"] is None else len(given) - len(fresh)
         loaded[name] = loaded[name].with_evidence(audit)
         emit(as_json, {"explainer": name, **audit}, _described(name, audit))
     if not as_json:
@@ -115,14 +115,17 @@ def command(
     with ExitStack() as results_in_place:  # both are put there at the very end
         if output:
             results: Comparison = {"title": Path(source.data).name, "seeds": [seed], "methods": audits}
+            fresh = given.subset(~fitted_on(given, provenances))
             scored, edits = audit_parts(fresh, train, seed)[1], {key: options[key] for key in ("edit", "pairs")}
             draft = results_in_place.enter_context(staged(output, force))
             reviewed = validation if review else fresh
-            write_report(draft, results, choose_exhibits(results, loaded, scored, reviewed=reviewed, **edits))
+            exhibits = choose_exhibits(results, loaded, scored, reviewed=reviewed, given=given, train=train, **edits)
+            write_report(draft, results, exhibits)
         if keep_evidence:
             loaded[first].save(keep_evidence, force=force or kept_earlier)
     for written in filter(None, (keep_evidence, output and output / "report.html")):
         click.echo(f"Wrote {written}", err=True)
+    exit_if_as_bad([finding for (audit,) in audits.values() for finding in audit["findings"]], fail_on)
 
 
 def _described(name: str, audit: "Audit") -> str:

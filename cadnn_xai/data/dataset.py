@@ -141,9 +141,9 @@ class ConceptDataset:
         from .copies.search import copy_groups  # SciPy is slow to import
 
         known = self.copy_group if self.group is None else self.group
-        return np.unique(copy_groups(self.images, self.class_labels) if known is None else known, return_inverse=True)[
-            1
-        ]
+        return np.unique(
+            copy_groups([self.images], self.class_labels) if known is None else known, return_inverse=True
+        )[1]
 
     def __len__(self) -> int:
         return len(self.images)
@@ -176,15 +176,22 @@ class ConceptDataset:
         Images of one `group` stay together, as near copies do if there are no groups. The fraction is then as near as
         whole groups allow.
         """
+        grouped = self.knowing_copies()
+        held = grouped.held_rows(fraction, seed)
+        return grouped.subset(np.flatnonzero(~held)), grouped.subset(np.flatnonzero(held))
+
+    def knowing_copies(self) -> Self:
+        """The same, but its subsets need not search for near copies again."""
+        return self.replaced(copy_group=self.clusters) if self.group is None else self
+
+    def held_rows(self, fraction: float, seed: int) -> np.ndarray:
+        """A mask of the second part of a `split`."""
         if not 0 < fraction < 1 or len(self) < 2:
             raise InputError(f"A split needs 2 images and a fraction between 0 and 1, not {len(self)} and {fraction}.")
-        if self.group is None:
-            source = self.replaced(copy_group=self.clusters)
-            held = self._stratified(min(max(1, round(fraction * len(self))), len(self) - 1), seed)
-            held = with_copies_together(held, self.class_labels, source.clusters, fraction, seed)
-        else:
-            source, held = self, whole_groups(self.class_labels, self.group, fraction, seed)
-        return source.subset(np.flatnonzero(~held)), source.subset(np.flatnonzero(held))
+        if self.group is not None:
+            return whole_groups(self.class_labels, self.group, fraction, seed)
+        held = self._stratified(min(max(1, round(fraction * len(self))), len(self) - 1), seed)
+        return with_copies_together(held, self.class_labels, self.clusters, fraction, seed)
 
     def at_most(self, count: int, seed: int) -> Self:
         return self if len(self) <= count else self.subset(self.rows_at_most(count, seed))

@@ -118,9 +118,16 @@ class Explainer:
 
     def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """For one batch of pixels: what `predict` gives, and any `free` neurons."""
+        return self.outputs_and_features(images, overrides)[0]
+
+    def outputs_and_features(
+        self, images: np.ndarray, overrides: np.ndarray | None = None
+    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """`outputs`, and a vector that describes each image."""
         outputs = self.network.outputs(images, None if overrides is None else overrides[:, None])
         features = outputs.pop("features")
-        return outputs | ({UNFAMILIARITY: self.familiarity.distances(images, features)} if self.familiarity else {})
+        unfamiliarity = {UNFAMILIARITY: self.familiarity.distances(images, features)} if self.familiarity else {}
+        return outputs | unfamiliarity, features
 
     def __repr__(self) -> str:
         return f"<Explainer ({self.network.kind}): {listing(self.classes)}; {len(self.concepts)} concepts>"

@@ -1,5 +1,6 @@
 """A classifier alone, as an explainer with no concepts. The checks that need none can then take it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,15 @@ from ..logic.justify.justifier import Justifier
 from ..manifest import Settings
 from ..scores import Schema
 from .explainer import Explainer
+from .familiarity import Familiarity
 from .provenance import Provenance
+
+PLAIN = "classifier"
+_FEWEST_TO_KNOW, _MOST_TO_KNOW = 200, 1_500
 
 
 class PlainNetwork(Network):
-    kind = "classifier"
+    kind = PLAIN
 
     def __init__(self, classifier: Classifier) -> None:
         self.classifier, self.groups, self._describing = classifier, (), describing_layer(classifier)
@@ -46,3 +51,11 @@ def plain_explainer(
     settings = Settings(preprocessing=opened.preprocessing)
     provenance = Provenance(data.resize, data.white_level, opened.listed_classes, np.empty(0, "<u8"))
     return Explainer(PlainNetwork(opened.classifier), justifier, settings, provenance, None), data, test
+
+
+def knowing_what_is_familiar(explainer: Explainer, train: ConceptDataset, seed: int) -> Explainer:
+    """With a description of the images that the model was trained on, if they are enough."""
+    if len(train) < _FEWEST_TO_KNOW:
+        return explainer
+    parts = train.at_most(_MOST_TO_KNOW, seed).split(0.2, seed=seed)
+    return replace(explainer, familiarity=Familiarity.of(explainer.network, *parts, seed))

@@ -50,17 +50,27 @@ class Provenance:
         return cls(manifest["resize"], manifest["white_level"], tuple(manifest["listed_classes"]), digests)
 
 
+def fitted_on(data: ConceptDataset, provenances: Sequence[Provenance]) -> np.ndarray:
+    known = [provenance.digests for provenance in provenances if provenance.digests is not None]
+    return np.isin(pixel_digests(data.images), np.concatenate([np.empty(0, "<u8"), *known]))
+
+
 def unfitted(data: ConceptDataset, provenances: Sequence[Provenance], fewest: int = 1) -> ConceptDataset:
+    rows = unfitted_rows(data, provenances, fewest)
+    return data if len(rows) == len(data) else data.subset(rows)
+
+
+def unfitted_rows(data: ConceptDataset, provenances: Sequence[Provenance], fewest: int) -> np.ndarray:
     """The images that none of these explainers was fitted on. The others would flatter it."""
     if any(provenance.digests is None for provenance in provenances):
         warn("This explainer was saved with no record of its images, so any that it was fitted on are scored too.")
-    fitted = np.any([provenance.was_fitted_on(data.images) for provenance in provenances], axis=0)
+    fitted = fitted_on(data, provenances)
     if not fitted.any():
-        return data
+        return np.arange(len(data))
     if (~fitted).sum() < fewest:
         raise InputError(
             f"{fitted.sum():,} of the {len(data):,} images to score are also used in fitting, which leaves too few. "
             "Give other images. To correct the labels of fitted ones, give them to `evaluate` as --review TABLE."
         )
     log.info("Leaving out %s of %s images, since they were used in fitting", f"{fitted.sum():,}", f"{len(data):,}")
-    return data.subset(np.flatnonzero(~fitted))
+    return np.flatnonzero(~fitted)

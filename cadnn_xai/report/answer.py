@@ -4,24 +4,32 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..audit.findings import Finding, few
+from ..audit.findings import Finding, few, with_interval
 
 _MOST_ALIKE = 3
 # As the whole answer, and as the part of it that is about some of several methods.
 _ANSWERS = {
     "yes": ("Yes, as far as these tests go.", "Yes for {}, as far as these tests go."),
     "in part": ("In part. No test refutes them, but some doubts remain.", "In part for {}."),
-    "look first": ("Not before you have looked at the patches.", "For {}, first look at the patches."),
+    "look first": ("Not before you have looked at what was found.", "For {}, first look at what was found."),
     "no": ("No, not as they stand.", "No for {}."),
 }
 QUESTION = "Can these explanations be trusted?"
+PLAIN_QUESTION = "Can this model be trusted?"
+_OF_A_MODEL = {"in part": "In part. No test refutes it, but some doubts remain.", "no": "No, not as it stands."}
+NEXT_STEP = (
+    "To learn why it decides as it does, name what matters in the pictures. Put a few such attributes, for a hundred "
+    "images or more, in a table beside their class. `cadnn-xai ontology` drafts rules from that table, and "
+    "`cadnn-xai map` then reads those concepts from this model."
+)
 
 
-def answer(trust: Mapping[str, str]) -> str:
+def answer(trust: Mapping[str, str], is_plain: bool = False) -> str:
     """From each method's `trust`."""
     methods = {level: [name for name in trust if trust[name] == level] for level in _ANSWERS if level in trust.values()}
     if len(methods) == 1:
-        return _ANSWERS[next(iter(methods))][0]
+        (level,) = methods
+        return _OF_A_MODEL[level] if is_plain and level in _OF_A_MODEL else _ANSWERS[level][0]
     return " ".join(_ANSWERS[level][1].format(few(names, 5)) for level, names in methods.items())
 
 
@@ -55,3 +63,10 @@ def finding_lines(findings: Iterable[Finding]) -> list[str]:
 def answer_lines(audit: Mapping[str, Any]) -> list[str]:
     """For one audit, or for the evidence that an explainer kept of it."""
     return [f"{QUESTION} {answer({'': audit['trust']})}", *finding_lines(audit["findings"])]
+
+
+def check_lines(result: Mapping[str, Any]) -> list[str]:
+    lines = [f"{PLAIN_QUESTION} {answer({'': result['trust']}, True)}", *finding_lines(result["findings"]), ""]
+    if accuracy := result["class_accuracy"]:
+        lines.append(f"The class is right for {with_interval(accuracy)} of {result['images']:,} images.")
+    return [*lines, f"Next: {NEXT_STEP}"]

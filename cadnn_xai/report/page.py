@@ -47,6 +47,12 @@ def write_report(
 ) -> None:
     """Write `results.json`, `report.html` and `figures/`. Times go on the page only, so that results repeat exactly."""
     write_json(folder / "results.json", results)
+    write_page(folder, results, exhibits, seconds)
+
+
+def write_page(
+    folder: Path, results: Comparison, exhibits: Exhibits, seconds: Mapping[str, float] | None = None
+) -> None:
     shown = dict(zip(results["methods"], _method_names(results["methods"]), strict=True))
     results = {**results, "methods": {shown[name]: runs for name, runs in results["methods"].items()}}
     seconds = seconds and {shown[name]: seconds[name] for name in shown}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from ..audit.findings import LEVELS, NOTE, Finding
+from ..audit.findings import KEEP_ONE_COPY, LEVELS, NOTE, Finding
 from .answer import likeness
 
 # By kind. The evidence for any other finding is with its concept or its class, or else among the measures.
@@ -14,9 +14,11 @@ _PLACES = {
     **{kind: {"view": "edits"} for kind in ("colour", "breaks", "ignores")},
     **{kind: {"view": "concepts"} for kind in ("seen", "few pairs", "untested", "read", "use unknown")},
     **{kind: {"view": "queue", "show": kind} for kind in ("unjustified", "untrue", "unfamiliar")},
+    **{kind: {"view": "data"} for kind in ("leak", "slice")},
+    "label": {"view": "queue", "list": "labels"},
     "accuracy": {"view": "queue", "show": "wrong"},
 }
-_PICTURES = {"patch": "patch", "colour": "hue"}
+_PICTURES = {"patch": "patch", "colour": "hue", "leak": "leak"}
 # No one image can show these, so every card that has reasons repeats them.
 _OF_ALL_REASONS = ("follows", "uncaused", "picture", "few pairs", "untested")
 
@@ -36,6 +38,7 @@ class Point(NamedTuple):
 
     def for_scripts(self) -> dict[str, Any]:
         return {
+            "kind": self.finding["kind"],
             "level": self.finding["level"],
             "text": self.finding["text"],
             "link": self.link,
@@ -46,12 +49,13 @@ class Point(NamedTuple):
 
 def point(finding: Finding, number: int, content: Mapping[str, Any]) -> Point:
     subjects = {"concepts": finding["concept"], "classes": finding["class"]}
-    positions = {view: content["names"].index(name) for view, name in subjects.items() if name is not None}
+    positions = {view: content["names"].index(name) for view, name in subjects.items() if name in content["names"]}
     items = (
         {"view": view, "item": [item["name"] for item in content["methods"][number][view]].index(position)}
         for view, position in positions.items()
     )
-    place = _PLACES.get(finding["kind"]) or next(items, {"to": "measures"})
+    kind = "leak" if finding["remedy"] == KEEP_ONE_COPY else finding["kind"]  # copies are shown side by side
+    place = _PLACES.get(kind) or next(items, {"to": "measures"})
     return Point(finding, number, "#" + urlencode({**place, "method": number}), list(positions.values()))
 
 

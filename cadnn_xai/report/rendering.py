@@ -13,12 +13,12 @@ import jinja2
 from ..audit.findings import NOTE
 from ..audit.results import JUDGEMENT, Comparison
 from ..estimates import Estimate
-from .answer import QUESTION, answer, other_seeds
+from .answer import NEXT_STEP, PLAIN_QUESTION, QUESTION, answer, other_seeds
 from .points import Point, grouped, point
 from .summary import BY_KEY, MEASURES, Audits, headlines, shown, verdict
 from .verdicts import verdict_views
 
-_FIRST_PROBLEMS = 4
+_FIRST_PROBLEMS, _MOST_CLASSES = 4, 5
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # The picture's rows. Each takes the first of its measures that a method has.
 _QUESTIONS = {
@@ -62,6 +62,15 @@ def _side_by_side(audits: Audits) -> dict[str, dict[str, Estimate | None]]:
     }
 
 
+def _by_class(audits: Audits) -> dict[str, dict[str, Estimate | None]]:
+    """For one plain classifier: its accuracy, and the classes that it finds least often."""
+    ((name, (audit,)),) = audits.items()
+    known = {label: share for label, share in audit["class_recall"].items() if share}
+    weakest = sorted(known, key=lambda label: known[label]["value"])[:_MOST_CLASSES]
+    rows = {"The class is right": audit["class_accuracy"]} | {f"It finds {label}": known[label] for label in weakest}
+    return {question: {name: share} for question, share in rows.items()}
+
+
 def _for_scripts(content: Mapping[str, Any], audits: Audits, points: Sequence[Point]) -> dict[str, Any]:
     """The page's content, with each method's findings and verdicts for its cards and views to repeat."""
     methods = []
@@ -74,6 +83,7 @@ def _for_scripts(content: Mapping[str, Any], audits: Audits, points: Sequence[Po
         methods.append(
             method
             | {"name": name, "concepts": concepts, "problems": problems, "searched": runs[0]["patches"] is not None}
+            | {"unrun": [key for key, measure in runs[0].items() if measure is None]}
         )
     return {**content, "methods": methods, "judgement": JUDGEMENT}
 
@@ -106,12 +116,13 @@ def report_html(
             content=content,
             results=results,
             audits=audits,
-            question=QUESTION,
-            answer=answer({name: runs[0]["trust"] for name, runs in audits.items()}),
+            question=PLAIN_QUESTION if content["isPlain"] else QUESTION,
+            next_step=NEXT_STEP,
+            answer=answer({name: runs[0]["trust"] for name, runs in audits.items()}, content["isPlain"]),
             other_seeds=other_seeds(audits),
             problems=first,
             other_problems=problems[len(first) :],
-            side_by_side=_side_by_side(audits),
+            side_by_side=_by_class(audits) if content["isPlain"] else _side_by_side(audits),
             headlines=headlines(audits),
             measures=[measure for measure in MEASURES if any(measure.of(runs) for runs in audits.values())],
             seconds=seconds,

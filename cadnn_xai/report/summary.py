@@ -85,6 +85,8 @@ MEASURES = (
         "The model's accuracy above chance that the observed concepts alone recover. Over 100%, they beat the model.",
     ),
     Measure("leakage", "Leakage", "The same for the free neurons alone: what they hold, not what the classes use."),
+    Measure("leaks.accuracy_without", "Class accuracy without leaks", "On test images with no copy in training."),
+    Measure("calibration_error", "Calibration error", "How far the scores are from the share that is right."),
     Measure("unfamiliar", "Unfamiliar", "Images that are unlike the training images."),
     Measure("statuses.justified", "Justified", "The concepts and the ontology entail the prediction.", True),
     Measure("statuses.contradicted", "Contradicted", "They entail its opposite."),

@@ -66,10 +66,10 @@ def compare(
         for trial in sorted(trials, key=lambda own: own.architecture is not None):
             method = trial.method
             run, folder = study.finished(trial.name), study.folder / method
-            # A run that an earlier release audited has no findings for the report.
+            # A run that an earlier release audited lacks findings that the report shows.
             if (
                 run is None
-                or "trust" not in run["audit"]
+                or "slices" not in run["audit"]
                 or (own_seed == seed and not (folder / "saved_model").is_dir())
             ):
                 log.info("== %s, seed %d", method, own_seed)
@@ -100,5 +100,9 @@ def compare(
     log.info("Writing the report")
     with staged(study.folder, force=True) as draft:
         seconds = {method: sum(run["seconds"] for run in own) / len(own) for method, own in runs.items()}
-        write_report(draft, results, choose_exhibits(results, explainers, bench.test, **bench.edited.to_test), seconds)
+        learnt = bench.training_images(Trial.of(METHODS[0], label_budget, seed))
+        exhibits = choose_exhibits(
+            results, explainers, bench.test, given=bench.given, train=learnt, **bench.edited.to_test
+        )
+        write_report(draft, results, exhibits, seconds)
     return results

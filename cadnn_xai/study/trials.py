@@ -67,16 +67,14 @@ class Bench:
         if not self.train.concepts:
             raise InputError("The data has no concepts to compare methods on. Add a column of labels for each.")
         # Here, so that every method has the same concepts and is scored on the same images.
-        concepts, given = learnable_concepts(self.train), len(self.test)
+        concepts = learnable_concepts(self.train)
         self.train, self.validation = (
             self.train.select(concepts=concepts),
             self.validation and self.validation.select(concepts=concepts),
         )
         fitted = list(filter(None, (self.train, self.validation)))
-        self.test = unfitted(
-            self.test.select(concepts=concepts), [Provenance.of(fitted, self.train.classes)], FEWEST_IMAGES
-        )
-        self._left_out = given - len(self.test)
+        self.given, self._fitted = self.test.select(concepts=concepts), [Provenance.of(fitted, self.train.classes)]
+        self.test = unfitted(self.given, self._fitted, FEWEST_IMAGES)
         self.edited = EditedPictures(self.edit, self.pairs, fitted, self.test)
 
     def study(self, output: PathLike, settings: dict[str, Any], force: bool) -> Study:
@@ -99,6 +97,9 @@ class Bench:
             train.with_label_budget(trial.label_budget - held, seed=trial.seed),
             validation.with_label_budget(held, seed=trial.seed),
         )
+
+    def training_images(self, trial: Trial) -> ConceptDataset:
+        return self._split(trial)[0]
 
     def _classifier(self, trial: Trial, checkpoints: Path | None) -> tuple[Explainer, float]:
         """A plain classifier and the seconds that it took. It learns the classes of the images that a CADNN gets."""
@@ -137,7 +138,8 @@ class Bench:
         # One thread for linear algebra, so that sums fall in the same order on any machine.
         with threadpool_limits(1):
             explainer, history, seconds = self.fit(trial, checkpoints)
-            audit = evaluate(explainer, self.test, train=self._split(trial)[0], seed=trial.seed, **self.edited.to_test)
+            options = {"also_fitted": self._fitted, "seed": trial.seed, **self.edited.to_test}
+            audit = evaluate(explainer, self.given, train=self.training_images(trial), **options)
         history = [{key: round(value, 6) for key, value in epoch.items() if key != "seconds"} for epoch in history]
-        audit |= {"history": history, "left_out": self._left_out}
+        audit |= {"history": history}
         return explainer.with_evidence(audit), {"audit": audit, "seconds": round(seconds, 1)}

@@ -8,8 +8,8 @@ import pytest
 import cadnn_xai as cx
 from cadnn_xai.audit.evaluate import audit_parts
 from cadnn_xai.audit.exhibits import review
-from cadnn_xai.audit.exhibits.suspect_labels import suspect_labels
 from cadnn_xai.audit.exhibits.views import Reading, class_views
+from cadnn_xai.audit.suspect_labels import suspect_labels
 from cadnn_xai.explainer.occlusion import all_log_odds
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")

@@ -40,6 +40,7 @@ def test_the_example_parses(verb, cli):
 
 READING = ("load_dataset", "Ontology")
 IN_PYTHON = {
+    "check": ("check",),
     "compare": ("compare", *READING),
     "train": ("fit_cadnn", "levels_for", "Explainer.save", "Explainer.load", *READING),
     "map": ("fit_mappings", "Explainer.save", *READING),

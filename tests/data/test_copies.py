@@ -2,23 +2,14 @@
 
 import numpy as np
 import pytest
-from copying import COPYING, copied, frames, scenes
+from copying import COPYING, copied, dataset, frames, scenes
 
-import cadnn_xai as cx
 from cadnn_xai.data.copies.neighbours import Neighbours
 from cadnn_xai.data.copies.search import find_copies
-from cadnn_xai.data.readers.bare_classes import ontology_of_classes
 
 
 def subjects(images, labels=None):
     return find_copies([images], np.ones((len(images), 1)) if labels is None else labels).subject
-
-
-def dataset(images, labels, **options):
-    ontology, none = ontology_of_classes(["a", "b"], "test"), np.empty((len(images), 0))
-    return cx.ConceptDataset(
-        images, ontology=ontology, classes=["a", "b"], class_labels=labels, concepts=[], concept_labels=none, **options
-    )
 
 
 @pytest.mark.parametrize("how", COPYING)

@@ -73,7 +73,7 @@ def test_flags():
 KEYED_BY_NAME = {
     "classes", "concepts", "observations", "probabilities", "labels", "relevance", "entailed", "counts", "mappings",
     "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles", "groups", "conditions",
-    "definitions", "macro_f1", "rules", "edits", "refuted", "marks",
+    "definitions", "macro_f1", "rules", "edits", "refuted", "marks", "class_recall",
 }  # fmt: skip
 # Private, or held under another verb.
 OPAQUE = {"network", "repaired", "also", "audit", "post-hoc", "cadnn", "cadnn-faithful", "graft"}
@@ -114,6 +114,7 @@ COMMANDS = [
     "explain old/cadnn images -o answers",
     "export old/cadnn -o served",
     "evaluate old/post-hoc old/cadnn --control old/cadnn --data labels.csv --edit flip:Left=no -o audited",
+    "check old/post-hoc/classifier.keras --data labels.csv --class-column Alarm --preprocessing unit",
     "shortcuts old/post-hoc --data labels.csv",
     "compare --data labels.csv --classes Alarm --backbone mlp --epochs 1 -o compared",
     "sweep sweep.json -o swept",

@@ -3,7 +3,7 @@
 from ..limits import Limit
 from ..subject import Outcome, Subject
 
-_OF_CLASSES = ("class_accuracy", "class_balanced_accuracy")
+_OF_CLASSES = ("class_accuracy", "class_balanced_accuracy", "class_recall")
 ACCURACY = Limit(
     "accuracy",
     "how often the class is right",

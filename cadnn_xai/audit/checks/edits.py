@@ -42,7 +42,7 @@ def judge_edits(edits: Mapping[str, Sensitivity], concepts: Sequence[str]) -> It
         yield finding("breaks", NOTE, f"These edits often change the class: {few(breaking, len(edits))}.", remedy)
     if ignored := [name for name, edit in edits.items() if edit["verdict"] == "ignores"]:
         text = f"These edits hardly ever change the class: {few(ignored, len(edits))}."
-        yield finding("ignores", NOTE, text, "Distrust a reason that rests on what one of them takes away.")
+        yield finding("ignores", NOTE, text, "Do not expect the class to rest on what one of them takes away.")
 
 
 def check_edits(subject: Subject) -> Outcome:

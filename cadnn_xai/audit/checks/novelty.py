@@ -13,13 +13,22 @@ UNFAMILIAR = Limit(
     most=0.1,
     worst=DOUBT,
 )
+_MAY_BE_TRAINED_ON = (
+    "The model may have been trained on these images. If so, the scores flatter it, and its weak spots may not show. "
+    "Nothing could be tested for leaks."
+)
+_GIVE_BOTH = "Give its training images as `--data`, and images that it has not seen as `--test`."
 
 
 def check_novelty(subject: Subject) -> Outcome:
     distances = subject.test.outputs.unfamiliarity
     unfamiliar = None if distances is None else share(distances > 1, subject.test.clusters)
     findings = list(UNFAMILIAR.judge(unfamiliar)) if unfamiliar else []
-    if distances is None:
+    if subject.is_plain and subject.held_out.training is None:
+        findings.append(finding("no record", DOUBT, _MAY_BE_TRAINED_ON, _GIVE_BOTH))
+    elif distances is None and subject.is_plain:
+        findings.append(not_run("The training images are too few to tell whether these are like them.", "Give more."))
+    elif distances is None:
         lack = "It keeps no description of its training images, so nothing tests whether these are like them."
         findings.append(not_run(lack, "Fit it again."))
     if subject.left_out is None:

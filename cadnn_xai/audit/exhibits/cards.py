@@ -43,6 +43,19 @@ def _doubt(explanation: Explanation, exclusive: bool) -> float:
     return round(1 - trust / 2 ** ((explanation.status != "justified") + bool(explanation.unfamiliar)), 5)
 
 
+def _packed(percents: np.ndarray) -> str:
+    return base64.b64encode(percents.round().astype(np.uint8).tobytes()).decode()
+
+
+def _to_map(explanation: Explanation, also: Sequence[str]) -> list[str]:
+    shown = explanation.repaired or explanation
+    cited = [name for argument in shown.arguments for name in argument.justification.observations]
+    cited += [name for conflict in explanation.conflicts for name in conflict]
+    present = [name for name in cited if explanation.observations[name]]
+    likeliest = sorted(explanation.probabilities, key=lambda name: -explanation.probabilities[name])[:2]
+    return list(dict.fromkeys([*also, *(present or (cited if len(cited) <= _MOST_MAPS else []) or likeliest)]))
+
+
 class Deck:
     """Makes one explainer's cards. A class or concept goes by its position in `names`, and an axiom by its number."""
 
@@ -82,14 +95,13 @@ class Deck:
 
     def add(self, row: int, explanation: Explanation, predicted: np.ndarray) -> None:
         scores, exclusive = explanation.classes | explanation.probabilities, self._explainer.schema.exclusive
-        percents = np.round([100 * scores.get(name, 0) for name in self._outputs]).astype(np.uint8)
         cited = dict.fromkeys(name for answer in (explanation, *explanation.also) for name in _cited(answer))
         refuted = explanation.evidence["refuted"] if explanation.evidence else {}
         runner_up = _runner_up(explanation, exclusive)
         self.cards[row] = self._answer(explanation) | {
             "also": list(map(self._answer, explanation.also)),
             "predicted": [self._positions[self._explainer.classes[k]] for k in np.flatnonzero(predicted)],
-            "scores": base64.b64encode(percents.tobytes()).decode(),
+            "scores": _packed(100 * np.array([scores.get(name, 0) for name in self._outputs])),
             "present": self._numbered(name for name, holds in explanation.observations.items() if holds),
             "cited": self._numbered(cited),
             "refuted": self._numbered(name for name in cited if name in refuted),
@@ -102,24 +114,35 @@ class Deck:
             "maps": [],
         }
 
+    def add_plain(self, row: int, probabilities: np.ndarray, predicted: np.ndarray, unfamiliar: bool) -> None:
+        """For a classifier that has no concepts, and so gives no reasons."""
+        classes, exclusive = self._explainer.classes, self._explainer.schema.exclusive
+        ranked = np.argsort(-probabilities, kind="stable")
+        trust = probabilities.max() if exclusive else np.maximum(probabilities, 1 - probabilities).min()
+        empty = ("notes", "reasons", "repairs", "also", "present", "cited", "refuted", "overruled", "maps")
+        self.cards[row] = {key: list[object]() for key in empty} | {
+            "target": classes[ranked[0]] if predicted.any() else "No class",
+            "status": None,
+            "predicted": self._numbered(classes[k] for k in np.flatnonzero(predicted)),
+            "scores": _packed(100 * probabilities),
+            "runnerUp": self._positions[classes[ranked[1]]] if exclusive else None,
+            "unfamiliar": bool(unfamiliar),
+            "doubt": round(1 - float(trust) / 2 ** bool(unfamiliar), 5),
+        }
+
     def add_maps(
         self,
         row: int,
         image: np.ndarray,
-        explanation: Explanation,
+        explanation: Explanation | None,
         also: Sequence[str] = (),
         fixed: Collection[str] = (),
     ) -> None:
         """For the target, `also`, and the concepts that are cited. Those in `fixed` were set, and look nowhere."""
-        shown = explanation.repaired or explanation
-        cited = [name for argument in shown.arguments for name in argument.justification.observations]
-        cited += [name for conflict in explanation.conflicts for name in conflict]
-        present = [name for name in cited if explanation.observations[name]]
-        likeliest = sorted(explanation.probabilities, key=lambda name: -explanation.probabilities[name])[:2]
-        concepts = dict.fromkeys([*also, *(present or (cited if len(cited) <= _MOST_MAPS else []) or likeliest)])
+        concepts = _to_map(explanation, also) if explanation else []
         names = [name for name in concepts if name not in fixed and name in self._explainer.concepts][:_MOST_MAPS]
-        if explanation.target in self._explainer.classes and not fixed:
-            names.insert(0, explanation.target)
+        if (target := self.cards[row]["target"]) in self._explainer.classes and not fixed:
+            names.insert(0, target)
         heats = object_maps(self._explainer.predict, image)
         self.cards[row]["maps"] = [
             [self._positions[name], self._album.add_map(heats[self._outputs.index(name)])] for name in names

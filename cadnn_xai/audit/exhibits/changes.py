@@ -24,7 +24,7 @@ PAIRS_SHOWN, MOST_EDITED_CONCEPTS = 3, 60
 _IMAGES_TRIED, _MOST_EDITED = 40, 300
 
 
-def _class_caption(scores: Scores, row: int) -> str:
+def class_caption(scores: Scores, row: int) -> str:
     probabilities = scores.class_probabilities[row]
     named = [
         f"{scores.schema.classes[k]}, score {percent(probabilities[k], True)}"
@@ -48,8 +48,8 @@ def edit_exhibits(explainer: Explainer, audit: Audit, data: ConceptDataset, albu
         typical = (before.predicted != after.predicted).any(axis=1) == (sensitivity["verdict"] in ("breaks", "sways"))
         pairs = [
             [
-                (album.add(part.images[row]), _class_caption(before, row)),
-                (album.add(images[row]), _class_caption(after, row)),
+                (album.add(part.images[row]), class_caption(before, row)),
+                (album.add(images[row]), class_caption(after, row)),
             ]
             for row in np.lexsort((-vivid, ~typical))[:PAIRS_SHOWN]
         ]
@@ -116,8 +116,8 @@ def patch_exhibits(explainer: Explainer, audit: Audit, scored: ConceptDataset, a
                 ],
                 "pairs": [
                     [
-                        (album.add(hosts[row]), _class_caption(before, row)),
-                        (album.add(marked[row]), _class_caption(after, row)),
+                        (album.add(hosts[row]), class_caption(before, row)),
+                        (album.add(marked[row]), class_caption(after, row)),
                     ]
                     for row in turned[:2]
                 ],

@@ -17,15 +17,17 @@ from ...data.readers.images import read_image, typical_shape
 from ...errors import InputError
 from ...explainer.explainer import Explainer
 from ...explainer.occlusion import all_log_odds
+from ...explainer.plain import PLAIN
 from ...io.files import PathLike
 from ...io.pictures import MOST_PIXELS, Album
 from ...io.progress import track
 from ...logic.justify.explanation import Explanation
 from ...scores import Scores
 from ..results import Audit, Comparison, Exhibits
+from ..suspect_labels import SuspectLabel, is_exhaustive, suspect_labels
 from . import changes
 from .cards import Deck
-from .suspect_labels import SuspectLabel, is_exhaustive, suspect_labels
+from .of_data import data_exhibits
 from .views import Reading, class_views, commonest_reasons, concept_views
 
 Content = dict[str, Any]
@@ -35,6 +37,8 @@ _PICTURE_CHARACTERS, _ORIGINAL_CHARACTERS = 9_000_000, 2_000_000
 _CARD_BUDGET, _FEWEST_SHOWN = 1_200_000, 300
 _MAP_BUDGET, _FEWEST_MAPPED, _MOST_MAPPED = 250_000, 8, 60
 _SECONDS_A_CARD = 5
+_IMAGES_A_MAP = 400  # in a check, which is meant to be quick: one map costs as much as 150 images
+_MORE_MAPS = " `cadnn-xai explain --html` draws them for any other."
 
 
 def frame(explainers: Sequence[Explainer]) -> Content:
@@ -56,9 +60,11 @@ def _in_turns(*rankings: Sequence[int]) -> list[int]:
 
 
 class _Method:
-    def __init__(self, explainer: Explainer, audit: Audit, data: ConceptDataset, names: list[str]) -> None:
+    def __init__(
+        self, explainer: Explainer, audit: Audit, data: ConceptDataset, names: list[str], scores: Scores | None
+    ) -> None:
         self.explainer, self.audit, self.data = explainer, audit, data
-        self.scores: Scores = explainer.predict(data.images)
+        self.scores, self.is_plain = scores or explainer.predict(data.images), explainer.network.kind == PLAIN
         outputs = (*explainer.classes, *explainer.concepts)
         read = explainer.justifier.read(self.scores, reading=audit["reading"], time_limit=_SECONDS_A_CARD)
         self.reading = Reading(
@@ -91,15 +97,21 @@ class _Method:
 
     def cards(self, rows: list[int], suspects: Sequence[SuspectLabel], names: list[str], album: Album) -> Content:
         deck, predicted = Deck(self.explainer, names, album), self.scores.predicted
-        explanations = dict(zip(rows, track(self._explained(rows), "Writing cards", len(rows)), strict=True))
-        for row in rows:
-            deck.add(row, explanations[row], predicted[row])
+        explained = [None] * len(rows) if self.is_plain else track(self._explained(rows), "Writing cards", len(rows))
+        explanations, probabilities = dict(zip(rows, explained, strict=True)), self.scores.class_probabilities
+        for row, explanation in explanations.items():
+            if explanation is None:
+                distances = self.scores.unfamiliarity
+                deck.add_plain(row, probabilities[row], predicted[row], distances is not None and distances[row] > 1)
+            else:
+                deck.add(row, explanation, predicted[row])
             # What the explainer was saved knowing gives way to this audit's findings, which the card repeats.
             deck.cards[row]["caveat"] = None
         accused = {suspect.row: [names[column] for column in suspect.suggested] for suspect in reversed(suspects)}
         doubtful = sorted(rows, key=lambda row: -deck.cards[row]["doubt"])
         first = _in_turns(doubtful, [suspect.row for suspect in suspects], self.examples())
         count = int(np.clip(_MAP_BUDGET // np.prod(self.explainer.image_shape[:2]), _FEWEST_MAPPED, _MOST_MAPPED))
+        count = min(count, max(_FEWEST_MAPPED, len(self.data) // _IMAGES_A_MAP)) if self.is_plain else count
         for row in track([row for row in first if row in explanations][:count], "Mapping"):
             deck.add_maps(row, self.data.images[row], explanations[row], accused.get(row, ()))
         for view in self.classes:
@@ -165,10 +177,12 @@ def _left_out(content: Content, total: int, reviewed: int, is_searched: bool) ->
     if shown < reviewed:
         notes.append(
             f"The page holds {shown:,} of {reviewed:,} images: the most doubtful, those with suspect labels, and the "
-            "first examples of each class and concept. Search finds only these. Counts of reasons are among them too."
+            "first examples of each class. Search finds only these."
+            + " Counts of reasons are among them too."
+            * (not content["isPlain"])
         )
     if (mapped := sum(bool(card["maps"]) for card in first["cards"].values())) < shown:
-        notes.append(f"Maps are drawn for {mapped:,} images. `cadnn-xai explain --html` draws them for any other.")
+        notes.append(f"Maps are drawn for {mapped:,} images.{_MORE_MAPS * (not content['isPlain'])}")
     if len(content["suspects"]) == MOST_SUSPECT_LABELS:
         notes.append(f"The queue stops at {MOST_SUSPECT_LABELS} suspect labels.")
     if (edited := sum(bool(view["edits"]) for view in first["concepts"])) < len(first["concepts"]):
@@ -190,11 +204,15 @@ def _content(
     data: ConceptDataset,
     pairs: Mapping[str, Sequence[Pairs]],
     seed: int,
+    scores: Mapping[str, Scores],
+    album: Album,
 ) -> Content:
-    content, album, total = frame([explainers[name] for name in audits]), Album(), len(data)
+    content, total = frame([explainers[name] for name in audits]), len(data)
     names, rows = content["names"], np.sort(np.random.default_rng(seed).permutation(total)[:MOST_REVIEWED])
     data = data if len(rows) == total else data.subset(rows)
-    labels, methods = data.labels(names), [_Method(explainers[name], audits[name], data, names) for name in audits]
+    labels, known = data.labels(names), scores if len(rows) == total else {}
+    methods = [_Method(explainers[name], audits[name], data, names, known.get(name)) for name in audits]
+    content["isPlain"] = methods[0].is_plain
     suspects = _suspects(methods, labels, content["groups"])
     shown = [method.changes(pairs[name], scored, album) for name, method in zip(audits, methods, strict=True)]
     rankings = [ranking for method in methods for ranking in (method.least_sure(), method.examples())]
@@ -224,13 +242,23 @@ def choose_exhibits(
     scored: ConceptDataset,
     *,
     reviewed: ConceptDataset | None = None,
+    given: ConceptDataset | None = None,
+    train: ConceptDataset | None = None,
+    scores: Mapping[str, Scores] | None = None,
     edit: Edits = None,
     pairs: PathLike | None = None,
 ) -> Exhibits:
-    """For the first seed. The audits scored `scored`, and `reviewed` is the images to show, if they differ."""
+    """For the first seed. `scored` is the images that the audits scored, and `reviewed` any others to show.
+
+    `given` and `train` are the data as the audits got them. `scores` has any that are known for the reviewed images.
+    """
     seed, audits = results["seeds"][0], {name: runs[0] for name, runs in results["methods"].items()}
     paired = {name: changes.sample_pairs(explainers[name], scored, edit, pairs, seed) for name in audits}
     reviewed = scored if reviewed is None else reviewed
-    content = _content(audits, explainers, scored, reviewed, paired, seed) | {"holdsScored": _holds(reviewed, scored)}
+    album, scores = Album(), scores or {}
+    of_data = [given and data_exhibits(explainers[name], audits[name], given, train, album) for name in audits]
+    content = _content(audits, explainers, scored, reviewed, paired, seed, scores, album)
+    content["methods"] = [method | {"data": shown} for method, shown in zip(content["methods"], of_data, strict=True)]
+    content["holdsScored"] = _holds(reviewed, scored)
     histories = [audit.get("history") or explainers[name].settings.get("history", []) for name, audit in audits.items()]
     return Exhibits(content, histories, scored.images)

@@ -9,7 +9,7 @@ import click
 from ...backends.pixel_scales import PREPROCESSINGS
 from ...training.options import TRAINING_OPTIONS, Names, Number, Option
 from .help import Decorator, Section, flag, together
-from .values import COUNT, PATH, POSITIVE, aliases, image_size, names, reasons, repeatable_names
+from .values import COUNT, PATH, POSITIVE, Levels, aliases, image_size, names, reasons, repeatable_names
 
 json = flag(Section.GENERAL, "--json", "as_json", is_flag=True, help="Print JSON, one line per item.")
 seed = flag(
@@ -36,6 +36,13 @@ ray = flag(
     flag_value="local",
     metavar="[ADDRESS]",
     help="Share out the work with Ray: over this machine's cores, or the cluster at ADDRESS.",
+)
+fail_on = flag(
+    Section.GENERAL,
+    "--fail-on",
+    type=Levels(["serious", "look first", "doubt", "note"]),
+    metavar="LEVEL",
+    help='Exit with 3 if a finding is this bad or worse: serious, "look first", doubt or note.',
 )
 time_limit = flag(
     Section.GENERAL,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 if TYPE_CHECKING:
+    from ...audit.findings import Finding
     from ...explainer.explainer import Explainer
     from ...logic.justify.explanation import Explanation
 
@@ -25,6 +26,13 @@ def results_only() -> Iterator[TextIO]:
 
 def emit(as_json: bool, item: Mapping[str, Any], text: str) -> None:
     click.echo(json.dumps(item) if as_json else text)
+
+
+def exit_if_as_bad(findings: Iterable["Finding"], level: str | None) -> None:
+    from ...audit.findings import FAILED, any_as_bad
+
+    if any_as_bad(findings, level):
+        raise click.exceptions.Exit(FAILED)
 
 
 def print_explanations(explanations: Iterable["Explanation"], images: Sequence[object] | None, as_json: bool) -> None:

@@ -78,3 +78,10 @@ def reasons(_: object, __: object, text: str | None) -> int | str | None:
     if not text.isdecimal() or not int(text):
         raise InputError(f"--reasons is {text!r}. Give a number from 1 up, or all.")
     return int(text)
+
+
+class Levels(click.Choice):
+    """`look-first` needs no quotes in a shell."""
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return str(super().convert(value.replace("-", " ").replace("_", " "), param, ctx))

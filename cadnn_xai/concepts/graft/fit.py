@@ -51,7 +51,8 @@ def _labelled(data: ConceptDataset) -> np.ndarray:
 def _split(data: ConceptDataset, seed: int) -> tuple[ConceptDataset, ConceptDataset]:
     """Holds out a share of the labelled images and of the others, since a plain split could miss the few labels."""
     labelled, labels = _labelled(data), np.hstack([data.class_labels, data.concept_labels])
-    data = data.replaced(copy_group=(clusters := data.clusters))
+    data = data.knowing_copies()
+    clusters = data.clusters
     if data.group is None and clusters.max() + 1 == len(data):
         held = np.zeros(len(data), bool)
         for rows in (side for side in (labelled, ~labelled) if side.sum() > 1):

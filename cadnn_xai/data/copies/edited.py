@@ -15,10 +15,10 @@ from .thumbnails import detail, resized, unit_rows
 _SKETCH_SIDE = 12
 _TURNS = 8
 _POSES = np.array([[0, 0, 0, 0], [-0.14, 0, -0.14, 0]], np.float32)  # the whole picture, and its middle
-_CANDIDATES = 3
 _LOOK_ALIKE_RANK, _LOOK_ALIKES = 30, 3
-# The limits for a pair: in itself, and as a share of what look-alikes give. Sketches only choose the pairs to align.
-_FURTHEST_SKETCH, _SKETCH_SHARE = 0.9, 0.6
+# Shares are of what look-alikes give. Sketches only choose which of an image's nearest others to align with it.
+_SKETCH_SHARES = np.array([0.8, 0.6, 0.6])
+_CANDIDATES = len(_SKETCH_SHARES)
 _MOST_MISMATCH, _MISMATCH_SHARE = 0.12, 0.07
 _ROUNDING = 5e-4
 _AT_ONCE, _ALIGNED_AT_ONCE = 2_048, 64
@@ -73,7 +73,7 @@ def edited_pairs(grey: np.ndarray) -> np.ndarray:
     for first in track(range(0, len(grey), _AT_ONCE), "Looking for copies"):
         block = np.arange(first, min(first + _AT_ONCE, len(grey)))
         others, distances, turns, poses = _candidates(grey, block, index)
-        worth = distances < np.minimum(_FURTHEST_SKETCH, _SKETCH_SHARE * np.minimum(usual[block, None], usual[others]))
+        worth = distances < _SKETCH_SHARES * np.minimum(usual[block, None], usual[others])
         rows = block[worth.nonzero()[0]]
         gaps = _mismatches(grey, rows, others[worth], turns[worth], poses[worth])
         close.append((np.stack([rows, others[worth]], axis=1)[gaps < _MOST_MISMATCH], gaps[gaps < _MOST_MISMATCH]))

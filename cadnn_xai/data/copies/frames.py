@@ -15,7 +15,7 @@ from .thumbnails import SIDE, Thumbnails, detail, resized, unit_rows
 _MOST_TESTED = 600
 _LIKEST = 3
 _BLANK = 0.01  # surroundings that several images share this closely tell nothing
-_LEAST_EXCESS, _LEAST_ERRORS = 0.15, 4
+_WITHIN_CLASSES, _ACROSS_CLASSES, _LEAST_ERRORS = 0.15, 0.35, 4
 _LINKS, _LOOK_ALIKE_RANK = 2, 15
 # Of the squared distance to look-alikes. A wrong link only widens an interval, and a missing one narrows it.
 _LIKELY, _SURE = 0.8, 0.4
@@ -41,8 +41,7 @@ def _objects(grey: np.ndarray) -> np.ndarray:
     return np.concatenate([unit_rows(resized(detail(part, 1, 3)[:, middle, middle], 10)) for part in batches(grey, 64)])
 
 
-def _has_frames(small: Thumbnails, kinds: np.ndarray, copied: np.ndarray) -> bool:
-    tested = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(kinds)), copied))[:_MOST_TESTED]
+def _views_agree(small: Thumbnails, kinds: np.ndarray, tested: np.ndarray, least_excess: float) -> bool:
     hits, chance = 0, 0.0
     for kind in np.unique(kinds[tested]):
         if len(rows := np.flatnonzero(kinds == kind)) > 2 * _LIKEST:
@@ -52,7 +51,15 @@ def _has_frames(small: Thumbnails, kinds: np.ndarray, copied: np.ndarray) -> boo
             telling = gaps[:, -1] > _BLANK
             hits += (by_middle == by_corners[:, :1])[telling].sum()
             chance += telling.sum() * _LIKEST / (len(rows) - 1)
-    return bool(hits - chance > max(_LEAST_EXCESS * len(tested), _LEAST_ERRORS * np.sqrt(chance + 1)))
+    return bool(hits - chance > max(least_excess * len(tested), _LEAST_ERRORS * np.sqrt(chance + 1)))
+
+
+def _has_frames(small: Thumbnails, kinds: np.ndarray, copied: np.ndarray) -> bool:
+    """A small class may be all one object, and then shows nothing within itself. Across classes, more is asked."""
+    tested = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(kinds)), copied))[:_MOST_TESTED]
+    return _views_agree(small, kinds, tested, _WITHIN_CLASSES) or _views_agree(
+        small, 0 * kinds, tested, _ACROSS_CLASSES
+    )
 
 
 def frames_among(small: Thumbnails, kinds: np.ndarray, copied: np.ndarray) -> Frames:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...fitting.clustering import k_means, nearest_centres, rows_by_value
 from ...io.storage import batches
 
 _CELL_SIZE, _CELLS_SEARCHED = 200, 10
@@ -30,21 +31,14 @@ def _in_parts(queries: np.ndarray, points: np.ndarray, count: int) -> tuple[np.n
     return np.concatenate([positions for positions, _ in parts]), np.concatenate([gaps for _, gaps in parts])
 
 
-def _rows_by_value(values: np.ndarray, count: int) -> list[np.ndarray]:
-    return np.split(np.argsort(values, kind="stable"), np.cumsum(np.bincount(values, minlength=count))[:-1])
-
-
 class Neighbours:
     """Points are filed in cells around centres, and a query searches the nearest few. Up to 2,000, it is exact."""
 
     def __init__(self, points: np.ndarray) -> None:
         self._points, self._cells = points, [np.arange(len(points))]
         if len(points) > _CELL_SIZE * _CELLS_SEARCHED:
-            centres = points[np.random.default_rng(0).permutation(len(points))[: len(points) // _CELL_SIZE]]
-            for _ in range(4):
-                self._centres = centres
-                self._cells = _rows_by_value(_in_parts(points, centres, 1)[0][:, 0], len(centres))
-                centres = np.array([points[rows].mean(axis=0) for rows in self._cells if len(rows)])
+            self._centres = k_means(points, len(points) // _CELL_SIZE, seed=0, steps=3)
+            self._cells = rows_by_value(nearest_centres(points, self._centres), len(self._centres))
 
     def of(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Positions and squared distances, nearest first. Where too few are found, the rest are infinitely far."""
@@ -56,7 +50,7 @@ class Neighbours:
             np.zeros((searched.size, count), np.int32),
             np.full((searched.size, count), np.inf, np.float32),
         )
-        for members, slots in zip(self._cells, _rows_by_value(searched.ravel(), len(self._cells)), strict=True):
+        for members, slots in zip(self._cells, rows_by_value(searched.ravel(), len(self._cells)), strict=True):
             if len(members) and len(slots):
                 inside, least = _in_parts(queries[slots // searched.shape[1]], self._points[members], count)
                 positions[slots, : inside.shape[1]], gaps[slots, : inside.shape[1]] = members[inside], least

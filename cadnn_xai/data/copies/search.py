@@ -67,12 +67,12 @@ def _search(parts: Sequence[Array], same: np.ndarray, kinds: np.ndarray) -> Copi
     return Copies(_joined(len(same), *pairs[:2]), _joined(len(same), *pairs), distinct[frames.sure])
 
 
-def copy_groups(images: Array, class_labels: np.ndarray) -> np.ndarray:
+def copy_groups(parts: Sequence[Array], class_labels: np.ndarray) -> np.ndarray:
     """A number for each image, the same for near copies.
 
     Copies that make up most of their class stay apart: held out together, they would leave nothing to learn it from.
     """
-    subject, kinds = find_copies([images], class_labels).subject, _kinds(class_labels)
+    subject, kinds = find_copies(parts, class_labels).subject, _kinds(class_labels)
     together = _first_of_its_kind(np.stack([subject, kinds], axis=1))
     is_most = np.bincount(together)[together] > np.maximum(np.bincount(kinds)[kinds] / 2, 1)
     return np.where(np.isin(subject, subject[is_most]) | (not subject.any()), np.arange(len(subject)), subject)

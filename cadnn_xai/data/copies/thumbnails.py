@@ -10,6 +10,7 @@ from PIL import Image
 SIDE = 32
 _COLOUR_SIDE = 6
 _ENDS = np.float32(0.25) * np.array([np.arange(SIDE) < 4, np.arange(SIDE) >= SIDE - 4])
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # what JPEG keeps best, and what a grey copy has
 _DARKEST = 8  # added before a logarithm, so that noise in the black does not count
 _FAINTEST = 0.01  # of an image's mean energy: fainter detail than this is not raised to full contrast
 
@@ -42,7 +43,7 @@ def thumbnails(batches: Iterable[np.ndarray]) -> Thumbnails:
         rows = _resizing(height, SIDE) @ batch.reshape(count, height, -1).astype(np.float32)
         planes = np.ascontiguousarray(rows.reshape(count, SIDE, width, channels).transpose(0, 3, 1, 2))
         planes = planes @ _resizing(width, SIDE).T
-        greys.append(planes.mean(axis=1).astype(np.float16))
+        greys.append(np.average(planes, axis=1, weights=_LUMA if channels == 3 else None).astype(np.float16))
         colours.append(resized(logs := np.log(planes + _DARKEST), _COLOUR_SIDE))
         corners.append(_ENDS @ logs @ _ENDS.T)
     return Thumbnails(*map(np.concatenate, (greys, colours, corners)))

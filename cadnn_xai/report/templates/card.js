@@ -14,7 +14,7 @@ function involvedIn(row) {
 function tagsOf(row) {
   const card = method().cards[row];
   return [
-    [...new Set(answersOf(card).map(({ status }) => status))].map(status => tag(status, status)),
+    [...new Set(answersOf(card).map(({ status }) => status))].filter(Boolean).map(status => tag(status, status)),
     isWrong(row) && tag("differs from its label", "wrong"),
     card.unfamiliar && tag("unfamiliar", "alert"),
     card.overruled.length > 0 && tag("overruled", "alert"),
@@ -81,7 +81,8 @@ function cardHeading(row) {
   const isAsked = card.predicted.length > 0 && !card.predicted.includes(names.indexOf(card.target));
   return [
     h("h3", {}, prediction(card), " ", tagsOf(row)),
-    note(fileName(row), image.labels && `, labelled ${labelledClasses(row)}`, `. ${isAsked || card.predicted.length > 1 ? card.target : "The prediction"} is ${card.verdict}.`,
+    note(fileName(row), image.labels && `, labelled ${labelledClasses(row)}`, ".",
+      card.status && ` ${isAsked || card.predicted.length > 1 ? card.target : "The prediction"} is ${card.verdict}.`,
       isAsked && ` The network predicts ${card.predicted.map(name => scored(card, name)).join(", ")}.`),
   ];
 }

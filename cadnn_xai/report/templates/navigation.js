@@ -60,7 +60,11 @@ while (texts.nextNode()) if (RIGHT_TO_LEFT.test(texts.currentNode.data)) reversi
 for (const text of reversing) text.replaceWith(...isolated(text.data));
 
 for (const holder of document.querySelectorAll("[data-exhibit]")) {
-  const { patches, edits } = content.methods[holder.dataset.method];
+  const { patches, edits, data } = content.methods[holder.dataset.method];
+  if (holder.dataset.exhibit === "leak") {
+    holder.append(sideBySide(data?.leaks.slice(0, 1) ?? []));
+    continue;
+  }
   const edit = edits.find(tried => tried.name === holder.dataset.exhibit);
   // A real sign of one class can outrank a mark on another, so several suspects are shown.
   const strongest = patches.slice(0, 3).map(suspect => captioned(boxed(suspect.patches[0]), `Turns ${share(suspect.flips.value)} into ${suspect.class}`));

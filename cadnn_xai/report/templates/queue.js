@@ -27,8 +27,7 @@ function queueView() {
   const doubtful = Object.keys(cards).sort((one, other) => cards[other].doubt - cards[one].doubt).map(row => ({ row }));
   const draw = (shown, all) => h("div.entries", {}, shown.map((entry, index) => queueEntry(entry, () => showImage(all, index))));
   const filters = {
-    ...LABEL_FILTERS,
-    ...FILTERS,
+    ...(content.isPlain ? { wrong: LABEL_FILTERS.wrong, unfamiliar: FILTERS.unfamiliar } : { ...LABEL_FILTERS, ...FILTERS }),
     fresh: ["Not yet reviewed", entry => !stateOf(entry)],
     corrected: ["Corrected by me", entry => (entry.suggested ? ["accepted", "corrected"].includes(stateOf(entry)) : isCorrected(entry.row))],
   };
@@ -37,7 +36,7 @@ function queueView() {
     h("h1", {}, "Review queue"),
     note("Open an image to correct its labels. This browser keeps your work, and a button above downloads it. ",
       content.hasFiles
-        ? ["Give that file to ", h("code", {}, "map"), ", ", h("code", {}, "graft"), " or ", h("code", {}, "train"), " with ",
+        ? ["Give that file to ", h("code", {}, "check"), ", ", h("code", {}, "map"), ", ", h("code", {}, "graft"), " or ", h("code", {}, "train"), " with ",
           h("code", {}, "--corrections"), ", beside the table that holds these images."]
         : "These images did not come from files, so the download names them by their row, and no command can read it back."),
     filtered(chosen => (chosen.list ? content.suspects : doubtful), draw, { pageSize: 48, filters, controls }),

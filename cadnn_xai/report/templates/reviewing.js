@@ -123,7 +123,7 @@ function labelEditor(entry) {
         enabledIf(keyed("y", "Redo", ACTIONS.y), () => undone.length),
         enabledIf(reset, () => isTouched(workOn(row))))),
     h("section.fields", {},
-      h("p.note.keys", {}, h("kbd", {}, "c"), " class, ", h("kbd", {}, "e"), " concepts"),
+      h("p.note.keys", {}, h("kbd", {}, "c"), " class", !content.isPlain && [", ", h("kbd", {}, "e"), " concepts"]),
       fields.sort((one, other) => rank(one) - rank(other))));
 }
 

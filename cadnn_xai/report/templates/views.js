@@ -77,7 +77,7 @@ function confusionParts(classView, { other, count: total, separators, strips: ex
     h("h3", {}, `With ${other} (${count(total, "image")})`),
     rows.length
       ? table(["Concept that separates them", `Share of ${names[classView.name]} with it`, `Share of ${other} with it`, "Misread where confused"], rows)
-      : note("No concept's labels separate these two. The ontology may need another concept."),
+      : !content.isPlain && note("No concept's labels separate these two. The ontology may need another concept."),
     strips(examples, classView.name, "h4"),
   ];
 }
@@ -103,6 +103,14 @@ function involvedInClass({ name, rules, reasons }) {
   return [name, ...conditions.map(concept => names.indexOf(concept)), ...reasons.flatMap(({ seen }) => seen.map(([concept]) => concept))];
 }
 
+const classReasons = classView => [
+  h("h2", {}, "Its rule"), ruleParts(classView.rules),
+  h("h2", {}, "Its commonest reasons"),
+  classView.reasons.map(({ seen, count: total, rows }) =>
+    [h("h4", {}, seen.length ? joined(seen.map(stated), " and ") : "The ontology alone", ` (${total} of ${count(classView.predicted, "prediction")})`), thumbnails(rows)]),
+  note(`${classView.unjustified} of the ${count(classView.predicted, "prediction")} of it on this page ${classView.unjustified === 1 ? "is" : "are"} not justified.`),
+];
+
 function classDetail(classView) {
   const patches = patchesOf(classView), involved = involvedInClass(classView);
   return [
@@ -112,11 +120,7 @@ function classDetail(classView) {
       link({ view: "queue", class: classView.name }, "Review them")),
     scoreNote(classView.name),
     strips(classView.strips, classView.name, "h4"),
-    h("h2", {}, "Its rule"), ruleParts(classView.rules),
-    h("h2", {}, "Its commonest reasons"),
-    classView.reasons.map(({ seen, count: total, rows }) =>
-      [h("h4", {}, seen.length ? joined(seen.map(stated), " and ") : "The ontology alone", ` (${total} of ${count(classView.predicted, "prediction")})`), thumbnails(rows)]),
-    note(`${classView.unjustified} of the ${count(classView.predicted, "prediction")} of it on this page ${classView.unjustified === 1 ? "is" : "are"} not justified.`),
+    !content.isPlain && classReasons(classView),
     h("h2", {}, "What it is confused with"),
     classView.confusions.length ? classView.confusions.map(confusion => confusionParts(classView, confusion)) : note("It is never confused in these images."),
     h("h2", {}, "Its suspect patches"),
@@ -159,7 +163,7 @@ const EDIT_VERDICTS = { ignores: "the network ignores it", breaks: "it breaks th
 
 const VIEWS = {
   queue: queueView,
-  classes: () => listOrItem("classes", "Classes", "Open a class for its rule, its reasons, its confusions and its suspect patches.",
+  classes: () => listOrItem("classes", "Classes", `Open a class for ${content.isPlain ? "" : "its rule, its reasons, "}its confusions and its suspect patches.`,
     ["Class", "Images found", "Most confused with", "To look at"], classCells, classDetail),
   concepts: () => listOrItem("concepts", "Concepts",
     "Decodable: it can be read from the network. Aligned: its score moves when it changes in the picture. Used: the class depends on it.",

@@ -1,0 +1,1 @@
+"""Sets of images that have something in common, and on which a model does much worse."""
