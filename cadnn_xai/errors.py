@@ -1,9 +1,9 @@
 """The error and the warning that bad or doubtful input raises."""
 
 import difflib
-import importlib
 import warnings
 from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
 from numbers import Integral
 
 _MOST_LISTED = 10
@@ -68,12 +68,14 @@ def require_seed(seed: int) -> None:
 def require_extra(what: object, extra: str, *modules: str) -> None:
     for module in modules:
         try:
-            importlib.import_module(module)
-        except ImportError as error:
+            is_present = find_spec(module) is not None
+        except ImportError:
+            is_present = False
+        if not is_present:
             raise InputError(
                 f"{what}: needs {module}, which is in the extra {extra!r}. Install it with: pip install "
                 f"'cadnn-xai[{extra}]'"
-            ) from error
+            )
 
 
 def raise_all(place: object, problems: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Final, TypedDict
 
 import numpy as np
-from scipy import special
+import scipy  # each of its parts loads on first use, which explaining never makes
 
 _TAIL = 0.025
 _BINS = 10
@@ -34,7 +34,7 @@ def _fall(value: float, variance: float, count: float) -> float:
     centre = value * count / (count + 1)
     spread = (count * (variance * count + (value - centre) ** 2) + centre**2) / (count + 1) / (count + 2)
     size = max(centre * (1 - centre) / spread - 1, 1e-3)  # of the beta distribution with those moments
-    return float(value - special.betaincinv(centre * size, (1 - centre) * size, _TAIL))
+    return float(value - scipy.special.betaincinv(centre * size, (1 - centre) * size, _TAIL))
 
 
 def _from_parts(
@@ -83,7 +83,9 @@ def mean(values: np.ndarray, least: float, most: float, clusters: np.ndarray | N
 
 def _t_margin(values: np.ndarray, clusters: np.ndarray | None = None) -> float:
     count = _codes(clusters, len(values)).max() + 1
-    return float(special.stdtrit(count - 1, 1 - _TAIL) * np.sqrt(_part(values, clusters)[1] * count / (count - 1)))
+    return float(
+        scipy.special.stdtrit(count - 1, 1 - _TAIL) * np.sqrt(_part(values, clusters)[1] * count / (count - 1))
+    )
 
 
 def unbounded_mean(values: np.ndarray, clusters: np.ndarray | None = None) -> Estimate | None:

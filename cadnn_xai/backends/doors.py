@@ -107,9 +107,9 @@ def post_hoc_network(classifier: Classifier, mappings: Mappings, readings: Seque
     if isinstance(classifier, Supplied):
         return PostHocNetwork(classifier, mappings, readings)
     if _is_from(classifier, f"{__package__}.onnx.classifier", "OnnxClassifier"):
-        from .onnx import networks as on_onnx
+        from .onnx import building
 
-        return on_onnx.with_mappings(classifier, mappings, readings)
+        return building.with_mappings(classifier, mappings, readings)
     from .keras.networks import with_mappings
 
     return with_mappings(classifier, mappings, readings)
@@ -123,7 +123,7 @@ def load_network(
     safe_mode: bool,
 ) -> Network:
     """From the files that a network wrote, by their stems, and what it gave as `describe`."""
-    if (first := next(iter(files.values()))).suffix == ONNX_SUFFIX:
+    if (first := min(files.values())).suffix == ONNX_SUFFIX:
         require_extra(first, "onnx", *_ONNX)
         from .onnx import networks as on_onnx
 

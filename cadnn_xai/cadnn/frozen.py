@@ -10,6 +10,7 @@ import numpy as np
 
 from ..backends.batching import in_batches
 from ..backends.doors import published_model
+from ..backends.features import LayerFeatures
 from ..backends.hub import WEIGHTS, is_published, published_file
 from ..backends.keras.levels import CadnnLayers
 from ..backends.network import Network
@@ -142,8 +143,8 @@ class FrozenStart:
 
     def network(self, head: CadnnLayers, trained_on: np.ndarray) -> Network:
         from ..backends.onnx import arrays
-        from ..backends.onnx.backbone import FEATURES
-        from ..backends.onnx.networks import OnnxNetwork
+        from ..backends.onnx.building import head_of
+        from ..backends.onnx.networks import FEATURES, OnnxNetwork
 
         mean, scale = centre_and_scale(trained_on)
 
@@ -151,6 +152,7 @@ class FrozenStart:
             return _levels(head, (features - mean) / scale, overrides, arrays)
 
         classifier = self._backbone.classifier(lambda features: outputs(features)["classes"])
-        readings = [{"layer": FEATURES, "pooled": False, "features": None}]
+        readings: list[LayerFeatures] = [{"layer": FEATURES, "pooled": False, "features": None}]
         levels = [(output.columns.start, output.columns.stop) for output in head.outputs[:-1]]
-        return OnnxNetwork.of(classifier, outputs, (len(mean), head.concept_count), readings, head.groups, levels)
+        graph = head_of(classifier, outputs, len(mean), head.concept_count)
+        return OnnxNetwork(classifier, graph, readings, head.groups, levels)

@@ -119,12 +119,15 @@ class Source:
         train, test = (part.replaced(resize=self.resize or "bilinear", stated=stated) for part in chosen)
         return Parts(train, None, test)
 
-    def _tables(self) -> Parts:
-        path = Path(self.data)
-        if not path.exists():
+    def require_present(self) -> None:
+        if self.data not in BUILT_IN and not (path := Path(self.data)).exists():
             raise InputError(
                 f"{path}: is not a file, a folder or one of {listing(BUILT_IN)}.{suggest(self.data, BUILT_IN)}"
             )
+
+    def _tables(self) -> Parts:
+        self.require_present()
+        path = Path(self.data)
         others = [None if source is None else Path(source) for source in (self.validation, self.test)]
         paths = [path, *filter(None, others)]
         for source in paths:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Self, TypedDict
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from ..data.edits.pairs import EditTests, Pairs
 from ..errors import listing, warn
@@ -42,8 +41,10 @@ def _clusters(pairs: Sequence[Pairs]) -> np.ndarray:
     groups = np.concatenate([[""] * len(data) if data.group is None else data.group for data in sides[0]])
     names = np.stack([before, after, np.where(groups == "", before, np.char.add("group ", groups))])
     nodes = np.unique(names.ravel(), return_inverse=True)[1].reshape(3, -1)
-    links = sparse.coo_array((np.ones(nodes[1:].size), (np.tile(nodes[0], 2), nodes[1:].ravel())), (nodes.size,) * 2)
-    return np.asarray(connected_components(links, directed=False)[1][nodes[0]])
+    links = scipy.sparse.coo_array(
+        (np.ones(nodes[1:].size), (np.tile(nodes[0], 2), nodes[1:].ravel())), (nodes.size,) * 2
+    )
+    return np.asarray(scipy.sparse.csgraph.connected_components(links, directed=False)[1][nodes[0]])
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,10 @@ from . import arrays
 from .classifier import IMAGES, OnnxClassifier
 from .graph import LEAST_OPSET, Graph, Tensor
 from .layers import grid_of
+from .networks import FEATURES
 from .originals import Original
 from .sessions import Session
 from .wrapping import Converted, published_scale, require_same
-
-FEATURES = "features"
 
 
 class FrozenBackbone:
@@ -61,6 +60,6 @@ class FrozenBackbone:
         """The original is given these images as the graph has cropped and resized them."""
         graph = Graph(LEAST_OPSET)
         sizing = graph.finished({"seen": self._seen(graph.input(IMAGES, self._image_shape))})
-        seen = Session(sizing)({IMAGES: images.astype(np.float32)})["seen"]
+        seen = Session(sizing.SerializeToString())({IMAGES: images.astype(np.float32)})["seen"]
         outputs = self._original.outputs(self._original.inputs(published_scale(self._original, seen))) or {}
         require_same(self._original, self._pooled(outputs[self._output]), self.extractor, images)

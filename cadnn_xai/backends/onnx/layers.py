@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from onnx import NodeProto
 
 from ..classifier import last_of_each_size
 from .names import INPUT
+
+if TYPE_CHECKING:
+    from onnx import NodeProto
 
 CLASS_TOKEN = ":class"
 _MOST_TOKENS_BEFORE_GRID = 8  # the class token, and any for distillation or registers
@@ -41,7 +43,7 @@ class Tap(NamedTuple):
         return values.reshape(-1, *self.stored).astype(self.dtype, copy=False)
 
 
-def channel_axes(nodes: Sequence[NodeProto], known: Mapping[str, int]) -> dict[str, int]:
+def channel_axes(nodes: Sequence["NodeProto"], known: Mapping[str, int]) -> dict[str, int]:
     """Where the channels are in each feature map, as far as they can be followed from convolutions and the image."""
     axes = dict(known)
     for node in nodes:

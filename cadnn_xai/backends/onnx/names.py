@@ -4,8 +4,10 @@ import ast
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from onnx import NodeProto
+if TYPE_CHECKING:
+    from onnx import NodeProto
 
 _SCOPES = "pkg.torch.onnx.name_scopes"
 _ACTIVATIONS = {"Relu", "LeakyRelu", "PRelu", "Elu", "Selu", "Celu", "Gelu", "Tanh", "Sigmoid", "Softplus", "Mish",
@@ -24,7 +26,7 @@ def _from_traced_name(parts: Sequence[str]) -> list[str]:
     return paths[1:]
 
 
-def _place(node: NodeProto) -> tuple[list[str], str]:
+def _place(node: "NodeProto") -> tuple[list[str], str]:
     """The modules that a node lies in, outermost first, and its own name within the last."""
     for entry in node.metadata_props:
         if entry.key == _SCOPES:
@@ -37,7 +39,7 @@ def _place(node: NodeProto) -> tuple[list[str], str]:
     return ["/".join(parts) or node.name or node.output[0]], operation
 
 
-def activated(nodes: Sequence[NodeProto]) -> set[str]:
+def activated(nodes: Sequence["NodeProto"]) -> set[str]:
     """The tensors that an activation function gives. SiLU and its kin are written as a value times its own gate."""
     gates = {node.output[0]: node.input[0] for node in nodes if node.op_type in _GATES}
     gated = {
@@ -50,7 +52,7 @@ def activated(nodes: Sequence[NodeProto]) -> set[str]:
     return {*gated, *(node.output[0] for node in nodes if node.op_type in _ACTIVATIONS)} - set(gated.values())
 
 
-def tensors_by_name(nodes: Sequence[NodeProto]) -> dict[str, str]:
+def tensors_by_name(nodes: Sequence["NodeProto"]) -> dict[str, str]:
     """Input first, and a module after its parts. `nodes` are those whose values depend on the image.
 
     Code between modules has no name, so of that only activations are kept, and what a dense layer is given.

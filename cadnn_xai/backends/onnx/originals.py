@@ -77,7 +77,7 @@ def image_layout(name: object, shape: Sequence[int | None]) -> tuple[str, tuple[
 
 def started(name: object, model: onnx.ModelProto) -> Session:
     try:
-        return Session(model)
+        return Session(model.SerializeToString())
     except Exception as error:  # ONNX Runtime's types have no base of their own
         if unknown := _UNKNOWN_OPERATOR.search(str(error)):
             raise InputError(

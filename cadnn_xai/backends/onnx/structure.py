@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+import numpy as np
 import onnx
 from onnx import ModelProto, NodeProto, ValueInfoProto
 
@@ -67,3 +68,16 @@ def model_of(
     model.graph.input.extend(entry for entry in inputs if entry.name in read)
     model.graph.output.extend(outputs)
     return model
+
+
+def is_bypassed(model: ModelProto, tensor: str) -> bool:
+    """Whether a model's output depends on its input in any other way than through this tensor."""
+    (source,), (result,) = model.graph.input, model.graph.output
+    return result.name in downstream(needed(model.graph.node, [result.name], {tensor}), source.name)
+
+
+def tail_of(model: ModelProto, tensor: str, shape: Sequence[int], dtype: str) -> ModelProto:
+    """The part after a tensor, whose `shape` is given for one image. It keeps the input if it reads its shape."""
+    graph, kind = model.graph, onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    start = onnx.helper.make_tensor_value_info(tensor, kind, [declared_shape(graph.input[0])[0] or "batch", *shape])
+    return model_of(graph.node, graph.initializer, [start, *graph.input], graph.output, model)

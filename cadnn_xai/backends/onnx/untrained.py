@@ -52,7 +52,8 @@ def untrained_copy(model: ModelProto, prefix: str, seed: int) -> ModelProto | No
         return None
     # A weight may be computed from others, or be shared, so each use is worked out and then given its own.
     outputs = [ValueInfoProto(name=name) for name in {node.input[position] for node, position in learnt}]
-    trained = Session(model_of(model.graph.node, model.graph.initializer, [], outputs, model), once=True)({})
+    constants = model_of(model.graph.node, model.graph.initializer, [], outputs, model)
+    trained = Session(constants.SerializeToString(), once=True)({})
     for number, (node, position) in enumerate(learnt):
         old = trained[node.input[position]]
         if node.op_type in _WITH_KERNEL and position == 1:
@@ -63,6 +64,4 @@ def untrained_copy(model: ModelProto, prefix: str, seed: int) -> ModelProto | No
             continue
         node.input[position] = f"untrained_{number}"
         copy.graph.initializer.append(numpy_helper.from_array(new.astype(old.dtype), node.input[position]))
-    pruned = model_of(copy.graph.node, copy.graph.initializer, copy.graph.input, copy.graph.output, copy)
-    pruned.metadata_props.extend(model.metadata_props)
-    return pruned
+    return model_of(copy.graph.node, copy.graph.initializer, copy.graph.input, copy.graph.output, copy)

@@ -9,13 +9,13 @@ from onnx import ModelProto
 from ...errors import InputError
 from ..classifier import Classifier
 from . import arrays
-from .classifier import IMAGES, SCORES, THEIRS, OnnxClassifier, is_bypassed
+from .classifier import IMAGES, SCORES, THEIRS, GraphLayout, OnnxClassifier
 from .graph import EXAMPLES, Graph, Tensor
 from .layers import Tap, channel_axes, default_layers, taps_of
 from .names import activated, tensors_by_name
 from .originals import Original, started
 from .sessions import Session
-from .structure import declared_shape, downstream, fed_inputs, opset_of
+from .structure import declared_shape, downstream, fed_inputs, is_bypassed, opset_of
 
 _TOLERANCE = 1e-4  # of the largest output, or of 1
 _HALF_PRECISION_TOLERANCE = 1e-2
@@ -43,8 +43,9 @@ class Converted:
         seen = downstream(self._model.graph.node, self._input.name)
         nodes = [node for node in self._model.graph.node if node.output[0] in seen]
         named = {name: tensor for name, tensor in tensors_by_name(nodes).items() if tensor in seen - {self._input.name}}
+        further = sorted({*named.values()} - {entry.name for entry in self._model.graph.output})
         try:
-            values = Session(self._model, list(named.values()), once=True)({self._input.name: blank})
+            values = Session(self._model.SerializeToString(), further, once=True)({self._input.name: blank})
         except Exception:
             started(original.name, self._model)  # which says why, if it is the model that is at fault
             raise
@@ -73,7 +74,7 @@ class Converted:
         after: Callable[[Tensor], tuple[Tensor, Mapping[str, Tensor]]],
     ) -> OnnxClassifier:
         """`before` scales the pixels. From the model's `output`, `after` gives the scores and any further layers."""
-        graph = Graph(opset_of(self._model), declared_shape(self._input)[0])
+        graph = Graph(opset := opset_of(self._model), batch_size := declared_shape(self._input)[0])
         inputs = {self._input.name: self._original.inputs(before(graph.input(IMAGES, image_shape)), arrays)}
         (given,) = graph.call(self._model, THEIRS, inputs, {self._outputs[output]: self.examples[output]}).values()
         scores, further = after(arrays.asarray(given, np.float32))
@@ -88,7 +89,15 @@ class Converted:
         trunk = {tensor for tensor in sequences if not is_bypassed(model, tensor)}
         defaults = [*default_layers(taps, self._active, trunk), *further]
         taps |= {name: Tap(layer.name, layer.shape[1:], "float32", layer.shape[1:]) for name, layer in further.items()}
-        return OnnxClassifier.of(model, taps, defaults)
+        layout = GraphLayout(
+            image_shape=image_shape,
+            batch_size=batch_size,
+            opset=opset,
+            class_count=scores.shape[1],
+            taps=taps,
+            defaults=defaults,
+        )
+        return OnnxClassifier(model.SerializeToString(), layout)
 
 
 def require_same(original: Original, expected: np.ndarray, classifier: Classifier, images: np.ndarray) -> None:

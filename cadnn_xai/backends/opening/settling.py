@@ -163,6 +163,8 @@ def open_classifier(
     kind = kind_of_scores(scores, labels, data, gives_logits, source.is_exclusive)
     check_kind(class_scores or kind, kind)
     flags = [inputs.flag(aspect) for aspect in Convention._fields[: 1 if data.files is None else 3]]
+    if source.published_resize:
+        flags[0] = "its published pixel scale,"
     log.info("Running the model with %s", " ".join(flags))
     log.info("Its outputs are %s scores of, in order: %s", class_scores or kind, ", ".join(classes))
     if not (settled := Agreement(scores, labels)).beats_chance(settled.as_given):

@@ -86,6 +86,7 @@ def parts_for(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Parts"]:
     """
     from ...backends.doors import is_original
 
+    source.require_present()  # before a model is fetched or loaded
     shape = _saved_input_shape(Path(name))
     model, sized = (name, _with_shape(source, shape)) if shape else model_for(name, source, unsafe)
     parts = sized.parts()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from ..dataset import Box
 
@@ -33,7 +33,7 @@ def contrast(images: np.ndarray) -> np.ndarray:
 
 def blur(images: np.ndarray) -> np.ndarray:
     radius = _BLUR_SHARE * np.sqrt(images.shape[1] * images.shape[2])
-    return np.asarray(ndimage.gaussian_filter(images, radius, axes=(1, 2)))
+    return np.asarray(scipy.ndimage.gaussian_filter(images, radius, axes=(1, 2)))
 
 
 BUILT_IN: dict[str, PixelChange] = {

@@ -5,8 +5,9 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import LAMPS, lamps, ontology_of
+from helpers import LAMPS, lamps, ontology_of, python
 from numpy_classifier import Lamps
+from PIL import Image
 
 import cadnn_xai as cx
 from cadnn_xai.backends.doors import unopened
@@ -111,6 +112,16 @@ def test_the_explainer_its_saved_copy_and_its_export_agree_with_numpy(tmp_path, 
     assert cx.Justifier.load(loaded.export(tmp_path / "folder").parent).concepts == loaded.concepts
 
 
+def test_explaining_leaves_the_slow_imports_alone(tmp_path, sets):
+    cx.fit_graft(saved(tmp_path, lamps_model()), sets[0], shapes=[()]).save(tmp_path / "explainer")
+    Image.fromarray(sets[1].images[0]).save(tmp_path / "lamp.png")
+    code = """import sys
+from cadnn_xai.cli import run
+assert run(["explain", sys.argv[1] + "/explainer", sys.argv[1] + "/lamp.png"]) == 0
+assert not (slow := {"tensorflow", "torch", "onnx", "scipy.special", "sklearn", "matplotlib"} & set(sys.modules)), slow"""
+    assert "justified" in python(code, tmp_path)
+
+
 def test_the_audit_tells_which_concepts_are_used(tmp_path, sets):
     audit = cx.evaluate(cx.fit_mappings(saved(tmp_path, lamps_model()), sets[0]), sets[1], train=sets[0])
     assert [concept["used"]["verdict"] for concept in audit["concepts"].values()] == ["yes", "yes", "no"]
@@ -131,6 +142,18 @@ def test_external_weights_are_read_only_from_its_own_folder(tmp_path, sets):
         (moved := file.with_name("moved.onnx")).write_bytes(model.SerializeToString())
         with pytest.raises(cx.InputError, match=cause):
             cx.fit_mappings(moved, sets[0])
+
+
+def test_a_saved_graph_cannot_name_files_of_the_working_folder(tmp_path, monkeypatch):
+    from cadnn_xai.backends.onnx.sessions import Session
+
+    file = saved(tmp_path, lamps_model(), save_as_external_data=True, location="weights.data", size_threshold=0)
+    monkeypatch.chdir(tmp_path)
+    plain = onnxruntime.SessionOptions()
+    plain.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    assert onnxruntime.InferenceSession(file.read_bytes(), plain).get_outputs()  # left to itself, it reads them
+    with pytest.raises(Exception, match=r"weights\.data"):
+        Session(file.read_bytes(), once=True)
 
 
 def boxes():
