@@ -23,7 +23,8 @@ def data() -> tuple[cx.ConceptDataset, cx.ConceptDataset]:
 def scores(explainer: cx.Explainer, test: cx.ConceptDataset | None = None) -> dict[str, float]:
     """The quick part of `cx.evaluate`, by default on the official test images."""
     sample = Sample.of(explainer, data()[1] if test is None else test, "threshold")
-    estimates = {name: estimate for name, estimate in accuracies(explainer, sample).items() if name != "macro_f1"}
+    by_name = ("macro_f1", "class_recall")
+    estimates = {name: estimate for name, estimate in accuracies(explainer, sample).items() if name not in by_name}
     if explainer.network.levels:
         estimates["follow_rate"] = follow_rate(explainer, sample, seed=0)
     return {name: estimate["value"] for name, estimate in estimates.items() if estimate}

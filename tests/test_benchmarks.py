@@ -9,6 +9,7 @@ PROGRAMS = {"against_konclude.py": "Konclude", "report_size.py": "chromium"}
 RUNS = [
     "against_konclude.py --ontologies 5",
     "animals.py --folder {shared}/data/animals --rows 5",
+    "check_cost.py --backbone {resnet} --counts 100",
     "default_compare.py",
     "justify_against_peer.py --jar {jar} --ontology {shared}/ontologies/XTRAINS.owl --rows 20 --peer-rows 2",
     "justify_many_concepts.py --concepts 20 --images 5",

@@ -54,13 +54,16 @@ RUNS = [
     ("mapping_occlusion.py --repetitions 1 --images 6", figure("occlusion")),
     "mapping_relevance.py --repetitions 1",
     "method_comparison.py --data trains --label-budgets 50 all --cadnn-budgets all --methods post-hoc cadnn-faithful",
+    "near_copies.py --data {blood} --leaves {leaves} --images 100 --copies 2",
     "report_maps.py --trains 1 1 --garments 3 3",
     ("report_picture.py --report {report}", figure("report", in_a_table=False)),
     "report_queue.py --data {blood} --images 300 --epochs 1",
     f"signs_colour.py {SIGNS} --images 300",
+    f"signs_frames.py {SIGNS} --most-signs 40 --drawn 10 --trials 2",
     f"signs_reading.py {SIGNS} --cells {{blood}}",
     ("trains_main_networks.py --networks c --images 40 --epochs 1", {"also_writes": ["data/main-networks/c.keras"]}),
     "trains_truth.py --images 150 --epochs 1",
+    "weak_spots.py --seeds 1 --epochs 1",
 ]
 
 

@@ -97,6 +97,11 @@ class Inputs:
         (folder / "pbc_attr_reannotations.csv").write_text("\n".join([second[0], *rows]))
         return folder
 
+    def leaves(self):
+        with zipfile.ZipFile(self.shared() / "data/potato-leaves/images.zip") as images:
+            images.extractall("leaves", images.namelist()[::20])
+        return "leaves"
+
     def resnet(self):
         write_resnet(Path("resnet"))
         return "resnet"

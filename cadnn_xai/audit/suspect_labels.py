@@ -62,9 +62,10 @@ def suspect_labels(
     rivals = {column: list(group) for group in groups for column in group}
     exhaustive = {group[0] for group in groups if is_exhaustive(labels[:, list(group)])}
     suspects: dict[tuple[int, int], SuspectLabel] = {}
-    for index in np.argsort(-wrong, axis=None, kind="stable").tolist():
+    accused = np.flatnonzero(wrong)
+    for index in accused[np.argsort(-wrong.ravel()[accused], kind="stable")].tolist():
         row, column = divmod(index, labels.shape[1])
-        if len(suspects) == most or not wrong[row, column]:
+        if len(suspects) == most:
             break
         group, suggested = rivals.get(column, [column]), {column: not labels[row, column]}
         best = group[int(odds[row, group].argmax())]
