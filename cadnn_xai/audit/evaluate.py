@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..causes.sample import Sample
-from ..data.copies.search import copy_groups
+from ..data.copies.search import find_copies
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
@@ -58,7 +58,7 @@ def with_shared_copies(test: ConceptDataset, train: ConceptDataset) -> list[Conc
     if all(part.group is not None or part.copy_group is not None for part in parts):
         return parts
     labels = np.vstack([test.class_labels, train.labels(test.classes)])
-    groups = np.split(copy_groups([test.images, train.images], labels), [len(test)])
+    groups = np.split(find_copies([test.images, train.images], labels).subject, [len(test)])
     return [part.replaced(copy_group=group) for part, group in zip(parts, groups, strict=True)]
 
 

@@ -138,12 +138,12 @@ class ConceptDataset:
     @property
     def clusters(self) -> np.ndarray:
         """A number for each image, from 0 up. It is the same within a group or, if there are none, for near copies."""
-        from .copies.search import copy_groups  # SciPy is slow to import
-
         known = self.copy_group if self.group is None else self.group
-        return np.unique(
-            copy_groups([self.images], self.class_labels) if known is None else known, return_inverse=True
-        )[1]
+        if known is None:
+            from .copies.search import find_copies  # SciPy is slow to import
+
+            known = find_copies([self.images], self.class_labels).subject
+        return np.unique(known, return_inverse=True)[1]
 
     def __len__(self) -> int:
         return len(self.images)

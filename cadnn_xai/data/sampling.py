@@ -46,10 +46,20 @@ def whole_groups(classes: np.ndarray, group: np.ndarray, fraction: float, seed: 
     return held[group_of]
 
 
+def separable(clusters: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Clusters of copies, less those that are most of their class. Held out, one would leave nothing to learn from."""
+    kinds = np.unique(np.packbits(classes == 1, axis=1), axis=0, return_inverse=True)[1].ravel()
+    together = np.unique(clusters * len(kinds) + kinds, return_inverse=True)[1]
+    is_most = np.bincount(together)[together] > np.maximum(np.bincount(kinds)[kinds] / 2, 1)
+    parted = np.isin(clusters, clusters[is_most]) | (not clusters.any())
+    return np.unique(np.where(parted, len(kinds) + np.arange(len(kinds)), clusters), return_inverse=True)[1]
+
+
 def with_copies_together(
     held: np.ndarray, classes: np.ndarray, clusters: np.ndarray, fraction: float, seed: int
 ) -> np.ndarray:
     """A few copies follow the first of their cluster, and the rest of the mask stands. Many need a new one."""
+    clusters = separable(clusters, classes)
     firsts = np.unique(clusters, return_index=True)[1]
     held = held[firsts[clusters]]
     if len(firsts) >= (1 - _FEW_COPIES) * len(held) and held.any() and not held.all():

@@ -66,3 +66,4 @@ def test_given_groups_come_first():
 def test_a_class_that_is_one_picture_can_still_be_split():
     data = dataset(np.concatenate([scenes(20), np.zeros((20, 48, 48, 3), np.uint8)]), np.arange(40) // 20)
     assert [part.class_labels.sum(axis=0).tolist() for part in data.split(0.5)] == [[10, 10]] * 2
+    assert len(np.unique(data.clusters)) == 21  # for an interval, it is still one image

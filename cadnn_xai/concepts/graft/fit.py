@@ -15,7 +15,7 @@ from ...backends.opening.settling import open_classifier
 from ...causes.on_fitting import tested_explainer
 from ...data.dataset import ConceptDataset
 from ...data.edits.pairs import Editing
-from ...data.sampling import stratified, whole_groups
+from ...data.sampling import separable, stratified, whole_groups
 from ...errors import warn
 from ...estimates import balanced_accuracy, share
 from ...explainer.explainer import Explainer
@@ -52,7 +52,7 @@ def _split(data: ConceptDataset, seed: int) -> tuple[ConceptDataset, ConceptData
     """Holds out a share of the labelled images and of the others, since a plain split could miss the few labels."""
     labelled, labels = _labelled(data), np.hstack([data.class_labels, data.concept_labels])
     data = data.knowing_copies()
-    clusters = data.clusters
+    clusters = separable(data.clusters, data.class_labels) if data.group is None else data.clusters
     if data.group is None and clusters.max() + 1 == len(data):
         held = np.zeros(len(data), bool)
         for rows in (side for side in (labelled, ~labelled) if side.sum() > 1):

@@ -6,6 +6,7 @@ from .thumbnails import SIDE, detail, unit_rows
 
 _PIXELS = np.arange(SIDE, dtype=np.float32)
 _FROM_CENTRE = _PIXELS - np.float32((SIDE - 1) / 2)
+_HALVING = 0.9  # the blur that a tiny image gets from being halved and enlarged again
 # A pose is a stretch and a shift down the picture, and then the same across it.
 _FURTHEST = np.array([0.3, 4, 0.3, 4], np.float32)
 
@@ -35,5 +36,8 @@ def mismatch(fixed: np.ndarray, moved: np.ndarray, poses: np.ndarray) -> np.ndar
             step = inverse @ (slopes @ ((target - laid) * inside).reshape(len(fixed), -1, 1))
             poses = np.clip(poses + step[..., 0], -_FURTHEST, _FURTHEST)
     laid, inside = posed(moved, poses)
-    one, other = (unit_rows(detail(grey, 1, 2) * inside) for grey in (fixed, laid))
-    return np.asarray(1 - np.einsum("ij,ij->i", one, other))
+    (one, soft_one), (other, soft_other) = (
+        [unit_rows(detail(grey, *np.hypot([1, 2], blur)) * inside) for blur in (0, _HALVING)] for grey in (fixed, laid)
+    )
+    ways = (one, other), (soft_one, other), (one, soft_other)
+    return np.asarray(1 - np.max([np.einsum("ij,ij->i", *pair) for pair in ways], axis=0))

@@ -45,10 +45,6 @@ def _first_of_its_kind(values: np.ndarray) -> np.ndarray:
     return np.asarray(firsts[codes.ravel()])
 
 
-def _kinds(class_labels: np.ndarray) -> np.ndarray:
-    return _first_of_its_kind(np.packbits(class_labels == 1, axis=1))
-
-
 def _joined(count: int, *pairs: np.ndarray) -> np.ndarray:
     links = np.concatenate(pairs)
     graph = coo_array((np.ones(len(links), bool), tuple(links.T)), (count, count))
@@ -67,21 +63,10 @@ def _search(parts: Sequence[Array], same: np.ndarray, kinds: np.ndarray) -> Copi
     return Copies(_joined(len(same), *pairs[:2]), _joined(len(same), *pairs), distinct[frames.sure])
 
 
-def copy_groups(parts: Sequence[Array], class_labels: np.ndarray) -> np.ndarray:
-    """A number for each image, the same for near copies.
-
-    Copies that make up most of their class stay apart: held out together, they would leave nothing to learn it from.
-    """
-    subject, kinds = find_copies(parts, class_labels).subject, _kinds(class_labels)
-    together = _first_of_its_kind(np.stack([subject, kinds], axis=1))
-    is_most = np.bincount(together)[together] > np.maximum(np.bincount(kinds)[kinds] / 2, 1)
-    return np.where(np.isin(subject, subject[is_most]) | (not subject.any()), np.arange(len(subject)), subject)
-
-
 def find_copies(parts: Sequence[Array], class_labels: np.ndarray) -> Copies:
     """Among the images of all the parts, counted in turn. They have one shape. Only frames need the same labels."""
     pixels = np.concatenate([pixel_digests(images) for images in parts])
-    kinds = _kinds(class_labels)
+    kinds = _first_of_its_kind(np.packbits(class_labels == 1, axis=1))
     key = hashlib.sha256(pixels.tobytes() + kinds.tobytes()).digest()
     with _lock:
         if key not in _recent:
