@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 )
 @flags.output("Write report.html and results.json there.", required=False)
 @flags.model
-@flags.source("ontology", "aliases", "skip_missing_imports", "validation", "concepts", "minus_one", "means_none")
+@flags.source("ontology", "aliases", "skip_missing_imports", "validation", "concepts", "means_none")
 @flags.fail_on
 @flags.seed
 @flags.force

@@ -43,6 +43,7 @@ def check(
     class_column: str | None = None,
     group: str | None = None,
     ignore: Sequence[str] = (),
+    minus_one: str | None = None,
     corrections: Sequence[PathLike] = (),
     images: PathLike | None = None,
     image_shape: Sequence[int | None] | None = None,
@@ -83,7 +84,7 @@ def check(
         check_destination(output, force)
     title = title or ("your data" if isinstance(data, ConceptDataset) else Path(data).resolve().name)
     reading: dict[str, Any] = {"classes": classes, "class_column": class_column, "group": group, "ignore": ignore}
-    reading |= {"corrections": corrections, "images": images}
+    reading |= {"corrections": corrections, "images": images, "minus_one": minus_one}
     reading |= {"image_shape": image_shape, "resize": resize, "white_level": white_level}
     data, test = _parts(data, test, reading)
     if len(test or data) < FEWEST_IMAGES:

@@ -46,7 +46,7 @@ def test_any_text_names_a_class(tmp_path, names):
 
 
 def test_a_split_may_lack_a_class(tmp_path):
-    train, _, test = read(folders(tmp_path, ["train/cat", "train/dog", "test/dog", "test/eel"]))
+    train, _, test = read(folders(tmp_path, ["train/cat", "train/dog", "test/Dog", "test/eel"]))
     assert train.classes == test.classes == ("cat", "dog", "eel") and names_of(test) == ["dog", "eel"]
 
 
@@ -59,7 +59,7 @@ def test_other_columns_are_kept_and_never_refused(tmp_path):
         "site": ["B"],
         "sick": ["maybe"],
     }
-    with pytest.raises(cx.InputError, match=r"--class-column\. It has: image, kind"):
+    with pytest.raises(cx.InputError, match=r"--class-column or.* It has: image, kind"):
         read(path)
 
 
@@ -75,3 +75,11 @@ def test_stated_classes(tmp_path):
 def test_numbers_can_be_given_names(tmp_path):
     data = read(table(tmp_path, "image,label\n0.png,1\n1.png,0.0"), classes=["cat", "dog"]).train
     assert names_of(data) == ["dog", "cat"] and "classes" not in data.stated
+
+
+def test_a_column_for_each_class(tmp_path):
+    path = table(tmp_path, "image,Cat,Dog,site\n0.png,1,1,A\n1.png,no,yes,B\n2.png,0,0,A")
+    data = read(path, classes=["dog", "cat"]).train
+    assert data.class_labels.tolist() == [[1, 1], [1, 0], [0, 0]] and list(data.columns) == ["site"]
+    with pytest.raises(cx.InputError, match="line 2, column 'site': 'A' is not a label"):
+        read(path, classes=["dog", "site"])

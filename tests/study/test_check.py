@@ -47,6 +47,16 @@ def test_with_no_test_images_it_says_that_the_model_may_have_seen_them(photos):
     assert "may have been trained on these images" in kinds(result)["no record"]["text"]
 
 
+def test_a_lone_output_stands_for_one_of_two_classes(photos, tmp_path):
+    class Lone(Scripted):
+        def finish(self, layer, activations):
+            return activations[:, :1]
+
+    result = cx.check(Lone(), photos, output=tmp_path / "review")
+    assert list(result["class_recall"]) == [NAMES[1]] and result["class_accuracy"]["value"] == pytest.approx(110 / 120)
+
+
+@pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 def test_a_few_images_are_enough_to_run(photos):
     data = cx.load_dataset(photos / "test").subset(slice(55, 65))
     assert cx.check(Scripted(), data.select(classes=NAMES))["slices"] is None
