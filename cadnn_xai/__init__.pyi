@@ -21,7 +21,7 @@ from .explainer.explainer import Explainer as Explainer
 from .logic.justify.explanation import Explanation as Explanation
 from .logic.justify.justifier import Justifier as Justifier
 from .logic.justify.ontology import Ontology as Ontology
-from .repair import repair_classifier as repair_classifier
+from .repair.repair import repair_classifier as repair_classifier
 from .study.check import check as check
 from .study.compare import compare as compare
 from .study.sweep import sweep as sweep

@@ -85,7 +85,7 @@ def clean_accuracy(scores: np.ndarray) -> float:
 
 def searched(explainer: cx.Explainer, data: cx.ConceptDataset, name: str) -> list[Any]:
     if suspects := cx.find_shortcuts(explainer, data, seed=settings.seed):
-        suspect_sheet(suspects, data).savefig(work / f"{name}.png")
+        suspect_sheet(suspects, data, [[]] * len(suspects)).savefig(work / f"{name}.png")
     return suspects
 
 

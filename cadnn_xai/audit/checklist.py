@@ -20,6 +20,7 @@ from .checks.patches import check_patches
 from .checks.picture import check_picture
 from .checks.rules import check_rules
 from .checks.slices import FEWEST_TO_SLICE, check_slices
+from .checks.spread import check_spread
 from .checks.unnamed import check_unnamed
 from .checks.used import check_used
 from .findings import DOUBT, MORE_IMAGES, NOTE, SERIOUS, Finding, Level, few, not_run, trust_of, worst_first
@@ -65,7 +66,7 @@ CONCEPT_LABELS = Need(
     MORE_IMAGES,
 )
 IMAGES_TO_SEARCH = Need(
-    lambda subject: len(subject.test.data) >= FEWEST_TO_SEARCH,
+    lambda subject: len(subject.scored.data) >= FEWEST_TO_SEARCH,
     NOTE,
     f"Fewer than {FEWEST_TO_SEARCH} images are scored.",
     "Audit on more images.",
@@ -102,6 +103,7 @@ _UNJUSTIFIED = {
 # Findings of one level come in this order, so the checks that name a cause are first.
 CHECKS = (
     Check("edits", check_edits),
+    Check("spread", check_spread, [IMAGES_TO_SEARCH], _nulls(["spread"])),
     Check("patches", check_patches, [IMAGES_TO_SEARCH], _nulls(["patches"])),
     Check("causes", check_causes, [CONCEPTS], _nulls(_OF_CAUSES)),
     Check("picture", check_picture, [FITTED], _nulls(["class_follows_picture"])),

@@ -85,6 +85,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def as_percent(share: Estimate) -> str:
+    """A half goes up, as under the pictures on the page."""
+    return f"{int(100 * share['value'] + 0.5)}%"
+
+
 def with_interval(share: Estimate) -> str:
     """Rounded outwards, so that the interval never seems to meet a limit that it misses."""
     return f"{share['value']:.1%} ({math.floor(100 * share['low'])}% to {math.ceil(100 * share['high'])}%)"

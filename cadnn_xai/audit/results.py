@@ -2,16 +2,18 @@
 
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
+import numpy as np
+
 from ..causes.activation_edits import ActivationEdits, Erasure
 from ..causes.interventions import Obedience
 from ..estimates import Estimate
 from ..explainer.responses import Aligned
 from ..io.storage import Array
-from .findings import Finding, Trust
+from .findings import Finding, Level, Trust
 
 JUDGEMENT = (
-    "A person must judge each suspect. A patch that decides a class may be a real sign of it, or a mark that "
-    "happens to go with it; this search cannot tell which."
+    "A person must judge each suspect. What decides a class may be a real sign of it, or may only happen to go with "
+    "it. Those that seem foreign to the object come first."
 )
 
 
@@ -63,8 +65,54 @@ class Patch(TypedDict):
     box: list[int]
 
 
-# `control` is `flips` for patches from the same places in images of other classes.
-Suspect = TypedDict("Suspect", {"class": str, "flips": Estimate, "control": Estimate, "patches": list[Patch]})
+class EditStep(TypedDict):
+    """One of the edits in `audit/spread/edits.py`."""
+
+    edit: str
+    amount: list[float]
+
+
+class Spread(TypedDict):
+    """`giveaway` is the AUC from the backgrounds alone, and `everywhere` whether each half of them is enough.
+
+    `fills_picture` says that the middles look like the edges, so that what was taken for background may be none.
+    `add` makes other images resemble the class's, and `remove` does the reverse.
+    """
+
+    giveaway: Estimate
+    everywhere: bool
+    fills_picture: bool
+    add: list[EditStep]
+    remove: list[EditStep]
+
+
+# `kind` is `patch`, `spread` or, where the network does not act on what is spread, `giveaway`. `flips` is the share of
+# other images that turn to the class when it is added, and `lost` the share of its own that leave when it is removed.
+# Each has a control. The `patches` of what is spread are whole images that show it.
+Suspect = TypedDict(
+    "Suspect",
+    {
+        "kind": str,
+        "class": str,
+        "level": Level,
+        "cause": str,
+        "flips": Estimate,
+        "control": Estimate,
+        "lost": Estimate | None,
+        "lost_control": Estimate | None,
+        "patches": list[Patch],
+        "spread": Spread | None,
+    },
+)
+
+
+class Change(NamedTuple):
+    """A picture before and after an edit, each with what the network makes of it."""
+
+    before: np.ndarray
+    caption_before: str
+    after: np.ndarray
+    caption_after: str
 
 
 class Clause(TypedDict):
@@ -179,6 +227,7 @@ class Checked(ClassAccuracies):
     images: int
     unfamiliar: Estimate | None
     patches: list[Suspect] | None
+    spread: list[Suspect] | None
     edits: dict[str, Sensitivity]
     leaks: Leaks | None
     slices: list[SliceResult] | None

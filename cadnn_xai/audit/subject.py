@@ -20,7 +20,8 @@ from .alignment import redrawn_pairs
 from .decodable import decodable
 from .findings import Finding
 from .held_out import HeldOut
-from .results import Accuracies, Decodable
+from .results import Accuracies, Decodable, Suspect
+from .shortcuts.search import short_search
 
 
 class Outcome(NamedTuple):
@@ -88,6 +89,10 @@ class Subject:
     @cached_property
     def edited(self) -> Edited:
         return activation_edits(self.explainer, self.untrained, self.fit, self.test, self.seed)
+
+    @cached_property
+    def suspects(self) -> list[Suspect]:
+        return short_search(self.explainer, self.scored, self.seed)
 
     def by_concept(self, key: str, results: Iterable[object]) -> dict[str, Any]:
         """As measures, from a result for each concept in turn."""

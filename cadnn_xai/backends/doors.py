@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from ..errors import InputError, require_extra
 from ..fitting.mappings import Mappings
@@ -17,6 +17,7 @@ from .opening.unopened import Unopened
 from .supplied import Supplied, UnopenedSupplied
 
 if TYPE_CHECKING:
+    from .keras.classifier import KerasClassifier
     from .onnx.originals import Original
 
 _ONNX, _TORCH = ("onnx", "onnxruntime"), ("onnx", "onnxruntime", "torch", "onnxscript")
@@ -27,6 +28,10 @@ def _is_from(model: Any, library: str, kind: str) -> bool:
     """Nothing can be of a library that has not been imported."""
     module = sys.modules.get(library)
     return module is not None and isinstance(model, getattr(module, kind))
+
+
+def is_keras(classifier: Classifier) -> "TypeGuard[KerasClassifier]":
+    return _is_from(classifier, f"{__package__}.keras.classifier", "KerasClassifier")
 
 
 def published_model(name: str, with_head: bool = True) -> "Original":
@@ -113,6 +118,15 @@ def post_hoc_network(classifier: Classifier, mappings: Mappings, readings: Seque
     from .keras.networks import with_mappings
 
     return with_mappings(classifier, mappings, readings)
+
+
+def write_with_head(classifier: Classifier, layers: Sequence[str], head: Callable[..., Any], file: Path) -> None:
+    """`head` gives new scores, from these layers' activations and a module of array functions."""
+    if not _is_from(classifier, f"{__package__}.onnx.classifier", "OnnxClassifier"):
+        raise InputError("A Classifier of your own cannot be written to a file. Keep the new `kernel` and `bias`.")
+    from .onnx import building
+
+    building.write_with_head(classifier, layers, head, file)
 
 
 def load_network(

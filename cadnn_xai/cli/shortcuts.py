@@ -1,4 +1,5 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -6,31 +7,65 @@ import click
 
 from .shared import flags
 from .shared.help import Verb
-from .shared.opening import load_explainer, source_for
-from .shared.printing import aligned_rows, emit
-from .shared.values import COUNT, PATH, POSITIVE, repeatable_names
+from .shared.opening import load_explainer, parts_for, source_for
+from .shared.printing import aligned_rows, emit, results_only
+from .shared.values import COUNT, POSITIVE, repeatable_names
 
 if TYPE_CHECKING:
-    from ..data.sources import Source
+    from ..data.sources import Parts, Source
 
-_SETS = {"as_given": "Held-out images", "swapped": "The same, with the patches swapped", "test": "Test images"}
+_SETS = {"as_given": "Held-out images", "swapped": "The same, with the suspects swapped", "test": "Test images"}
+_OF_A_MODEL = {
+    "classes": "--classes",
+    "image_shape": "--image-size",
+    "resize": "--resize",
+    "white_level": "--white-level",
+}
+
+
+def _share(estimate: Mapping[str, float] | None, digits: int = 0) -> str:
+    form = f".{digits}%"
+    return f"{estimate['value']:{form}} ({estimate['low']:{form}} to {estimate['high']:{form}})" if estimate else "n/a"
 
 
 def _accuracies(repair: Mapping[str, Any]) -> str:
-    def shown(accuracy: Mapping[str, float] | None) -> str:
-        return "{value:.1%} ({low:.1%} to {high:.1%})".format(**accuracy) if accuracy else "n/a"
+    rows = [["Class accuracy", "Before", "After"]]
+    for title, scores in ((title, repair[key]) for key, title in _SETS.items() if repair[key]):
+        rows.append([title, _share(scores["before"], 1), _share(scores["after"], 1)])
+        if all(worst := [scores["worst_before"], scores["worst_after"]]):
+            rows.append(["  in the worst class", *(f"{_share(w['accuracy'], 1)}, {w['class']}" for w in worst)])
+    return aligned_rows(rows)
 
-    rows = [[title, *map(shown, repair[key].values())] for key, title in _SETS.items() if repair[key]]
-    return aligned_rows([["Class accuracy", "Before", "After"], *rows])
+
+def _listing(suspects: Sequence[Mapping[str, Any]]) -> str:
+    rows: list[list[object]] = [["", "Class", "Kind", "Level", "Others turned", "Own lost", "Cause"]]
+    for number, suspect in enumerate(suspects, 1):
+        first = suspect["patches"][0]
+        where = f", as at {first['box']} in image {first['image']}" * (suspect["kind"] == "patch")
+        shares = _share(suspect["flips"]), _share(suspect["lost"])
+        rows.append([number, suspect["class"], suspect["kind"], suspect["level"], *shares, suspect["cause"] + where])
+    return aligned_rows(rows)
+
+
+def _opened(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Parts"]:
+    """Any folder but a published model's is taken for an explainer, so that a wrong one gets the fitting error."""
+    from ..backends.hub import is_published
+
+    if not (path := Path(name)).is_dir() or is_published(name):
+        return parts_for(name, replace(source, classes_only=True), unsafe)
+    if stated := [flag for field, flag in _OF_A_MODEL.items() if getattr(source, field)]:
+        raise click.UsageError(f"An explainer already knows how to read its images. Leave out {stated[0]}.")
+    parts = source_for(path, source).parts()
+    return load_explainer(path, unsafe), parts
 
 
 @click.command(
     "shortcuts",
     cls=Verb,
     first=["--data", "--output", "--class-column", "--reject"],
-    example="explainer --data labels.csv --class-column species -o suspects",
+    example="model.keras --data photos -o suspects",
 )
-@click.argument("explainer", type=PATH)
+@click.argument("model", metavar="MODEL_OR_EXPLAINER")
 @flags.data
 @flags.output("Also write a picture of the suspects there.", required=False)
 @click.option(
@@ -38,16 +73,19 @@ def _accuracies(repair: Mapping[str, Any]) -> str:
     multiple=True,
     callback=lambda *given: tuple(COUNT(n) for n in repeatable_names(*given)),
     metavar="N,M",
-    help="The suspects that are no real sign of their class. Writes repaired.keras, retrained to ignore them.",
+    help="The suspects that are no real sign of their class. Writes a copy of the model that ignores them.",
 )
-@click.option("--learning-rate", type=POSITIVE, metavar="X", default=1e-3, help="Adam's highest rate, for --reject.")
-@flags.source("classes", "concepts", "image_shape", "resize", "white_level", "validation")
+@click.option(
+    "--learning-rate", type=POSITIVE, metavar="X", default=1e-3, help="Adam's highest rate, for --reject on Keras."
+)
+@flags.model
+@flags.source("concepts", "validation")
 @flags.seed
 @flags.force
 @flags.unsafe
 @flags.json
 def command(
-    explainer: Path,
+    model: str,
     source: "Source",
     output: Path | None,
     reject: tuple[int, ...],
@@ -56,10 +94,12 @@ def command(
     force: bool,
     unsafe: bool,
     as_json: bool,
+    **opening: Any,
 ) -> None:
-    """Find the small patches that decide each class, for a person to judge.
+    """Find the marks, tints and backgrounds that decide a class, and repair them.
 
-    The same data and seed give the suspects the same numbers, so look first, then run again with --reject.
+    It takes any model that `map` takes, or a saved explainer. A person must judge the suspects. The same data and seed
+    give them the same numbers, so look first, then run again with --reject.
     """
     from ..io.files import check_destination, staged, write_json
 
@@ -67,61 +107,50 @@ def command(
         raise click.UsageError("--reject writes a repaired classifier. Name a folder for it with -o.")
     if output:
         check_destination(output, force)
-    data, _, test = source_for(explainer, source).parts()
-    loaded = load_explainer(explainer, unsafe)
+    loaded, (data, _, test) = _opened(model, source, unsafe)
+    from ..audit.exhibits.suspects import changes_for
     from ..audit.results import JUDGEMENT
     from ..audit.shortcuts.search import find_shortcuts
-    from ..report.suspects import MOST_SHOWN, flips_of, suspect_sheet
+    from ..backends.doors import is_keras
+    from ..explainer.plain import as_explainer
+    from ..repair.repair import repair_classifier, require_repairable
+    from ..report.suspects import MOST_SHOWN, suspect_sheet
 
+    with results_only():
+        explainer, data, test = as_explainer(loaded, data, test, not unsafe, **opening)
     if reject:
-        from ..repair import repair_classifier, require_repairable
-
-        require_repairable(loaded)
-    suspects = find_shortcuts(loaded, data, seed=seed)
+        require_repairable(explainer)
+    suspects = find_shortcuts(explainer, data, seed=seed)
     if reject and max(reject) > len(suspects):
         raise click.UsageError(
             f"--reject {max(reject)}: there are {len(suspects)} suspects. Run without it to see them."
         )
-    rows: list[list[object]] = [["", "Class", "Predictions flipped", "By other patches", "Strongest patch"]]
-    for number, suspect in enumerate(suspects, 1):
-        first = suspect["patches"][0]
-        rows.append(
-            [
-                number,
-                suspect["class"],
-                flips_of(suspect),
-                f"{suspect['control']['value']:.0%}",
-                f"{first['box']} in image {first['image']}",
-            ]
-        )
-        if as_json:
-            emit(True, suspect, "")
+    for suspect in suspects if as_json else ():
+        emit(True, suspect, "")
     if suspects and not as_json:
-        click.echo(aligned_rows(rows))
-    nothing = (
-        "No small patch decides a class. A shortcut in colour, texture or the whole background would not show here."
-    )
+        click.echo(_listing(suspects))
+    nothing = "No small patch decides a class, and the network acts on nothing that its backgrounds give away."
     click.echo(JUDGEMENT if suspects else nothing, err=as_json)
     if not output:
-        click.echo("Add -o DIR for a picture of the patches.\n" * bool(suspects), err=True, nl=False)
+        click.echo("Add -o DIR for a picture of the suspects.\n" * bool(suspects), err=True, nl=False)
         return
     rejected = [suspects[number - 1] for number in dict.fromkeys(reject)]
     repaired = (
-        repair_classifier(loaded, data, rejected, test=test, learning_rate=learning_rate, seed=seed)
+        repair_classifier(explainer, data, rejected, test=test, learning_rate=learning_rate, seed=seed)
         if rejected
         else None
     )
+    file = "repaired.keras" if is_keras(explainer.network.classifier) else "repaired.onnx"
     with staged(output, force) as draft:
         write_json(draft / "suspects.json", suspects)
         if suspects:
-            suspect_sheet(suspects, data).savefig(draft / "suspects.png")
+            changes = changes_for(explainer, suspects[:MOST_SHOWN], data)
+            suspect_sheet(suspects, data, changes).savefig(draft / "suspects.png")
         if repaired:
-            repaired[0].save(draft / "repaired.keras")
+            repaired[0].save(draft / file)
             write_json(draft / "repair.json", repaired[1])
     if repaired:
-        click.echo(
-            f"\n{_accuracies(repaired[1])}\nWrote {output / 'repaired.keras'}. Map it, and search again.", err=as_json
-        )
+        click.echo(f"\n{_accuracies(repaired[1])}\nWrote {output / file}. Check it on other images.", err=as_json)
     elif suspects:
         shown = f"the first {MOST_SHOWN}" if suspects[MOST_SHOWN:] else "them"
         click.echo(f"{output / 'suspects.png'} shows {shown}. To repair one, add --reject N --force.", err=True)

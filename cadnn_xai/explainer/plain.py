@@ -11,6 +11,7 @@ from ..backends.network import Network, describing_layer, telling_scores
 from ..backends.opening.settling import open_classifier
 from ..data.dataset import ConceptDataset
 from ..data.requirements import check_datasets
+from ..errors import InputError, listing
 from ..logic.justify.justifier import Justifier
 from ..manifest import Settings
 from ..scores import Schema
@@ -59,3 +60,14 @@ def knowing_what_is_familiar(explainer: Explainer, train: ConceptDataset, seed: 
         return explainer
     parts = train.at_most(_MOST_TO_KNOW, seed).split(0.2, seed=seed)
     return replace(explainer, familiarity=Familiarity.of(explainer.network, *parts, seed))
+
+
+def as_explainer(
+    model: Any, data: ConceptDataset, test: ConceptDataset | None = None, safe_mode: bool = True, **opening: Any
+) -> tuple[Explainer, ConceptDataset, ConceptDataset | None]:
+    """Of an explainer or a bare model, with the data as it takes them."""
+    if not isinstance(model, Explainer):
+        return plain_explainer(model, data, test, safe_mode=safe_mode, **opening)
+    if stated := [name for name, value in opening.items() if value is not None]:
+        raise InputError(f"An explainer already knows how to run its model. Leave out {listing(stated)}.")
+    return model, model.as_read(data), test and model.as_read(test)

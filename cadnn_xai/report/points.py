@@ -10,7 +10,7 @@ from .answer import likeness
 
 # By kind. The evidence for any other finding is with its concept or its class, or else among the measures.
 _PLACES = {
-    "patch": {"view": "patches"},
+    **{kind: {"view": "patches"} for kind in ("spread", "giveaway", "patch")},
     **{kind: {"view": "edits"} for kind in ("colour", "breaks", "ignores")},
     **{kind: {"view": "concepts"} for kind in ("seen", "few pairs", "untested", "read", "use unknown")},
     **{kind: {"view": "queue", "show": kind} for kind in ("unjustified", "untrue", "unfamiliar")},
@@ -18,7 +18,7 @@ _PLACES = {
     "label": {"view": "queue", "list": "labels"},
     "accuracy": {"view": "queue", "show": "wrong"},
 }
-_PICTURES = {"patch": "patch", "colour": "hue", "leak": "leak"}
+_PICTURES = {"spread": "spread", "patch": "patch", "colour": "hue", "leak": "leak"}
 # No one image can show these, so every card that has reasons repeats them.
 _OF_ALL_REASONS = ("follows", "uncaused", "picture", "few pairs", "untested")
 

@@ -1,43 +1,53 @@
-"""A sheet that shows each suspect's patches in their images, for a person to judge."""
+"""A sheet that pictures each suspect, for a person to judge."""
 
 from collections.abc import Sequence
 from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from ..audit.results import JUDGEMENT, Suspect
+from ..audit.findings import as_percent
+from ..audit.results import JUDGEMENT, Change, Suspect
 from .fonts import LegibleFigure
 
 if TYPE_CHECKING:
     from ..data.dataset import ConceptDataset
 
 MOST_SHOWN = 12
-_COLUMNS, _WIDTH, _TITLE = 6, 10.0, 0.4
+_COLUMNS, _WIDTH, _TITLE = 6, 10.0, 0.6
 
 
-def flips_of(suspect: Suspect) -> str:
-    return "{value:.0%} ({low:.0%} to {high:.0%})".format(**suspect["flips"])
+def _show(axis: Axes, image: np.ndarray, caption: str = "") -> None:
+    axis.imshow(image[..., :3].astype(np.uint8).squeeze(), cmap="gray", vmin=0, vmax=255, interpolation="nearest")
+    axis.set_title(caption, fontsize=8, parse_math=False)
 
 
-def suspect_sheet(suspects: Sequence[Suspect], data: "ConceptDataset") -> Figure:
+def _title(suspect: Suspect) -> str:
+    lost = f" Removed, it costs the class {as_percent(suspect['lost'])}." if suspect["lost"] else ""
+    return f"{suspect['class']}: {suspect['cause']}. Added, it turns {as_percent(suspect['flips'])} of others.{lost}"
+
+
+def suspect_sheet(suspects: Sequence[Suspect], data: "ConceptDataset", changes: Sequence[Sequence[Change]]) -> Figure:
+    """A suspect that has `changes` is shown before and after, and any other by its patches."""
     shown, (height, width) = suspects[:MOST_SHOWN], data.images.shape[1:3]
-    columns = _COLUMNS if width < 2 * height else _COLUMNS // 2
+    columns = _COLUMNS if width < 2 * height else 4
     figure = LegibleFigure(
         (_WIDTH, 0.7 + len(shown) * (_TITLE + _WIDTH / columns * height / width)), layout="constrained"
     )
     figure.suptitle(fill(JUDGEMENT, 110), fontsize=10)
-    for number, (suspect, row) in enumerate(
-        zip(shown, figure.subfigures(len(shown), squeeze=False)[:, 0], strict=True), 1
-    ):
-        title = f"{number}. Pasted on other classes, these turn {flips_of(suspect)} into {suspect['class']}"
-        row.suptitle(title, x=0.005, ha="left", fontsize=11, parse_math=False)
+    rows = figure.subfigures(len(shown), squeeze=False)[:, 0]
+    for number, (suspect, pairs, row) in enumerate(zip(shown, changes, rows, strict=False), 1):
+        row.suptitle(f"{number}. {_title(suspect)}", x=0.005, ha="left", fontsize=11, parse_math=False)
         axes = row.subplots(1, columns)
-        for axis, patch in zip(axes, suspect["patches"], strict=False):
-            image, (left, top, right, bottom) = data.images[patch["row"]].astype(np.uint8), patch["box"]
-            axis.imshow(image[..., :3].squeeze(), cmap="gray", vmin=0, vmax=255, interpolation="nearest")
+        for (one, other), change in zip(axes.reshape(-1, 2), pairs, strict=False):
+            _show(one, change.before, f"Before: {change.caption_before}")
+            _show(other, change.after, f"After: {change.caption_after}")
+        for axis, patch in zip(axes, () if pairs else suspect["patches"], strict=False):
+            _show(axis, data.images[patch["row"]])
+            left, top, right, bottom = patch["box"]
             for colour, thickness in (("black", 3), ("white", 1.5)):
                 corner, size = (left - 0.5, top - 0.5), (right - left, bottom - top)
                 axis.add_patch(Rectangle(corner, *size, fill=False, edgecolor=colour, lw=thickness, clip_on=False))

@@ -105,7 +105,7 @@ def check(
         results: Comparison = {"title": title, "seeds": [seed], "methods": {"model": [audit]}}
         scores = {"model": subject.held_out.sample.outputs}
         exhibits = choose_exhibits(
-            results, {"model": explainer}, subject.test.data, reviewed=given, given=given, train=train, scores=scores
+            results, {"model": explainer}, subject.scored.data, reviewed=given, given=given, train=train, scores=scores
         )
         with staged(output, force) as draft:
             write_json(draft / "results.json", result)

@@ -119,7 +119,7 @@ def test_a_check_that_cannot_run_says_so(sets):
 
     audit = audit_of(Opaque(), sets[0], sets[1].subset(slice(12)))
     assert audit["patches"] is None and audit["trust"] == "in part"
-    for lack in ("no untrained copy", "No hidden layer", "did not run: patches"):
+    for lack in ("no untrained copy", "No hidden layer", "did not run: spread and patches"):
         assert lack in lacks(audit)
 
 

@@ -67,7 +67,7 @@ def test_every_view_fits_and_keeps_names_as_text(folder, visit, width):
         ([FORMULA], ["Strongest", "Weakest", "Does the class depend on it?", "Under the built-in edits"]),
         (["Concepts", "top: lit"], ["Before and after it is changed", "Without it"]),
         (["Edits"], ["Made grey"]),
-        (["Patches"], ["Suspect patches"]),
+        (["Shortcuts"], ["Suspected shortcuts"]),
         (["Queue"], ["240 of 240"]),
     ):
         for name in clicks:

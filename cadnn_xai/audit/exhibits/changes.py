@@ -1,4 +1,4 @@
-"""Pictures before and after a change, with what the network made of each: the evidence for edits and for patches."""
+"""Pictures before and after a change, with what the network made of each: the evidence for edits."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,9 +14,7 @@ from ...io.files import PathLike
 from ...io.pictures import Album
 from ...logic.justify.explanation import percent
 from ...scores import Scores
-from ..checks.patches import class_of
 from ..results import Audit
-from ..shortcuts.patches import pasted
 
 # A picture's number in the album, and its caption.
 Shown = tuple[int, str]
@@ -94,33 +92,3 @@ def concept_edits(
     scores = explainer.predict(images)["concepts"][:, explainer.concepts.index(concept)]
     sides = zip(images, ("as it is", *edits), scores, strict=True)
     return [(album.add(image), f"{name}, score {percent(score, True)}") for image, name, score in sides]
-
-
-def patch_exhibits(explainer: Explainer, audit: Audit, scored: ConceptDataset, album: Album) -> list[dict[str, Any]]:
-    """The audit's suspects, each with an image whose class it turns, if a few tries find one."""
-    hosts, exhibits = np.asarray(_tried(scored).images), []
-    before = explainer.predict(hosts)
-    for suspect in audit["patches"] or ():
-        holds, first = suspect["class"] in explainer.classes, suspect["patches"][0]
-        k = explainer.classes.index(class_of(suspect, explainer.classes))
-        marked = pasted(scored.images[first["row"]], hosts, [tuple(first["box"])] * len(hosts))  # type: ignore[list-item]
-        after = explainer.predict(marked)
-        turned = np.flatnonzero((before.predicted[:, k] != holds) & (after.predicted[:, k] == holds))
-        exhibits.append(
-            {
-                **suspect,
-                "column": k,
-                "patches": [
-                    {"picture": album.add(scored.images[patch["row"]]), "box": patch["box"]}
-                    for patch in suspect["patches"]
-                ],
-                "pairs": [
-                    [
-                        (album.add(hosts[row]), class_caption(before, row)),
-                        (album.add(marked[row]), class_caption(after, row)),
-                    ]
-                    for row in turned[:2]
-                ],
-            }
-        )
-    return exhibits

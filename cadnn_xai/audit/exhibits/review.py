@@ -28,6 +28,7 @@ from ..suspect_labels import SuspectLabel, is_exhaustive, suspect_labels
 from . import changes
 from .cards import Deck
 from .of_data import data_exhibits
+from .suspects import patch_exhibits, spread_exhibits
 from .views import Reading, class_views, commonest_reasons, concept_views
 
 Content = dict[str, Any]
@@ -127,7 +128,8 @@ class _Method:
                 view["edits"] = changes.concept_edits(explainer, edits, strongest, name, album)
         return {
             "edits": changes.edit_exhibits(explainer, self.audit, self.data, album),
-            "patches": changes.patch_exhibits(explainer, self.audit, scored, album),
+            "spread": spread_exhibits(explainer, self.audit["spread"] or (), scored, album),
+            "patches": patch_exhibits(explainer, self.audit["patches"] or (), scored, album),
         }
 
 

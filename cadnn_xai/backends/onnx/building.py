@@ -11,7 +11,7 @@ from ..classifier import Classifier
 from ..features import LayerFeatures
 from ..network import Describing, Network, Serving
 from . import arrays
-from .classifier import IMAGES, OnnxClassifier
+from .classifier import IMAGES, SCORES, OnnxClassifier
 from .graph import Graph, Tensor
 from .networks import FEATURES, OVERRIDES, OnnxNetwork
 
@@ -48,3 +48,11 @@ def write_export(classifier: OnnxClassifier, serve: Serving, describe: Describin
     with drafted(file) as draft:
         draft.write_bytes(model.SerializeToString())
     return file
+
+
+def write_with_head(classifier: Classifier, layers: Sequence[str], head: Callable[..., Tensor], file: Path) -> None:
+    assert isinstance(classifier, OnnxClassifier)
+    graph = Graph(classifier.layout["opset"], classifier.layout["batch_size"])
+    _, activations = classifier.traced(graph.input(IMAGES, classifier.image_shape), layers, arrays)
+    with drafted(file) as draft:
+        draft.write_bytes(graph.finished({SCORES: head(activations, arrays)}).SerializeToString())

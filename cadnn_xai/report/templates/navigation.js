@@ -60,15 +60,10 @@ while (texts.nextNode()) if (RIGHT_TO_LEFT.test(texts.currentNode.data)) reversi
 for (const text of reversing) text.replaceWith(...isolated(text.data));
 
 for (const holder of document.querySelectorAll("[data-exhibit]")) {
-  const { patches, edits, data } = content.methods[holder.dataset.method];
-  if (holder.dataset.exhibit === "leak") {
-    holder.append(sideBySide(data?.leaks.slice(0, 1) ?? []));
-    continue;
-  }
-  const edit = edits.find(tried => tried.name === holder.dataset.exhibit);
-  // A real sign of one class can outrank a mark on another, so several suspects are shown.
-  const strongest = patches.slice(0, 3).map(suspect => captioned(boxed(suspect.patches[0]), `Turns ${share(suspect.flips.value)} into ${suspect.class}`));
-  holder.append(edit ? pairs(edit.pairs.slice(0, 1)) : h("div.strip", {}, strongest));
+  const shown = content.methods[holder.dataset.method], kind = holder.dataset.exhibit;
+  const edit = shown.edits.find(tried => tried.name === kind);
+  if (kind === "leak") holder.append(sideBySide(shown.data?.leaks.slice(0, 1) ?? []));
+  else holder.append(edit ? pairs(edit.pairs.slice(0, 1)) : shortcutExhibit(shown, kind));
 }
 methodChooser.onchange = () => { location.hash = address({ ...here, method: methodChooser.value }); };
 history.scrollRestoration = "manual";

@@ -1,4 +1,4 @@
-// The views of classes, concepts, edits and patches.
+// The views of classes, concepts and edits.
 
 const stated = ([name, holds]) => [!holds && "not ", nameLink(name)];
 const verdictTag = verdict => tag(verdict, { yes: "justified", no: "alert", ignores: "alert", breaks: "alert" }[verdict]);
@@ -82,21 +82,6 @@ function confusionParts(classView, { other, count: total, separators, strips: ex
   ];
 }
 
-function boxed({ picture, box: [left, top, right, bottom] }) {
-  const [width, height] = content.size, box = h("span.box");
-  box.style.inset = [top / height, 1 - right / width, 1 - bottom / height, left / width].map(part => `${100 * part}%`).join(" ");
-  return framed(picture, "A suspect patch in its image", box);
-}
-
-const patchParts = suspect => [
-  h("h3", {}, `These turn ${estimate(suspect.flips)} of other images into ${suspect.class}`),
-  note(`Patches from the same places in other images turn ${share(suspect.control.value)}.`),
-  h("div.strip.large", {}, suspect.patches.map(boxed)),
-  suspect.pairs.length > 0 && [h("h4", {}, "Before and after the first is pasted"), pairs(suspect.pairs)],
-];
-const UNSEARCHED = "The images are too few to search for patches.";
-const patchesOf = classView => method().patches.filter(suspect => method().classes[suspect.column] === classView);
-
 /** The class itself, and the concepts in its rules and its commonest reasons. */
 function involvedInClass({ name, rules, reasons }) {
   const conditions = [...(rules?.ontology ?? []), ...(rules?.learnt ?? [])].flatMap(clause => Object.keys(clause.conditions));
@@ -112,7 +97,7 @@ const classReasons = classView => [
 ];
 
 function classDetail(classView) {
-  const patches = patchesOf(classView), involved = involvedInClass(classView);
+  const involved = involvedInClass(classView);
   return [
     faultsIn(involved).map(problemNote),
     h("p", {}, `Of ${count(classView.labelled, "image")} with this label, the network finds ${classView.found.toLocaleString("en")}. `,
@@ -123,13 +108,13 @@ function classDetail(classView) {
     !content.isPlain && classReasons(classView),
     h("h2", {}, "What it is confused with"),
     classView.confusions.length ? classView.confusions.map(confusion => confusionParts(classView, confusion)) : note("It is never confused in these images."),
-    h("h2", {}, "Its suspect patches"),
-    patches.length ? [note(content.judgement), patches.map(patchParts)] : note(method().searched ? "The short search found none." : UNSEARCHED),
+    h("h2", {}, "Its suspected shortcuts"),
+    shortcutParts(suspectsIn(method().spread, classView), suspectsIn(method().patches, classView)),
   ];
 }
 
 function classCells(classView) {
-  const flips = patchesOf(classView)[0]?.flips.value;
+  const flips = suspectsIn(method().patches, classView)[0]?.flips.value;
   return [
     `${classView.found} of ${classView.labelled}`,
     classView.confusions[0] ? `${classView.confusions[0].other} (${count(classView.confusions[0].count, "image")})` : "",
@@ -163,7 +148,7 @@ const EDIT_VERDICTS = { ignores: "the network ignores it", breaks: "it breaks th
 
 const VIEWS = {
   queue: queueView,
-  classes: () => listOrItem("classes", "Classes", `Open a class for ${content.isPlain ? "" : "its rule, its reasons, "}its confusions and its suspect patches.`,
+  classes: () => listOrItem("classes", "Classes", `Open a class for ${content.isPlain ? "" : "its rule, its reasons, "}its confusions and its suspected shortcuts.`,
     ["Class", "Images found", "Most confused with", "To look at"], classCells, classDetail),
   concepts: () => listOrItem("concepts", "Concepts",
     "Decodable: it can be read from the network. Aligned: its score moves when it changes in the picture. Used: the class depends on it.",
@@ -176,10 +161,5 @@ const VIEWS = {
       edit.changed && h("p", {}, `The class changes for ${estimate(edit.changed)} of images.`),
       pairs(edit.pairs)]),
   ],
-  patches: () => [
-    h("h1", {}, "Suspect patches"),
-    method().patches.length
-      ? [note(content.judgement), method().patches.map(patchParts)]
-      : h("p", {}, !method().searched ? UNSEARCHED : "The short search found no small patch that decides a class. A shortcut in colour, texture or the whole background would not show here."),
-  ],
+  patches: () => [h("h1", {}, "Suspected shortcuts"), shortcutParts(method().spread, method().patches)],
 };

@@ -1,0 +1,1 @@
+"""Teach a classifier to ignore the suspects that a person has rejected."""
