@@ -7,7 +7,11 @@ PYTHON ?= python3
 BIN := $(VENV)/bin
 endif
 
-.PHONY: compare test test-slow test-keras-hub lint install
+.PHONY: demo compare test test-slow test-keras-hub lint install
+
+demo: install
+	$(BIN)/python examples/plant_shortcut.py
+	$(BIN)/cadnn-xai check demo/model.keras --data demo/photos -o demo/review --force
 
 compare: install
 	$(BIN)/cadnn-xai compare -o out $(ARGS)

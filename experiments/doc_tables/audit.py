@@ -92,7 +92,7 @@ def interval_coverage() -> Rows:
     return [
         ["Score", "The 95% interval holds the truth"],
         [f"{len(coverage)} kinds of score", f"{cell(min(coverage.values()))} to {cell(max(coverage.values()))}"],
-        ["AUC on frames of 40 videos, without `--group`", cell(ungrouped)],
+        ["AUC on frames of 40 videos, taken as independent", cell(ungrouped)],
     ]
 
 

@@ -53,7 +53,7 @@ def _number(cell: str) -> float:
 
 def _of_column(heading: str, column: np.ndarray) -> Iterator[Condition]:
     cells = ["" if is_blank(cell) else plain_code(cell) for cell in column]
-    numbers = np.array(list(map(_number, cells)))
+    numbers = np.array([_number(folded(cell)) for cell in cells])
     if len(np.unique(numbers)) > _MOST_CODES and np.isnan(numbers[list(map(bool, cells))]).mean() < 0.1:
         yield from _of_numbers(heading, numbers)
         cells = [cell if np.isnan(number) else "a number" for cell, number in zip(cells, numbers, strict=True)]

@@ -110,7 +110,7 @@ def load_fashion_mnist(*, full: bool = False, folder: PathLike | None = None) ->
             classes=CLASSES,
             concepts=CONCEPTS,
             concept_labels=arrays[f"{split}_labels"],
-        ).replaced(copy_group=np.arange(len(arrays[f"{split}_labels"])))  # each shows another article
+        ).replaced(copy_group=np.arange(len(arrays[f"{split}_labels"])))  # copies are too rare to search for
         for split in ("train", "test")
     )
     return train, test
