@@ -7,14 +7,14 @@ PYTHON ?= python3
 BIN := $(VENV)/bin
 endif
 
-.PHONY: demo compare test test-slow test-keras-hub lint install
+.PHONY: compare demo test test-slow test-keras-hub lint install
+
+compare: install
+	$(BIN)/cadnn-xai compare -o out $(ARGS)
 
 demo: install
 	$(BIN)/python examples/plant_shortcut.py
 	$(BIN)/cadnn-xai check demo/model.keras --data demo/photos -o demo/review --force
-
-compare: install
-	$(BIN)/cadnn-xai compare -o out $(ARGS)
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow" $(ARGS)

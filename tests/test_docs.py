@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -45,6 +46,17 @@ def test_the_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "models").symlink_to(ROOT / "models")
     run_examples(page, cli)
+
+
+def test_the_readmes_check_finds_the_planted_shortcut_in_the_words_shown(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command, shown = re.search(r"(?s)\$ cadnn-xai (.*?)\n(.*?)…", (ROOT / "README.md").read_text("utf-8")).groups()
+    assert f"examples/plant_shortcut.py\n\t$(BIN)/cadnn-xai {command}" in (ROOT / "Makefile").read_text()
+    runpy.run_path(str(ROOT / "examples/plant_shortcut.py"), run_name="__main__")
+    status, printed, error = cli(*command.split())
+    assert status == 0, error
+    # Figures differ a little between processors.
+    assert re.sub(r"[\d\s]", "", printed).startswith(re.sub(r"[\d\s]", "", shown))
 
 
 @pytest.mark.slow
