@@ -192,7 +192,7 @@ _SOURCE = {
         metavar="TABLE",
         help="Your own validation images. By default a part of the data.",
     ),
-    "test": flag(Section.SPLITS, "--test", type=PATH, metavar="TABLE", help="Your own test images."),
+    "test": flag(Section.SPLITS, "--test", type=PATH, metavar="D", help="Your own test images: a table or a folder."),
     "group": flag(
         Section.SPLITS,
         "--group",
