@@ -30,13 +30,14 @@ def normalised(images: np.ndarray) -> np.ndarray:
 class Linear(cx.Classifier):
     def __init__(self, data: cx.ConceptDataset) -> None:
         self.image_shape, self.layers = (32, 32, 3), {"pixels": (24 * 24,)}
+        self.class_count = len(data.classes)
         self.fitted = LogisticRegression(C=0.1, tol=0.01).fit(normalised(data.images), data.class_labels.argmax(axis=1))
 
     def run(self, images: np.ndarray, layers: Any = ()) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         return self.finish("pixels", pixels := normalised(images)), {"pixels": pixels}
 
     def finish(self, layer: str, activations: np.ndarray) -> np.ndarray:
-        return self.fitted.predict_proba(activations)
+        return self.fitted.predict_proba(activations) @ np.eye(self.class_count)[self.fitted.classes_]
 
 
 def leaks(held: np.ndarray) -> dict[str, int]:

@@ -51,7 +51,7 @@ def command(
     from ..report.answer import check_lines
     from ..study.check import check
 
-    title = Path(source.data).resolve().name
+    title = Path(source.test or source.data).resolve().name
     with results_only():
         result = check(opened, data, test or validation, output=output, title=title, safe_mode=not unsafe, **options)
     emit(as_json, result, "\n".join(check_lines(result)))

@@ -82,7 +82,8 @@ def check(
     require_choice("level", fail_on or NOTE, LEVELS)
     if output:
         check_destination(output, force)
-    title = title or ("your data" if isinstance(data, ConceptDataset) else Path(data).resolve().name)
+    scored = data if test is None else test
+    title = title or (Path(scored).resolve().name if isinstance(scored, str | Path) else "your data")
     reading: dict[str, Any] = {"classes": classes, "class_column": class_column, "group": group, "ignore": ignore}
     reading |= {"corrections": corrections, "images": images, "minus_one": minus_one}
     reading |= {"image_shape": image_shape, "resize": resize, "white_level": white_level}

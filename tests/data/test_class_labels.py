@@ -83,3 +83,9 @@ def test_a_column_for_each_class(tmp_path):
     assert data.class_labels.tolist() == [[1, 1], [1, 0], [0, 0]] and list(data.columns) == ["site"]
     with pytest.raises(cx.InputError, match="line 2, column 'site': 'A' is not a label"):
         read(path, classes=["dog", "site"])
+
+
+def test_a_reviewers_corrections_move_an_image_to_another_class(tmp_path):
+    (corrections := tmp_path / "corrections.csv").write_text("image,cat,dog\ncat/a.png,0,1")
+    data = read(folders(tmp_path / "photos", ["cat", "dog"]), corrections=[corrections]).train
+    assert names_of(data) == ["dog", "dog"]
