@@ -25,7 +25,7 @@ EXPERIMENTS = ROOT / "experiments"
 COMMITTED = EXPERIMENTS / "results"
 # What the scripts share. Every other file is a script.
 EXPERIMENT_MODULES = {"blood_cells", "browser", "common", "fashion", "marked_trains", "scoring", "signs", "trains"}
-EXPERIMENT_MODULES |= {"planted", "planted_networks", "planted_training"}
+EXPERIMENT_MODULES |= {"birds", "planted", "planted_networks", "planted_training"}
 BENCHMARK_MODULES = {"measuring", "peer"}  # justify_against_peer.py runs the second
 
 
@@ -107,6 +107,17 @@ class Inputs:
         write_resnet(Path("resnet"))
         return "resnet"
 
+    def vit(self):
+        """A tiny transformer with random weights, whose classes are the birds of birds.py."""
+        transformers = pytest.importorskip("transformers")
+        sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+        names = dict(enumerate(["albatross, mollymawk", "indigo bunting", "goldfinch", "jay"]))
+        transformers.set_seed(0)
+        config = transformers.ViTConfig(**sizes, image_size=32, patch_size=8, id2label=names)
+        transformers.ViTForImageClassification(config).save_pretrained("vit")
+        transformers.ViTImageProcessorPil(size={"height": 32, "width": 32}).save_pretrained("vit")
+        return "vit"
+
     def report(self):
         parts = (part.subset(slice(200)) for part in cx.load_fashion_mnist())
         cx.compare(*parts, output="compared", backbone="mlp", epochs=1)
@@ -130,6 +141,8 @@ def check_result(path, script):
     committed = json.loads((COMMITTED / path.name).read_text())
     assert written.keys() == committed.keys() | {"dirty"}
     assert written["script"] == committed["script"] == f"experiments/{script}"
+    if path.name == "published_models.json":  # its parts are named after the models
+        written, committed = ({"results": list(result["results"].values())} for result in (written, committed))
     fewer, more = sorted((outline(result["results"]) for result in (written, committed)), key=len)
     assert set() < fewer <= more  # flags may have left parts out of either run
 
