@@ -46,6 +46,16 @@ def _outputs(module: torch.nn.Module, inputs: np.ndarray) -> Arrays:
     return {name: leaf.numpy() for name, leaf in named.items() if isinstance(leaf, torch.Tensor)}
 
 
+def _with_plain_casts(model: onnx.ModelProto) -> onnx.ModelProto:
+    """ONNX Runtime warns of each `CastLike`, and would do so in every server that loads an export."""
+    kinds = {entry.name: entry.type.tensor_type.elem_type for entry in (*model.graph.input, *model.graph.value_info)}
+    for node in model.graph.node:
+        if node.op_type == "CastLike" and kinds.get(node.input[1]):
+            node.op_type = "Cast"
+            node.attribute.append(onnx.helper.make_attribute("to", kinds[node.input.pop()]))
+    return model
+
+
 def _exported(name: str, model: Any, *examples: Any, **options: Any) -> onnx.ModelProto:
     log.info("Converting %s to ONNX", name)
     try:
@@ -61,7 +71,7 @@ def _exported(name: str, model: Any, *examples: Any, **options: Any) -> onnx.Mod
             f"without an `if` on a tensor. Or wrap the model as a cadnn_xai.Classifier. (PyTorch said: {said(cause)})"
         ) from error
     assert program is not None
-    return program.model_proto
+    return _with_plain_casts(program.model_proto)
 
 
 class TorchModule(Original):
