@@ -165,10 +165,10 @@ def test_a_frozen_backbone_carries_a_faithful_cadnn(vit, backbone, fashion, tmp_
     explainer.save(tmp_path / "e")
     np.save(tmp_path / "images.npy", test.images[:9].astype(np.float32))
     code = """import json, sys, numpy as np
-sys.modules.update(dict.fromkeys(["tensorflow", "keras", "torch", "transformers"]))
 import cadnn_xai as cx, onnxruntime
 file = cx.Explainer.load(sys.argv[1] + "/e").export(sys.argv[1] + "/e.onnx")
 served = onnxruntime.InferenceSession(file).run(None, {"images": np.load(sys.argv[1] + "/images.npy")})
+assert not {"tensorflow", "keras", "torch", "transformers"} & set(sys.modules)
 print(json.dumps([array.tolist() for array in served]))"""
     scores = explainer.predict(test.images[:9])
     for served, ours in zip(json.loads(python(code, tmp_path)), [*scores.values(), scores.unfamiliarity], strict=True):

@@ -73,24 +73,21 @@ def test_every_door_gives_the_models_own_scores(module, files, fashion, door):
 
 
 def test_every_verb_works_without_tensorflow_and_all_but_the_first_without_pytorch(files, tmp_path, cli):
-    assert cli("data", "fashion-mnist-sample", "-o", tmp_path / "data")[0] == 0
-    for split, count in (("train", 600), ("test", 150)):
-        lines = (tmp_path / "data" / f"{split}.csv").read_text().splitlines(keepends=True)
-        (tmp_path / "data" / f"few-{split}.csv").write_text("".join(lines[: 1 + count]))
-    image = tmp_path / "data" / lines[1].split(",")[0]
+    assert cli("data", "fashion-mnist-sample", "--count", 600, "-o", tmp_path / "train")[0] == 0
+    assert cli("data", "fashion-mnist-sample", "--count", 150, "--test", "-o", tmp_path / "test")[0] == 0
+    image = tmp_path / "test/images/000.png"
     code = """import json, os, sys
 from cadnn_xai.cli import run
 os.chdir(sys.argv[1])
-sys.modules.update(dict.fromkeys(sys.argv[2].split(",")))
 for arguments in json.loads(sys.argv[3]):
-    assert run(arguments) == 0, arguments"""
-    data = ["--data", "data/few-train.csv", "--classes", "Top,Bottom,Shoe,Bag"]
+    assert run(arguments) == 0 and not set(sys.argv[2].split(",")) & set(sys.modules), arguments"""
+    data = ["--data", "train/labels.csv", "--classes", "Top,Bottom,Shoe,Bag"]
     python(code, tmp_path, "tensorflow,keras", json.dumps([["graft", str(files / "any.pt2"), *data, "-o", "graft"]]))
     verbs = [
         ["map", str(files / "new.onnx"), *data, "-o", "map"],
         ["explain", "graft", str(image), "--intervene", "Trouser", "--html", "answers.html"],
-        ["evaluate", "map", "graft", "--data", "data/few-test.csv", "-o", "review"],
-        ["shortcuts", "map", "--data", "data/few-test.csv"],
+        ["evaluate", "map", "graft", "--data", "test/labels.csv", "-o", "review"],
+        ["shortcuts", "map", "--data", "test/labels.csv"],
         ["export", "graft", "-o", "graft.onnx"],
         ["explain", "map", str(image), "-o", "here"],
         ["explain", "map", str(image), "-o", "on-ray", "--ray"],
