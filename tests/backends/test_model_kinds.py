@@ -12,6 +12,7 @@ from helpers import LAMPS, lamps, ontology_of
 from keras import layers
 
 import cadnn_xai as cx
+from cadnn_xai.backends.classifier import resolve_layer
 from cadnn_xai.data.builtin.writing import write_dataset
 
 SHAPE = (8, 8, 3)
@@ -99,7 +100,7 @@ def test_a_channels_first_model_is_read_as_its_channels_last_twin(cli, data, tab
     assert code == 0, error
     assert_gives(last(data.images), tmp_path / "e", data)
     tapped = cx.Explainer.load(tmp_path / "e").network.classifier.tapped
-    images, path = tf.constant(data.images, tf.float32), tapped.resolve("maps")
+    images, path = tf.constant(data.images, tf.float32), resolve_layer(tapped.shapes, "maps")
     output, seen = tapped.run(images)
     np.testing.assert_allclose(
         seen[path], keras.Model(last.inputs[0], last.get_layer("maps").output)(images), atol=1e-5

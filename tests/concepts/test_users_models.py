@@ -12,6 +12,7 @@ from helpers import LAMPS, lamps, ontology_of
 from keras import layers
 
 import cadnn_xai as cx
+from cadnn_xai.backends.classifier import resolve_layer
 from cadnn_xai.backends.keras.tapping import Tapped
 from cadnn_xai.data.builtin.writing import write_dataset
 from cadnn_xai.io import storage
@@ -187,7 +188,7 @@ def test_inner_activations_include_the_outer_rescaling(data):
     model, images = nested(), tf.constant(data.images[:4], tf.float32)
     expected = model.get_layer("backbone").get_layer("stage")(images / 255)
     tapped = Tapped(model, SHAPE)
-    assert tapped.resolve("conv.1") == "backbone/stage/conv.1"
+    assert resolve_layer(tapped.shapes, "conv.1") == "backbone/stage/conv.1"
     np.testing.assert_allclose(tapped.run(images)[1]["backbone/stage/conv.1"], expected, atol=1e-6)
 
 

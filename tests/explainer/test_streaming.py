@@ -79,7 +79,7 @@ def test_the_first_answer_precedes_the_second_batch_and_reading_stays_near(expla
 
 def test_later_batches_are_decoded_and_scored_while_the_caller_holds_an_answer(explainer, paths, monkeypatch):
     scored, predict = threading.Semaphore(0), explainer.predict
-    monkeypatch.setattr(explainer, "predict", lambda *a, **k: (predict(*a, **k), scored.release())[0])
+    monkeypatch.setattr(cx.Explainer, "predict", lambda _, *a, **k: (predict(*a, **k), scored.release())[0])
     answers = explainer.stream("in")
     assert len(list(itertools.islice(answers, BATCH + 1))) == BATCH + 1
     assert all(scored.acquire(timeout=60) for _ in range(4))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils import _pytree as pytree
 
 from ...errors import InputError
@@ -46,6 +47,11 @@ def _outputs(module: torch.nn.Module, inputs: np.ndarray) -> Arrays:
     return {name: leaf.numpy() for name, leaf in named.items() if isinstance(leaf, torch.Tensor)}
 
 
+def _plain_attention() -> Any:
+    """The fused kernel gives other strides than its ONNX form, and a later `view` then fails, as in a Swin."""
+    return sdpa_kernel(SDPBackend.MATH)
+
+
 def _with_plain_casts(model: onnx.ModelProto) -> onnx.ModelProto:
     """ONNX Runtime warns of each `CastLike`, and would do so in every server that loads an export."""
     kinds = {entry.name: entry.type.tensor_type.elem_type for entry in (*model.graph.input, *model.graph.value_info)}
@@ -59,7 +65,10 @@ def _with_plain_casts(model: onnx.ModelProto) -> onnx.ModelProto:
 def _exported(name: str, model: Any, *examples: Any, **options: Any) -> onnx.ModelProto:
     log.info("Converting %s to ONNX", name)
     try:
-        with quietly("torch", "torch.onnx", "torch.export", "torch._dynamo", "onnxscript", "onnx_ir"):
+        with (
+            quietly("torch", "torch.onnx", "torch.export", "torch._dynamo", "onnxscript", "onnx_ir"),
+            _plain_attention(),
+        ):
             # Optimising would fold a normalisation into the layer before it, which could then not be read.
             program = torch.onnx.export(model, *examples, dynamo=True, optimize=False, verbose=False, **options)
     except torch.onnx.OnnxExporterError as error:

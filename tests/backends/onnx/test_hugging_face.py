@@ -189,3 +189,23 @@ def test_what_needs_a_backbone_to_learn_is_refused(backbone, fashion):
         cx.fit_cadnn(fashion[0], backbone=backbone, augment=["mirror"])
     with pytest.raises(cx.InputError, match="no Keras model"):
         cx.fit_classifier(fashion[0], backbone=backbone)
+
+
+@pytest.mark.parametrize(
+    ("kind", "sizes", "last_grid"),
+    [
+        (
+            "Swin",
+            {"image_size": 64, "embed_dim": 12, "depths": [1, 2], "num_heads": [2, 2], "window_size": 4},
+            (8, 8, 24),
+        ),
+        ("ConvNext", {"hidden_sizes": [4, 12], "depths": [1, 1], "num_stages": 2}, (8, 8, 48)),
+    ],
+)
+def test_networks_that_move_their_channels_are_read_with_them_last(kind, sizes, last_grid):
+    model = getattr(transformers, f"{kind}ForImageClassification")(getattr(transformers, f"{kind}Config")(**sizes))
+    images = np.random.default_rng(0).integers(256, size=(3, 64, 64, 3))
+    classifier = unopened(model, "none", None, None, True).classifier((64, 64, 3), "unit")
+    np.testing.assert_allclose(classifier.scores(images), own_scores(model.eval(), as_tensor(images)), atol=1e-4)
+    assert classifier.layers[classifier.default_layers()[-2]] == last_grid
+    assert all(shape[0] == shape[1] for shape in classifier.layers.values() if len(shape) == 3)
