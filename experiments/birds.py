@@ -1,7 +1,8 @@
-"""The birds of CUB-200-2011 that ImageNet also names, as label tables for a published classifier."""
+"""Some birds of CUB-200-2011 as label tables. By default they are three that ImageNet also names."""
 
 import csv
 import zipfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from common import sized
@@ -23,19 +24,30 @@ def _rows(table: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def bird_tables(data: Path, work: Path) -> tuple[Path, Path]:
+def first_species(data: Path, count: int) -> tuple[list[str], dict[str, str]]:
+    """Their names, and the attributes in which they differ."""
+    rows = _rows(data / "species.csv")[:count]
+    varied = [column for column in list(rows[0])[1:] if len({row[column] for row in rows}) > 1]
+    return [row["species"] for row in rows], {
+        column.removeprefix("has_").replace("::", "_"): column for column in varied
+    }
+
+
+def bird_tables(
+    data: Path, work: Path, classes: Sequence[str] = CLASSES, concepts: Mapping[str, str] = CONCEPTS
+) -> tuple[Path, Path]:
     """The official training and test images, with an ontology drafted beside them. A concept is its species' label."""
     attributes = {row["species"]: row for row in _rows(data / "species.csv")}
-    birds = [(row, name) for row in _rows(data / "birds.csv") for name in CLASSES if name in row["species"]]
+    birds = [(row, name) for row in _rows(data / "birds.csv") for name in classes if name in row["species"]]
     with zipfile.ZipFile(data / "images.zip") as images:
         images.extractall(work, [row["image"] for row, _ in birds])
     for split in ("train", "test"):
         rows = [
-            [row["image"], name, *(attributes[row["species"]][column] for column in CONCEPTS.values())]
+            [row["image"], name, *(attributes[row["species"]][column] for column in concepts.values())]
             for row, name in birds
             if row["split"] == split
         ]
         with (work / f"{split}.csv").open("w", newline="") as file:
-            csv.writer(file).writerows([["image", "bird", *CONCEPTS], *rows[:: sized(1, 2)]])
+            csv.writer(file).writerows([["image", "bird", *concepts], *rows[:: sized(1, 2)]])
     cx.draft_ontology(work / "train.csv", class_column="bird", output=work / "ontology.owl", force=True)
     return work / "train.csv", work / "test.csv"

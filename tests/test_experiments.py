@@ -45,7 +45,7 @@ RUNS = [
     "cadnn_transfer.py --seeds 1 --counts 30",
     "cadnn_variants.py --seeds 1 --cnn-epochs 1",
     f"conventions.py {SIGNS} --epochs 1",
-    "frozen_backbone.py --data {blood} --backbone {vit} --images 100 --scored 30 --seeds 1",
+    "frozen_backbone.py --cells {blood} --birds {shared}/data/birds --backbone {vit} --images 60 --species 3 --seeds 1",
     "graft_trains.py --images 150",
     "interval_coverage.py --trials 5",
     ("mapping_example.py", figure("explanation", in_a_table=False)),

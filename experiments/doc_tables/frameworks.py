@@ -27,9 +27,11 @@ def published_models() -> Rows:
 
 @table
 def frozen_backbone() -> Rows:
-    rows: Rows = [["Backbone", "Classes right, %", "Attribute macro-F1", "Follow rate, %", "CPU seconds to train"]]
+    rows: Rows = [
+        ["Images and backbone", "Classes right, %", "Concepts, balanced %", "Follow rate, %", "CPU seconds to train"]
+    ]
     for name, runs in load("frozen_backbone").items():
-        shares = (with_deviation(runs[key]) for key in ("class_accuracy", "macro_f1", "follow_rate"))
+        shares = (with_deviation(runs[key]) for key in ("class_accuracy", "concept_balanced_accuracy", "follow_rate"))
         rows.append([name.capitalize(), *shares, f"{runs['cpu_seconds']['mean']:.0f}"])
     return rows
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from cachetools import LRUCache
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ...io.storage import Array, batches
 from .edited import edited_pairs
@@ -47,8 +46,8 @@ def _first_of_its_kind(values: np.ndarray) -> np.ndarray:
 
 def _joined(count: int, *pairs: np.ndarray) -> np.ndarray:
     links = np.concatenate(pairs)
-    graph = coo_array((np.ones(len(links), bool), tuple(links.T)), (count, count))
-    return _first_of_its_kind(connected_components(graph, directed=False)[1])
+    graph = scipy.sparse.coo_array((np.ones(len(links), bool), tuple(links.T)), (count, count))
+    return _first_of_its_kind(scipy.sparse.csgraph.connected_components(graph, directed=False)[1])
 
 
 def _search(parts: Sequence[Array], same: np.ndarray, kinds: np.ndarray) -> Copies:

@@ -118,7 +118,7 @@ def test_explaining_leaves_the_slow_imports_alone(tmp_path, sets):
     code = """import sys
 from cadnn_xai.cli import run
 assert run(["explain", sys.argv[1] + "/explainer", sys.argv[1] + "/lamp.png"]) == 0
-slow = {"tensorflow", "torch", "onnx", "scipy.special", "sklearn", "matplotlib"} & set(sys.modules)
+slow = {"tensorflow", "torch", "onnx", "scipy.special", "scipy.sparse", "sklearn", "matplotlib"} & set(sys.modules)
 assert not slow, slow"""
     assert "justified" in python(code, tmp_path)
 
