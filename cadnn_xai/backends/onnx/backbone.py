@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from . import arrays
 from .classifier import IMAGES, OnnxClassifier
-from .graph import LEAST_OPSET, Graph, Tensor
+from .graph import LEAST_OPSET, GraphBuilder, Tensor
 from .layers import grid_of
 from .networks import FEATURES
 from .originals import Original
@@ -58,7 +58,7 @@ class FrozenBackbone:
 
     def verify(self, images: np.ndarray) -> None:
         """The original is given these images as the graph has cropped and resized them."""
-        graph = Graph(LEAST_OPSET)
+        graph = GraphBuilder(LEAST_OPSET)
         sizing = graph.finished({"seen": self._seen(graph.input(IMAGES, self._image_shape))})
         seen = Session(sizing.SerializeToString())({IMAGES: images.astype(np.float32)})["seen"]
         outputs = self._original.outputs(self._original.inputs(published_scale(self._original, seen))) or {}

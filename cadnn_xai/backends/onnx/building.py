@@ -12,7 +12,7 @@ from ..features import LayerFeatures
 from ..network import Describing, Network, Serving
 from . import arrays
 from .classifier import IMAGES, SCORES, OnnxClassifier
-from .graph import Graph, Tensor
+from .graph import GraphBuilder, Tensor
 from .networks import FEATURES, OVERRIDES, OnnxNetwork
 
 
@@ -20,7 +20,7 @@ def head_of(
     classifier: OnnxClassifier, outputs: Callable[[Tensor, Tensor], Mapping[str, Tensor]], features: int, concepts: int
 ) -> bytes:
     """`outputs` takes so many features, and an override for each concept."""
-    graph = Graph(classifier.layout["opset"])
+    graph = GraphBuilder(classifier.layout["opset"])
     model = graph.finished(outputs(graph.input(FEATURES, [features]), graph.input(OVERRIDES, [concepts])))
     return bytes(model.SerializeToString())
 
@@ -40,7 +40,7 @@ def write_export(classifier: OnnxClassifier, serve: Serving, describe: Describin
         check_destination(file, force)
         file /= EXPORTED_FILE
     check_file_destination(file, force)
-    graph = Graph(classifier.layout["opset"], classifier.layout["batch_size"])
+    graph = GraphBuilder(classifier.layout["opset"], classifier.layout["batch_size"])
     model = graph.finished(serve(graph.input(IMAGES, classifier.image_shape), arrays))
     with tempfile.TemporaryDirectory() as folder:
         describe(Path(folder))
@@ -52,7 +52,7 @@ def write_export(classifier: OnnxClassifier, serve: Serving, describe: Describin
 
 def write_with_head(classifier: Classifier, layers: Sequence[str], head: Callable[..., Tensor], file: Path) -> None:
     assert isinstance(classifier, OnnxClassifier)
-    graph = Graph(classifier.layout["opset"], classifier.layout["batch_size"])
+    graph = GraphBuilder(classifier.layout["opset"], classifier.layout["batch_size"])
     _, activations = classifier.traced(graph.input(IMAGES, classifier.image_shape), layers, arrays)
     with drafted(file) as draft:
         draft.write_bytes(graph.finished({SCORES: head(activations, arrays)}).SerializeToString())

@@ -17,7 +17,7 @@ EXAMPLES = 2
 _END = 2**62
 
 
-class Graph:
+class GraphBuilder:
     """A model under construction. `batch_size` is None if it takes any number of rows."""
 
     def __init__(self, opset: int, batch_size: int | None = None) -> None:
@@ -94,7 +94,7 @@ def _both_ways(kind: str, function: Callable[[Any, Any], Any]) -> tuple[Callable
 class Tensor:
     """`example` is what it would hold for a few blank rows, which gives its shape and its type."""
 
-    graph: Graph
+    graph: GraphBuilder
     name: str
     example: np.ndarray
 

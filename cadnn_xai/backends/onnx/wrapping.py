@@ -10,7 +10,7 @@ from ...errors import InputError
 from ..classifier import Classifier
 from . import arrays
 from .classifier import IMAGES, SCORES, THEIRS, GraphLayout, OnnxClassifier
-from .graph import EXAMPLES, Graph, Tensor
+from .graph import EXAMPLES, GraphBuilder, Tensor
 from .layers import Tap, channel_axes, default_layers, taps_of
 from .names import activated, tensors_by_name
 from .originals import Original, started
@@ -74,7 +74,7 @@ class Converted:
         after: Callable[[Tensor], tuple[Tensor, Mapping[str, Tensor]]],
     ) -> OnnxClassifier:
         """`before` scales the pixels. From the model's `output`, `after` gives the scores and any further layers."""
-        graph = Graph(opset := opset_of(self._model), batch_size := declared_shape(self._input)[0])
+        graph = GraphBuilder(opset := opset_of(self._model), batch_size := declared_shape(self._input)[0])
         inputs = {self._input.name: self._original.inputs(before(graph.input(IMAGES, image_shape)), arrays)}
         (given,) = graph.call(self._model, THEIRS, inputs, {self._outputs[output]: self.examples[output]}).values()
         scores, further = after(arrays.asarray(given, np.float32))
