@@ -14,11 +14,11 @@ from .features import LayerFeatures
 from .hub import CONFIG, HUB, is_published
 from .network import Network, PostHocNetwork
 from .opening.unopened import Unopened
+from .original import Original
 from .supplied import Supplied, UnopenedSupplied
 
 if TYPE_CHECKING:
     from .keras.classifier import KerasClassifier
-    from .onnx.originals import Original
 
 _ONNX, _TORCH = ("onnx", "onnxruntime"), ("onnx", "onnxruntime", "torch", "onnxscript")
 _PICKLED = (".pt", ".pth", ".ckpt", ".bin")
@@ -31,17 +31,21 @@ def _is_from(model: Any, library: str, kind: str) -> bool:
 
 
 def is_keras(classifier: Classifier) -> "TypeGuard[KerasClassifier]":
-    return _is_from(classifier, f"{__package__}.keras.classifier", "KerasClassifier")
+    return getattr(classifier, "adapter", None) == "keras"
 
 
-def published_model(name: str, with_head: bool = True) -> "Original":
+def _is_onnx(classifier: Classifier) -> bool:
+    return getattr(classifier, "adapter", None) == "onnx"
+
+
+def published_model(name: str, with_head: bool = True) -> Original:
     require_extra(name, "torch", *_TORCH, "transformers")
     from .torch.pretrained import PublishedModel
 
     return PublishedModel(name, with_head)
 
 
-def _original_in(name: str) -> "Original | None":
+def _original_in(name: str) -> Original | None:
     path = Path(name)
     if name.startswith(HUB) or (is_published(name) and not (path / "model.weights.h5").is_file()):
         return published_model(name)
@@ -59,7 +63,7 @@ def _original_in(name: str) -> "Original | None":
         raise InputError(f"{name}: is a safetensors file, of weights only. Give the folder that has its {CONFIG}.")
     if suffix == ONNX_SUFFIX:
         require_extra(name, "onnx", *_ONNX)
-        from .onnx.originals import OnnxFile
+        from .onnx.original_file import OnnxFile
 
         return OnnxFile(path)
     if suffix == ".pt2":
@@ -70,15 +74,11 @@ def _original_in(name: str) -> "Original | None":
     return None
 
 
-def is_original(model: Any) -> bool:
-    return _is_from(model, f"{__package__}.onnx.originals", "Original")
-
-
-def original_of(model: Any) -> "Original | None":
+def original_of(model: Any) -> Original | None:
     """For a model that runs on ONNX Runtime. None for any other."""
     if isinstance(model, str | os.PathLike):
         return _original_in(os.fspath(model))
-    if is_original(model):
+    if isinstance(model, Original):
         return model
     if not _is_from(model, "torch.nn", "Module"):
         return None
@@ -111,7 +111,7 @@ def unopened(
 def post_hoc_network(classifier: Classifier, mappings: Mappings, readings: Sequence[LayerFeatures]) -> Network:
     if isinstance(classifier, Supplied):
         return PostHocNetwork(classifier, mappings, readings)
-    if _is_from(classifier, f"{__package__}.onnx.classifier", "OnnxClassifier"):
+    if _is_onnx(classifier):
         from .onnx import building
 
         return building.with_mappings(classifier, mappings, readings)
@@ -122,7 +122,7 @@ def post_hoc_network(classifier: Classifier, mappings: Mappings, readings: Seque
 
 def write_with_head(classifier: Classifier, layers: Sequence[str], head: Callable[..., Any], file: Path) -> None:
     """`head` gives new scores, from these layers' activations and a module of array functions."""
-    if not _is_from(classifier, f"{__package__}.onnx.classifier", "OnnxClassifier"):
+    if not _is_onnx(classifier):
         raise InputError("A Classifier of your own cannot be written to a file. Keep the new `kernel` and `bias`.")
     from .onnx import building
 

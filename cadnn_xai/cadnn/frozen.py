@@ -14,6 +14,7 @@ from ..backends.features import LayerFeatures
 from ..backends.hub import WEIGHTS, is_published, published_file
 from ..backends.keras.levels import CadnnLayers
 from ..backends.network import Network
+from ..backends.original import Original
 from ..backends.overriding import overridden
 from ..data.dataset import ConceptDataset
 from ..data.readers.rereading import read_again
@@ -28,7 +29,6 @@ from .model import Level
 
 if TYPE_CHECKING:
     from ..backends.onnx.backbone import FrozenBackbone
-    from ..backends.onnx.originals import Original
 
 _ACTIVATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "relu": lambda x, xp: xp.maximum(x, 0),
@@ -52,13 +52,13 @@ def checksum_of(name: str) -> str:
 
 
 @lru_cache(maxsize=1)
-def _original(name: str, checksum: str) -> "Original":
+def _original(name: str, checksum: str) -> Original:
     return published_model(name, with_head=False)
 
 
 @lru_cache(maxsize=1)  # a comparison trains several methods on it
 def _converted(
-    original: "Original", image_shape: tuple[int, ...], size: tuple[int, ...], crop: float
+    original: Original, image_shape: tuple[int, ...], size: tuple[int, ...], crop: float
 ) -> "FrozenBackbone":
     from ..backends.onnx.backbone import FrozenBackbone
 

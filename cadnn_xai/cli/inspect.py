@@ -61,9 +61,10 @@ def _ontology(path: Path, source: "Source", background: str | None, given: tuple
 
 
 def _classifier(model: Any, shape: tuple[int, ...]) -> tuple[str, "Classifier"]:
-    from ..backends.doors import is_original, unopened
+    from ..backends.doors import unopened
+    from ..backends.original import Original
 
-    if is_original(model):
+    if isinstance(model, Original):
         return "A model that runs on ONNX Runtime", unopened(model, "none", None, None, True).classifier(shape, "none")
     from ..backends.keras.adapting import with_own_inputs
     from ..backends.keras.classifier import KerasClassifier

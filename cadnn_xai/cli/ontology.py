@@ -44,7 +44,7 @@ def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) 
         )
     else:
         rows = [["Class", "Defined as"]]
-        rows += [[name, in_words(own)[:150]] for name, own in draft["definitions"].items()]
+        rows += [[name, in_words(rule)[:150]] for name, rule in draft["definitions"].items()]
         outcome = f"{len(draft['definitions']):,} classes have a definition."
     lines = [
         *([aligned_rows(rows[: _MOST_SHOWN + 1])] if rows[1:] else []),

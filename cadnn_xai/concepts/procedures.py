@@ -17,7 +17,7 @@ from .mapping import Examples, train_mappings
 from .span import train_in_span
 
 PROCEDURES = ("fast", "paper")
-Shapes = Sequence[Sequence[int]]
+HiddenSizes = Sequence[Sequence[int]]
 # A deeper network is tried below this balanced accuracy, and is kept if it cuts the loss to this share.
 _GOOD_ENOUGH, _CLEAR_GAIN = 0.85, 0.9
 _FEWEST_TO_JUDGE = 10
@@ -49,7 +49,9 @@ def _poorly_read(networks: Sequence[MappingNetwork], groups: Sequence[Group], he
     return np.asarray(judged & ((balanced_weights(held.labels) * right).sum(axis=0) < _GOOD_ENOUGH))
 
 
-def fast(train: Examples, held: Examples, groups: Sequence[Group], shapes: Shapes, seed: int) -> list[MappingNetwork]:
+def fast(
+    train: Examples, held: Examples, groups: Sequence[Group], shapes: HiddenSizes, seed: int
+) -> list[MappingNetwork]:
     """A linear layer for all concepts, then the deeper `shapes` for the choices that it reads poorly."""
     count = train.labels.shape[1]
     choices = as_choices(count, groups)
@@ -78,7 +80,11 @@ def fast(train: Examples, held: Examples, groups: Sequence[Group], shapes: Shape
 
 
 def paper(
-    train: Examples, held: Examples, shapes: Shapes, reduction: tuple[Examples, Sequence[int], int] | None, seed: int
+    train: Examples,
+    held: Examples,
+    shapes: HiddenSizes,
+    reduction: tuple[Examples, Sequence[int], int] | None,
+    seed: int,
 ) -> list[tuple[np.ndarray, MappingNetwork]]:
     """For each concept, the columns that it reads and its calibrated network, in the shape that validates best.
 

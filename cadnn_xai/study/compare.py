@@ -63,7 +63,7 @@ def compare(
     for own_seed in range(seed, seed + seeds):
         # Methods that share a classifier run in a row, so that an interruption seldom has it trained twice.
         trials = [Trial.of(method, label_budget, own_seed) for method in runs]
-        for trial in sorted(trials, key=lambda own: own.architecture is not None):
+        for trial in sorted(trials, key=lambda trial: trial.architecture is not None):
             method = trial.method
             run, folder = study.finished(trial.name), study.folder / method
             # A run that an earlier release audited lacks findings that the report shows.
@@ -95,11 +95,11 @@ def compare(
         "training_images": len(train),
         "label_budget": label_budget,
         "seeds": list(range(seed, seed + seeds)),
-        "methods": {method: [run["audit"] for run in own] for method, own in runs.items()},
+        "methods": {method: [run["audit"] for run in repeats] for method, repeats in runs.items()},
     }
     log.info("Writing the report")
     with staged(study.folder, force=True) as draft:
-        seconds = {method: sum(run["seconds"] for run in own) / len(own) for method, own in runs.items()}
+        seconds = {method: sum(run["seconds"] for run in repeats) / len(repeats) for method, repeats in runs.items()}
         learnt = bench.training_images(Trial.of(METHODS[0], label_budget, seed))
         exhibits = choose_exhibits(
             results, explainers, bench.test, given=bench.given, train=learnt, **bench.edited.to_test

@@ -64,9 +64,9 @@ def _groups(trials: Sequence[TrialResult]) -> dict[tuple[Any, ...], list[TrialRe
 def sweep_rows(trials: Sequence[TrialResult]) -> list[list[str]]:
     """A row for each method, architecture and budget, over its seeds."""
     rows = [["Method", "Architecture", "Labels", "Runs", "Failed", *(measure.title for measure in _MEASURES)]]
-    for (method, architecture, budget), own in _groups(trials).items():
-        audits = [trial["audit"] for trial in own if trial["audit"]]
-        counts = [str(len(audits)), str(len(own) - len(audits))]
+    for (method, architecture, budget), repeats in _groups(trials).items():
+        audits = [trial["audit"] for trial in repeats if trial["audit"]]
+        counts = [str(len(audits)), str(len(repeats) - len(audits))]
         rows.append([method, architecture or "", str(budget or "all"), *counts, *(shown(m, audits) for m in _MEASURES)])
     return rows
 
@@ -107,6 +107,8 @@ def sweep(
         write_json(draft / "results.json", trials)
         with (draft / "table.csv").open("w", newline="", encoding="utf-8-sig") as file:
             csv.writer(file).writerows(sweep_rows(trials))
-        audits = {key: [trial["audit"] for trial in own if trial["audit"]] for key, own in _groups(trials).items()}
+        audits = {
+            key: [trial["audit"] for trial in repeats if trial["audit"]] for key, repeats in _groups(trials).items()
+        }
         budget_figure(audits, _MEASURES).savefig(draft / "figure.png")
     return trials

@@ -13,7 +13,9 @@ _BATCHES, _BATCH_SIZE = 16, 64
 
 def settle_normalisation(model: keras.Model, images: Any, seed: int) -> None:
     """Its running averages remember only the last few batches, which is noise enough to cost accuracy."""
-    layers = [own for own in all_layers(model) if isinstance(own, keras.layers.BatchNormalization) and own.trainable]
+    layers = [
+        layer for layer in all_layers(model) if isinstance(layer, keras.layers.BatchNormalization) and layer.trainable
+    ]
     momenta = [layer.momentum for layer in layers]
     rows = np.random.default_rng(seed).permutation(len(images))[: _BATCHES * _BATCH_SIZE]
     for done, part in enumerate(np.array_split(rows, max(1, len(rows) // _BATCH_SIZE)) if layers else ()):

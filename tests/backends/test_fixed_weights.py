@@ -24,5 +24,5 @@ def test_a_small_model_is_folded_and_a_large_one_left_alone_and_both_answer_as_k
     images = rng.random((5, 8, 8, 3), np.float32)
     graph = on_images(with_fixed_weights(lambda batch: model(batch, training=False), [model]), (8, 8, 3))
     np.testing.assert_allclose(graph(images), model.predict(images, verbose=0), atol=1e-5)
-    operations = {own.type for own in graph.get_concrete_function().graph.get_operations()}
+    operations = {step.type for step in graph.get_concrete_function().graph.get_operations()}
     assert ("ReadVariableOp" not in operations) == is_fixed

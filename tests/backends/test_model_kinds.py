@@ -43,9 +43,9 @@ def dense(heads=lambda x: layers.Dense(1, "sigmoid")(x)):
 
 
 def assert_gives(expected, folder, data, **options):
-    found = cx.Explainer.load(folder, **options).predict(data.images)["classes"]
+    scores = cx.Explainer.load(folder, **options).predict(data.images)["classes"]
     assert np.ptp(expected) > 1e-3
-    np.testing.assert_allclose(found, expected, atol=1e-5)
+    np.testing.assert_allclose(scores, expected, atol=1e-5)
 
 
 def two_heads(x):

@@ -29,6 +29,8 @@ def _is_activation(layer: keras.Layer) -> bool:
 class KerasClassifier(Classifier):
     """`output` is the key of the class scores, for a model that gives a dict with more in it."""
 
+    adapter = "keras"
+
     def __init__(self, tapped: Tapped, image_shape: Sequence[int], preprocessing: str, output: str | None) -> None:
         self.tapped, self.model, self.layers = tapped, tapped.model, tapped.shapes
         self.image_shape, self.preprocessing, self._output = tuple(image_shape), preprocessing, output

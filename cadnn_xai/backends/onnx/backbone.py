@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ..original import Original
 from . import arrays
 from .classifier import IMAGES, OnnxClassifier
 from .graph import LEAST_OPSET, GraphBuilder, Tensor
 from .layers import grid_of
 from .networks import FEATURES
-from .originals import Original
 from .sessions import Session
 from .wrapping import Converted, published_scale, require_same
 

@@ -1,15 +1,13 @@
-"""Turn what was fitted into ONNX graphs: a network's head, and an export."""
+"""Turn what was fitted into ONNX graphs: a network's head."""
 
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ...fitting.mappings import Mappings
-from ...io.embedded import EXPORTED_FILE, ONNX_SUFFIX, embed
-from ...io.files import check_destination, check_file_destination, drafted
+from ...io.files import drafted
 from ..classifier import Classifier
 from ..features import LayerFeatures
-from ..network import Describing, Network, Serving
+from ..network import Network
 from . import arrays
 from .classifier import IMAGES, SCORES, OnnxClassifier
 from .graph import GraphBuilder, Tensor
@@ -32,22 +30,6 @@ def with_mappings(classifier: Classifier, mappings: Mappings, readings: Sequence
     assert isinstance(classifier, OnnxClassifier)
     head = head_of(classifier, outputs, len(mappings.mean), len(mappings.networks))
     return OnnxNetwork(classifier, head, readings, mappings.groups, [])
-
-
-def write_export(classifier: OnnxClassifier, serve: Serving, describe: Describing, file: Path, force: bool) -> Path:
-    """One file. Given a folder, it goes in there under the name that model servers look for."""
-    if file.suffix.lower() != ONNX_SUFFIX:
-        check_destination(file, force)
-        file /= EXPORTED_FILE
-    check_file_destination(file, force)
-    graph = GraphBuilder(classifier.layout["opset"], classifier.layout["batch_size"])
-    model = graph.finished(serve(graph.input(IMAGES, classifier.image_shape), arrays))
-    with tempfile.TemporaryDirectory() as folder:
-        describe(Path(folder))
-        embed(Path(folder), model)
-    with drafted(file) as draft:
-        draft.write_bytes(model.SerializeToString())
-    return file
 
 
 def write_with_head(classifier: Classifier, layers: Sequence[str], head: Callable[..., Tensor], file: Path) -> None:

@@ -36,6 +36,8 @@ class GraphLayout(TypedDict):
 class OnnxClassifier(Classifier):
     """`content` is a model from pixels to class scores."""
 
+    adapter = "onnx"
+
     def __init__(self, content: bytes, layout: GraphLayout) -> None:
         self.content, self.layout, self.image_shape = content, layout, tuple(layout["image_shape"])
         self._taps = {name: Tap(*fields) for name, fields in layout["taps"].items()}

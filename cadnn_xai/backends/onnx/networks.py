@@ -81,7 +81,7 @@ class OnnxNetwork(Network):
         return ["classifier", "head", "layers"]
 
     def export(self, serve: Serving, describe: Describing, path: PathLike, force: bool) -> Path:
-        from .building import write_export
+        from .exporting import write_export
 
         return write_export(self.classifier, serve, describe, Path(path), force)
 

@@ -11,11 +11,11 @@ from ...io.progress import log
 from ...logic.names import loosely
 from ..classifier import Classifier
 from ..opening.unopened import Unopened
+from ..original import Original
 from ..pixel_scales import scaled
 from . import arrays
 from .classifier import OnnxClassifier
 from .graph import Tensor
-from .originals import Original
 from .sessions import Arrays
 from .wrapping import Converted, published_scale, require_same
 

@@ -8,12 +8,13 @@ from onnx import ModelProto
 
 from ...errors import InputError
 from ..classifier import Classifier
+from ..original import Original
 from . import arrays
 from .classifier import IMAGES, SCORES, THEIRS, GraphLayout, OnnxClassifier
 from .graph import EXAMPLES, GraphBuilder, Tensor
 from .layers import Tap, channel_axes, default_layers, taps_of
 from .names import activated, tensors_by_name
-from .originals import Original, started
+from .original_file import started
 from .sessions import Session
 from .structure import declared_shape, downstream, fed_inputs, is_bypassed, opset_of
 

@@ -17,7 +17,7 @@ import torch
 
 from ...errors import InputError
 from ..onnx.files import require_room
-from ..onnx.originals import said
+from ..original import said
 
 _PROGRAM = "models/model.json"
 _LISTS_OF_TENSORS = {

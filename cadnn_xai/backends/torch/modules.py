@@ -18,8 +18,8 @@ from ...errors import InputError
 from ...io.progress import log
 from ..onnx.files import require_room
 from ..onnx.graph import EXAMPLES
-from ..onnx.originals import Original, image_layout, said
 from ..onnx.sessions import Arrays, in_fixed_batches
+from ..original import Original, image_layout, said
 from .archives import read_program
 
 

@@ -8,7 +8,7 @@ import transformers
 from ...errors import InputError, listing
 from ..hub import CONFIG, PREPROCESSOR, WEIGHTS, optional_file, published_file, read_settings
 from ..onnx.files import require_room
-from ..onnx.originals import said
+from ..original import said
 from .modules import TorchModule, quietly
 from .processors import published_by
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 from ...data.readers.images import resized
 from ...errors import InputError
-from ..onnx.originals import Published
+from ..original import Published
 
 _FILTERS = ("antialiased", "bicubic", "nearest")
 _TOLERATED_LEVELS = 0.5  # torchvision rounds a little otherwise than Pillow

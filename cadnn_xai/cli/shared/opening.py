@@ -84,7 +84,7 @@ def parts_for(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Parts"]:
 
     Where a Keras file states that size, the data is checked before TensorFlow starts.
     """
-    from ...backends.doors import is_original
+    from ...backends.original import Original
 
     source.require_present()  # before a model is fetched or loaded
     shape = _saved_input_shape(Path(name))
@@ -92,7 +92,7 @@ def parts_for(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Parts"]:
     parts = sized.parts()
     if source.image_shape is None:
         parts = parts._replace(train=parts.train.replaced(stated=parts.train.stated - {"image_shape"}))
-    if is_original(model):
+    if isinstance(model, Original):
         return model, parts
     start_tensorflow()
     return name, parts  # a Keras file says more of its classes than the model in it does
