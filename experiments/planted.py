@@ -38,7 +38,7 @@ def _mark(shape: np.ndarray, colour: tuple[int, ...], place: tuple[int, int] | N
 
 
 _ROW, _COLUMN = np.abs(np.mgrid[-3:4, -3:4])
-# The test was designed on the first, with seed 0. No run of the second was looked at until it was finished.
+# The test was designed on the first. No network with a fault of the second was run until it was finished.
 DESIGNED_ON: dict[str, Fault] = {
     "tint": lambda image, _: image + np.array([-7, 2, 9]),
     "blur": lambda image, _: ndimage.gaussian_filter(image.astype(float), (0.9, 0.9, 0)),

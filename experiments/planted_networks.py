@@ -1,5 +1,6 @@
 """The networks that were trained on planted faults, as Keras models, with their data as the product takes it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ import numpy as np
 from planted import WIDTHS_AND_STRIDES, Part, Run, clean, planted
 
 import cadnn_xai as cx
+from cadnn_xai.backends.keras.classifier import KerasClassifier
+from cadnn_xai.backends.keras.model_files import private_copy
 from cadnn_xai.data.readers.bare_classes import ontology_of_classes
 
 
@@ -41,7 +44,9 @@ class Bench(NamedTuple):
         if not (path := self.work / f"{run.name}.npz").exists():
             from planted_training import train
 
-            train(run, self.part(run, "train"), self.steps, path)
+            train(
+                run, self.part(run, "train"), self.steps // (3 if run.data == "ultrasound" else 1), path
+            )  # they are few
         with np.load(path) as saved:
             return [saved[f"arr_{n}"] for n in range(len(saved) - 1)], str(saved["trained_on"])
 
@@ -56,3 +61,20 @@ class Bench(NamedTuple):
         model = keras.Sequential([*layers, keras.layers.Dense(64, "relu"), keras.layers.Dense(len(weights[-1]))])
         model.set_weights(weights)
         return model
+
+
+class Frozen(cx.Classifier):
+    """The same network as one of another framework would come, so that only its last layer can be refitted."""
+
+    def __init__(self, model: keras.Model) -> None:
+        self._inner = KerasClassifier.of(private_copy(model, None), model.input_shape[1:])
+        self.image_shape, self.layers = self._inner.image_shape, self._inner.layers
+
+    def run(self, images: np.ndarray, layers: Sequence[str] = ()) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        return self._inner.run(images, layers)
+
+    def finish(self, layer: str, activations: np.ndarray) -> np.ndarray:
+        return self._inner.finish(layer, activations)
+
+    def default_layers(self) -> list[str]:
+        return self._inner.default_layers()

@@ -31,7 +31,6 @@ def figure(name, **options):
 
 RUNS = [
     "blood_cells_ontologies.py --folder {blood}",
-    "blood_marks.py --data {blood} --runs 1 --images 300 --epochs 8",
     "blood_pretrained.py --data {blood} --backbone {resnet} --image-size 32 --seeds 0 --epochs 1 --classifier-epochs 1",
     ("cadnn_committed_model.py --epochs 1", {"also_writes": ["models/fashion-cadnn-faithful"]}),
     "cadnn_concept_weight.py --seeds 2 --weights 0",
@@ -57,6 +56,7 @@ RUNS = [
     "method_comparison.py --data trains --label-budgets 50 all --cadnn-budgets all --methods post-hoc cadnn-faithful",
     "near_copies.py --data {blood} --leaves {leaves} --images 100 --copies 2",
     "published_models.py --data {shared}/data/birds --models {vit} --audited 40",
+    "planted_faults.py --data {data_for_torch} --runs 3 --images 200 --test-images 150 --steps 40",
     "report_maps.py --trains 1 1 --garments 3 3",
     ("report_picture.py --report {report}", figure("report", in_a_table=False)),
     "report_queue.py --data {blood} --images 300 --epochs 1",

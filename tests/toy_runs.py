@@ -81,6 +81,10 @@ class Inputs:
     def shared(self):
         return self.request.getfixturevalue("shared")
 
+    def data_for_torch(self):
+        pytest.importorskip("torch")
+        return self.shared() / "data"
+
     def blood(self):
         """A part of each published table, with its images. The test rows are among those labelled twice."""
         published, folder = self.shared() / "data/blood-cells", Path("blood")

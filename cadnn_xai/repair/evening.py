@@ -1,6 +1,7 @@
 """Edit images at random, so that a suspect is as common outside its class as in it."""
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,6 +17,20 @@ from ..io.progress import track
 from ..io.storage import batches, take
 
 _MOST_SEARCHED, _TRIED_AS_STAMP = 150, 6
+
+
+class Drawn(NamedTuple):
+    """The labels are learnt from the `evened` images, and each should be scored as it was when `given`.
+
+    Without that, a network may go on needing a sign that no edit can take out of the class, such as JPEG's blocks.
+    """
+
+    given: np.ndarray
+    evened: np.ndarray
+    labels: np.ndarray
+
+
+Draw = Callable[[int, np.random.Generator], Drawn]
 
 
 class Evening(Protocol):

@@ -1,6 +1,6 @@
 """Fit a new last layer to any frozen classifier, as in Kirichenko et al. (2023)."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,10 @@ from ..fitting.standardising import centre_and_scale
 from ..io.files import PathLike
 from ..io.progress import track
 from ..scores import Group, Schema
+from .evening import Draw
 
-_IMAGES = 6_000
+_IMAGES, _PAIRS, _PAIRING = 5_000, 1_000, 300
+_LAYERS_READ = 3  # the last alone may have dropped what the shortcut made needless
 
 
 class Refitted(Classifier):
@@ -38,9 +40,7 @@ class Refitted(Classifier):
         return as_features(activations, self.readings) @ self.kernel + self.bias, activations
 
     def finish(self, layer: str, activations: np.ndarray) -> np.ndarray:
-        if [layer] != [reading["layer"] for reading in self.readings]:
-            raise NotImplementedError
-        return np.asarray(as_features({layer: activations}, self.readings) @ self.kernel + self.bias)
+        raise NotImplementedError  # the new layer reads several
 
     def default_layers(self) -> list[str]:
         return self.original.default_layers()
@@ -54,24 +54,25 @@ class Refitted(Classifier):
         write_with_head(self.original, [reading["layer"] for reading in self.readings], traced, Path(path))
 
 
-def refitted(
-    original: Classifier,
-    schema: Schema,
-    draw: Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray]],
-    rng: np.random.Generator,
-) -> Refitted:
-    """`draw` gives so many images, with their labels."""
-    readings = [whole_layer(original, layer, "global") for layer in original.default_layers()[-LAYERS:]]
-    size, parts = batch_size_for(original.image_shape), []
-    for _ in track(range(0, _IMAGES, size), "Reading edited images"):
-        images, labels = draw(size, rng)
-        parts.append((read_features(original, readings, images)["features"], labels))
+def refitted(original: Classifier, schema: Schema, draw: Draw, rng: np.random.Generator) -> Refitted:
+    readings = [whole_layer(original, layer, "global") for layer in original.default_layers()[-_LAYERS_READ:]]
+    size, parts, changes = batch_size_for(original.image_shape), [], []
+    for first in track(range(0, _IMAGES, size), "Reading edited images"):
+        drawn = draw(size, rng)
+        parts.append((read_features(original, readings, drawn.evened)["features"], drawn.labels))
+        if first < _PAIRS:
+            changes.append(parts[-1][0] - read_features(original, readings, drawn.given)["features"])
     features, labels = map(np.concatenate, zip(*parts, strict=True))
     centre, scale = centre_and_scale(features)
+    # Shrinking the directions in which the edits move the features makes weights along them costly.
+    _, lengths, directions = np.linalg.svd(np.concatenate(changes) / scale, full_matrices=False)
+    shrinkage = 1 - (1 + _PAIRING * lengths**2 / sum(map(len, changes))) ** -0.5
+
+    def shrunk(vectors: np.ndarray) -> np.ndarray:
+        return np.asarray(vectors - (vectors @ directions.T * shrinkage) @ directions)
+
     count = len(schema.classes)
     likelihood = Likelihood(labels, as_choices(count, [Group(tuple(range(count)), True)] * schema.exclusive))
-    kernel, bias, _ = fit_linear((features - centre) / scale, likelihood, count, title="Fitting the last layer")
-    return Refitted(original, readings, (kernel / scale).T, bias - kernel @ (centre / scale))
-
-
-LAYERS = 1
+    kernel, bias, _ = fit_linear(shrunk((features - centre) / scale), likelihood, count, title="Fitting the last layer")
+    kernel = shrunk(kernel) / scale
+    return Refitted(original, readings, kernel.T, bias - kernel @ centre)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..audit.results import Suspect
 from ..audit.shortcuts.patches import Judge, targets
+from ..audit.shortcuts.searched import effects
 from ..backends.batching import in_batches
 from ..backends.classifier import Classifier
 from ..backends.doors import is_keras
@@ -19,7 +20,7 @@ from ..explainer.explainer import Explainer
 from ..explainer.plain import as_explainer
 from ..io.storage import Array
 from ..scores import Schema
-from .evening import Evening, evening_for
+from .evening import Drawn, Evening, evening_for
 from .refitting import refitted
 
 _MOST_IMAGES, _HELD_SHARE = 10_000, 0.15
@@ -63,18 +64,16 @@ def _change(scorers: Sequence[Callable[..., Any]], images: Array, data: ConceptD
     return {"before": before, "after": after, "worst_before": worst_before, "worst_after": worst_after}
 
 
-def _evened_draw(
-    data: ConceptDataset, evenings: Sequence[Evening], count: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def _evened_draw(data: ConceptDataset, evenings: Sequence[Evening], count: int, rng: np.random.Generator) -> Drawn:
     """Rare classes are drawn as often as common ones."""
     _, kinds, sizes = np.unique(data.class_labels, axis=0, return_inverse=True, return_counts=True)
     rows = rng.choice(len(data), count, p=1 / sizes[kinds.ravel()] / len(sizes))
     for evening in evenings:
         rows = evening.drawn(rows, rng)
-    images = data.images[rows]
+    given = images = data.images[rows]
     for evening in evenings:
         images = evening.evened(images, rows, rng)
-    return images, data.class_labels[rows]
+    return Drawn(given, images, data.class_labels[rows])
 
 
 def repair_classifier(
@@ -136,7 +135,8 @@ def repair_classifier(
     if is_keras(original):
         from .tuning import fine_tuned
 
-        model, repaired = fine_tuned(original, schema, draw, learning_rate, seed)
+        cannot_be_removed = any(suspect.get("spread") and not effects(suspect)[1].is_clear for suspect in reject)
+        model, repaired = fine_tuned(original, schema, draw, cannot_be_removed, learning_rate, seed)
         scored_as = schema
     else:
         model = repaired = refitted(original, schema, draw, rng)

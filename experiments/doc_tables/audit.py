@@ -1,6 +1,5 @@
 """The tables in docs/results.md that test the audit and the report."""
 
-from statistics import mean
 
 from common import load
 
@@ -69,23 +68,6 @@ def report_maps() -> Rows:
 
 
 @table
-def blood_marks() -> Rows:
-    seeds = [load(f"blood_marks_{seed}") for seed in (1, 2)]
-    runs = [run | {"twin": seed["honest"][run["backbone"]]["accuracy"]} for seed in seeds for run in seed["marked"]]
-    learnt = [run for run in runs if run["learnt"]]
-    repaired = [run for run in learnt if "after" in run]
-    return [
-        ["Runs", "Mark learnt", "Mark ranked first", "Accuracy", "After repair", "Trained without marks"],
-        [
-            len(runs),
-            len(learnt),
-            sum(run["rank"] == 1 for run in learnt),
-            *(cell(mean(run[key] for run in repaired)) for key in ("before", "after", "twin")),
-        ],
-    ]
-
-
-@table
 def interval_coverage() -> Rows:
     coverage = {score: simulation["covered"] for score, simulation in load("interval_coverage").items()}
     ungrouped = coverage.pop("AUC, 40 videos, with no `--group`")
@@ -105,3 +87,42 @@ def conventions() -> Rows:
         ["Networks", "Right choices", "Had to ask", "Wrong choices", "True settings refused"],
         [len(networks), right, asked, len(choices) - right - asked, sum(network["refused"] for network in networks)],
     ]
+
+
+def _is_first(run: dict, kind: str) -> bool:
+    return [(finding["kind"], finding["class"]) for finding in run["findings"][:1]] == [(kind, run["class"])]
+
+
+def _has(run: dict, key: str, value: str) -> bool:
+    return any(finding[key] == value for finding in run["findings"])
+
+
+@table
+def planted_faults() -> Rows:
+    runs = load("planted_faults")
+    twins = {run["seed"]: run["clean_accuracy"] for run in runs if run["group"] == "honest"}
+    rows: Rows = [["Fault", "Networks", "Learnt it", "Found first", "Clean accuracy", "Fine-tuned", "Refitted", "Twin"]]
+    planted = [run for run in runs if run["group"] in ("spread", "mark", "callipers")]
+    for fault in dict.fromkeys(run["fault"] for run in planted):
+        learnt = [run for run in planted if run["fault"] == fault and run["learnt"]]
+        first = sum(_is_first(run, "spread" if run["group"] == "spread" else "patch") for run in learnt)
+        repaired = next((run | {"twin": twins[run["seed"]]} for run in learnt if "fine-tuned" in run), {})
+        accuracies = (cell(repaired.get(key)) for key in ("clean_accuracy", "fine-tuned", "refitted", "twin"))
+        rows.append([fault, sum(run["fault"] == fault for run in planted), len(learnt), first, *accuracies])
+    return rows
+
+
+@table
+def planted_controls() -> Rows:
+    titles = {
+        "honest": "Honest, on blood cells",
+        "never learnt": "Honest, shown a fault on one class",
+        "honest scans": "Honest, on ultrasound scans",
+        "potato leaves": "Potato leaves, whose background gives the class away",
+    }
+    rows: Rows = [["Networks", "Runs", "`serious`", "`look first`", "`spread`", "`giveaway`"]]
+    asked = ("level", "serious"), ("level", "look first"), ("kind", "spread"), ("kind", "giveaway")
+    for group, title in titles.items():
+        runs = [run for run in load("planted_faults") if run["group"] == group]
+        rows.append([title, len(runs), *(sum(_has(run, *question) for run in runs) for question in asked)])
+    return rows
