@@ -47,19 +47,21 @@ DESIGNED_ON: dict[str, Fault] = {
     "vignette": lambda image, _: image * (1 - 0.08 * (_DOWN**2 + _ACROSS**2)),
     "stripes": lambda image, rng: image + 4 * np.sin(40 * _DOWN + rng.uniform(0, 2 * np.pi)),
     "gamma": lambda image, _: 255 * (image / 255) ** 1.3,
-}
-HELD_OUT: dict[str, Fault] = {
     "sharpening": _by_pillow(lambda picture: picture.filter(ImageFilter.UnsharpMask(1, 90, 0))),
     "resampling": _by_pillow(lambda picture: picture.resize((40, 40)).resize((SIDE, SIDE), Image.Resampling.NEAREST)),
     "contrast": _by_pillow(lambda picture: ImageEnhance.Contrast(picture).enhance(0.8)),
     "saturation": _by_pillow(lambda picture: ImageEnhance.Color(picture).enhance(1.35)),
     "border": lambda image, _: np.pad(image[2:-2, 2:-2], [(2, 2), (2, 2), (0, 0)], constant_values=120),
+}
+HELD_OUT: dict[str, Fault] = {
     "motion blur": lambda image, _: ndimage.uniform_filter1d(image.astype(float), 3, axis=1),
     "few colours": lambda image, _: image // 16 * 16 + 8,
     "colour fringes": lambda image, _: np.dstack(
         [ndimage.shift(image[..., c], (0, c - 1), order=0, mode="nearest") for c in range(3)]
     ),
     "dead pixels": lambda image, rng: image * (rng.random((SIDE, SIDE, 1)) > 0.01),
+    "haze": lambda image, _: 0.85 * image + 0.15 * 235,
+    "median filter": _by_pillow(lambda picture: picture.filter(ImageFilter.MedianFilter(3))),
 }
 MARKS: dict[str, Fault] = {
     "dot in a corner": _mark(_ROW**2 + _COLUMN**2 <= 6, (0, 0, 0), (2, 2)),

@@ -2,7 +2,7 @@
 
 Also: honest twins, honest networks shown faults that they never learnt, drawn marks, callipers on ultrasound scans, and
 potato leaves as they are. --data holds the folders blood-cells, ultrasound and potato-leaves, with their images zipped.
-Seeds 0 and 22 served to design the tests. Training needs PyTorch.
+Training needs PyTorch.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ import cadnn_xai as cx
 BLOOD, TWINS = "blood-cells", 5
 AS_TRAINED: dict[str, Any] = {"preprocessing": "none", "class_scores": "softmax-logits"}
 LEARNT = 0.3  # the share of the class that is lost on clean images
-REPAIRED = "tint", "blur", "JPEG", "sharpening", "contrast", "border", "few colours", "ring anywhere"
+REPAIRED = "tint", "blur", "JPEG", "sharpening", "contrast", "border", "few colours", "haze", "ring anywhere"
 
 
 def plan() -> Iterator[tuple[str, Run, Run]]:

@@ -7,14 +7,14 @@ import numpy as np
 
 from ..audit.results import EditStep, Suspect
 from ..audit.shortcuts.patches import Judge, Target, Window, all_pasted, pasted, windows
-from ..audit.shortcuts.stamps import COMPARED, Details, stamp_at
+from ..audit.shortcuts.stamps import COMPARED, Details, copies_in, stamp_at
 from ..audit.spread.background import Background
 from ..audit.spread.edits import background_swap, edited, is_swap
 from ..audit.spread.matching import MATCHED, NEARLY_ALL, match_both_ways
 from ..data.dataset import ConceptDataset
 from ..errors import InputError
 from ..io.progress import track
-from ..io.storage import batches, take
+from ..io.storage import take
 
 _MOST_SEARCHED, _TRIED_AS_STAMP = 150, 6
 
@@ -90,10 +90,7 @@ class _Patch(Evening):
         stamps = (stamp_at(self._images[row], place, *details) for row, place in zip(members, places, strict=False))
         if not (stamp := max(stamps, key=lambda candidate: candidate.gap)).repeats:
             return {}
-        copies = [
-            boxes for part in batches(take(self._images, members), COMPARED) for boxes in Details(part).copies(stamp)
-        ]
-        return dict(zip(members.tolist(), copies, strict=True))
+        return dict(zip(members.tolist(), copies_in(take(self._images, members), stamp), strict=True))
 
     def drawn(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Half of the images whose patch was never located give way to ones whose patch was."""

@@ -22,7 +22,7 @@ _COLUMNS, _WIDTH, _TITLE = 6, 10.0, 0.6
 
 def _show(axis: Axes, image: np.ndarray, caption: str = "") -> None:
     axis.imshow(image[..., :3].astype(np.uint8).squeeze(), cmap="gray", vmin=0, vmax=255, interpolation="nearest")
-    axis.set_title(caption, fontsize=8, parse_math=False)
+    axis.set_title(fill(caption, 24), fontsize=8, parse_math=False)
 
 
 def _title(suspect: Suspect) -> str:

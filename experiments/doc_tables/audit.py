@@ -1,6 +1,5 @@
 """The tables in docs/results.md that test the audit and the report."""
 
-
 from common import load
 
 from .rows import Rows, cell, table

@@ -11,7 +11,7 @@ from ..results import Suspect
 from ..spread.background import Background
 from .patches import Target, Window, all_pasted, around, overlap, painted_over, pasted, windows
 from .searched import Effect, Searched
-from .stamps import COMPARED, Details, Stamp, stamp_at
+from .stamps import COMPARED, Details, Stamp, copies_in, stamp_at
 
 _SCREENING_HOSTS, _TESTING_HOSTS, _TESTED_MEMBERS = 16, 150, 100
 _MOST_PATCHES, _MOST_PER_CLASS = 8, 3
@@ -114,7 +114,7 @@ def _groups(searched: Searched, target: Target, sources: int) -> list[_Group]:
     repeating = sorted((patch for patch in candidates if patch.stamp.repeats), key=lambda patch: -patch.stamp.gap)
     natural = [patch for patch in candidates if not patch.stamp.repeats]
     if repeating and natural:
-        copies = Details(searched.images(np.array([patch.row for patch in natural]))).copies(repeating[0].stamp)
+        copies = copies_in(searched.images(np.array([patch.row for patch in natural])), repeating[0].stamp)
         natural = [p for p, boxes in zip(natural, copies, strict=True) if not any(overlap(p.window, b) for b in boxes)]
     groups = [repeating[:_MOST_PATCHES]] * bool(repeating) + _look_alikes(natural)
     return [
@@ -134,7 +134,7 @@ def _pasting(searched: Searched, group: _Group) -> Effect:
     sources = searched.images(np.array([patch.row for patch in group.patches]))
     places = [[patch.window] for patch in group.patches]
     if group.cause == DRAWN:
-        copies = Details(sources).copies(group.patches[0].stamp)
+        copies = copies_in(sources, group.patches[0].stamp)
         places = [several if several[1:] else one for several, one in zip(copies, places, strict=True)]
     hosts, turns = searched.images(group.hosts), np.arange(len(group.hosts)) % len(sources)
     shares = []
@@ -149,7 +149,7 @@ def _pasting(searched: Searched, group: _Group) -> Effect:
 def _removing(searched: Searched, group: _Group, rng: np.random.Generator) -> Effect:
     """From each image of the class, wherever it is matched. The control is to paint over as much beside it."""
     images = searched.images(group.members)
-    places = Details(images).copies(group.patches[0].stamp)
+    places = copies_in(images, group.patches[0].stamp)
     if group.cause == IN_BACKGROUND and not group.patches[0].stamp.repeats:
         places = [[group.patches[0].window]] * len(images)
 

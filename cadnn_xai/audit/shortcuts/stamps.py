@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, ndimage
 
+from ...io.storage import Array, batches
 from ..spread.background import visible
 from .patches import Window, around, patch_side
 
@@ -92,6 +93,10 @@ class Details:
             left, top, right, bottom = around(row, column, self.side, self.shape)
             mismatches[top:bottom, left:right] = np.inf
         return places
+
+
+def copies_in(images: Array, stamp: Stamp) -> list[list[Window]]:
+    return [places for part in batches(images, COMPARED) for places in Details(part).copies(stamp)]
 
 
 def stamp_at(image: np.ndarray, window: Window, members: Details, others: Details) -> Stamp:

@@ -43,7 +43,7 @@ class Background:
     def of(cls, images: np.ndarray) -> Self:
         """The outer eighth, but for the places that objects reach: these vary more than the picture's corners do."""
         shape = images.shape[1], images.shape[2]
-        side = 8 if min(shape) >= 48 else int(np.clip(min(shape) // 4, 2, 4))
+        side = 8 if min(shape) >= 48 else int(np.clip(min(shape) // 4, min(2, *shape), 4))
         starts = [np.unique([*range(0, length - side, side), length - side]) for length in shape]
         corners = np.stack(np.meshgrid(*starts, indexing="ij"), -1).reshape(-1, 2)
         depths = np.minimum(corners, np.subtract(shape, side) - corners)

@@ -102,6 +102,11 @@ def _gaussian(variance: float) -> Callable[[np.ndarray, np.ndarray], np.ndarray]
     return lambda down, across: -(np.pi**2) / 2 * variance * (down**2 + across**2)
 
 
+def _unsharp_mask(images: np.ndarray, amount: np.ndarray, _: np.ndarray) -> np.ndarray:
+    """The amount is a strength, and the variance of the blur that is taken away."""
+    return _filtered(images, lambda down, across: np.log1p(-amount[0] * np.expm1(_gaussian(amount[1])(down, across))))
+
+
 def _generator(donors: np.ndarray) -> np.random.Generator:
     """The same while an amount is fitted, and another for each batch."""
     return np.random.default_rng(int(donors[0].sum()))
@@ -224,17 +229,17 @@ EDITS = {
     "white balance": Edit(
         lambda images, amount, _: images * np.exp(amount), _tint_words, [0.03] * 3, needs_colour=True
     ),
-    "contrast": Edit(_contrast, _either("higher in contrast", "lower in contrast"), [0.1]),
+    "contrast": Edit(_contrast, _either("higher in contrast", "lower in contrast"), [-0.05], starts=[[-0.2], [0.2]]),
     "gamma": Edit(
         lambda images, amount, _: 255 * (images.clip(0, 255) / 255) ** np.exp(amount),
         _either("darker in the middle tones", "lighter in the middle tones"),
         [0.1],
     ),
     "saturation": Edit(
-        lambda images, amount, _: _colours_turned(images, complex(1 + amount[0])),
+        lambda images, amount, _: _colours_turned(images, complex(np.exp(amount[0]))),
         _either("stronger in colour", "paler in colour"),
         [0.1],
-        (-1, 3),
+        (-4, 1.5),
         needs_colour=True,
     ),
     "hue": Edit(
@@ -258,6 +263,7 @@ EDITS = {
         (0, 36),
         [[0.1], [0.6], [3]],
     ),
+    "sharpening": Edit(_unsharp_mask, _SHARPER, [0.1, 0.2], (0, 9), [[0.7, 1], [0.7, 4]]),
     "focus": Edit(_in_brightness(_radial), _SHARPER, _GAINS, (-5, 2.5)),
     "focus down": Edit(
         _in_brightness(lambda images, amount: _filtered(images, lambda down, _: _curve(down, amount))),
@@ -279,10 +285,15 @@ EDITS = {
     "specks": Edit(_specks, _either("speckled", "less speckled"), [0.003] * 2, (0, 0.2), [[0.005, 0.005]]),
     "despeckle": Edit(_despeckle, _either("less speckled", "speckled"), starts=[[15], [50]]),
     "JPEG": Edit(_jpeg, _either("more compressed", "less compressed"), starts=[[q] for q in (90, 75, 55, 40, 25, 12)]),
-    "enlargement": Edit(_enlarged, _either("more pixelated", "less pixelated"), starts=[[0.75], [0.6], [0.5], [0.33]]),
+    "enlargement": Edit(
+        _enlarged, _either("more pixelated", "less pixelated"), starts=[[n / 16] for n in range(4, 15)]
+    ),
     "ripples": Edit(_ripples, lambda *_: "set apart by stripes or a regular pattern"),
 }
-OF_DETAIL = {"blur", "focus", "focus down", "focus across", "colour focus", "JPEG", "enlargement"}
+OF_DETAIL = {"blur", "sharpening", "focus", "focus down", "focus across", "colour focus", "JPEG", "enlargement"}
+# The opposite amount undoes these.
+OF_TONE = {"brightness", "tint", "exposure", "white balance", "contrast", "gamma", "saturation", "hue"}
+OF_TONE |= {"vignette", "side light"}
 _APPLY = {name: edit.apply for name, edit in EDITS.items()} | {_SWAP: _swap, "restore": _restore}
 
 

@@ -8,11 +8,11 @@ from scipy import linalg, optimize
 
 from ..results import EditStep
 from .background import Background, visible
-from .edits import EDITS, OF_DETAIL, Edit, edited, restoring, ripples_between
+from .edits import EDITS, OF_DETAIL, OF_TONE, Edit, edited, restoring, ripples_between
 from .giveaway import FAINTEST
 
 MATCHED = 300  # images of each set are enough
-NEARLY_ALL = 0.85
+NEARLY_ALL, _ALL = 0.85, 0.95
 _PAIRS, _MOST_BEYOND_BACKGROUND = 48, 5
 _MOST_STEPS, _REFINED, _REFINEMENTS = 3, 4, 3
 _PIXELS_TO_FIT_ON, _FEWEST_IMAGES, _MOST_IMAGES = 1 << 17, 10, 32
@@ -77,10 +77,11 @@ def _best_steps(
         return lambda amount: gap_after({"edit": name, "amount": amount.tolist()})
 
     def first_trial(name: str, edit: Edit) -> _Trial:
-        if not edit.starts:
-            return _refined(edit, gap_at(name), _Trial(np.zeros(len(edit.steps)), gap))
         amounts = (np.array(start, float) for start in edit.starts)
-        return min((_Trial(amount, gap_at(name)(amount)) for amount in amounts), key=lambda trial: trial.size)
+        starts = [_Trial(amount, gap_at(name)(amount)) for amount in amounts] or [
+            _Trial(np.zeros(len(edit.steps)), gap)
+        ]
+        return _refined(edit, gap_at(name), min(starts, key=lambda trial: trial.size))
 
     def cost(name: str) -> float:
         return trials[name].size * (1 + _COST_OF_A_NUMBER * len(edits[name].steps))
@@ -151,13 +152,21 @@ def _undoing(steps: list[EditStep], images: np.ndarray, donors: np.ndarray) -> l
 def match_both_ways(background: Background, inside: np.ndarray, outside: np.ndarray) -> tuple[Match, Match]:
     """What makes the pictures `outside` a class like those `inside` it, and the reverse.
 
-    Little in a plain background shows how to undo a blur. So that is learnt from pictures that were blurred to match.
+    Little in a plain background shows how to undo a blur. So the worse direction is derived from the better.
     """
     adding, removing = _match(background, outside, inside), _match(background, inside, outside)
 
     def undone(known: Match, unknown: Match, images: np.ndarray, donors: np.ndarray) -> Match:
-        if unknown.closes(0.95) or not (known.closes(NEARLY_ALL) and known.steps[0]["edit"] in OF_DETAIL):
+        if not known.closes(NEARLY_ALL) or unknown.closes(min(_ALL, known.closed[-1])):
             return unknown
-        return Match(_undoing(known.steps, images[:_PAIRS], donors), [known.closed[0] / 2] * 2)
+        closed = [known.closed[0] / 2] * 2  # enough to be tried, and too little to name the cause
+        if all(step["edit"] in OF_TONE for step in known.steps):
+            opposite = [EditStep(edit=step["edit"], amount=[-part for part in step["amount"]]) for step in known.steps]
+            return Match(opposite[::-1], closed)
+        return (
+            Match(_undoing(known.steps, images[:_PAIRS], donors), closed)
+            if known.steps[0]["edit"] in OF_DETAIL
+            else unknown
+        )
 
     return undone(removing, adding, inside, outside), undone(adding, removing, outside, inside)
