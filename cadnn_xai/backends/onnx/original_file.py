@@ -31,6 +31,14 @@ def started(name: object, model: onnx.ModelProto) -> Session:
         raise InputError(f"{name}: ONNX Runtime cannot load it. Export it again. (It said: {said(error)})") from error
 
 
+def _input_shape(model: onnx.ModelProto) -> list[int | None]:
+    """If no side is stated, a model that moves the last axis forward before it convolves has its channels there."""
+    shape = declared_shape(fed_inputs(model)[0])
+    first = next((node for node in model.graph.node if node.op_type in ("Conv", "Transpose")), None)
+    moves_channels = first and any(list(attribute.ints) == [0, 3, 1, 2] for attribute in first.attribute)
+    return [*shape[:3], 3] if shape[1:] == [None] * 3 and moves_channels else shape
+
+
 class OnnxFile(Original):
     def __init__(self, path: Path) -> None:
         self.name, self._model = str(path), read_model(path)
@@ -38,13 +46,18 @@ class OnnxFile(Original):
             names = listing(entry.name for entry in inputs)
             raise InputError(f"{path}: takes {len(inputs)} inputs ({names}). Export it with the image as its only one.")
         self._session, self._input = started(path, self._model), inputs[0].name
-        self.layout, self.image_shape = image_layout(path, declared_shape(inputs[0]))
+        self.layout, self.image_shape = image_layout(path, _input_shape(self._model))
         self.dtype = onnx.helper.tensor_dtype_to_np_dtype(inputs[0].type.tensor_type.elem_type)
 
     def outputs(self, inputs: np.ndarray) -> Arrays | None:
         try:
             return self._session({self._input: inputs})
         except Exception as error:
+            batch = fed_inputs(self._model)[0].type.tensor_type.shape.dim[0]
+            if len(inputs) > 1 and batch.dim_value < 1 and self.outputs(inputs[:1]):
+                batch.dim_value = 1  # a traced model can declare any batch, and still have its example's built in
+                self._session = started(self.name, self._model)
+                return self.outputs(inputs)
             if None in self.image_shape:
                 return None  # a model that states no size may still take only some
             raise InputError(

@@ -14,11 +14,19 @@ _GRAPH_OF_MODEL, _OUTPUT_OF_GRAPH, _NAME_OF_OUTPUT = 7, 12, 1
 
 def in_fixed_batches(function: Callable[..., Arrays], size: int | None, *arrays: np.ndarray) -> Arrays:
     """For a model that was exported for `size` images at a time. The last batch is filled up with repeats."""
+
+    def run(*batch: np.ndarray) -> Arrays:
+        outputs = function(*batch)
+        if len(batch[0]) > 1:
+            return outputs
+        # A `squeeze` takes away the axis of a batch of one.
+        return outputs | {name: a.reshape(1, -1) for name, a in outputs.items() if getattr(a, "ndim", 2) < 2}
+
     count = len(arrays[0])
     if size is None or size == count:
-        return function(*arrays)
+        return run(*arrays)
     rows = np.resize(np.arange(count), (-(-count // size), size))
-    parts = [function(*(array[batch] for array in arrays)) for batch in rows]
+    parts = [run(*(array[batch] for array in arrays)) for batch in rows]
     batched = [name for name, array in parts[0].items() if np.shape(array)[:1] == (size,)]
     return parts[0] | {name: np.concatenate([part[name] for part in parts])[:count] for name in batched}
 

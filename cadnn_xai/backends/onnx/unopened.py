@@ -35,7 +35,9 @@ def _class_output(name: str, outputs: Arrays, wanted: str | None) -> str:
         if key not in rows:
             raise InputError(f"{name}: has no output {wanted!r} of class scores. For one image it gives: {described}.")
         return key
-    if not rows or any("box" in key.lower() or (shape[1:] and shape[-1] == 4) for key, shape in shapes.items()):
+    if not rows and any(isinstance(output, list) for output in outputs.values()):
+        raise InputError(f"{name}: gives its scores as a list of dicts. Export it as an array, with zipmap=False.")
+    if not rows or any("box" in key.lower() or shape[1:] == (4,) for key, shape in shapes.items()):
         raise InputError(
             f"{name}: gives no single row of class scores for an image, but {described}. It looks like a detector or "
             "a segmenter, and only classifiers can be explained. Crop the objects, and give a classifier of those."

@@ -110,7 +110,10 @@ class Trials:
             return None
         images = self.images(convention.image_shape, convention.resize, count)
         parts = batches(images, batch_size_for(convention.image_shape))
-        scores = np.concatenate([np.asarray(self._run(part, convention.preprocessing)) for part in parts])
+        results = [self._run(part, convention.preprocessing) for part in parts]
+        if len(given := [result for result in results if result is not None]) < len(results):
+            raise InputError("The model takes one image, but fails on several. Export it for a batch of exactly one.")
+        scores = np.concatenate(given)
         return scores if np.isfinite(scores).all() else None
 
     def _judge(self, convention: Convention, count: int) -> _Result | None:

@@ -3,9 +3,11 @@
 import numpy as np
 
 from ...data.dataset import ConceptDataset
-from ...errors import InputError, listing
+from ...errors import InputError, listing, warn
 from ...scores import are_probabilities
 from .agreement import Agreement, Order, logits_are_exclusive
+
+_IF_IT_IS_WRONG = " If the model may really be that wrong on these images, give its training images as --data."
 
 
 def check_outputs(count: int, data: ConceptDataset) -> None:
@@ -50,17 +52,26 @@ def ordered_classes(agreement: Agreement, data: ConceptDataset, named: list[str]
             raise InputError(
                 f"The labels refute this order of the classes: the model gets {stated:.0%} of them right with it, and "
                 f"{fitting:.0%} in the order {','.join(names(order))}. Give that as --classes, or leave the option "
-                "out. In Python, use data.select(classes=[...])."
+                "out. In Python, use data.select(classes=[...])." + _IF_IT_IS_WRONG
             )
         return list(data.classes)
     usual = expected_orders(data, named)
+    if sorted(named) == sorted(data.classes):
+        if (order := agreement.corrected(usual[0])) != usual[0]:
+            raise InputError(
+                f"The model calls its outputs {listing(named)}, but the labels fit the order {','.join(names(order))}. "
+                "If its names are wrong, give that as --classes." + _IF_IT_IS_WRONG
+            )
+        return named[-count:]
     order, undecided = agreement.likeliest(usual)
-    if undecided or not (agreement.beats_chance(order) or names(order) == named):
+    if undecided or not agreement.beats_chance(order):
         doubtful = [data.classes[column] for column in undecided] or data.classes
         raise InputError(
             f"The class labels cannot tell which of the model's outputs mean {listing(doubtful)}. Name all its "
             f"outputs, in order, with --classes. The order that fits best is {','.join(names(order))}."
         )
+    if len(order) == 2 and order not in usual:
+        warn(f"The labels fit the outputs only in the reverse of the usual order, so that is taken.{_IF_IT_IS_WRONG}")
     return names(order)
 
 

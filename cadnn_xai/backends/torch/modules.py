@@ -5,6 +5,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,18 @@ def _outputs(module: torch.nn.Module, inputs: np.ndarray) -> Arrays:
         leaves = pytree.tree_flatten_with_path(module(batch))[0]
     named = {pytree.keystr(path).strip("[].'") or "output": leaf for path, leaf in leaves}
     return {name: leaf.numpy() for name, leaf in named.items() if isinstance(leaf, torch.Tensor)}
+
+
+def _copied(name: str, module: torch.nn.Module) -> torch.nn.Module:
+    """Pruning, weight normalisation and kept activations leave computed tensors, which PyTorch will not copy itself."""
+    kept = (value for part in module.modules() for value in pytree.tree_leaves(vars(part)))
+    computed = {id(value): value.detach().clone() for value in kept if torch.is_tensor(value) and not value.is_leaf}
+    try:
+        return copy.deepcopy(module, computed)
+    except (RuntimeError, TypeError) as error:
+        raise InputError(
+            f"{name}: cannot be copied ({said(error)}). Build it afresh, and load its state_dict."
+        ) from error
 
 
 def _plain_attention() -> Any:
@@ -89,7 +102,7 @@ class TorchModule(Original):
     def __init__(self, module: torch.nn.Module) -> None:
         self.name = type(module).__name__
         require_room(self.name, 4 * sum(weight.numel() for weight in module.parameters()))
-        self._module = copy.deepcopy(module).cpu().float().eval()
+        self._module = _copied(self.name, module).cpu().float().eval()
         if isinstance(self._module, torch.nn.DataParallel):
             self._module = self._module.module
         first = next((part for part in self._module.modules() if isinstance(part, torch.nn.Conv2d)), None)
@@ -97,7 +110,7 @@ class TorchModule(Original):
 
     def outputs(self, inputs: np.ndarray) -> Arrays | None:
         try:
-            return _outputs(self._module, inputs)
+            return in_fixed_batches(partial(_outputs, self._module), None, inputs)
         except (RuntimeError, ValueError, AssertionError, IndexError):
             return None  # a module states no size, and may still take only some
         except TypeError as error:
@@ -125,7 +138,7 @@ class ExportedFile(Original):
 
     def outputs(self, inputs: np.ndarray) -> Arrays | None:
         try:
-            return in_fixed_batches(lambda batch: _outputs(self._module, batch), self._batch_size, inputs)
+            return in_fixed_batches(partial(_outputs, self._module), self._batch_size, inputs)
         except (RuntimeError, AssertionError) as error:
             if None in self.image_shape:
                 return None

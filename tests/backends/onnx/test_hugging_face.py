@@ -90,6 +90,20 @@ def test_a_transformer_goes_from_its_folder_to_explanations_an_audit_and_an_expo
     np.testing.assert_allclose(served, expected, atol=1e-4)
 
 
+def test_the_labels_do_not_overrule_the_models_own_names(vit, tables, tmp_path, cli):
+    folder = shutil.copytree(vit[1], tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    config["id2label"] |= {"2": "top", "4": "shoe"}
+    (folder / "config.json").write_text(json.dumps(config))
+    data = cx.load_dataset(
+        tables / "train.csv", ontology=tables / "ontology.owl", classes=["Top", "Bottom", "Shoe", "Bag"]
+    )
+    with pytest.raises(
+        cx.InputError, match="calls its outputs Top, Bottom, Shoe, Bag, but the labels fit the order Shoe,"
+    ):
+        cx.check(folder, data.replaced(stated=frozenset()))
+
+
 def test_tokens_are_a_grid_and_a_class_token(vit, fashion):
     (model, folder), images = vit, fashion[1].images[:3].repeat(3, axis=3)
     classifier = unopened(folder, "none", None, None, True).classifier((28, 28, 3), "none")

@@ -190,6 +190,30 @@ def test_one_of_several_outputs_can_be_named(tmp_path, sets):
         np.testing.assert_allclose(scores["classes"], Lamps().scores(sets[1].images), atol=1e-4)
 
 
+def built_for_one_image():
+    model = lamps_model(batch="N")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.array([1, 64]), "row"))
+    model.graph.node[3].CopyFrom(helper.make_node("Reshape", ["b", "row"], ["c"]))
+    return model
+
+
+def of_no_stated_size():
+    model = lamps_model(channels_last=True)
+    for side in model.graph.input[0].type.tensor_type.shape.dim:
+        side.ClearField("dim_value")
+    return model
+
+
+def squeezed():
+    return lamps_model(batch=1, last=[helper.make_node("Squeeze", ["images"], ["m"])], outputs="m")
+
+
+@pytest.mark.parametrize("model", [built_for_one_image, of_no_stated_size, squeezed])
+def test_untidy_exports_give_the_same_scores(tmp_path, sets, model):
+    scores = cx.fit_mappings(saved(tmp_path, model()), sets[0], shapes=[()]).predict(sets[1].images)
+    np.testing.assert_allclose(scores["classes"], Lamps().scores(sets[1].images), atol=1e-4)
+
+
 def test_inspect_lists_its_layers(tmp_path, cli):
     code, output, _ = cli("inspect", saved(tmp_path, lamps_model()), "--json")
     assert code == 0 and [layer["path"] for layer in json.loads(output)["layers"] if layer["default"]] == [

@@ -13,6 +13,7 @@ from cadnn_xai.backends.doors import unopened
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnxscript")
+from torch.nn.utils import prune  # noqa: E402
 from torch_models import Garments, as_tensor, own_scores, trained  # noqa: E402
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
@@ -140,6 +141,29 @@ class Branching(ExportedOtherwise):
 def test_a_conversion_that_fails_or_differs_is_refused(module, fashion, kind, cause):
     with pytest.raises(cx.InputError, match=cause):
         cx.fit_mappings(kind(module), fashion[0], preprocessing="unit")
+
+
+class Untidy(nn.Module):
+    """It is pruned, keeps its activations, squeezes its batch, and gives a 4 by 4 feature map beside its scores."""
+
+    def __init__(self):
+        super().__init__()
+        self.conv, self.head = prune.l1_unstructured(nn.Conv2d(1, 6, 7, 7), "weight", 0.3), nn.Linear(6, 1)
+
+    def forward(self, x):
+        self.kept = maps = self.conv(x).relu()
+        return {"maps": maps, "score": self.head(maps.mean((2, 3)).squeeze()).squeeze()}
+
+
+def test_an_untidy_module_is_converted(fashion):
+    module, images = Untidy(), fashion[1].images[:3]
+    expected = module(as_tensor(images))["score"].detach().numpy()[:, None]
+    model = unopened(module, "none", None, None, True)
+    for count in (1, 3):
+        np.testing.assert_allclose(model.scores(images[:count], "unit"), expected[:count], atol=1e-5)
+        np.testing.assert_allclose(
+            model.classifier((28, 28, 1), "unit").scores(images[:count]), expected[:count], atol=1e-5
+        )
 
 
 def rewritten(source, target, part, change):
