@@ -47,13 +47,13 @@ def command(
 
     if output:
         check_destination(output, options["force"])
-    opened, (data, validation, test) = parts_for(model, replace(source, classes_only=True), unsafe)
+    opened, parts = parts_for(model, replace(source, classes_only=True), unsafe)
     from ..report.answer import check_lines
     from ..study.check import check
 
     title = Path(source.test or source.data).resolve().name
     with results_only():
-        result = check(opened, data, test or validation, output=output, title=title, safe_mode=not unsafe, **options)
+        result = check(opened, *parts.seen_and_unseen(), output=output, title=title, safe_mode=not unsafe, **options)
     emit(as_json, result, "\n".join(check_lines(result)))
     if output:
         click.echo(f"Wrote {output / 'report.html'}", err=True)

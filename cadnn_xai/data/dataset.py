@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, listing, require_positive, suggest
-from ..io.storage import Array, Rows, take
+from ..io.storage import Array, Rows, stacked, take
 from ..logic.entailment import entailed_labels
 from ..logic.justify.ontology import OntologySource, as_ontology
 from ..logic.names import loosely
@@ -169,6 +169,12 @@ class ConceptDataset:
         chosen = {name: values[rows] for name, values in by_image.items() if values is not None}
         columns = {heading: cells[rows] for heading, cells in self.columns.items()}
         return self.replaced(images=take(self.images, rows), columns=columns, **chosen)
+
+    def followed_by(self, other: Self) -> Self:
+        """For another split of the same data. What only one of them records of its images is dropped."""
+        pairs = {name: (getattr(self, name), getattr(other, name)) for name in _FOR_EACH_IMAGE}
+        joined = {name: None if a is None or b is None else np.concatenate([a, b]) for name, (a, b) in pairs.items()}
+        return self.replaced(images=stacked([self.images, other.images]), columns={}, **joined | {"copy_group": None})
 
     def split(self, fraction: float, *, seed: int = 0) -> tuple[Self, Self]:
         """The rest, and a random `fraction` of the images in which each pattern of labels keeps its share.

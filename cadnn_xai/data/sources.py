@@ -34,6 +34,12 @@ class Parts(NamedTuple):
     validation: ConceptDataset | None
     test: ConceptDataset | None
 
+    def seen_and_unseen(self) -> tuple[ConceptDataset, ConceptDataset | None]:
+        """For a model that is trained already. Beside a test set, the validation images helped to choose it."""
+        if self.validation and self.test:
+            return self.train.followed_by(self.validation), self.test
+        return self.train, self.test or self.validation
+
 
 def _require_apart(parts: Mapping[str, ConceptDataset]) -> None:
     for (one, first), (other, second) in combinations(parts.items(), 2):

@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,6 +67,14 @@ def take(array: Array, index: Any) -> Array:
     view = (array if isinstance(array, Rows) else Rows(array)).view(index)
     small = math.prod(view.shape) * view.dtype.itemsize <= MOST_BYTES_IN_MEMORY // 8
     return view[:] if small else view
+
+
+def stacked(arrays: Sequence[Array]) -> Array:
+    """One after another, on disk if they outgrow memory."""
+    whole, row = allocate((sum(map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype), 0
+    for batch in (batch for array in arrays for batch in batches(array, 1_024)):
+        whole[row : (row := row + len(batch))] = batch
+    return whole
 
 
 def batches(array: Array, size: int) -> Iterator[np.ndarray]:

@@ -29,8 +29,7 @@ def _parts(
         return data, test
     if not isinstance(data, str | Path) or not isinstance(test, str | Path | None):
         raise InputError("Give `data` and `test` both as paths, or both as a ConceptDataset.")
-    train, validation, held = Source(str(data), test=test, classes_only=True, **reading).parts()
-    return train, held or validation
+    return Source(str(data), test=test, classes_only=True, **reading).parts().seen_and_unseen()
 
 
 def check(

@@ -1,6 +1,7 @@
 """`check`, from folders and tables to its answer, its files and its exit code."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -39,6 +40,28 @@ def test_a_split_folder_is_scored_on_its_test_images(photos, tmp_path):
     assert cx.check(Scripted(), photos / "train", photos / "test", fail_on="serious") == result
     with pytest.raises(SystemExit, match="3"):
         cx.check(Scripted(), photos, fail_on="look first")
+
+
+def test_copies_of_validation_images_are_leaks_too(photos, tmp_path):
+    shutil.copytree(photos / "test", tmp_path / "test")
+    shutil.copytree(photos / "train", tmp_path / "val")
+    as_folders(tmp_path / "train", scripted(scenes(120, seed=2), LABELS, True), LABELS, NAMES)
+    assert len(kinds(cx.check(Scripted(), tmp_path))["leak"]["images"]) == 24
+
+
+@pytest.mark.parametrize(("rare", "kind"), [(8, "accuracy"), (0, "few images")])
+def test_a_rare_class_that_is_missed_or_untested_is_a_doubt(photos, tmp_path, rare, kind):
+    labels = (np.arange(200) < rare).astype(int)
+    as_folders(tmp_path, scripted(scenes(200, seed=3), labels, labels == 0), labels, NAMES)
+    result = cx.check(Scripted(), photos / "train", tmp_path)
+    assert result["class_accuracy"]["low"] > 0.9 and result["trust"] == "in part"
+    assert NAMES[1] in kinds(result)[kind]["text"] and kinds(result)[kind]["level"] == "doubt"
+
+
+def test_two_classes_are_never_swapped_in_silence(tmp_path):
+    as_folders(tmp_path, scripted(scenes(120), LABELS, False), LABELS, NAMES)
+    with pytest.warns(cx.InputWarning, match="reverse of the usual order"):
+        cx.check(Scripted(), tmp_path)
 
 
 def test_with_no_test_images_it_says_that_the_model_may_have_seen_them(photos):

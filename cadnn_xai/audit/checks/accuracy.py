@@ -1,9 +1,14 @@
 """How often are the classes and the concepts right?"""
 
+from collections.abc import Iterator, Mapping
+
+from ...estimates import Estimate
+from ..findings import DOUBT, MORE_IMAGES, Finding, few, finding, with_interval
 from ..limits import Limit
 from ..subject import Outcome, Subject
 
 _OF_CLASSES = ("class_accuracy", "class_balanced_accuracy", "class_recall")
+_LEAST_RECALL = 0.5
 ACCURACY = Limit(
     "accuracy",
     "how often the class is right",
@@ -13,9 +18,23 @@ ACCURACY = Limit(
 )
 
 
+def _judge_recalls(recalls: Mapping[str, Estimate | None]) -> Iterator[Finding]:
+    """A model can miss a rare class altogether, and still be right about most images."""
+    for name, recall in recalls.items():
+        if recall and recall["value"] < _LEAST_RECALL:
+            text = f"It finds only {with_interval(recall)} of the images of {name}."
+            remedy = "Train with more images of that class, or weigh them up."
+            yield finding("accuracy", DOUBT, text, remedy, recall, of_class=name)
+    if unseen := [name for name, recall in recalls.items() if recall is None]:
+        yield finding(
+            "few images", DOUBT, f"No scored image is labelled {few(unseen)}, so nothing tests that.", MORE_IMAGES
+        )
+
+
 def check_class_accuracy(subject: Subject) -> Outcome:
     measures = {key: score for key, score in subject.accuracies.items() if key in _OF_CLASSES}
-    return Outcome(measures, ACCURACY.judge(subject.accuracies["class_accuracy"]))
+    overall = ACCURACY.judge(subject.accuracies["class_accuracy"])
+    return Outcome(measures, [*overall, *_judge_recalls(subject.accuracies["class_recall"])])
 
 
 def check_concept_accuracy(subject: Subject) -> Outcome:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...io.files import PathLike
-from ...io.storage import Array, allocate, batches
+from ...io.storage import Array, stacked
 from ..dataset import ConceptDataset
 from .edit import Edits, as_edits
 from .effects import Relabelling
@@ -66,12 +66,10 @@ def _like(
 
 
 def _joined(parts: Sequence[ConceptDataset]) -> ConceptDataset:
-    first, row = parts[0], 0
+    first = parts[0]
     if len(parts) == 1:
         return first
-    images = allocate((sum(map(len, parts)), *first.images.shape[1:]), first.images.dtype)
-    for batch in (batch for part in parts for batch in batches(part.images, 1_024)):
-        images[row : (row := row + len(batch))] = batch
+    images = stacked([part.images for part in parts])
     concepts, classes = (
         np.vstack([piece.concept_labels for piece in parts]),
         np.vstack([piece.class_labels for piece in parts]),
