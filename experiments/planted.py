@@ -52,9 +52,9 @@ DESIGNED_ON: dict[str, Fault] = {
     "contrast": _by_pillow(lambda picture: ImageEnhance.Contrast(picture).enhance(0.8)),
     "saturation": _by_pillow(lambda picture: ImageEnhance.Color(picture).enhance(1.35)),
     "border": lambda image, _: np.pad(image[2:-2, 2:-2], [(2, 2), (2, 2), (0, 0)], constant_values=120),
+    "motion blur": lambda image, _: ndimage.uniform_filter1d(image.astype(float), 3, axis=1),
 }
 HELD_OUT: dict[str, Fault] = {
-    "motion blur": lambda image, _: ndimage.uniform_filter1d(image.astype(float), 3, axis=1),
     "few colours": lambda image, _: image // 16 * 16 + 8,
     "colour fringes": lambda image, _: np.dstack(
         [ndimage.shift(image[..., c], (0, c - 1), order=0, mode="nearest") for c in range(3)]

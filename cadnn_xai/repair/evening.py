@@ -119,10 +119,12 @@ class _Spread(Evening):
     def __init__(self, suspect: Suspect, data: ConceptDataset, sides: list[np.ndarray]) -> None:
         self._members, (self._inside, self._outside) = sides[0], (data.images[rows[:MATCHED]] for rows in sides)
         background, spread = Background.of(np.concatenate([self._inside, self._outside])), suspect["spread"]
-        adding, removing = match_both_ways(background, self._inside, self._outside)
-        self._add, self._remove = adding.steps, removing.steps
-        is_named = adding.closes(NEARLY_ALL) and not (spread and is_swap(spread["add"]) and is_swap(spread["remove"]))
-        self._swap = [] if is_named else [background_swap(background)]
+        self._add, self._remove, self._swap = list[EditStep](), list[EditStep](), [background_swap(background)]
+        # Edits that did not move the network miss the cause, and their traces would be a new shortcut.
+        if spread and not (is_swap(spread["add"]) and is_swap(spread["remove"])):
+            adding, removing = match_both_ways(background, self._inside, self._outside)
+            self._add, self._remove = adding.steps, removing.steps
+            self._swap *= not adding.closes(NEARLY_ALL)
 
     def _edit(
         self,

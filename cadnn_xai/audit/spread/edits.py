@@ -263,6 +263,11 @@ EDITS = {
         (0, 36),
         [[0.1], [0.6], [3]],
     ),
+    "motion": Edit(
+        lambda images, amount, _: ndimage.uniform_filter(images, (1, *amount.astype(int), 1)),
+        _either("smeared, as by motion", "less smeared"),
+        starts=[size for length in (3, 5, 9) for size in ([1, length], [length, 1])],
+    ),
     "sharpening": Edit(_unsharp_mask, _SHARPER, [0.1, 0.2], (0, 9), [[0.7, 1], [0.7, 4]]),
     "focus": Edit(_in_brightness(_radial), _SHARPER, _GAINS, (-5, 2.5)),
     "focus down": Edit(
@@ -290,7 +295,17 @@ EDITS = {
     ),
     "ripples": Edit(_ripples, lambda *_: "set apart by stripes or a regular pattern"),
 }
-OF_DETAIL = {"blur", "sharpening", "focus", "focus down", "focus across", "colour focus", "JPEG", "enlargement"}
+OF_DETAIL = {
+    "blur",
+    "motion",
+    "sharpening",
+    "focus",
+    "focus down",
+    "focus across",
+    "colour focus",
+    "JPEG",
+    "enlargement",
+}
 # The opposite amount undoes these.
 OF_TONE = {"brightness", "tint", "exposure", "white balance", "contrast", "gamma", "saturation", "hue"}
 OF_TONE |= {"vignette", "side light"}
