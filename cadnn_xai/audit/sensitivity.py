@@ -13,6 +13,7 @@ from .results import Sensitivity
 
 _MOST_IMAGES = 400
 _IGNORED, _BROKEN = 0.025, 0.2
+_FEWEST_TO_SHOW_IGNORED = 150
 
 
 def _verdict(changed: Estimate | None) -> str:
@@ -23,8 +24,15 @@ def _verdict(changed: Estimate | None) -> str:
     return "breaks" if changed["low"] > _BROKEN else "sways" if changed["low"] > _IGNORED / 2 else CANNOT_TELL
 
 
+def _tried_rows(clusters: np.ndarray, seed: int) -> np.ndarray:
+    """One image of each group, if the groups are enough. Groups of uneven size would only widen the interval."""
+    shuffled = np.random.default_rng(seed).permutation(len(clusters))
+    firsts = shuffled[np.sort(np.unique(clusters[shuffled], return_index=True)[1])]
+    return np.sort((firsts if len(firsts) >= _FEWEST_TO_SHOW_IGNORED else shuffled)[:_MOST_IMAGES])
+
+
 def sensitivities(explainer: Explainer, test: Sample, seed: int) -> dict[str, Sensitivity]:
-    rows = np.sort(np.random.default_rng(seed).permutation(len(test.data))[:_MOST_IMAGES])
+    rows = _tried_rows(test.clusters, seed)
     data, clusters, judged, by_edit = test.data.subset(rows), test.clusters[rows], test.judged[rows], {}
     for name in track(
         [edit for edit in BUILT_IN if edit not in OF_COLOUR or explainer.image_shape[-1] == 3], "Editing"

@@ -60,9 +60,9 @@ def compare(
     study = bench.study(output, {"seed": seed, "label_budget": label_budget}, force)
     runs: dict[str, list[Run]] = {method: [] for method in METHODS}
     explainers = {}
-    for own_seed in range(seed, seed + seeds):
+    for this_seed in range(seed, seed + seeds):
         # Methods that share a classifier run in a row, so that an interruption seldom has it trained twice.
-        trials = [Trial.of(method, label_budget, own_seed) for method in runs]
+        trials = [Trial.of(method, label_budget, this_seed) for method in runs]
         for trial in sorted(trials, key=lambda trial: trial.architecture is not None):
             method = trial.method
             run, folder = study.finished(trial.name), study.folder / method
@@ -70,24 +70,24 @@ def compare(
             if (
                 run is None
                 or "slices" not in run["audit"]
-                or (own_seed == seed and not (folder / "saved_model").is_dir())
+                or (this_seed == seed and not (folder / "saved_model").is_dir())
             ):
-                log.info("== %s, seed %d", method, own_seed)
+                log.info("== %s, seed %d", method, this_seed)
                 try:
                     explainer, run = bench.run(trial, study.checkpoints(trial.name))
                 except TooIntricate as error:
                     warn(f"The graft is left out. {error}")
                     del runs[method]
                     continue
-                if own_seed == seed:
+                if this_seed == seed:
                     with staged(folder, force=True) as draft:
                         explainer.save(draft)
                         explainer.export(draft / "saved_model")
                     explainers[method] = explainer
                 run = study.keep(trial.name, run)
             else:
-                log.info("== %s, seed %d: finished earlier", method, own_seed)
-                if own_seed == seed:
+                log.info("== %s, seed %d: finished earlier", method, this_seed)
+                if this_seed == seed:
                     explainers[method] = Explainer.load(folder)
             runs[method].append(run)
     results: Comparison = {

@@ -154,7 +154,7 @@ def test_the_verb_leaves_the_model_alone_and_reduced_concepts_keep_to_their_neur
     options = ("--classes", "Alarm", "--reduce", "--max-features", 1, "-o", tmp_path / "out")
     code, printed, error = cli("graft", path, "--data", tmp_path / "labels.csv", *options)
     assert code == 0 and "disagrees with the classifier on 0.0% of 80 validation images" in printed, error
-    kernel = cx.Explainer.load(tmp_path / "out").network.models["mappings"].get_layer("correction").get_weights()[0]
+    kernel = keras.saving.load_model(tmp_path / "out/mappings.keras").get_layer("correction").get_weights()[0]
     assert path.read_bytes() == before and (np.count_nonzero(kernel, axis=0) <= 1).all() and kernel.any()
 
 
@@ -202,7 +202,7 @@ def test_an_ontology_that_is_too_intricate_costs_a_comparison_only_its_graft(dat
     monkeypatch.setattr(rules, "MOST_NODES", 2)
     with pytest.raises(cx.InputError, match="too intricate"):
         cx.fit_graft(model, data)
-    monkeypatch.setitem(cx.compare.__globals__, "METHODS", ("post-hoc", "graft"))
+    monkeypatch.setattr("cadnn_xai.study.compare.METHODS", ("post-hoc", "graft"))
     with pytest.warns(cx.InputWarning, match="The graft is left out"):
         cx.compare(data, lamps(data.ontology, 100, seed=1), tmp_path / "out", backbone="mlp", epochs=1)
     assert list(json.loads((tmp_path / "out/results.json").read_text())["methods"]) == ["post-hoc"]

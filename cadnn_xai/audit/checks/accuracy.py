@@ -20,14 +20,17 @@ ACCURACY = Limit(
 
 def _judge_recalls(recalls: Mapping[str, Estimate | None]) -> Iterator[Finding]:
     """A model can miss a rare class altogether, and still be right about most images."""
+    untold = []
     for name, recall in recalls.items():
-        if recall and recall["value"] < _LEAST_RECALL:
+        if recall and recall["value"] < _LEAST_RECALL and recall["high"] < ACCURACY.least:
             text = f"It finds only {with_interval(recall)} of the images of {name}."
             remedy = "Train with more images of that class, or weigh them up."
             yield finding("accuracy", DOUBT, text, remedy, recall, of_class=name)
-    if unseen := [name for name, recall in recalls.items() if recall is None]:
+        elif recall is None or recall["value"] < _LEAST_RECALL:
+            untold.append(name)
+    if untold:
         yield finding(
-            "few images", DOUBT, f"No scored image is labelled {few(unseen)}, so nothing tests that.", MORE_IMAGES
+            "few images", DOUBT, f"Too few images are scored to tell whether it finds {few(untold)}.", MORE_IMAGES
         )
 
 
