@@ -76,7 +76,7 @@ def outcome(group: str, run: Run, shown: Run, repair: bool) -> dict[str, Any]:
 
 if __name__ == "__main__":
     settings = flags(
-        __doc__, data="data", work=str(WORK / "planted"), runs=52, images=3_000, test_images=1_500, steps=400
+        __doc__, data="data", work=str(WORK / "planted"), runs=39, images=3_000, test_images=1_500, steps=400
     )
     folder, work = (Path(vars(settings).pop(name)) for name in ("data", "work"))
     runs = vars(settings).pop("runs")  # so that a finished result can be extended
