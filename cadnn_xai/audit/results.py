@@ -106,7 +106,7 @@ Suspect = TypedDict(
 )
 
 
-class Change(NamedTuple):
+class EditedExample(NamedTuple):
     """A picture before and after an edit, each with what the network makes of it."""
 
     before: np.ndarray

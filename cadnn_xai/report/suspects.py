@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from ..audit.findings import as_percent
-from ..audit.results import JUDGEMENT, Change, Suspect
+from ..audit.results import JUDGEMENT, EditedExample, Suspect
 from .fonts import LegibleFigure
 
 if TYPE_CHECKING:
@@ -30,7 +30,9 @@ def _title(suspect: Suspect) -> str:
     return f"{suspect['class']}: {suspect['cause']}. Added, it turns {as_percent(suspect['flips'])} of others.{lost}"
 
 
-def suspect_sheet(suspects: Sequence[Suspect], data: "ConceptDataset", changes: Sequence[Sequence[Change]]) -> Figure:
+def suspect_sheet(
+    suspects: Sequence[Suspect], data: "ConceptDataset", changes: Sequence[Sequence[EditedExample]]
+) -> Figure:
     """A suspect that has `changes` is shown before and after, and any other by its patches."""
     shown, (height, width) = suspects[:MOST_SHOWN], data.images.shape[1:3]
     columns = _COLUMNS if width < 2 * height else 4

@@ -9,7 +9,7 @@ from ...data.dataset import ConceptDataset
 from ...explainer.explainer import Explainer
 from ...io.pictures import Album
 from ..checks.patches import class_of
-from ..results import Change, Suspect
+from ..results import EditedExample, Suspect
 from ..shortcuts.patches import pasted
 from ..spread.edits import edited
 from .changes import PAIRS_SHOWN, class_caption
@@ -17,18 +17,22 @@ from .changes import PAIRS_SHOWN, class_caption
 _IMAGES_TRIED = 40
 
 
-def _changes(explainer: Explainer, before: np.ndarray, after: np.ndarray, column: int, moved: bool) -> list[Change]:
+def _changes(
+    explainer: Explainer, before: np.ndarray, after: np.ndarray, column: int, moved: bool
+) -> list[EditedExample]:
     """A few in which the class moves, or in which it stays."""
     one, other = explainer.predict(before), explainer.predict(after)
     rows = np.flatnonzero((one.predicted != other.predicted)[:, column] == moved)[:PAIRS_SHOWN]
-    return [Change(before[row], class_caption(one, row), after[row], class_caption(other, row)) for row in rows]
+    return [EditedExample(before[row], class_caption(one, row), after[row], class_caption(other, row)) for row in rows]
 
 
 def _tried(data: ConceptDataset, among: np.ndarray) -> np.ndarray:
     return np.asarray(data.images[np.random.default_rng(0).permutation(np.flatnonzero(among))[:_IMAGES_TRIED]])
 
 
-def spread_changes(explainer: Explainer, suspect: Suspect, data: ConceptDataset) -> tuple[list[Change], list[Change]]:
+def spread_changes(
+    explainer: Explainer, suspect: Suspect, data: ConceptDataset
+) -> tuple[list[EditedExample], list[EditedExample]]:
     """The class's pictures with the difference removed, and others with it added."""
     spread, column = suspect["spread"], explainer.classes.index(suspect["class"])
     assert spread
@@ -40,13 +44,13 @@ def spread_changes(explainer: Explainer, suspect: Suspect, data: ConceptDataset)
     )
 
 
-def changes_for(explainer: Explainer, suspects: Sequence[Suspect], data: ConceptDataset) -> list[list[Change]]:
+def changes_for(explainer: Explainer, suspects: Sequence[Suspect], data: ConceptDataset) -> list[list[EditedExample]]:
     """For a sheet: some of both directions for what is spread, and none for a patch."""
     sides = (spread_changes(explainer, suspect, data) if suspect["spread"] else ([], []) for suspect in suspects)
     return [[*removed[:2], *added, *removed[2:]] for removed, added in sides]
 
 
-def _in_album(changes: Sequence[Change], album: Album) -> list[list[tuple[int, str]]]:
+def _in_album(changes: Sequence[EditedExample], album: Album) -> list[list[tuple[int, str]]]:
     return [[(album.add(c.before), c.caption_before), (album.add(c.after), c.caption_after)] for c in changes]
 
 

@@ -21,7 +21,7 @@ _BLOCK = 8
 _LOWEST_RIPPLE, _RIPPLE_HEIGHT = 3, 1.4  # in cycles across the picture, and in the logarithm of power
 
 
-class Edit(NamedTuple):
+class Adjustment(NamedTuple):
     """`apply` takes float pictures, an amount, and as many pictures from the other source.
 
     `words` says what an amount makes the pictures and, if its second argument is true, what they were before.
@@ -223,77 +223,81 @@ _SHARPER = _either("sharper", "blurrier")
 _GAINS = [0.2] * (len(_KNOTS) - 1)
 # Where two fit alike, the earlier is taken.
 EDITS = {
-    "brightness": Edit(lambda images, amount, _: images + amount, _either("brighter", "darker"), [3], (-90, 90)),
-    "tint": Edit(lambda images, amount, _: images + amount, _tint_words, [3] * 3, (-90, 90), needs_colour=True),
-    "exposure": Edit(lambda images, amount, _: images * np.exp(amount), _either("brighter", "darker"), [0.03]),
-    "white balance": Edit(
+    "brightness": Adjustment(lambda images, amount, _: images + amount, _either("brighter", "darker"), [3], (-90, 90)),
+    "tint": Adjustment(lambda images, amount, _: images + amount, _tint_words, [3] * 3, (-90, 90), needs_colour=True),
+    "exposure": Adjustment(lambda images, amount, _: images * np.exp(amount), _either("brighter", "darker"), [0.03]),
+    "white balance": Adjustment(
         lambda images, amount, _: images * np.exp(amount), _tint_words, [0.03] * 3, needs_colour=True
     ),
-    "contrast": Edit(_contrast, _either("higher in contrast", "lower in contrast"), [-0.05], starts=[[-0.2], [0.2]]),
-    "gamma": Edit(
+    "contrast": Adjustment(
+        _contrast, _either("higher in contrast", "lower in contrast"), [-0.05], starts=[[-0.2], [0.2]]
+    ),
+    "gamma": Adjustment(
         lambda images, amount, _: 255 * (images.clip(0, 255) / 255) ** np.exp(amount),
         _either("darker in the middle tones", "lighter in the middle tones"),
         [0.1],
     ),
-    "saturation": Edit(
+    "saturation": Adjustment(
         lambda images, amount, _: _colours_turned(images, complex(np.exp(amount[0]))),
         _either("stronger in colour", "paler in colour"),
         [0.1],
         (-4, 1.5),
         needs_colour=True,
     ),
-    "hue": Edit(
+    "hue": Adjustment(
         lambda images, amount, _: _colours_turned(images, np.exp(1j * amount[0])),
         lambda *_: "shifted in hue",
         [0.1],
         needs_colour=True,
     ),
-    "vignette": Edit(
+    "vignette": Adjustment(
         lambda images, amount, _: _lit(images, 0, 0, amount[0]),
         _either("lighter towards the corners", "darker towards the corners"),
         [-0.02],
     ),
-    "side light": Edit(
+    "side light": Adjustment(
         lambda images, amount, _: _lit(images, amount[0], amount[1], 0), lambda *_: "lit from another side", [0.02] * 2
     ),
-    "blur": Edit(
+    "blur": Adjustment(
         lambda images, amount, _: _filtered(images, _gaussian(amount[0])),
         _either("blurrier", "sharper"),
         [0.05],
         (0, 36),
         [[0.1], [0.6], [3]],
     ),
-    "motion": Edit(
+    "motion": Adjustment(
         lambda images, amount, _: ndimage.uniform_filter(images, (1, *amount.astype(int), 1)),
         _either("smeared, as by motion", "less smeared"),
         starts=[size for length in (3, 5, 9) for size in ([1, length], [length, 1])],
     ),
-    "sharpening": Edit(_unsharp_mask, _SHARPER, [0.1, 0.2], (0, 9), [[0.7, 1], [0.7, 4]]),
-    "focus": Edit(_in_brightness(_radial), _SHARPER, _GAINS, (-5, 2.5)),
-    "focus down": Edit(
+    "sharpening": Adjustment(_unsharp_mask, _SHARPER, [0.1, 0.2], (0, 9), [[0.7, 1], [0.7, 4]]),
+    "focus": Adjustment(_in_brightness(_radial), _SHARPER, _GAINS, (-5, 2.5)),
+    "focus down": Adjustment(
         _in_brightness(lambda images, amount: _filtered(images, lambda down, _: _curve(down, amount))),
         _either("sharper from top to bottom", "blurrier from top to bottom"),
         _GAINS,
         (-5, 2.5),
     ),
-    "focus across": Edit(
+    "focus across": Adjustment(
         _in_brightness(lambda images, amount: _filtered(images, lambda _, across: _curve(across, amount))),
         _either("sharper from side to side", "blurrier from side to side"),
         _GAINS,
         (-5, 2.5),
     ),
-    "colour focus": Edit(
+    "colour focus": Adjustment(
         _colour_focus, _either("sharper in colour", "blurrier in colour"), _GAINS, (-5, 2.5), needs_colour=True
     ),
-    "noise": Edit(_noise, _either("noisier", "less noisy"), [0.5] * 2, (0, 2_500), [[0, 2], [0, 30], [10, 0]]),
-    "denoise": Edit(_denoise, _either("less noisy", "noisier"), [2], (0, 150), [[4], [12], [36]]),
-    "specks": Edit(_specks, _either("speckled", "less speckled"), [0.003] * 2, (0, 0.2), [[0.005, 0.005]]),
-    "despeckle": Edit(_despeckle, _either("less speckled", "speckled"), starts=[[15], [50]]),
-    "JPEG": Edit(_jpeg, _either("more compressed", "less compressed"), starts=[[q] for q in (90, 75, 55, 40, 25, 12)]),
-    "enlargement": Edit(
+    "noise": Adjustment(_noise, _either("noisier", "less noisy"), [0.5] * 2, (0, 2_500), [[0, 2], [0, 30], [10, 0]]),
+    "denoise": Adjustment(_denoise, _either("less noisy", "noisier"), [2], (0, 150), [[4], [12], [36]]),
+    "specks": Adjustment(_specks, _either("speckled", "less speckled"), [0.003] * 2, (0, 0.2), [[0.005, 0.005]]),
+    "despeckle": Adjustment(_despeckle, _either("less speckled", "speckled"), starts=[[15], [50]]),
+    "JPEG": Adjustment(
+        _jpeg, _either("more compressed", "less compressed"), starts=[[q] for q in (90, 75, 55, 40, 25, 12)]
+    ),
+    "enlargement": Adjustment(
         _enlarged, _either("more pixelated", "less pixelated"), starts=[[n / 16] for n in range(4, 15)]
     ),
-    "ripples": Edit(_ripples, lambda *_: "set apart by stripes or a regular pattern"),
+    "ripples": Adjustment(_ripples, lambda *_: "set apart by stripes or a regular pattern"),
 }
 OF_DETAIL = {
     "blur",

@@ -8,7 +8,7 @@ from scipy import linalg, optimize
 
 from ..results import EditStep
 from .background import Background, visible
-from .edits import EDITS, OF_DETAIL, OF_TONE, Edit, edited, restoring, ripples_between
+from .edits import EDITS, OF_DETAIL, OF_TONE, Adjustment, edited, restoring, ripples_between
 from .giveaway import FAINTEST
 
 MATCHED = 300  # images of each set are enough
@@ -32,7 +32,7 @@ class Match(NamedTuple):
         return bool(self.closed) and self.closed[-1] >= share
 
 
-class _Trial(NamedTuple):
+class _Candidate(NamedTuple):
     amount: np.ndarray
     gap: np.ndarray
 
@@ -55,7 +55,7 @@ def _whitening(sets: Sequence[np.ndarray]) -> np.ndarray:
     )
 
 
-def _refined(edit: Edit, gap_at: Gap, trial: _Trial) -> _Trial:
+def _refined(edit: Adjustment, gap_at: Gap, trial: _Candidate) -> _Candidate:
     """One step of Gauss and Newton's method, or half of it if the whole overshoots."""
     if not edit.steps:
         return trial
@@ -63,23 +63,23 @@ def _refined(edit: Edit, gap_at: Gap, trial: _Trial) -> _Trial:
     room = edit.limits[0] - trial.amount, edit.limits[1] - trial.amount
     move = optimize.lsq_linear(slopes, -trial.gap, room, "bvls").x
     for amount in (np.clip(trial.amount + share * move, *edit.limits) for share in (1, 0.4)):
-        if (moved := _Trial(amount, gap_at(amount))).size < trial.size:
+        if (moved := _Candidate(amount, gap_at(amount))).size < trial.size:
             return moved
     return trial
 
 
 def _best_steps(
-    gap_after: Callable[[EditStep], np.ndarray], gap: np.ndarray, edits: dict[str, Edit]
+    gap_after: Callable[[EditStep], np.ndarray], gap: np.ndarray, edits: dict[str, Adjustment]
 ) -> list[tuple[EditStep, np.ndarray]]:
     """Each edit at its best amount, with the gap that it leaves. The best is first."""
 
     def gap_at(name: str) -> Gap:
         return lambda amount: gap_after({"edit": name, "amount": amount.tolist()})
 
-    def first_trial(name: str, edit: Edit) -> _Trial:
+    def first_trial(name: str, edit: Adjustment) -> _Candidate:
         amounts = (np.array(start, float) for start in edit.starts)
-        starts = [_Trial(amount, gap_at(name)(amount)) for amount in amounts] or [
-            _Trial(np.zeros(len(edit.steps)), gap)
+        starts = [_Candidate(amount, gap_at(name)(amount)) for amount in amounts] or [
+            _Candidate(np.zeros(len(edit.steps)), gap)
         ]
         return _refined(edit, gap_at(name), min(starts, key=lambda trial: trial.size))
 
