@@ -50,9 +50,9 @@ def _accuracies(
     labels, clusters = data.labels(schema.classes), data.clusters
     right = schema.predicted(in_batches(classifier.scores, images)) == labels
     by_class = [
-        WorstClass({"class": name, "accuracy": found})
+        WorstClass({"class": name, "accuracy": recall})
         for name, hits, members in zip(schema.classes, right.T, labels.T == 1, strict=True)
-        if (found := share(hits[members], clusters[members]))
+        if (recall := share(hits[members], clusters[members]))
     ]
     judged = ~np.isnan(labels).any(axis=1)
     worst = min(by_class, key=lambda entry: entry["accuracy"]["value"], default=None)

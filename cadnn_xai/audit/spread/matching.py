@@ -32,7 +32,7 @@ class Match(NamedTuple):
         return bool(self.closed) and self.closed[-1] >= share
 
 
-class _Candidate(NamedTuple):
+class _Fitted(NamedTuple):
     amount: np.ndarray
     gap: np.ndarray
 
@@ -55,7 +55,7 @@ def _whitening(sets: Sequence[np.ndarray]) -> np.ndarray:
     )
 
 
-def _refined(edit: Adjustment, gap_at: Gap, trial: _Candidate) -> _Candidate:
+def _refined(edit: Adjustment, gap_at: Gap, trial: _Fitted) -> _Fitted:
     """One step of Gauss and Newton's method, or half of it if the whole overshoots."""
     if not edit.steps:
         return trial
@@ -63,7 +63,7 @@ def _refined(edit: Adjustment, gap_at: Gap, trial: _Candidate) -> _Candidate:
     room = edit.limits[0] - trial.amount, edit.limits[1] - trial.amount
     move = optimize.lsq_linear(slopes, -trial.gap, room, "bvls").x
     for amount in (np.clip(trial.amount + share * move, *edit.limits) for share in (1, 0.4)):
-        if (moved := _Candidate(amount, gap_at(amount))).size < trial.size:
+        if (moved := _Fitted(amount, gap_at(amount))).size < trial.size:
             return moved
     return trial
 
@@ -76,10 +76,10 @@ def _best_steps(
     def gap_at(name: str) -> Gap:
         return lambda amount: gap_after({"edit": name, "amount": amount.tolist()})
 
-    def first_trial(name: str, edit: Adjustment) -> _Candidate:
+    def first_trial(name: str, edit: Adjustment) -> _Fitted:
         amounts = (np.array(start, float) for start in edit.starts)
-        starts = [_Candidate(amount, gap_at(name)(amount)) for amount in amounts] or [
-            _Candidate(np.zeros(len(edit.steps)), gap)
+        starts = [_Fitted(amount, gap_at(name)(amount)) for amount in amounts] or [
+            _Fitted(np.zeros(len(edit.steps)), gap)
         ]
         return _refined(edit, gap_at(name), min(starts, key=lambda trial: trial.size))
 
