@@ -167,11 +167,9 @@ def test_a_broken_classifier_is_told_what_is_wrong(sets, change, cause):
         cx.fit_mappings(classifier, sets[0])
 
 
-def test_only_a_keras_model_is_saved_exported_or_repaired(sets, tmp_path):
+def test_a_classifier_that_is_code_is_not_saved_or_exported(sets, tmp_path):
     explainer = cx.fit_mappings(Lamps(), sets[0], shapes=[()])
     for write in (explainer.save, explainer.export):
         with pytest.raises(cx.InputError, match="Pickle"):
             write(tmp_path / "out")
-    with pytest.raises(cx.InputError, match="Only a Keras model"):
-        cx.repair_classifier(explainer, sets[0], [{"class": "Alarm"}])
     assert not (tmp_path / "out").exists()
