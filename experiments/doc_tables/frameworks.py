@@ -13,7 +13,6 @@ def published_models() -> Rows:
             "Largest gap in a class score",
             "Classes right, %",
             "Concepts, balanced %",
-            "Trust",
             "CPU minutes to map, and to audit",
         ]
     ]
@@ -21,7 +20,7 @@ def published_models() -> Rows:
         minutes = (f"{model[key] / 60:.0f}" for key in ("map_cpu_seconds", "audit_cpu_seconds"))
         shares = (cell(model[key]) for key in ("class_accuracy", "concept_balanced_accuracy"))
         gap = f"{max(model['gap'], model['export_gap']):.6f}"
-        rows.append([f"`{name.removeprefix('hf://')}`", gap, *shares, model["trust"], " and ".join(minutes)])
+        rows.append([f"`{name.removeprefix('hf://')}`", gap, *shares, " and ".join(minutes)])
     return rows
 
 
