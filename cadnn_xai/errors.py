@@ -41,6 +41,11 @@ def listing(items: Iterable[object]) -> str:
     return ", ".join(texts[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
+def said(error: BaseException, most: int = 300) -> str:
+    """The start of a library's message, on one line."""
+    return " ".join(str(error).split())[:most]
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence offering the known names nearest to `name`, or nothing."""
     by_case = {candidate.casefold(): candidate for candidate in known}

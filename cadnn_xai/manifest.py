@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from .errors import InputError
 from .io.embedded import EXPORTED_FILE, ONNX_SUFFIX, extracted
-from .io.files import read_bytes, write_json
+from .io.files import file_checksum, read_bytes, write_json
 
 FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
@@ -132,11 +132,6 @@ class Manifest(SavedExplainer):
     files: dict[str, str]
 
 
-def _file_checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _content_checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
@@ -144,9 +139,7 @@ def _content_checksum(content: dict[str, Any]) -> str:
 def write_manifest(folder: Path, content: SavedExplainer) -> None:
     """Call this last, once the other files are in the folder."""
     files = {
-        path.relative_to(folder).as_posix(): _file_checksum(path)
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
+        path.relative_to(folder).as_posix(): file_checksum(path) for path in sorted(folder.rglob("*")) if path.is_file()
     }
     whole = json.loads(json.dumps({"format_version": FORMAT_VERSION, **content, "files": files}))
     write_json(folder / MANIFEST, {**whole, "checksum": _content_checksum(whole)})
@@ -203,6 +196,6 @@ def read_manifest(folder: Path) -> Manifest:
     for name, checksum in content["files"].items():
         if not (folder / name).is_file():
             raise InputError(f"{folder / name}: is missing. {remedy}")
-        if _file_checksum(folder / name) != checksum:
+        if file_checksum(folder / name) != checksum:
             raise InputError(f"{folder / name}: is cut short, or has been altered since it was saved. {remedy}")
     return _migrated(content)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, said
 from ..io.files import read_bytes
 
 HUB = "hf://"
@@ -32,7 +32,7 @@ def optional_file(name: str, file: str) -> Path | None:
         raise InputError(
             f"{name}: its {file} cannot be fetched from Hugging Face. Check the connection and the name, which looks "
             f"like {HUB}microsoft/resnet-50, or give a folder that holds {CONFIG} and {WEIGHTS}. "
-            f"(The client said: {' '.join(str(error).split())[:200]})"
+            f"(The client said: {said(error, 200)})"
         ) from error
 
 

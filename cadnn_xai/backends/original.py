@@ -49,10 +49,6 @@ class Original(ABC):
         return xp.asarray(arranged[..., 0] if self.layout == "HW" else arranged, self.dtype)
 
 
-def said(error: BaseException) -> str:
-    return " ".join(str(error).split())[:300]
-
-
 def image_layout(name: object, shape: Sequence[int | None]) -> tuple[str, tuple[int | None, ...]]:
     """The layout and the (H, W, C) of an input of this shape, which starts with the batch."""
     sides = tuple(shape[1:])

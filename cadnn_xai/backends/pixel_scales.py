@@ -1,6 +1,6 @@
 """What a classifier may need done to pixels from 0 to 255. Each works on an array or on a framework's tensor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -20,6 +20,11 @@ PREPROCESSINGS = (*_SCALES, *_AFTER_REVERSAL)
 def preprocessings_for(channels: int) -> tuple[str, ...]:
     """The commonest first."""
     return PREPROCESSINGS if channels == 3 else PREPROCESSINGS[:3]
+
+
+def crop_margins(size: Sequence[int], crop: float) -> list[int]:
+    """What to take off each end of each side, to keep the central `crop` of it and at least one pixel."""
+    return [min(round(side * (1 - crop) / 2), (side - 1) // 2) for side in size]
 
 
 def scaled(images: Any, preprocessing: str) -> Any:

@@ -1,6 +1,5 @@
 """Train a CADNN's levels on the features of a frozen published network, and save the whole as ONNX."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -21,6 +20,7 @@ from ..data.readers.rereading import read_again
 from ..errors import InputError, listing
 from ..fitting.likelihood import probabilities
 from ..fitting.standardising import centre_and_scale
+from ..io.files import file_checksum
 from ..io.storage import Array
 from ..training.backbones import BACKBONES, Backbone
 from ..training.options import RESNET_STAGES, TrainingOptions
@@ -47,8 +47,7 @@ def is_frozen(backbone: Any) -> bool:
 
 
 def checksum_of(name: str) -> str:
-    with published_file(name, WEIGHTS).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_checksum(published_file(name, WEIGHTS))
 
 
 @lru_cache(maxsize=1)
@@ -112,7 +111,7 @@ class FrozenStart:
     def __init__(self, training: TrainingOptions, levels: Sequence[Level], data: ConceptDataset) -> None:
         self.name = str(training["backbone"])
         _require_fixed(self.name, training, levels)
-        self.checksum, self.crop = checksum_of(self.name), training["crop"]
+        self.checksum = checksum_of(self.name)
         original = _original(self.name, self.checksum)
         assert original.published
         usual, shape = original.published.size, tuple(data.images.shape[1:])
@@ -122,7 +121,7 @@ class FrozenStart:
         self._image_shape = (*usual, shape[2]) if is_open else shape
         self._resize = original.published.resize.partition("-")[0] if "resize" not in data.stated else data.resize
         size = self._image_shape[:2] if 2 * min(self._image_shape[:2]) >= min(usual) else usual
-        self._backbone = _converted(original, self._image_shape, size, self.crop)
+        self._backbone = _converted(original, self._image_shape, size, training["crop"])
         self.shape = (1, 1, self._backbone.width)
         self.stand_in = Backbone(keras.Sequential([keras.Input(self.shape), keras.layers.Flatten()]))
 

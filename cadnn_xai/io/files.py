@@ -2,6 +2,7 @@
 
 import errno
 import glob
+import hashlib
 import json
 import os
 import shutil
@@ -30,6 +31,11 @@ def read_bytes(path: Path, most_bytes: int) -> bytes:
     if len(data) > most_bytes:
         raise InputError(f"{path}: is larger than the limit of {most_bytes >> 20} MB. Split it, or give a part of it.")
     return data
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def decode(data: bytes, path: object) -> str:

@@ -11,6 +11,7 @@ from keras import layers
 
 from ..backends.hub import HUB
 from ..backends.keras.settings import keras_defaults
+from ..backends.pixel_scales import crop_margins
 from ..errors import InputError, listing, require_positive, suggest
 from .options import RESNET_STAGES
 from .pretrained import EXAMPLE, Pretrained, read_pretrained
@@ -150,7 +151,7 @@ class Backbone:
             return layers.GlobalAveragePooling2D()(features) if len(features.shape) == 4 else features
         name = self.name(images.shape[1:])
         if self.crop < 1:
-            margins = [min(round(side * (1 - self.crop) / 2), (side - 1) // 2) for side in images.shape[1:3]]
+            margins = crop_margins(images.shape[1:3], self.crop)
             images = layers.Cropping2D(tuple(margins), name="cropped")(images)
         if self.pretrained is None:
             return BACKBONES[name](layers.Rescaling(1 / 255, name="scaled")(images))

@@ -11,7 +11,7 @@ from typing import Any
 import h5py
 import keras
 
-from ...errors import InputError
+from ...errors import InputError, said
 from ...io.files import PathLike
 from .keras2.loading import HOLDS_CODE, is_hdf5, keras_2_config, load_keras_2, saving_again
 
@@ -148,5 +148,5 @@ def private_copy(model: keras.Model, custom_objects: Mapping[str, Any] | None) -
     except (TypeError, ValueError, NotImplementedError) as error:
         raise InputError(
             "Keras cannot save and reload this model. Give each class of your own a get_config method, and pass any "
-            f"other objects as custom_objects. (Keras said: {' '.join(str(error).split())[:300]})"
+            f"other objects as custom_objects. (Keras said: {said(error)})"
         ) from error

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 from ..original import Original
+from ..pixel_scales import crop_margins
 from . import arrays
 from .classifier import IMAGES, OnnxClassifier
 from .graph import LEAST_OPSET, GraphBuilder, Tensor
@@ -21,7 +22,7 @@ class FrozenBackbone:
 
     def __init__(self, original: Original, image_shape: Sequence[int], size: Sequence[int], crop: float) -> None:
         self._original, self._image_shape = original, tuple(image_shape)
-        self._margins = [min(round(side * (1 - crop) / 2), (side - 1) // 2) for side in image_shape[:2]]
+        self._margins = crop_margins(image_shape[:2], crop)
         takes_size = original.outputs(original.inputs(np.zeros((1, *size, 3), np.float32))) is not None
         self._seen_shape = (*size, 3) if takes_size else tuple(side or 0 for side in original.image_shape)
         self._converted = Converted(original, self._seen_shape)

@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 import onnx.inliner
 
-from ...errors import InputError, listing
-from ..original import Original, image_layout, said
+from ...errors import InputError, listing, said
+from ..original import Original, image_layout
 from .files import read_model
 from .graph import LEAST_OPSET
 from .sessions import Arrays, Session

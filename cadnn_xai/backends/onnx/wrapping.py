@@ -43,7 +43,8 @@ class Converted:
         (self._input,) = fed_inputs(self._model)
         seen = downstream(self._model.graph.node, self._input.name)
         nodes = [node for node in self._model.graph.node if node.output[0] in seen]
-        named = {name: tensor for name, tensor in tensors_by_name(nodes).items() if tensor in seen - {self._input.name}}
+        seen.remove(self._input.name)
+        named = {name: tensor for name, tensor in tensors_by_name(nodes).items() if tensor in seen}
         further = sorted({*named.values()} - {entry.name for entry in self._model.graph.output})
         try:
             values = Session(self._model.SerializeToString(), further, once=True)({self._input.name: blank})

@@ -15,9 +15,8 @@ from typing import Any
 
 import torch
 
-from ...errors import InputError
+from ...errors import InputError, said
 from ..onnx.files import require_room
-from ..original import said
 
 _PROGRAM = "models/model.json"
 _LISTS_OF_TENSORS = {

@@ -15,12 +15,12 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils import _pytree as pytree
 
-from ...errors import InputError
+from ...errors import InputError, said
 from ...io.progress import log
 from ..onnx.files import require_room
 from ..onnx.graph import EXAMPLES
 from ..onnx.sessions import Arrays, in_fixed_batches
-from ..original import Original, image_layout, said
+from ..original import Original, image_layout
 from .archives import read_program
 
 

@@ -5,10 +5,9 @@ from typing import Any
 import torch
 import transformers
 
-from ...errors import InputError, listing
+from ...errors import InputError, listing, said
 from ..hub import CONFIG, PREPROCESSOR, WEIGHTS, optional_file, published_file, read_settings
 from ..onnx.files import require_room
-from ..original import said
 from .modules import TorchModule, quietly
 from .processors import published_by
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import keras
 
+from ....errors import said
 from .layers import HoldsCode, LayerMaker
 from .operations import OPERATIONS, graph_node
 
@@ -39,7 +40,7 @@ def _blaming(name: str) -> Iterator[None]:
     except Exception as error:  # Keras raises many types, and a Lambda's code any
         while error.__context__ and isinstance(error, NotImplementedError):  # Keras hides what a Lambda raised
             error = error.__context__  # type: ignore[assignment]
-        raise NoEqual(name, " ".join(str(error).split())[:200]) from error
+        raise NoEqual(name, said(error, 200)) from error
 
 
 def _is_reference(value: Any) -> bool:
