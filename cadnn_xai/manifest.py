@@ -46,6 +46,7 @@ class Settings(TypedDict, total=False):
 
     seed: int
     procedure: str
+    sensitivity: dict[str, float]
     # Post-hoc
     preprocessing: str
     layers: dict[str, int]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,9 @@ class Schema:
 
     Concept scores are always probabilities. Those in one of `groups` exclude each other, and what their sum leaves
     of 1 is the probability of none of them.
+
+    Of exclusive classes the best is predicted. But one with a threshold other than a half is predicted if it reaches
+    that, and otherwise gives way.
     """
 
     classes: tuple[str, ...]
@@ -136,11 +140,22 @@ class Schema:
         second, best = np.sort(logs, axis=1)[:, -2:].T[:, :, None]
         return logs - np.where(logs == best, second, best)
 
+    @cached_property
+    def _class_thresholds(self) -> np.ndarray:
+        return np.array([self.thresholds[name] for name in self.classes])
+
+    def _ranks(self, scores: np.ndarray) -> np.ndarray:
+        """Of exclusive classes, the one that is highest by these is predicted."""
+        if not (has_own := self._class_thresholds != THRESHOLD).any():
+            return scores
+        chances = np.asarray(self.class_probabilities(scores), float)
+        return np.asarray(chances + has_own * np.where(chances >= self._class_thresholds, 2, -2))
+
     def predicted(self, scores: np.ndarray) -> np.ndarray:
-        """(N, K) booleans: the best class if they are exclusive, and otherwise each that reaches its threshold."""
+        """(N, K) booleans: one class if they are exclusive, and otherwise each that reaches its threshold."""
         if self.exclusive:
-            return scores.argmax(axis=1)[:, None] == np.arange(len(self.classes))
-        return self.class_probabilities(scores) >= [self.thresholds[name] for name in self.classes]
+            return self._ranks(scores).argmax(axis=1)[:, None] == np.arange(len(self.classes))
+        return self.class_probabilities(scores) >= self._class_thresholds
 
     def choices(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's best predicted class, or -1 for none, and the best of the others, or -1 if there is no other."""

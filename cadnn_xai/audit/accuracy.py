@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from ..causes.sample import Sample
-from ..estimates import Estimate, average, balanced_accuracy, f1, share
+from ..estimates import Estimate, auc, average, balanced_accuracy, f1, share
 from ..explainer.explainer import Explainer
 from ..scores import Schema, best_is_true, is_one_of
-from .results import Accuracies
+from .results import Accuracies, ClassScores
 
 
 def _attribute(names: tuple[str, ...]) -> str:
@@ -33,6 +33,14 @@ def macro_f1(
     return by_attribute
 
 
+def class_scores(scores: np.ndarray, says: np.ndarray, labels: np.ndarray, clusters: np.ndarray) -> ClassScores:
+    return {
+        "auc": auc(scores, labels, None, clusters),
+        "sensitivity": share(says[labels == 1], clusters[labels == 1]),
+        "specificity": share(~says[labels == 0], clusters[labels == 0]),
+    }
+
+
 def accuracies(explainer: Explainer, test: Sample) -> Accuracies:
     """`concept_choice_accuracy` is for a first level in which exactly one concept holds, such as the ten garments."""
     first = (explainer.network.levels or [slice(None)])[0]
@@ -40,13 +48,13 @@ def accuracies(explainer: Explainer, test: Sample) -> Accuracies:
     choosing = test.clusters[(labels == 1).any(axis=1)]
     attributes = macro_f1(explainer.schema, test.observed, test.concept_labels, test.clusters)
     balanced = partial(balanced_accuracy, clusters=test.clusters)
+    columns = zip(explainer.classes, test.probabilities.T, test.predicted.T, test.class_labels.T, strict=True)
+    by_class = {name: class_scores(scores, says, truth, test.clusters) for name, scores, says, truth in columns}
     return {
         "class_accuracy": share(test.right, test.clusters[test.judged]),
         "class_balanced_accuracy": average(list(map(balanced, test.predicted.T, test.class_labels.T))),
-        "class_recall": {
-            name: share(says[members], test.clusters[members])
-            for name, says, members in zip(explainer.classes, test.predicted.T, test.class_labels.T == 1, strict=True)
-        },
+        "class_recall": {name: scores["sensitivity"] for name, scores in by_class.items()},
+        "by_class": by_class,
         "concept_balanced_accuracy": average(list(map(balanced, test.observed.T, test.concept_labels.T))),
         "concept_choice_accuracy": share(best_is_true(concepts, labels), choosing) if is_one_of(labels) else None,
         "concept_macro_f1": average(list(attributes.values())),

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..io.progress import log
 from ..logic.justify.explanation import STATUSES
-from .checks.accuracy import check_class_accuracy, check_concept_accuracy
+from .checks.accuracy import check_class_accuracy, check_concept_accuracy, first_results
 from .checks.aligned import check_aligned
 from .checks.calibration import check_calibration
 from .checks.causes import check_causes
@@ -92,7 +93,10 @@ IMAGES_TO_HALVE = Need(
 _nulls = dict.fromkeys
 _OF_CAUSES = ("follow_rate", "follow_rate_by_level", "intervention_curve", "edited_follow_rate", "activation_edits")
 _OF_CONCEPTS = ("concept_balanced_accuracy", "concept_choice_accuracy", "concept_macro_f1")
-_UNLABELLED: dict[str, Any] = {"class_accuracy": None, "class_balanced_accuracy": None, "class_recall": {}}
+_UNLABELLED: dict[str, Any] = _nulls(["class_accuracy", "class_balanced_accuracy"]) | {
+    "class_recall": {},
+    "by_class": {},
+}
 _UNJUSTIFIED = {
     "statuses": _nulls(STATUSES),
     "categories": _nulls(CATEGORIES),
@@ -147,6 +151,8 @@ def run_checks(subject: Subject, waived: Collection[Need] = ()) -> dict[str, Any
     measures: dict[str, Any] = {"concepts": {}}
     findings: list[Finding] = []
     skipped: list[tuple[Need, str]] = []
+    for line in first_results(subject.accuracies):
+        log.info("%s", line)
     for check in CHECKS:
         if unmet := next((need for need in check.needs if not need.is_met(subject)), None):
             skipped.append((unmet, check.name))

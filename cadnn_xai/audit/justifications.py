@@ -50,8 +50,8 @@ def error_detection(explanations: Sequence[Explanation], test: Sample, exclusive
         [answer.justifications[0].belief if answer.status == "justified" else 0 for answer in explanations]
     )
     support = np.array([answer.support for answer in explanations], float)
-    probabilities = test.probabilities[test.judged]
-    confidence = probabilities.max(axis=1) if exclusive else np.maximum(probabilities, 1 - probabilities).min(axis=1)
+    chances = np.where(test.predicted, test.probabilities, 1 - test.probabilities)
+    confidence = (test.confidence if exclusive else chances.min(axis=1))[test.judged]
     least_confident = confidence.argsort(kind="stable").argsort() < flagged.sum()
     return {
         "errors": int(wrong.sum()),

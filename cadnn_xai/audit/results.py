@@ -168,10 +168,19 @@ class FreeNeuron(BestNeuron):
     control: BestNeuron | None
 
 
+class ClassScores(TypedDict):
+    """One class against all the others."""
+
+    auc: Estimate | None
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+
+
 class ClassAccuracies(TypedDict):
     class_accuracy: Estimate | None
     class_balanced_accuracy: Estimate | None
     class_recall: dict[str, Estimate | None]
+    by_class: dict[str, ClassScores]
 
 
 class Accuracies(ClassAccuracies):

@@ -29,6 +29,7 @@ from ..errors import InputError, require_choice, require_seed, warn
 from ..explainer.explainer import Explainer
 from ..explainer.familiarity import Familiarity
 from ..explainer.provenance import Provenance
+from ..explainer.thresholds import Sensitivities, wanted_sensitivities, with_thresholds
 from ..io.files import PathLike, check_destination
 from ..logic.constraints import forbidden
 from ..manifest import LevelSettings, Settings
@@ -164,6 +165,7 @@ def fit_cadnn(
     validation: ConceptDataset | None = None,
     edit: Edits = None,
     pairs: PathLike | None = None,
+    sensitivity: Sensitivities = None,
     procedure: str = "joint",
     ontology_weight: float = 0.0,
     weight_decay: float = 0.0,
@@ -181,7 +183,7 @@ def fit_cadnn(
         faithful: add the counterfactual loss, which makes the classes obey the concepts.
         training: the options of `TrainingOptions`.
         validation: images for the history and for calibration. By default a tenth of `data`.
-        edit, pairs: as in `fit_mappings`.
+        edit, pairs, sensitivity: as in `fit_mappings`.
         procedure: `joint`, or `pretrain`: level by level, then the classes, then fine-tuning.
         ontology_weight: the weight of a loss on concept outputs that the ontology forbids. It needs no concept labels.
         weight_decay: the weight of half the sum of the squared kernels.
@@ -200,6 +202,7 @@ def fit_cadnn(
     if checkpoints is not None:
         check_destination(checkpoints, force=True)
     check_datasets(data, validation)
+    wanted = wanted_sensitivities(sensitivity, data)
     backbone, augment, balance = training["backbone"], training["augment"], training["balance"]
     source = private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone
     levels = _checked_levels(levels, data)
@@ -270,6 +273,8 @@ def fit_cadnn(
     groups = tuple(tuple(concepts[column] for column in group.columns) for group in head.groups)
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
     network = frozen.network(head, fixed[0]) if frozen else CadnnNetwork(head.model, shape)
+    if wanted:
+        schema, settings["sensitivity"] = with_thresholds(schema, network, unedited[1], wanted), wanted
     provenance, known = Provenance.of((train, held), data.classes), [] if edit or pairs else fixed
     familiarity = Familiarity.of(network, *unedited, seed, known) if concepts else None
     return tested_explainer(network, schema, settings, provenance, familiarity, *unedited, edit_tests)

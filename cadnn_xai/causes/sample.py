@@ -73,7 +73,7 @@ class Sample:
     def confidence(self) -> np.ndarray:
         """The probability that the scores give to each image's prediction being right in full."""
         if self.outputs.schema.exclusive:
-            return np.asarray(self.probabilities.max(axis=1))
+            return np.asarray(self.probabilities[self.predicted])
         return np.asarray(np.where(self.predicted, self.probabilities, 1 - self.probabilities).prod(axis=1))
 
     @property

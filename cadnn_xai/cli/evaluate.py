@@ -9,7 +9,7 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import load_explainer, source_for
-from .shared.printing import aligned_rows, emit, exit_if_as_bad
+from .shared.printing import aligned_rows, class_table, emit, exit_if_as_bad
 from .shared.values import PATH
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def command(
     from ..audit.results import Comparison
     from ..explainer.provenance import fitted_on
     from ..report.page import write_report
-    from ..report.summary import headlines, summary_rows
+    from ..report.summary import class_rows, headlines, summary_rows
 
     held_out = test or (None if review else validation)
     train, given = (data, held_out) if held_out else (None, data)
@@ -109,7 +109,8 @@ def command(
         loaded[name] = loaded[name].with_evidence(audit)
         emit(as_json, {"explainer": name, **audit}, _described(name, audit))
     if not as_json:
-        click.echo("\n".join([aligned_rows(summary_rows(audits, brief=True)), "", *headlines(audits)]))
+        tables = [*class_table(class_rows(audits)), aligned_rows(summary_rows(audits, brief=True))]
+        click.echo("\n".join([*tables, "", *headlines(audits)]))
     if keep_evidence and earlier and _evidence(earlier) != _evidence(loaded[first]):
         check_destination(keep_evidence, force)
     with ExitStack() as results_in_place:  # both are put there at the very end

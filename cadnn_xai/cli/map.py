@@ -6,7 +6,7 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import parts_for
-from .shared.printing import aligned_rows, emit, follow_rate_lines, results_only
+from .shared.printing import aligned_rows, emit, follow_rate_lines, results_only, threshold_lines
 from .shared.values import COUNT, names
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ _GRAFT_SHARES = {
 @click.option(
     "--max-features", type=COUNT, metavar="N", help="The most neurons that Input Reduce may keep for a concept."
 )
+@flags.sensitivity
 @flags.edits
 @flags.source("test")
 @flags.ray
@@ -102,5 +103,6 @@ def command(
         for key, opening in _GRAFT_SHARES.items()
         if graft
     ]
-    lines += [f"Classes: {', '.join(explainer.classes)}", *follow_rate_lines(explainer), f"Wrote {output}"]
+    lines += [f"Classes: {', '.join(explainer.classes)}", *threshold_lines(explainer)]
+    lines += [*follow_rate_lines(explainer), f"Wrote {output}"]
     emit(as_json, item | grafted, "\n".join([aligned_rows(rows), *lines]))

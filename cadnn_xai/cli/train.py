@@ -7,7 +7,7 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import model_for, start_tensorflow
-from .shared.printing import emit, follow_rate_lines
+from .shared.printing import emit, follow_rate_lines, threshold_lines
 from .shared.values import names
 
 if TYPE_CHECKING:
@@ -70,6 +70,7 @@ _CHECKPOINTS = "checkpoints.draft"
     help="The weight of half the sum of the squared kernels.",
 )
 @flags.procedure(joint="trains all the levels at once", pretrain="goes level by level, then fine-tunes")
+@flags.sensitivity
 @flags.edits
 @flags.source()
 @flags.seed
@@ -135,6 +136,7 @@ def command(
             [
                 f"Classes: {', '.join(explainer.classes)}",
                 *lines,
+                *threshold_lines(explainer),
                 *follow_rate_lines(explainer),
                 f"Wrote {output}",
             ]

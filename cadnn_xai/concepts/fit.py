@@ -22,6 +22,7 @@ from ..estimates import balanced_accuracy
 from ..explainer.explainer import Explainer
 from ..explainer.familiarity import Familiarity
 from ..explainer.provenance import Provenance
+from ..explainer.thresholds import Sensitivities, wanted_sensitivities, with_thresholds
 from ..fitting.mappings import MappingNetwork, Mappings
 from ..io.files import PathLike
 from ..manifest import MappingSettings, Settings
@@ -200,6 +201,7 @@ def fit_mappings(
     procedure: str = "fast",
     reduce: bool = False,
     max_features: int | None = None,
+    sensitivity: Sensitivities = None,
     preprocessing: str | None = None,
     class_scores: str | None = None,
     model_output: str | None = None,
@@ -226,6 +228,8 @@ def fit_mappings(
             shapes only where those read poorly. `paper` trains every shape for every concept apart, by Adam.
         reduce: run the paper's procedure with Input Reduce, so that each concept reads only a few neurons, and at most
             `max_features`.
+        sensitivity: a class and the share of its images to find, such as `{"malignant": 0.9}`. The class gets a
+            threshold, chosen on the validation images, and is predicted whenever its score reaches that.
         preprocessing: what the model needs done to 0..255 pixels: `none`, `unit` (0..1), `symmetric` (-1..1),
             `imagenet` (PyTorch's mean and deviation) or `caffe` (BGR, mean removed). For a model that was trained on
             OpenCV's pixels, they are `bgr`, `unit-bgr`, `symmetric-bgr`, `imagenet-bgr` and `caffe-rgb`.
@@ -242,6 +246,7 @@ def fit_mappings(
     """
     options = MappingOptions(edit, pairs, layers, pooling, shapes, procedure, reduce, max_features, ray, seed)
     data = mappable(data, validation)
+    wanted = wanted_sensitivities(sensitivity, data)
     opened, data, validation = open_classifier(
         model, data, validation, preprocessing=preprocessing, class_scores=class_scores, model_output=model_output,
         custom_objects=custom_objects, safe_mode=safe_mode, layers=layers,
@@ -250,6 +255,9 @@ def fit_mappings(
         opened, data, validation, options
     )
     network = post_hoc_network(opened.classifier, mappings, readings)
+    if wanted:  # the user's validation images serve even without concept labels
+        schema, settings["sensitivity"] = with_thresholds(schema, network, validation or held, wanted), wanted
+        provenance = provenance.including(validation or held)
     # With validation images of the user's own, all the others show what is familiar, labelled or not.
     familiar, known = (data, []) if validation is not None and len(data) > len(train) else (train, features)
     familiarity = Familiarity.of(network, familiar, held, seed, known)

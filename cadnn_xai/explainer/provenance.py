@@ -1,7 +1,7 @@
 """What an explainer remembers of its data: how the files were read, and which images it was fitted on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +33,10 @@ class Provenance:
     def of(cls, parts: Sequence[ConceptDataset], listed_classes: Sequence[str]) -> Self:
         digests = np.unique(np.concatenate([pixel_digests(part.images) for part in parts]))
         return cls(parts[0].resize, parts[0].white_level, tuple(listed_classes), digests)
+
+    def including(self, data: ConceptDataset) -> Self:
+        assert self.digests is not None
+        return replace(self, digests=np.union1d(self.digests, pixel_digests(data.images)))
 
     def was_fitted_on(self, images: Array) -> np.ndarray:
         return np.zeros(len(images), bool) if self.digests is None else np.isin(pixel_digests(images), self.digests)

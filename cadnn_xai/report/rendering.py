@@ -15,7 +15,7 @@ from ..audit.results import JUDGEMENT, Comparison
 from ..estimates import Estimate
 from .answer import NEXT_STEP, PLAIN_QUESTION, QUESTION, answer, other_seeds
 from .points import Point, grouped, point
-from .summary import BY_KEY, MEASURES, Audits, headlines, shown, verdict
+from .summary import BY_KEY, MEASURES, Audits, class_rows, headlines, shown, verdict
 from .verdicts import verdict_views
 
 _FIRST_PROBLEMS, _MOST_CLASSES = 4, 5
@@ -125,6 +125,7 @@ def report_html(
             side_by_side=_by_class(audits) if content["isPlain"] else _side_by_side(audits),
             headlines=headlines(audits),
             measures=[measure for measure in MEASURES if any(measure.of(runs) for runs in audits.values())],
+            class_rows=class_rows(audits),
             seconds=seconds,
             figures=figures,
             neurons=[(name, *item) for name, runs in audits.items() for item in runs[0]["free_neurons"].items()],

@@ -12,9 +12,9 @@ Audits = Mapping[str, Sequence[Audit]]
 
 @dataclass(frozen=True)
 class Measure:
-    """`key` is a path into an audit. A measure is `brief` if the short tables show it."""
+    """`key` is a path into an audit, with dots or as a tuple. A measure is `brief` if the short tables show it."""
 
-    key: str
+    key: str | tuple[str, ...]
     title: str
     meaning: str
     brief: bool = False
@@ -24,7 +24,7 @@ class Measure:
         estimates = []
         for audit in audits:
             value: Any = audit
-            for part in self.key.split("."):
+            for part in self.key.split(".") if isinstance(self.key, str) else self.key:
                 value = value and value.get(part)
             estimates += [value] if value else []
         return over_seeds(estimates)
@@ -130,6 +130,14 @@ MEASURES = (
 BY_KEY = {measure.key: measure for measure in MEASURES}
 
 
+def class_measures(name: str) -> list[Measure]:
+    return [
+        Measure(("by_class", name, "auc"), "AUC", "One of its images outscores one of another class.", form=".3f"),
+        Measure(("by_class", name, "sensitivity"), "Sensitivity", "Its images that are found."),
+        Measure(("by_class", name, "specificity"), "Specificity", "Other images that are not taken for it."),
+    ]
+
+
 def shown(measure: Measure, audits: Sequence[Audit], interval: bool = False) -> str:
     estimate = measure.of(audits)
     if estimate is None:
@@ -150,6 +158,21 @@ def shown(measure: Measure, audits: Sequence[Audit], interval: bool = False) -> 
 def summary_rows(audits: Audits, brief: bool) -> list[list[str]]:
     measures = [m for m in MEASURES if (m.brief or not brief) and any(m.of(runs) for runs in audits.values())]
     return [["", *audits], *([m.title, *(shown(m, runs) for runs in audits.values())] for m in measures)]
+
+
+def with_range(measure: Measure, audits: Sequence[Audit]) -> str:
+    return f"{shown(measure, audits)} ({shown(measure, audits, True)})" if measure.of(audits) else "n/a"
+
+
+def class_rows(audits: Audits) -> list[list[str]]:
+    """Each class against the others, for each method, under a row of headings."""
+    classes = dict.fromkeys(name for runs in audits.values() for name in runs[0].get("by_class", ()))
+    rows = [
+        [name, method, *(with_range(measure, runs) for measure in class_measures(name))]
+        for name in classes
+        for method, runs in audits.items()
+    ]
+    return [["Class", "Method", *(measure.title for measure in class_measures(""))], *rows]
 
 
 def verdict(test: Mapping[str, Any] | None) -> str:

@@ -1,14 +1,17 @@
 """How often are the classes and the concepts right?"""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from ...estimates import Estimate
 from ..findings import DOUBT, MORE_IMAGES, Finding, few, finding, with_interval
 from ..limits import Limit
+from ..results import Accuracies
 from ..subject import Outcome, Subject
 
-_OF_CLASSES = ("class_accuracy", "class_balanced_accuracy", "class_recall")
+_OF_CLASSES = ("class_accuracy", "class_balanced_accuracy", "class_recall", "by_class")
 _LEAST_RECALL = 0.5
+_MOST_TOLD = 10
 ACCURACY = Limit(
     "accuracy",
     "how often the class is right",
@@ -32,6 +35,19 @@ def _judge_recalls(recalls: Mapping[str, Estimate | None]) -> Iterator[Finding]:
         yield finding(
             "few images", DOUBT, f"Too few images are scored to tell whether it finds {few(untold)}.", MORE_IMAGES
         )
+
+
+def first_results(scores: Accuracies) -> list[str]:
+    """What is known as soon as the images have been through the network, to show while the slow checks run."""
+
+    def told(names: Mapping[str, str], estimates: Mapping[str, Any]) -> str:
+        return ", ".join(f"{name} {with_interval(estimates[key])}" for key, name in names.items() if estimates[key])
+
+    classes = scores["by_class"] if len(scores["by_class"]) <= _MOST_TOLD else {}
+    of_a_class = {"auc": "AUC", "sensitivity": "sensitivity", "specificity": "specificity"}
+    overall = told({"class_accuracy": "class accuracy", "concept_balanced_accuracy": "concepts, balanced,"}, scores)
+    lines = (f"  {name}: {text}" for name, own in classes.items() if (text := told(of_a_class, own)))
+    return [f"So far: {overall}", *lines] if overall else []
 
 
 def check_class_accuracy(subject: Subject) -> Outcome:

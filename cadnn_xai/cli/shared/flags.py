@@ -9,7 +9,7 @@ import click
 from ...backends.pixel_scales import PREPROCESSINGS
 from ...training.options import TRAINING_OPTIONS, Names, Number, Option
 from .help import Decorator, Section, flag, together
-from .values import COUNT, PATH, POSITIVE, Levels, aliases, image_size, names, reasons, repeatable_names
+from .values import COUNT, PATH, POSITIVE, Levels, aliases, image_size, names, reasons, repeatable_names, sensitivities
 
 json = flag(Section.GENERAL, "--json", "as_json", is_flag=True, help="Print JSON, one line per item.")
 seed = flag(
@@ -43,6 +43,13 @@ fail_on = flag(
     type=Levels(["serious", "look first", "doubt", "note"]),
     metavar="LEVEL",
     help='Exit with 3 if a finding is this bad or worse: serious, "look first", doubt or note.',
+)
+sensitivity = click.option(
+    "--sensitivity",
+    multiple=True,
+    callback=sensitivities,
+    metavar="CLASS=SHARE",
+    help="Choose the score from which CLASS is predicted, on the validation images, so as to find this share of it.",
 )
 time_limit = flag(
     Section.GENERAL,

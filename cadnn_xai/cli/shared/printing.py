@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ...logic.justify.explanation import Explanation
 
 _MOST_REWRITTEN = 2_000
+_MOST_CLASS_ROWS = 31
 
 
 @contextmanager
@@ -56,6 +57,18 @@ def follow_rate_lines(explainer: "Explainer") -> list[str]:
     if not evidence or evidence["follow_rate"] is None:
         return []
     return [f"Its explanations will say: {caveat(evidence['follow_rate'], test)}"]
+
+
+def threshold_lines(explainer: "Explainer") -> list[str]:
+    return [
+        f"To find {100 * share:g}% of {name}, it is predicted from a score of {explainer.schema.thresholds[name]:.3g}."
+        for name, share in explainer.settings.get("sensitivity", {}).items()
+    ]
+
+
+def class_table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """With an empty line after it. A long one is left to the report."""
+    return [aligned_rows(rows), ""] if 1 < len(rows) <= _MOST_CLASS_ROWS else []
 
 
 def aligned_rows(rows: Sequence[Sequence[object]]) -> str:

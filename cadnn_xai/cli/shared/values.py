@@ -44,6 +44,18 @@ def aliases(_: object, __: object, texts: Sequence[str]) -> dict[str, str]:
     return dict(pairs)
 
 
+def sensitivities(_: object, __: object, texts: Sequence[str]) -> dict[str, float] | None:
+    wanted = {}
+    for name, _, share in (text.strip().rpartition("=") for text in texts):
+        try:
+            wanted[name.strip()] = float(share.removesuffix("%")) / (100 if share.endswith("%") else 1)
+        except ValueError:
+            break
+    if "" in wanted or len(wanted) < len(texts):
+        raise click.BadParameter("give each class once, with the share of its images to find, such as malignant=0.9.")
+    return wanted or None
+
+
 def truth_values(texts: Sequence[str], flag: str) -> dict[str, float | None]:
     """`NAME`, `not NAME` or `NAME=VALUE`, several to a text if commas part them."""
     from ...io.tables import probability_in

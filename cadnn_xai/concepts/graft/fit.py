@@ -23,6 +23,7 @@ from ...explainer.familiarity import Familiarity
 from ...explainer.graft import GraftNetwork
 from ...explainer.graft_head import GraftHead
 from ...explainer.provenance import Provenance
+from ...explainer.thresholds import wanted_sensitivities, with_thresholds
 from ...fitting.calibration import calibration
 from ...fitting.likelihood import Likelihood, as_choices
 from ...fitting.linear import fit_linear
@@ -163,7 +164,7 @@ def fit_graft(
         model: as in `fit_mappings`.
         data: images with no label at all are used too, up to 10,000 in all.
         validation: images for choices, calibration and `settings["graft"]`. By default a fifth of `data`.
-        options: any of those of `fit_mappings`.
+        options: any of those of `fit_mappings`. The threshold for a `sensitivity` can overrule the concepts.
 
     >>> import cadnn_xai as cx
     >>> train, test = cx.load_fashion_mnist()
@@ -175,6 +176,7 @@ def fit_graft(
     mapping = {field.name: options.pop(field.name) for field in fields(MappingOptions) if field.name in options}
     asked = MappingOptions(**mapping, seed=seed)
     data = mappable(data, validation)
+    wanted = wanted_sensitivities(options.pop("sensitivity", None), data)
     opened, data, validation = open_classifier(model, data, validation, layers=asked.layers, **options)
     halves = _split(data, seed) if validation is None else (data, validation)
     mapped = map_concepts(opened, *halves, asked)
@@ -203,6 +205,7 @@ def fit_graft(
     network = GraftNetwork(post_hoc_network(opened.classifier, mappings, mapped.readings), head)
     provenance = Provenance.of((*edited, train, held), opened.listed_classes)
     familiarity = Familiarity.of(network, train, held, seed)
-    return tested_explainer(
-        network, _of_probabilities(schema), settings, provenance, familiarity, train, held, edit_tests
-    )
+    schema = _of_probabilities(schema)
+    if wanted:
+        schema, settings["sensitivity"] = with_thresholds(schema, network, held, wanted), wanted
+    return tested_explainer(network, schema, settings, provenance, familiarity, train, held, edit_tests)
