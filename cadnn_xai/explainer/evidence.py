@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..estimates import Estimate
+from ..logic.justify.doubts import doubts_after
 from ..logic.justify.evidence import EDITED, SET, untested
 from ..logic.justify.justifier import Justifier
-from .responses import CANNOT_TELL
 
 
 def after_fitting(justifier: Justifier, unseen: Sequence[str]) -> Justifier:
@@ -21,14 +21,8 @@ def following(justifier: Justifier, rate: Estimate | None, method: str) -> Justi
 
 
 def after_audit(justifier: Justifier, audit: Mapping[str, Any]) -> Justifier:
-    earlier, refuted = justifier.evidence or untested(), dict[str, str]()
-    for name, concept in audit["concepts"].items():
-        tests = {"aligned": concept["aligned"], "used": (concept["used"] or {}).get("edit")}
-        for test, result in tests.items():
-            verdict = result["verdict"] if result else CANNOT_TELL
-            if verdict == "no" or (verdict == CANNOT_TELL and earlier["refuted"].get(name) == test):
-                refuted.setdefault(name, test)
-    evidence = earlier | {"refuted": refuted}
+    earlier = justifier.evidence or untested()
+    evidence = earlier | {"refuted": doubts_after(audit, earlier["refuted"])}
     if "trust" in audit:  # an audit that an earlier release wrote has none
         # An explainer goes to people who may not see its data, so it keeps no file's name.
         evidence |= {"trust": audit["trust"], "findings": [finding | {"images": []} for finding in audit["findings"]]}

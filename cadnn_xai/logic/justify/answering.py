@@ -20,11 +20,13 @@ from ..terms import Formula
 from .english import English, sentence
 from .explanation import Argument, Change, Contrast, Explanation, Justification, percent
 from .repair import cheapest_repair, smallest_changes
-from .shortest import Shortest
+from .shortest import Shortest, in_units
 
 MOST_JUSTIFICATIONS = 10_000
 _MOST_REMEMBERED = 400_000
 _CERTAINTY = 1e-12
+# No score is as sure as it says. So one more concept in a reason must make it about 2% likelier to be true.
+_COST_OF_A_SCORE = 0.02
 _SECONDS_FOR_ONE_PROOF = 2
 
 
@@ -32,7 +34,7 @@ class Observation(NamedTuple):
     """`holds` is None for a concept that is unknown. `probability` is that of the concept being present.
 
     An observation is `scored` if a network made it, and `inferred` if only the ontology gave it this value.
-    `refuted` says what is wrong with a concept that failed a test.
+    `refuted` is the mark of a concept that a test has put in doubt.
     """
 
     name: str
@@ -45,6 +47,10 @@ class Observation(NamedTuple):
 
     def belief(self, holds: bool) -> float:
         return self.probability if holds else 1 - self.probability
+
+    @property
+    def cost_of_citing(self) -> float:
+        return _COST_OF_A_SCORE * self.scored - math.log(max(self.belief(bool(self.holds)), _CERTAINTY))
 
     @property
     def cost_of_flip(self) -> float:
@@ -100,17 +106,21 @@ def _collect(search: Iterator[Selectors]) -> tuple[list[Selectors], bool]:
     return sets[:MOST_JUSTIFICATIONS], len(sets) <= MOST_JUSTIFICATIONS
 
 
-def _costs(known: dict[int, Observation]) -> tuple[dict[int, float], list[Selectors]]:
-    """What it costs to cite each observation, and the sets to cite from first: the seen, then the unrefuted."""
-    costs = {literal: -math.log(max(seen.belief(bool(seen.holds)), _CERTAINTY)) for literal, seen in known.items()}
+def _costs(known: dict[int, Observation]) -> tuple[dict[int, float], list[Selectors], bool]:
+    """What it costs to cite each observation, the sets to cite from first, and whether size comes before cost.
+
+    The seen are cited first, and then the unrefuted. A network's reasons go by cost alone, so the most reliable leads.
+    """
+    costs = {literal: seen.cost_of_citing for literal, seen in known.items()}
     sound = frozenset(literal for literal, seen in known.items() if not seen.refuted)
-    return costs, [frozenset(literal for literal in sound if not known[literal].inferred), sound]
+    preferred = [frozenset(literal for literal in sound if not known[literal].inferred), sound]
+    return costs, preferred, not any(seen.scored for seen in known.values())
 
 
 def _remark(seen: Observation) -> str:
     belief = seen.belief(bool(seen.holds))
     if seen.refuted:
-        return f" (refuted: {seen.refuted})"
+        return f" ({seen.refuted})"
     if seen.inferred:
         return f" ({percent(belief, seen.scored)}: inferred, not seen)"
     return f" ({percent(belief, seen.scored)})" if seen.scored or 0 < belief < 1 else ""
@@ -135,7 +145,7 @@ class Answerer:
     def explain(
         self, name: str, target: Formula, row: Sequence[Observation], most: int | None, deadline: Deadline
     ) -> Explanation:
-        """With the `most` shortest justifications, or with all of them if it is None."""
+        """With the `most` best justifications, or with all of them if it is None."""
         theory, known = self._theory, self._known(row)
         unknown = {theory.observation(seen.concept, True): seen for seen in row if seen.holds is None}
         ruling = self._ruling_on(frozenset(known), theory.goal(target), tuple(unknown), most is None, deadline)
@@ -186,7 +196,7 @@ class Answerer:
         )
 
     def contrast(self, name: str, rival: Formula, row: Sequence[Observation], deadline: Deadline) -> Contrast:
-        """The fewest of these consistent observations that rule the rival out."""
+        """The best reason, among these consistent observations, to rule the rival out."""
         known, denial = self._known(row), self._theory.goal(rival, False)
         try:
             shortest = list(self._shortest.best(*_costs(known), denial, 1, deadline))
@@ -205,7 +215,7 @@ class Answerer:
     def _fewest(
         self, known: dict[int, Observation], conclusion: int, most: int, deadline: Deadline
     ) -> tuple[Sequence[_Reason], bool, bool]:
-        """The shortest justifications, whether the search was cut short, and whether there are more."""
+        """The best justifications, whether the search was cut short, and whether there are more."""
         observations = frozenset(known)
         if (listed := self._rulings.get(key := (observations, conclusion, most))) is not None:
             return listed.reasons, False, False
@@ -221,22 +231,24 @@ class Answerer:
     def _ranked(
         self, reasons: Sequence[_Reason], known: dict[int, Observation], fewest_first: bool
     ) -> tuple[tuple[Justification, ...], tuple[Argument, ...]]:
-        """Reasons that are refuted go last, and before them those that are inferred."""
+        """In the order of `Shortest.best`. A network's first reason is then the same however many are asked for."""
         ranked: list[tuple[tuple[object, ...], Justification, Argument | None]] = []
         for reason in reasons:
-            names, premises, belief, refuted, inferred = [], [], 1.0, False, False
-            for literal, seen in known.items():
+            names, premises, belief, tier, cost, places, scored = [], [], 1.0, 0, 0, 0, False
+            for place, (literal, seen) in enumerate(known.items()):
                 if literal in reason.literals:
                     names.append(seen.name)
                     premises.append(self._clause(literal) + _remark(seen))
                     belief *= seen.belief(bool(seen.holds))
-                    refuted, inferred = refuted or bool(seen.refuted), inferred or seen.inferred
+                    tier, scored = max(tier, 2 if seen.refuted else seen.inferred), seen.scored
+                    cost, places = cost + in_units(seen.cost_of_citing), places + (1 << place)
+            merit = (cost, places) if scored else (len(names) * fewest_first, -belief)
             cited, opening = tuple(sorted(names)), sentence(*premises) if premises else "The ontology alone settles it."
             wording, text = reason.wording, opening + reason.wording.conclusions
             for position, axioms in enumerate(reason.axioms):
                 justification = Justification(cited, axioms, belief)
                 argument = None if position else Argument(text, justification, wording.excerpts, wording.steps)
-                rank = refuted, inferred, len(cited) * fewest_first, -belief, len(cited) + len(axioms), cited, axioms
+                rank = tier, merit, len(cited) + len(axioms), cited, axioms
                 ranked.append((rank, justification, argument))
         ranked.sort(key=itemgetter(0))
         return tuple(map(itemgetter(1), ranked)), tuple([argument for *_, argument in ranked if argument])

@@ -8,7 +8,6 @@ from ...manifest import Evidence, FollowTest
 FOLLOWS, IGNORES = 0.9, 0.5
 # How the concepts were changed: by setting their neurons, or by moving a frozen classifier's activations.
 SET, EDITED = "set", "edited"
-REFUTATIONS = {"aligned": "the network does not see it", "used": "the class does not depend on it"}
 UNTESTED = "These reasons fit the prediction. No test has shown that they caused it."
 
 

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from ...io.files import PathLike
 from ...manifest import Evidence, FollowTest, Manifest, SavedJustifier, described_by, read_manifest
 from ...scores import Schema
-from .evidence import REFUTATIONS, carried, untested
+from .doubts import DOUBTS
+from .evidence import carried, untested
 from .explanation import Explanation
 from .inquiry import TIME_LIMIT, AnswerRules, Case
 from .ontology import Ontology, OntologySource, as_ontology
@@ -128,7 +129,7 @@ class Justifier:
         """This justifier's own way to answer, apart from what is given."""
         reading, reasons = reading or self.reading, self.reasons if reasons is None else reasons
         one_of = self.classes if reading == "joint" and self.schema.exclusive else None
-        refuted = {name: REFUTATIONS[test] for name, test in (self.evidence or untested())["refuted"].items()}
+        refuted = {name: DOUBTS[test].mark for name, test in (self.evidence or untested())["refuted"].items()}
         groups = self.schema.group_columns or (() if self.defers else None)  # a graft must read as its head does
         return AnswerRules(self.thresholds, time_limit, reading, reasons, one_of, groups, True, refuted)
 

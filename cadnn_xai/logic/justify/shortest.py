@@ -1,7 +1,7 @@
-"""Find the justifications with the fewest observations, without listing all the others.
+"""Find the justifications with the fewest observations, or with the most reliable, without listing all the others.
 
 A set of observations entails the goal exactly when every counterexample disagrees with one of them. So the sets
-wanted are the smallest hitting sets of those disagreements, and counterexamples are kept for later images.
+wanted are the cheapest hitting sets of those disagreements, and counterexamples are kept for later images.
 
 What is kept only saves time: every tie is settled by a fixed order, so an answer depends on its own row alone.
 """
@@ -10,7 +10,7 @@ import heapq
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import count, islice
+from itertools import chain, count, islice
 from math import fsum
 
 from cachetools import LRUCache
@@ -28,30 +28,41 @@ _MOST_VARIED = 10
 _MOST_WORK_AFTER_A_REASON = 300_000  # three reasons among the 50 animals of the benchmark take under 20,000
 
 
-def _still_needed(unmet: Sequence[Selectors], costs: Mapping[int, int]) -> tuple[int, int]:
-    """A lower bound on the size of a hitting set and, at that size, on its cost."""
+def in_units(cost: float) -> int:
+    return round(cost * 1e9)
+
+
+def prices(costs: Costs, fewest_first: bool) -> dict[int, int]:
+    """Whole numbers in which no two sets cost the same. Of equals, that with the earlier observations is cheaper."""
+    units = list(map(in_units, costs.values()))
+    for_size = (sum(units) + 1) * fewest_first
+    return {
+        observation: ((for_size + units[place]) << len(costs)) + (1 << place) for place, observation in enumerate(costs)
+    }
+
+
+def _still_needed(unmet: Sequence[Selectors], costs: Mapping[int, int], cheapest: int) -> int:
+    """A lower bound on the cost of a hitting set."""
     used: set[int] = set()
     size, cost = 0, 0
     for options in unmet:
         if used.isdisjoint(options):
             used |= options
             size, cost = size + 1, cost + min(map(costs.__getitem__, options))
-    return (2, 0) if size == 1 and not frozenset.intersection(*unmet) else (size, cost)
+    if size != 1:
+        return cost
+    return min([cost + cheapest, *map(costs.__getitem__, frozenset.intersection(*unmet))])
 
 
 def hitting_sets(
-    sets: Sequence[Selectors], costs: Costs, skip: Sequence[Selectors], spend: Callable[[int], None]
+    sets: Sequence[Selectors], costs: Mapping[int, int], skip: Sequence[Selectors], spend: Callable[[int], None]
 ) -> Iterator[Selectors]:
-    """The sets that meet each of `sets` and include none of `skip`: the smallest first, and then the cheapest."""
-    # Whole numbers in which no two sets cost the same. Of equals, that with the earlier observations is cheaper.
-    prices = {
-        observation: (round(cost * 1e9) << len(costs)) + (1 << place)
-        for place, (observation, cost) in enumerate(costs.items())
-    }
-    waiting: list[tuple[int, int, tuple[int, ...], Sequence[Selectors]]] = [(0, 0, (), sorted(sets, key=len))]
+    """The sets that meet each of `sets` and include none of `skip`, the cheapest first."""
+    cheapest = min(costs.values(), default=0)
+    waiting: list[tuple[int, tuple[int, ...], Sequence[Selectors]]] = [(0, (), sorted(sets, key=len))]
     seen: set[Selectors] = set()
     while waiting and all(sets):
-        _, _, chosen, unmet = heapq.heappop(waiting)
+        _, chosen, unmet = heapq.heappop(waiting)
         spend(len(unmet[0]) * (len(unmet) + 10) if unmet else 0)
         if any(skipped.issubset(chosen) for skipped in skip):
             continue
@@ -61,9 +72,8 @@ def hitting_sets(
             if (larger := frozenset([*chosen, literal])) not in seen:
                 seen.add(larger)
                 left = [options for options in unmet if literal not in options]
-                size, cost = _still_needed(left, prices)
-                cost += sum(map(prices.__getitem__, larger))
-                heapq.heappush(waiting, (len(larger) + size, cost, tuple(sorted(larger)), left))
+                cost = sum(map(costs.__getitem__, larger)) + _still_needed(left, costs, cheapest)
+                heapq.heappush(waiting, (cost, tuple(sorted(larger)), left))
 
 
 class Shortest:
@@ -79,8 +89,8 @@ class Shortest:
             self._remembered[key] = find()
         return self._remembered[key]
 
-    def sufficient_sets(self, costs: Costs, goal: int, deadline: Deadline) -> Iterator[Selectors]:
-        """The minimal sets of these observations that entail the goal, best first."""
+    def sufficient_sets(self, costs: Mapping[int, int], goal: int, deadline: Deadline) -> Iterator[Selectors]:
+        """The minimal sets of these observations that entail the goal, cheapest first."""
         theory, among, denial = self._theory, frozenset(costs), self._theory.opposite(goal)
         disagreements = {among - example for example in self._counterexamples if denial in example}
         sufficient, work = list[Selectors](), 0
@@ -157,7 +167,7 @@ class Shortest:
     def _ascending(self, costs: Costs, goal: int, wanted: int, deadline: Deadline) -> Iterator[Selectors]:
         """At least the first `wanted`, by their number of observations. At each number, minimal sets come first."""
         axioms, among = self._theory.axiom_selectors, frozenset(costs)
-        sufficient = self.sufficient_sets(costs, goal, deadline)
+        sufficient = self.sufficient_sets(prices(costs, True), goal, deadline)
         upcoming, given = next(sufficient, None), list[Selectors]()
         for size in () if upcoming is None else count(len(upcoming)):
             minimal = []
@@ -180,17 +190,29 @@ class Shortest:
             if upcoming is None and not self.has_more(given, among, goal, deadline):
                 return
 
+    def _cheapest(self, costs: Costs, goal: int, wanted: int, deadline: Deadline) -> Iterator[Selectors]:
+        """A proof for each minimal set. Only where those are too few do other proofs follow, with repeats."""
+        minimal = self.sufficient_sets(prices(costs, False), goal, deadline)
+        proofs = (self.proof(sufficient, goal, deadline) for sufficient in minimal)
+        return chain(proofs, self._ascending(costs, goal, wanted, deadline))
+
     def best(
-        self, costs: Costs, preferred: Sequence[Selectors], goal: int, wanted: int, deadline: Deadline
+        self,
+        costs: Costs,
+        preferred: Sequence[Selectors],
+        fewest_first: bool,
+        goal: int,
+        wanted: int,
+        deadline: Deadline,
     ) -> Iterator[Selectors]:
-        """The `wanted` shortest justifications. Those within each of the `preferred` sets come before any other."""
+        """The `wanted` shortest or cheapest justifications. Those within each of the `preferred` sets come first."""
         among, given = frozenset(costs), set()
         whole = self._remembered.get((among, goal, wanted + 1, None))
         if whole is not None and len(whole) <= wanted:
             yield from whole
             return
         for scope in dict.fromkeys([*preferred, among]):
-            for justification in self._ascending(
+            for justification in (self._ascending if fewest_first else self._cheapest)(
                 {literal: cost for literal, cost in costs.items() if literal in scope}, goal, wanted, deadline
             ):
                 if justification not in given:

@@ -113,6 +113,26 @@ def test_it_equals_brute_force(tmp_path, monkeypatch, seed):
         assert not contrast or contrast.observations in against
 
 
+@pytest.mark.filterwarnings("ignore:.*nothing can be in")
+@pytest.mark.parametrize("seed", range(1, 12, 2))
+def test_a_networks_first_reason_is_the_best_of_all_however_many_are_asked_for(tmp_path, seed):
+    problem, rng = Problem(seed, tmp_path, linked=False), random.Random(seed)
+    justifier = cx.Justifier(problem.ontology, classes=CLASSES, concepts=CONCEPTS, reading="joint")
+    for _ in range(8):
+        scores = {name: rng.choice([0, 0.004, 0.1, 0.4, 0.7, 0.97, 1]) for name in CONCEPTS}
+        row, target = {"classes": [[1, 0, 0]], "concepts": [list(scores.values())]}, rng.choice(CLASSES)
+        answers = [justifier.explain(row, target=target, reasons=reasons)[0] for reasons in (1, 3, "all")]
+        read, overruled = answers[0].observations, answers[0].overruled
+
+        def rank(names, read=read, overruled=overruled, scores=scores):
+            beliefs = (scores[name] if read[name] else 1 - scores[name] for name in names)
+            return not set(names).isdisjoint(overruled), round(sum(0.02 - math.log(p or 1e-12) for p in beliefs), 7)
+
+        if every := problem.justifications(read, TABLE[target]) or problem.justifications(read, ~TABLE[target]):
+            (first,) = {answer.justifications[0].observations for answer in answers}
+            assert rank(first) == min(map(rank, every))
+
+
 ANIMALS = """SubClassOf(:Cat :Furry) SubClassOf(:Cat ObjectComplementOf(:Swims)) SubClassOf(:Seal :Furry)
     SubClassOf(:Seal :Swims) SubClassOf(:Cod :Swims) SubClassOf(:Cod ObjectComplementOf(:Furry))"""
 KINDS = ["Cat", "Seal", "Cod"]
