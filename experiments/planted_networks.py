@@ -26,6 +26,16 @@ def as_dataset(part: Part) -> cx.ConceptDataset:
     )
 
 
+def as_keras(run: Run, weights: Sequence[np.ndarray], shape: Sequence[int]) -> keras.Model:
+    layers = [keras.Input(shape), keras.layers.Rescaling(1 / 64, -2)]
+    layers += [keras.layers.Conv2D(width, 3, stride, "same", activation="relu") for width, stride in WIDTHS_AND_STRIDES]
+    pooling = keras.layers.AveragePooling2D if run.pooling == "mean" else keras.layers.MaxPooling2D
+    layers += [pooling(shape[0] // (32 if run.pooling == "none" else 8)), keras.layers.Flatten()]
+    model = keras.Sequential([*layers, keras.layers.Dense(64, "relu"), keras.layers.Dense(len(weights[-1]))])
+    model.set_weights(weights)
+    return model
+
+
 class Bench(NamedTuple):
     """`folder` has the published data, and `work` keeps the decoded images and the weights."""
 
@@ -52,15 +62,7 @@ class Bench(NamedTuple):
 
     def model(self, run: Run) -> keras.Model:
         weights, shape = self.weights(run)[0], self.part(run._replace(fault=None), "test").images.shape[1:]
-        layers = [keras.Input(shape), keras.layers.Rescaling(1 / 64, -2)]
-        layers += [
-            keras.layers.Conv2D(width, 3, stride, "same", activation="relu") for width, stride in WIDTHS_AND_STRIDES
-        ]
-        pooling = keras.layers.AveragePooling2D if run.pooling == "mean" else keras.layers.MaxPooling2D
-        layers += [pooling(shape[0] // (32 if run.pooling == "none" else 8)), keras.layers.Flatten()]
-        model = keras.Sequential([*layers, keras.layers.Dense(64, "relu"), keras.layers.Dense(len(weights[-1]))])
-        model.set_weights(weights)
-        return model
+        return as_keras(run, weights, shape)
 
 
 class Frozen(cx.Classifier):
