@@ -10,7 +10,7 @@ from ..terms import Formula, Statement
 from .subset_solver import SubsetSolver
 
 _FEWEST_OPERANDS, _MOST_RIVALS = 4, 8
-_MARK = "(part of a longer axiom)"
+PART_MARK = "(part of a longer axiom)"
 
 
 def _ways_to_split(axiom: Node, store: OwlStore, others: set[str]) -> list[list[Node]]:
@@ -61,6 +61,6 @@ def excerpts(
             used = [part for selector, part in enumerate(parts, len(rest) + 1) if selector in (core or ())]
             if used:
                 shown[place] = store.axiom_of(_rejoined(used))
-                texts[place] = f"{store.names.render(shown[place].source)} {_MARK}"
+                texts[place] = f"{store.names.render(shown[place].source)} {PART_MARK}"
                 break
     return sorted(texts)

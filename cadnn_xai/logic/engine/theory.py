@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache
 
@@ -19,7 +19,11 @@ from .excerpts import excerpts
 from .steps import steps_between
 from .subset_solver import SubsetSolver
 
+if TYPE_CHECKING:
+    from .class_table import ClassTable
+
 _MOST_REMEMBERED_LITERALS = 300_000
+_FEWEST_CELLS = 500  # short of this, the search is quick, and whole axioms are short enough to cite
 
 
 class Assumption(NamedTuple):
@@ -50,7 +54,7 @@ class Theory:
         self.expressions = [*concepts, *targets, *([assumption.formula] if assumption else [])]
         self.concepts = {concept: index for index, concept in enumerate(concepts)}
         self.targets = {target: index for index, target in enumerate(targets, len(concepts))}
-        self._store, self._fast = store, fast
+        self.store, self._fast = store, fast
         self._solver = SubsetSolver(axioms, self.expressions, store, fast)
         self.assumed: Selectors = frozenset([self._solver.count - 1] if assumption else [])
         self.axiom_selectors = self._solver.axioms | self.assumed
@@ -69,6 +73,15 @@ class Theory:
         self._outcomes: LRUCache[Selectors, Satisfiability] = LRUCache(
             _MOST_REMEMBERED_LITERALS // (len(self.expressions) + 1)
         )
+
+    @cached_property
+    def table(self) -> "ClassTable | None":
+        """The axioms as a table of classes, if they are a large one."""
+        if not self._fast or sum(len(axiom.symbols) for axiom in self.axioms) < _FEWEST_CELLS:
+            return None
+        from .class_table import class_table  # it needs NumPy, whose import would be a tenth of a short run
+
+        return class_table(self.axioms)
 
     def covers(self, concepts: Sequence[Formula], targets: Sequence[Formula], assumption: Assumption | None) -> bool:
         known = all(concept in self.concepts for concept in concepts) and all(
@@ -94,7 +107,7 @@ class Theory:
         return self._solver.test(literals | self.axiom_selectors, deadline).selectors
 
     def axiom_texts(self, selectors: Selectors) -> tuple[str, ...]:
-        texts = sorted(self._store.render(self.axioms[selector - 1]) for selector in selectors & self._solver.axioms)
+        texts = sorted(self.store.render(self.axioms[selector - 1]) for selector in selectors & self._solver.axioms)
         return (self.assumption.text, *texts) if self.assumption and self.assumed <= selectors else tuple(texts)
 
     def _parted(self, justification: Selectors) -> tuple[list[Statement], list[Formula]]:
@@ -103,11 +116,11 @@ class Theory:
 
     def steps(self, justification: Selectors, goal: int, deadline: Deadline) -> list[Statement]:
         """What a reader can conclude on the way from a justification's observations to the goal."""
-        return steps_between(*self._parted(justification), self.statement(goal), self._store, self._fast, deadline)
+        return steps_between(*self._parted(justification), self.statement(goal), self.store, self._fast, deadline)
 
     def excerpts(self, justification: Selectors, goal: int, deadline: Deadline) -> tuple[str, ...]:
         """As `axiom_texts`, for one without the assumption, with only the part of each long axiom that is needed."""
-        return tuple(excerpts(*self._parted(justification | {self.opposite(goal)}), self._store, self._fast, deadline))
+        return tuple(excerpts(*self._parted(justification | {self.opposite(goal)}), self.store, self._fast, deadline))
 
     def entails(self, observations: Selectors, goal: int, deadline: Deadline) -> bool:
         return not self.test(observations | {self.opposite(goal)}, deadline).satisfiable
@@ -203,7 +216,7 @@ class Theory:
             [self.statement(literal)[0] for literal in self.assumed],
         )
         axioms = Modules(self.axioms, ()).for_question([*concepts, target, *assumed])
-        fresh = Theory(axioms, concepts, [target], self.assumption, self._store, self._fast)
+        fresh = Theory(axioms, concepts, [target], self.assumption, self.store, self._fast)
         literals = {fresh.observation(*statement): self.observation(*statement) for statement in statements}
         places = {axiom: selector for selector, axiom in enumerate(self.axioms, 1)}
         ours = literals | dict(enumerate(map(places.__getitem__, axioms), 1))

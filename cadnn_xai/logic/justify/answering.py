@@ -60,7 +60,7 @@ class Observation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Wording:
+class Wording:
     """The conclusions in English, the axioms as they are shown, and a clause for each step before the last."""
 
     conclusions: str
@@ -69,22 +69,22 @@ class _Wording:
 
 
 @dataclass(frozen=True)
-class _Reason:
+class Reason:
     """The justifications that rest on one set of observations, as axiom texts, shortest first."""
 
     literals: Selectors
     axioms: list[tuple[str, ...]]
-    wording: _Wording
+    wording: Wording
 
 
 @dataclass(frozen=True)
-class _Ruling:
+class Ruling:
     """What holds for a set of observations, whatever their probabilities. `conclusion` is the literal that follows."""
 
     status: str
     complete: bool = True
     conclusion: int | None = None
-    reasons: Sequence[_Reason] = ()
+    reasons: Sequence[Reason] = ()
     conflicts: Sequence[Selectors] = ()
     changes: Sequence[Selectors] = ()
     changes_complete: bool = True
@@ -106,7 +106,7 @@ def _collect(search: Iterator[Selectors]) -> tuple[list[Selectors], bool]:
     return sets[:MOST_JUSTIFICATIONS], len(sets) <= MOST_JUSTIFICATIONS
 
 
-def _costs(known: dict[int, Observation]) -> tuple[dict[int, float], list[Selectors], bool]:
+def citing_costs(known: dict[int, Observation]) -> tuple[dict[int, float], list[Selectors], bool]:
     """What it costs to cite each observation, the sets to cite from first, and whether size comes before cost.
 
     The seen are cited first, and then the unrefuted. A network's reasons go by cost alone, so the most reliable leads.
@@ -133,10 +133,12 @@ class Answerer:
         self._theory = theory
         self._clause = cache(lambda literal: english.clause(*theory.statement(literal)))
         self._english = english
+        options = theory.assumption.options if theory.assumption else ()
+        self._assuming = f" It is assumed to be in exactly one of {len(options)} classes."
         self._out_of_reach = cache(lambda target: out_of_reach(theory.axioms, list(theory.concepts), target, True))
         self._shortest = Shortest(theory)
-        self._rulings: LRUCache[object, _Ruling] = LRUCache(_MOST_REMEMBERED, lambda ruling: ruling.size)
-        self._conclusions: LRUCache[object, _Wording] = LRUCache(_MOST_REMEMBERED // 10)
+        self._rulings: LRUCache[object, Ruling] = LRUCache(_MOST_REMEMBERED, lambda ruling: ruling.size)
+        self._conclusions: LRUCache[object, Wording] = LRUCache(_MOST_REMEMBERED // 10)
 
     def _known(self, row: Sequence[Observation]) -> dict[int, Observation]:
         literals = self._theory.literals_of
@@ -197,15 +199,18 @@ class Answerer:
 
     def contrast(self, name: str, rival: Formula, row: Sequence[Observation], deadline: Deadline) -> Contrast:
         """The best reason, among these consistent observations, to rule the rival out."""
-        known, denial = self._known(row), self._theory.goal(rival, False)
+        known = self._known(row)
         try:
-            shortest = list(self._shortest.best(*_costs(known), denial, 1, deadline))
+            reasons = self._against(known, self._theory.goal(rival, False), deadline)
         except OutOfTime:
             return Contrast(name, "The search reached its limit first.", None)
-        if not shortest:
+        if not reasons:
             return Contrast(name, "Nothing that was read rules it out.", None)
-        (argument,) = self._ranked(self._reasons(shortest, denial, deadline), known, True)[1]
+        (argument,) = self._ranked(reasons, known, True)[1]
         return Contrast(name, argument.text, argument.justification)
+
+    def _against(self, known: dict[int, Observation], denial: int, deadline: Deadline) -> Sequence[Reason]:
+        return self._reasons(list(self._shortest.best(*citing_costs(known), denial, 1, deadline)), denial, deadline)
 
     def _any_justification(self, observations: Selectors, conclusion: int) -> Selectors:
         """The status is known, so a little longer is allowed for one proof of it."""
@@ -214,22 +219,22 @@ class Answerer:
 
     def _fewest(
         self, known: dict[int, Observation], conclusion: int, most: int, deadline: Deadline
-    ) -> tuple[Sequence[_Reason], bool, bool]:
+    ) -> tuple[Sequence[Reason], bool, bool]:
         """The best justifications, whether the search was cut short, and whether there are more."""
         observations = frozenset(known)
         if (listed := self._rulings.get(key := (observations, conclusion, most))) is not None:
             return listed.reasons, False, False
-        shortest, whole = _collect(self._shortest.best(*_costs(known), conclusion, most, deadline))
+        shortest, whole = _collect(self._shortest.best(*citing_costs(known), conclusion, most, deadline))
         more = None
         with suppress(OutOfTime):
             more = self._shortest.has_more(shortest, observations, conclusion, deadline) if whole else None
         reasons = self._reasons(shortest or [self._any_justification(observations, conclusion)], conclusion, deadline)
         if more is False:  # these are all, so other probabilities can only change their order
-            self._remember(key, _Ruling("justified", reasons=reasons), deadline)
+            self._remember(key, Ruling("justified", reasons=reasons), deadline)
         return reasons, more is None, bool(more)
 
     def _ranked(
-        self, reasons: Sequence[_Reason], known: dict[int, Observation], fewest_first: bool
+        self, reasons: Sequence[Reason], known: dict[int, Observation], fewest_first: bool
     ) -> tuple[tuple[Justification, ...], tuple[Argument, ...]]:
         """In the order of `Shortest.best`. A network's first reason is then the same however many are asked for."""
         ranked: list[tuple[tuple[object, ...], Justification, Argument | None]] = []
@@ -255,46 +260,46 @@ class Answerer:
 
     def _ruling_on(
         self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline
-    ) -> _Ruling:
+    ) -> Ruling:
         key = (observations, goal, unknown, listing)
         if (ruling := self._rulings.get(key)) is not None:
             return ruling
         try:
             ruling = self._search(observations, goal, unknown, listing, deadline)
         except OutOfTime as stop:
-            return _Ruling("undecided", complete=False, cause=str(stop) or None)
+            return Ruling("undecided", complete=False, cause=str(stop) or None)
         self._remember(key, ruling, deadline)
         return ruling
 
-    def _remember(self, key: object, ruling: _Ruling, deadline: Deadline) -> None:
+    def _remember(self, key: object, ruling: Ruling, deadline: Deadline) -> None:
         with suppress(OutOfTime):  # cut short somewhere, so a later call with more time must search again
             deadline.check()
             self._rulings[key] = ruling
 
     def _search(
         self, observations: Selectors, goal: int, unknown: tuple[int, ...], listing: bool, deadline: Deadline
-    ) -> _Ruling:
+    ) -> Ruling:
         theory = self._theory
         # Consistency comes first, since a clash entails anything.
         if not theory.test(observations, deadline).satisfiable:
             conflicts, complete = _collect(theory.conflicts(observations, deadline))
-            return _Ruling("inconsistent", complete, conflicts=conflicts)
+            return Ruling("inconsistent", complete, conflicts=conflicts)
         for status, conclusion in (("justified", goal), ("contradicted", theory.opposite(goal))):
             if theory.entails(observations, conclusion, deadline):
                 if not listing:
-                    return _Ruling(status, conclusion=conclusion)
+                    return Ruling(status, conclusion=conclusion)
                 justifications, complete = _collect(theory.justifications(observations, conclusion, deadline))
                 justifications = justifications or [self._any_justification(observations, conclusion)]
-                return _Ruling(status, complete, conclusion, self._reasons(justifications, conclusion, deadline))
-        if self._out_of_reach(theory.statement(goal)[0]):
-            return _Ruling("unsupported")
+                return Ruling(status, complete, conclusion, self._reasons(justifications, conclusion, deadline))
+        if not theory.assumption and self._out_of_reach(theory.statement(goal)[0]):  # else it can be the one left
+            return Ruling("unsupported")
         try:
             changes, settled = smallest_changes(theory, observations, unknown, goal, deadline)
         except OutOfTime:
             changes, settled = [], False
-        return _Ruling("unsupported", changes=changes, changes_complete=settled)
+        return Ruling("unsupported", changes=changes, changes_complete=settled)
 
-    def _reasons(self, justifications: list[Selectors], conclusion: int, deadline: Deadline) -> list[_Reason]:
+    def _reasons(self, justifications: list[Selectors], conclusion: int, deadline: Deadline) -> list[Reason]:
         groups: dict[Selectors, list[tuple[tuple[str, ...], Selectors]]] = defaultdict(list)
         for justification in justifications:
             groups[justification - self._theory.axiom_selectors].append(
@@ -304,19 +309,18 @@ class Answerer:
         for literals, group in groups.items():
             group.sort(key=lambda entry: (bool(entry[1] & self._theory.assumed), len(entry[0]), entry[0]))
             wording = self._word(group[0][1], conclusion, deadline)
-            reasons.append(_Reason(literals, [texts for texts, _ in group], wording))
+            reasons.append(Reason(literals, [texts for texts, _ in group], wording))
         return reasons
 
-    def _word(self, justification: Selectors, conclusion: int, deadline: Deadline) -> _Wording:
+    def _word(self, justification: Selectors, conclusion: int, deadline: Deadline) -> Wording:
         if (wording := self._conclusions.get(key := (justification, conclusion))) is None:
             theory, last = self._theory, f" So {self._clause(conclusion)}."
-            if theory.assumption and theory.assumed <= justification:
-                assumed = f" It is assumed to be in exactly one of {len(theory.assumption.options)} classes."
-                return _Wording(assumed + last, theory.axiom_texts(justification))
+            if theory.assumed & justification:
+                return Wording(self._assuming + last, theory.axiom_texts(justification))
             try:
                 steps = tuple(self._english.clause(*step) for step in theory.steps(*key, deadline))
                 text = "".join(f" So {step}." for step in steps) + last
-                wording = self._conclusions[key] = _Wording(text, theory.excerpts(*key, deadline), steps)
+                wording = self._conclusions[key] = Wording(text, theory.excerpts(*key, deadline), steps)
             except OutOfTime:
-                return _Wording(last, theory.axiom_texts(justification))
+                return Wording(last, theory.axiom_texts(justification))
         return wording

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...errors import InputError, require_choice, require_positive
 from ...observations import READINGS, THRESHOLD, Value, as_probability, observed, require_thresholds
 from ..deadline import Deadline, OutOfTime
+from ..engine.theory import Theory
 from ..knowledge_base import KnowledgeBase
 from ..outline import Outline
 from ..terms import Formula
@@ -66,12 +67,20 @@ def _checked(cases: Iterable[Case]) -> Iterator[Case]:
         yield case
 
 
+def _answerer_for(theory: Theory, english: English) -> Answerer:
+    if theory.table is None:
+        return Answerer(theory, english)
+    from .table_answering import answerer_for  # it needs NumPy, as the table did
+
+    return answerer_for(theory, english, theory.table)
+
+
 class Inquiry:
     """What is compiled or learnt for a theory is kept for later cases."""
 
     def __init__(self, ontology: KnowledgeBase, outline: Outline, english: English) -> None:
         self._ontology, self._outline = ontology, outline
-        self._answerer = lru_cache(MOST_KEPT)(partial(Answerer, english=english))
+        self._answerer = lru_cache(MOST_KEPT)(partial(_answerer_for, english=english))
 
     @cached_property
     def joint(self) -> "JointInquiry":

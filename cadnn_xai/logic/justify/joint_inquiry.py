@@ -55,11 +55,8 @@ class JointInquiry:
             for row in track(np.flatnonzero(~is_read), "Reading concepts"):
                 with suppress(OutOfTime):
                     chosen[row], is_read[row] = reader.search(leanings[row], Deadline(rules.time_limit)), True
-            targets = np.array([case.target for case in cases])
-            for target in dict.fromkeys(targets.tolist()):
-                asking, goal = targets == target, self._ontology.expression(target)
-                with suppress(OutOfTime):
-                    support[asking] = reader.support(odds[asking], goal, Deadline(rules.time_limit))
+            if cases:
+                support = reader.support(odds, [self._ontology.expression(c.target) for c in cases], rules.time_limit)
         return chosen, is_read, support
 
     def answers(

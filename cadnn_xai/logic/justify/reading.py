@@ -4,15 +4,18 @@ The reading is never told the target.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from pysat.examples.rc2 import RC2Stratified
 from pysat.formula import WCNF
 
-from ..deadline import Deadline
+from ..deadline import Deadline, OutOfTime
 from ..engine.theory import Theory
 from ..terms import Formula
+from .table_reading import table_reader
 from .worlds import Worlds
 
 _WEIGHT_UNIT = 1e-9
@@ -25,8 +28,10 @@ def _alike(log_odds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     if known.all():
         yield known[0], np.arange(len(known))
     else:
-        for pattern in np.unique(known, axis=0):
-            yield pattern, np.flatnonzero((known == pattern).all(axis=1))
+        rows: dict[bytes, list[int]] = {}
+        for row, pattern in enumerate(known):
+            rows.setdefault(pattern.tobytes(), []).append(row)
+        yield from ((known[alike[0]], np.array(alike)) for alike in rows.values())
 
 
 def _in_parts(rows: np.ndarray, size: int) -> list[np.ndarray]:
@@ -64,7 +69,11 @@ class JointReader:
 
     def __init__(self, theory: Theory, concepts: Sequence[Formula], groups: Sequence[Sequence[int]]) -> None:
         self._theory, self._concepts, self._groups = theory, concepts, groups
-        self._worlds = Worlds(theory, concepts, groups)
+        self._table = table_reader(theory, concepts, groups)
+
+    @cached_property
+    def _worlds(self) -> Worlds:
+        return Worlds(self._theory, self._concepts, self._groups)
 
     @cached_property
     def _clauses(self) -> list[list[int]]:
@@ -72,6 +81,8 @@ class JointReader:
 
     def read(self, log_odds: np.ndarray, deadline: Deadline) -> np.ndarray | None:
         """(N, M) booleans, or None if the ontology is too large to compile, and each row needs `search`."""
+        if self._table:
+            return self._table.read(log_odds)
         chosen = log_odds >= 0
         for known, rows in _alike(log_odds):
             if (circuit := self._worlds.circuit(known, None, deadline)) is None:
@@ -80,8 +91,22 @@ class JointReader:
                 chosen[part] = circuit.heaviest(np.nan_to_num(log_odds[part]))
         return chosen
 
-    def support(self, log_odds: np.ndarray, target: Formula, deadline: Deadline) -> np.ndarray:
-        """Among the assignments that are allowed, the share of the weight that entails the target. NaN if too large."""
+    def support(self, log_odds: np.ndarray, targets: Sequence[Formula], seconds: float) -> np.ndarray:
+        """Among the assignments that are allowed, the share of the weight that entails each row's target.
+
+        It is NaN where that is too large to compile, or takes more than `seconds` for one target.
+        """
+        shares = np.full(len(log_odds), np.nan)
+        if self._table:
+            for known, rows in _alike(log_odds):
+                shares[rows] = self._table.support(log_odds[rows], known, [targets[row] for row in rows])
+        for target in dict.fromkeys(compress(targets, left := np.isnan(shares))):
+            asking = left & [other is target for other in targets]
+            with suppress(OutOfTime):
+                shares[asking] = self._compiled_support(log_odds[asking], target, Deadline(seconds))
+        return shares
+
+    def _compiled_support(self, log_odds: np.ndarray, target: Formula, deadline: Deadline) -> np.ndarray:
         shares = np.full(len(log_odds), np.nan)
         for known, rows in _alike(log_odds):
             allowed, doubtful = (self._worlds.circuit(known, denied, deadline) for denied in (None, target))

@@ -6,7 +6,6 @@ wanted are the cheapest hitting sets of those disagreements, and counterexamples
 What is kept only saves time: every tie is settled by a fixed order, so an answer depends on its own row alone.
 """
 
-import heapq
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +17,7 @@ from cachetools import LRUCache
 from ..deadline import Deadline, OutOfTime
 from ..engine.derivations import Unfinished
 from ..engine.encoding import Selectors
+from ..engine.hitting import HittingSets, members
 from ..engine.theory import Theory
 
 Costs = Mapping[int, float]
@@ -33,47 +33,11 @@ def in_units(cost: float) -> int:
 
 
 def prices(costs: Costs, fewest_first: bool) -> dict[int, int]:
-    """Whole numbers in which no two sets cost the same. Of equals, that with the earlier observations is cheaper."""
+    """Cheapest first, in whole numbers in which no two sets cost the same. Of equals, earlier ones are cheaper."""
     units = list(map(in_units, costs.values()))
     for_size = (sum(units) + 1) * fewest_first
-    return {
-        observation: ((for_size + units[place]) << len(costs)) + (1 << place) for place, observation in enumerate(costs)
-    }
-
-
-def _still_needed(unmet: Sequence[Selectors], costs: Mapping[int, int], cheapest: int) -> int:
-    """A lower bound on the cost of a hitting set."""
-    used: set[int] = set()
-    size, cost = 0, 0
-    for options in unmet:
-        if used.isdisjoint(options):
-            used |= options
-            size, cost = size + 1, cost + min(map(costs.__getitem__, options))
-    if size != 1:
-        return cost
-    return min([cost + cheapest, *map(costs.__getitem__, frozenset.intersection(*unmet))])
-
-
-def hitting_sets(
-    sets: Sequence[Selectors], costs: Mapping[int, int], skip: Sequence[Selectors], spend: Callable[[int], None]
-) -> Iterator[Selectors]:
-    """The sets that meet each of `sets` and include none of `skip`, the cheapest first."""
-    cheapest = min(costs.values(), default=0)
-    waiting: list[tuple[int, tuple[int, ...], Sequence[Selectors]]] = [(0, (), sorted(sets, key=len))]
-    seen: set[Selectors] = set()
-    while waiting and all(sets):
-        _, chosen, unmet = heapq.heappop(waiting)
-        spend(len(unmet[0]) * (len(unmet) + 10) if unmet else 0)
-        if any(skipped.issubset(chosen) for skipped in skip):
-            continue
-        if not unmet:
-            yield frozenset(chosen)
-        for literal in unmet[0] if unmet else ():
-            if (larger := frozenset([*chosen, literal])) not in seen:
-                seen.add(larger)
-                left = [options for options in unmet if literal not in options]
-                cost = sum(map(costs.__getitem__, larger)) + _still_needed(left, costs, cheapest)
-                heapq.heappush(waiting, (cost, tuple(sorted(larger)), left))
+    priced = [(((for_size + units[place]) << len(costs)) + (1 << place), seen) for place, seen in enumerate(costs)]
+    return {observation: price for price, observation in sorted(priced)}
 
 
 class Shortest:
@@ -90,10 +54,13 @@ class Shortest:
         return self._remembered[key]
 
     def sufficient_sets(self, costs: Mapping[int, int], goal: int, deadline: Deadline) -> Iterator[Selectors]:
-        """The minimal sets of these observations that entail the goal, cheapest first."""
+        """The minimal sets of these observations that entail the goal, cheapest first. `costs` are `prices`."""
         theory, among, denial = self._theory, frozenset(costs), self._theory.opposite(goal)
-        disagreements = {among - example for example in self._counterexamples if denial in example}
-        sufficient, work = list[Selectors](), 0
+        literals, ascending = list(costs), list(costs.values())
+        bits = {literal: 1 << place for place, literal in enumerate(literals)}
+        differing = {among - example for example in self._counterexamples if denial in example}
+        disagreements = [sum(map(bits.__getitem__, observations)) for observations in differing]
+        sufficient, work = list[int](), 0
 
         def spend(comparisons: int) -> None:
             nonlocal work
@@ -101,16 +68,14 @@ class Shortest:
             if sufficient and (work := work + comparisons) > _MOST_WORK_AFTER_A_REASON:
                 raise OutOfTime  # the next reason may rule out 200 classes one by one, and is not worth the whole limit
 
-        while True:
-            for candidate in hitting_sets(list(disagreements), costs, sufficient, spend):
-                if (outcome := theory.test(candidate | {denial}, deadline)).satisfiable:
-                    self._counterexamples.append(theory.grown(outcome.selectors, among | {denial}, deadline))
-                    disagreements.add(among - self._counterexamples[-1])
-                    break
-                sufficient.append(candidate)
-                yield candidate
+        while found := HittingSets(ascending, 1, spend, sufficient).meeting(disagreements):
+            candidate = frozenset(map(literals.__getitem__, members(found[0])))
+            if (outcome := theory.test(candidate | {denial}, deadline)).satisfiable:
+                self._counterexamples.append(theory.grown(outcome.selectors, among | {denial}, deadline))
+                disagreements.append(sum(map(bits.__getitem__, among - self._counterexamples[-1])))
             else:
-                return
+                sufficient += found
+                yield candidate
 
     def proof(self, sufficient: Selectors, goal: int, deadline: Deadline) -> Selectors:
         """A justification for a minimal sufficient set. Where there are only a few short ones, it is the shortest."""

@@ -1,0 +1,208 @@
+"""Over a table of classes, the matrix products and the set cover give what the general reasoner gives."""
+
+import itertools
+import math
+import random
+import re
+
+import numpy as np
+import pytest
+from helpers import ontology_of
+
+import cadnn_xai as cx
+from cadnn_xai.logic.engine import theory
+from cadnn_xai.logic.engine.hitting import HittingSets, members, some_hitting_set
+from cadnn_xai.logic.justify import table_answering
+from cadnn_xai.logic.justify.inquiry import AnswerRules, Case
+
+GROUP, FLAGS, CLASSES = ["A", "B", "C"], ["D", "E", "F", "G"], ["V", "W", "X", "Y", "Z"]
+ATTRIBUTES = [*GROUP, *FLAGS]
+NAMES = [*ATTRIBUTES, *CLASSES]
+TRUTH = dict(zip(NAMES, np.array(list(itertools.product([False, True], repeat=len(NAMES)))).T, strict=True))
+
+
+def seeds(quick, slow):
+    return [*range(quick), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(quick, slow))]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hitting_sets_are_the_cheapest_minimal_ones(seed):
+    rng = random.Random(seed)
+    for _ in range(150):
+        needs = [rng.getrandbits(8) & rng.getrandbits(8) for _ in range(rng.randrange(7))]
+        prices, wanted = sorted(rng.choice([1, 9, 300]) * 256 + (1 << item) for item in range(8)), rng.randint(1, 6)
+        hitting = {items for items in range(256) if all(items & need for need in needs)}
+        minimal = [items for items in hitting if hitting.isdisjoint(items ^ 1 << item for item in members(items))]
+        minimal.sort(key=lambda items: sum(prices[item] for item in members(items)))
+        skip = rng.sample(minimal, len(minimal) // 3)
+        expected = [items for items in minimal if items not in skip][:wanted]
+        assert HittingSets(prices, wanted, lambda _: None, skip).meeting(needs) == expected
+        assert not minimal or some_hitting_set(needs) in minimal
+
+
+def random_table(rng, blanks):
+    """Axioms as a draft or a person would state them. It often has twins."""
+    rows = []
+    for name in CLASSES:
+        cells = [rng.choice("abc"), *(rng.choice(["yes", "no"]) for _ in FLAGS)]
+        cells = list(rng.choice(rows)[1:]) if rows and rng.random() < 0.3 else cells
+        rows.append([name, *("" if rng.random() < blanks else cell for cell in cells[:3]), *cells[3:]])
+    axioms = [f"DisjointClasses({' '.join(f':{name}' for name in GROUP)})"]
+    for name, *cells in rows:
+        parts = [f":{cells[0].upper()}"] * bool(cells[0])
+        forms = {"yes": ":{}", "no": "ObjectComplementOf(:{})"}
+        parts += [forms[cell].format(flag) for flag, cell in zip(FLAGS, cells[1:], strict=True) if cell]
+        if cells[0] and rng.random() < 0.3:  # which a person may add, though it follows
+            parts += [f"ObjectComplementOf(:{other})" for other in GROUP if other != cells[0].upper()]
+        others = [row[1:] for row in rows if row[0] != name]
+        differs = all(any(a and b and a != b for a, b in zip(cells, other, strict=True)) for other in others)
+        if differs and parts[1:] and rng.random() < 0.8:
+            axioms.append(f"EquivalentClasses(:{name} ObjectIntersectionOf({' '.join(parts)}))")
+        else:
+            axioms += [f"SubClassOf(:{name} {part})" for part in parts]
+    axioms += [f"DisjointClasses({' '.join(f':{name}' for name in CLASSES)})"] * (rng.random() < 0.5)
+    return " ".join([*axioms, *(f"Declaration(Class(:{name}))" for name in NAMES)])
+
+
+def truth_of(text):
+    """Of an axiom as a reason cites it, in every world."""
+    text = re.sub(r" \(part of .*\)", "", text)
+    if text.startswith(("Assumed", "DisjointClasses")) or "DisjointWith" in text:
+        count = sum(TRUTH[name].astype(int) for name in re.findall(r"\b[A-Z]\b", text))
+        return count == 1 if text.startswith("Assumed") else count <= 1
+    sides = []
+    for side in text.split(" SubClassOf "):
+        parts = [TRUTH[name] != bool(denied) for denied, name in re.findall(r"(not \()?([A-Z])", side)]
+        sides.append(np.any(parts, axis=0) if " or " in side else np.all(parts, axis=0))
+    return ~sides[0] | sides[1]
+
+
+def check_cited(reason, observations, conclusion, models):
+    """Its axioms follow from the ontology, and with its observations they are a minimal proof."""
+    axioms = list(map(truth_of, reason.axioms))
+    assert all(axiom[models].all() for axiom in axioms)
+    premises = [*axioms, *(TRUTH[name] == observations[name] for name in reason.observations)]
+    assert conclusion[np.all(premises, axis=0)].all()
+    for left_out in range(len(premises)):
+        assert not conclusion[np.all(premises[:left_out] + premises[left_out + 1 :], axis=0)].all()
+
+
+def minimal_sets(answer, models, conclusion):
+    """By brute force, the sets of observations that entail the conclusion and have none to spare."""
+    entailing = set()
+    for size in range(len(answer.observations) + 1):
+        for names in itertools.combinations(sorted(answer.observations), size):
+            inside = np.all([models, *(TRUTH[name] == answer.observations[name] for name in names)], axis=0)
+            if not any(set(smaller) <= set(names) for smaller in entailing) and conclusion[inside].all():
+                entailing.add(names)
+    return entailing
+
+
+def models_of(ontology, one_of):
+    models = truth_of("Assumed V W X Y Z") if one_of else np.ones(2 ** len(NAMES), bool)
+    for text in ontology.axiom_texts():
+        name, equivalent, conditions = text.partition(" EquivalentTo ")
+        halves = [f"{name} SubClassOf {conditions}", f"{conditions} SubClassOf {name}"] if equivalent else [text]
+        models = np.all([models, *map(truth_of, halves)], axis=0)
+    return models
+
+
+@pytest.mark.parametrize("seed", seeds(12, 150))
+def test_it_answers_as_the_reasoner_does(tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    text, one_of = random_table(rng, blanks=0.25 * (seed % 3 == 2)), CLASSES if seed % 4 else None
+    concepts, cases = rng.sample(ATTRIBUTES, 7 - seed % 2), []
+    for _ in range(15):
+        unknown = rng.choice([0, 0, 0.4])
+        scores = {name: None if rng.random() < unknown else rng.uniform(0.02, 0.98) for name in concepts}
+        cases.append(Case(rng.choice(CLASSES), scores, rng.choice(CLASSES)))
+    reading, refuted = rng.choice(["joint", "joint", "threshold"]), {rng.choice(concepts): "doubted"}
+    rules = AnswerRules(0.5, 30, reading, rng.choice([1, 3]), one_of, None, seed % 5 > 0, refuted)
+
+    def answers(fewest_cells):
+        monkeypatch.setattr(theory, "_FEWEST_CELLS", fewest_cells)
+        ontology = ontology_of(tmp_path, text)
+        ontology.prepare(concepts, CLASSES, one_of)
+        return list(ontology.inquiry.answers(cases, rules)), ontology
+
+    (quick, ontology), (exact, _) = answers(0), answers(math.inf)
+    models = models_of(ontology, one_of)
+    with ontology.theory(ontology.distinct(concepts), [], one_of and ontology.one_of(one_of)) as module:
+        assert set(module.table.rows) == {formula.iri for formula in module.targets}
+    for ours, theirs in zip(quick, exact, strict=True):
+        for field in ("status", "observations", "overruled", "support_exact", "changes", "conflicts", "repair"):
+            assert getattr(ours, field) == getattr(theirs, field), field
+        assert ours.support == pytest.approx(theirs.support, abs=1e-9)
+        assert ours.changes_complete and not ours.cut_short
+        if ours.why_not and (against := ours.why_not.justification):
+            assert against.observations == theirs.why_not.justification.observations
+            check_cited(against, ours.observations, ~TRUTH[ours.why_not.rival], models)
+        else:
+            assert ours.why_not == theirs.why_not
+        if ours.justifications:
+            conclusion = TRUTH[ours.target] == (ours.status == "justified")
+            every, given = minimal_sets(ours, models, conclusion), [r.observations for r in ours.justifications]
+            listed = [a.justification.observations for a in theirs.arguments if a.justification.observations in every]
+            # The reasoner may fill up with other proofs of one set, before it goes on to the next set.
+            assert given[0] == listed[0] and set(given) <= every and set(listed) <= set(given)
+            assert (len(set(given)), ours.complete) == (min(len(every), rules.reasons), len(every) <= rules.reasons)
+            for reason in ours.justifications:
+                check_cited(reason, ours.observations, conclusion, models)
+
+
+@pytest.fixture
+def species(tmp_path):
+    """A real draft, large enough to be taken as a table, and scores that show the first class."""
+    table = np.random.default_rng(0).random((30, 40)) < 0.3
+    rows = [
+        ["kind", *(f"a{column}" for column in range(40))],
+        *([f"K{k}", *map(str, 1 * r)] for k, r in enumerate(table)),
+    ]
+    (tmp_path / "kinds.csv").write_text("\n".join(map(",".join, rows)))
+    draft = cx.draft_ontology(tmp_path / "kinds.csv", class_column="kind", output=tmp_path / "kinds.ttl")
+    scores = dict(zip(draft["concepts"], np.where(table[0], 0.9, 0.1).tolist(), strict=True))
+    return cx.Ontology(tmp_path / "kinds.ttl"), draft["classes"], scores
+
+
+def test_a_few_reasons_cite_parts_and_all_reasons_cite_whole_axioms(species):
+    ontology, classes, scores = species
+    answer = ontology.justify("K0", scores, one_of=classes, reasons=3)
+    (assumed, *parts), cited = answer.justifications[0].axioms, answer.justifications[0].observations
+    assert len(parts) == len(cited) and sorted(re.findall(r"K\d+", " ".join(parts))) == sorted(classes[1:])
+    assert assumed.startswith("Assumed") and re.search(r"K\d+ or K\d+ or \d+ more SubClassOf", str(answer))
+    every = ontology.justify("K1", scores)
+    assert every.status == "contradicted" and set(every.justifications[0].axioms) <= set(ontology.axiom_texts())
+
+
+def test_a_search_that_reaches_its_limit_says_so_and_still_gives_a_minimal_reason(species, monkeypatch):
+    ontology, classes, scores = species
+    monkeypatch.setattr(table_answering, "_MOST_WORK_FOR_A_REASON", 1)
+    answer = ontology.justify("K0", scores, one_of=classes, reasons=3)
+    assert answer.status == "justified" and answer.cut_short and not answer.complete
+    cited = {name: scores[name] for name in answer.justifications[0].observations}
+    fewer = [{name: cited[name] for name in cited if name != left_out} for left_out in cited]
+    statuses = [ontology.justify("K0", row, one_of=classes, reasons=1).status for row in (cited, *fewer)]
+    assert statuses == ["justified", *["unsupported"] * len(cited)]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "SubClassOf(:D :E)",
+        "SubClassOf(ObjectIntersectionOf(:D :F) :X)",
+        "SubClassOf(:X ObjectUnionOf(:F :G))",
+        "DisjointClasses(:X :F)",
+        "DisjointClasses(:D :F) DisjointClasses(:F :G)",
+        "EquivalentClasses(:Z ObjectIntersectionOf(:D :F))",
+        "SubClassOf(:Z :D) SubClassOf(:Z ObjectComplementOf(:D))",
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*nothing can be in")
+def test_axioms_that_say_more_than_a_table_are_left_to_the_reasoner(tmp_path, monkeypatch, extra):
+    monkeypatch.setattr(theory, "_FEWEST_CELLS", 0)
+    table = """EquivalentClasses(:X ObjectIntersectionOf(:D :E)) Declaration(Class(:Z)) Declaration(Class(:F))
+        EquivalentClasses(:Y ObjectIntersectionOf(:D ObjectComplementOf(:E))) Declaration(Class(:G))"""
+    for text, is_table in ((table, True), (f"{table} {extra}", False)):
+        ontology = ontology_of(tmp_path, text)
+        with ontology.theory(ontology.distinct(FLAGS), ontology.distinct(["X", "Y", "Z"])) as module:
+            assert (module.table is not None) == is_table
