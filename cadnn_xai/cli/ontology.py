@@ -21,34 +21,41 @@ _MOST_SHOWN = 60
 @flags.class_column(required=True)
 @flags.output("The Turtle file to write.", metavar="FILE.ttl")
 @click.option("--keep", callback=names, metavar="A,B", help="Columns that are attributes, though they fix the class.")
+@click.option("--rules/--no-rules", default=True, help="Learn rules, or draft the names alone.")
 @flags.of_source("ignore", "group", "minus_one", "means_none")
 @flags.force
 @flags.json
 def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) -> None:
     """Draft an ontology from a table, without opening any image.
 
-    A row for each class gives definitions. Labelled images give a few short rules for each class: give the training
-    table alone.
+    A row for each class gives definitions. Labelled images give a few short rules or a checklist for each class: give
+    the training table alone.
     """
-    from ..drafting.draft import draft_ontology, in_words
+    from ..drafting.draft import draft_ontology
+    from ..drafting.rules import rule_rows
+    from ..drafting.wording import in_words, signs_in_words
 
     draft = draft_ontology(table, keep=keep or (), **options)
-    rows: list[list[object]]
+    notes = list(dict.fromkeys(signs_in_words(name, c["conditions"]) for name, c in draft["checklists"].items()))
     if draft["rules"]:
-        rows = [["Class", "Support", "Exceptions", "If"]]
-        rows += [[r["class"], r["support"], r["exceptions"], in_words(r["conditions"])] for r in draft["rules"]]
+        rows = rule_rows(draft["rules"])
         outcome = (
-            f"The rules give the right class for {draft['covered']:,} of {draft['rows']:,} rows "
+            f"The rules give the right class for {draft['covered']:,} of {draft['rows']:,} labelled rows "
             f"({draft['covered'] / draft['rows']:.1%}), and {draft['broken']:,} rows break one. "
             "They are learnt from data, so check them."
         )
     else:
-        rows = [["Class", "Defined as"]]
-        rows += [[name, in_words(rule)[:150]] for name, rule in draft["definitions"].items()]
-        outcome = f"{len(draft['definitions']):,} classes have a definition."
+        rows = [["Class", "Set apart by"]]
+        rows += [[name, in_words(by)] for name, by in draft["distinctive"].items()]
+        outcome = (
+            f"{len(rows) - 1:,} classes have a definition, which the file gives in full."
+            if rows[1:]
+            else "It has no rules."
+        )
     lines = [
         *([aligned_rows(rows[: _MOST_SHOWN + 1])] if rows[1:] else []),
         *([f"... and {len(rows) - 1 - _MOST_SHOWN:,} more"] if rows[_MOST_SHOWN + 1 :] else []),
+        *notes[:_MOST_SHOWN],
         "",
         f"{len(draft['classes']):,} classes and {len(draft['concepts']):,} concepts, with {len(draft['groups']):,} "
         "exclusive groups.",

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +36,10 @@ class AttributeColumn(NamedTuple):
     def values(self) -> list[str]:
         """The names without the heading."""
         return [name.removeprefix(value_name(self.heading, "") + " ") for name in self.rows]
+
+    def with_none(self) -> int:
+        """The rows that are not blank, and have none of the names."""
+        return self.known & ~reduce(or_, self.rows.values(), 0)
 
 
 def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], exclusive: bool) -> AttributeColumn:

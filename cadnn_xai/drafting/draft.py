@@ -2,44 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
-from typing import TypedDict
 
+import numpy as np
+
+from ..data.readers.assembly import groups_in
 from ..data.readers.cells import file_columns, folded, without_minus_ones
 from ..data.readers.layouts import read_layout
-from ..errors import InputError, listing, warn
+from ..errors import InputError, listing, raise_all, warn
 from ..io.files import PathLike, check_file_destination, write_text
-from ..io.progress import track
 from ..io.tables import Table, is_image_heading
 from ..logic.knowledge_base import MOST_CONCEPTS
 from ..logic.names import loosely
-from ..logic.rule_learning import LEAST_PRECISION, Condition, Rule, learn_rules, rows_meeting
-from ..logic.turtle import Turtle
+from .attributes import with_attributes_joined
 from .columns import OWL_CLASSES, AttributeColumn, attribute, class_names
+from .composing import Columns, Draft, names_alone, with_definitions, with_rules
 from .restating import Restatements, restatements
-from .wording import attribute_wordings, class_wordings
-
-DraftedRule = TypedDict("DraftedRule", {"class": str, "conditions": dict[str, bool], "support": int, "exceptions": int})
-
-
-class Draft(TypedDict):
-    """`covered` counts the rows whose class follows from their concepts, and `broken` those that a rule gets wrong.
-
-    `restating` has, for each column that restates the class, the class of each of its values.
-    """
-
-    output: str | None
-    turtle: str
-    rows: int
-    classes: list[str]
-    concepts: list[str]
-    groups: dict[str, list[str]]
-    definitions: dict[str, dict[str, bool]]
-    rules: list[DraftedRule]
-    restating: dict[str, dict[str, str]]
-    covered: int
-    broken: int
 
 
 def _attributes(table: Table, means_none: Sequence[str], per_class: bool) -> list[AttributeColumn]:
@@ -77,91 +55,21 @@ def _warn_of_slips(path: Path, columns: Sequence[AttributeColumn]) -> None:
         warn(f"{path}: these are taken as different, but look like one name: {listing(slips)}. If so, correct them.")
 
 
-def _conditions(columns: Sequence[AttributeColumn]) -> dict[Condition, int]:
-    """The rows that meet each condition. Of two values, the absence of one is said as the other."""
-    meeting = {(name, True): rows for column in columns for name, rows in column.rows.items()}
-    for column in columns:
-        if not column.exclusive or len(column.rows) > 2:
-            meeting |= {(name, False): column.known & ~rows for name, rows in column.rows.items()}
-    return meeting
+def _groups(table: Table, heading: str) -> np.ndarray:
+    problems: list[str] = []
+    groups = groups_in(table, heading, problems)
+    raise_all(table.path, problems)
+    return np.unique(groups, return_inverse=True)[1]
 
 
-def _define(
-    draft: Draft, turtle: Turtle, classes: AttributeColumn, columns: Sequence[AttributeColumn], path: Path
-) -> None:
-    """A row defines its class if it differs from every other. If not, a definition would merge the two."""
-    alike = []
-    for name, row in classes.rows.items():
-        conditions, differing = [], row
-        for column in (column for column in columns if column.known & row):
-            for concept, rows in column.rows.items():
-                if rows & row or not column.exclusive:
-                    conditions.append((concept, bool(rows & row)))
-                    differing |= column.known & ~rows if rows & row else rows
-        sufficient = not classes.known & ~differing
-        if conditions:
-            turtle.describe(name, conditions, sufficient)
-        if conditions and sufficient:
-            draft["definitions"][name] = dict(conditions)
-        else:
-            alike.append(name)
-    draft["covered"] = len(draft["definitions"])
-    if alike:
-        turtle.disjoint(list(classes.rows))
+def _warn_of_restating(path: Path, aside: Sequence[AttributeColumn], restated: Restatements) -> None:
+    for heading in (column.heading for column in aside):
+        what = "restates the class" if restated[heading] else "seems to be someone's judgement of the class"
         warn(
-            f"{path}: no attribute tells these classes from some other, so they get necessary conditions only, and "
-            f"cannot be justified: {listing(alike)}. Add a column that tells them apart."
+            f"{path}: the column {heading!r} {what}, so it is no reason for it. No rule cites its values, and "
+            f"training leaves them out of the concepts. If it is something that is seen in the image, add --keep "
+            f'"{heading}".'
         )
-
-
-def _write_rule(turtle: Turtle, name: str, rule: Rule) -> None:
-    turtle.section(f"If {in_words(dict(rule.conditions))}, then {name}")
-    turtle.rule(name, rule)
-
-
-def _learn(
-    draft: Draft,
-    turtle: Turtle,
-    classes: AttributeColumn,
-    columns: Sequence[AttributeColumn],
-    restated: Restatements,
-    path: Path,
-) -> None:
-    """If the `columns` themselves restate the classes, as a hierarchy does, their values are the rules."""
-    if classes.exclusive:
-        turtle.disjoint(list(classes.rows))
-    turtle.section("What is said of each rule")
-    turtle.declare_rule_annotations()
-    meeting, right, wrong = _conditions(columns), 0, 0
-    hierarchy = [pair for column in columns for pair in restated.get(column.heading, ())]
-    for name, inside in track(classes.rows.items(), "Learning rules"):
-        kinds = [rule for parent, rule in hierarchy if parent == name]
-        for rule in kinds or learn_rules(meeting, inside, classes.known & ~inside):
-            _write_rule(turtle, name, rule)
-            draft["rules"].append(
-                {
-                    "class": name,
-                    "conditions": dict(rule.conditions),
-                    "support": rule.support,
-                    "exceptions": rule.exceptions,
-                }
-            )
-            rows = rows_meeting(meeting, rule.conditions) & classes.known
-            right, wrong = right | (rows & inside), wrong | (rows & ~inside)
-    if not hierarchy:
-        for name, rule in chain(*restated.values()):
-            _write_rule(turtle, name, rule)
-    draft["covered"], draft["broken"] = (right & ~wrong).bit_count(), wrong.bit_count()
-    ruled = {rule["class"] for rule in draft["rules"]}
-    if lacking := [name for name in classes.rows if name not in ruled]:
-        warn(
-            f"{path}: no short rule is {LEAST_PRECISION:.0%} right for these classes, so they cannot be justified: "
-            f"{listing(lacking)}. Add attributes that tell them apart, or write their axioms yourself."
-        )
-
-
-def in_words(conditions: dict[str, bool]) -> str:
-    return " and ".join(name if holds else f"not {name}" for name, holds in conditions.items())
 
 
 def draft_ontology(
@@ -174,18 +82,21 @@ def draft_ontology(
     group: str | None = None,
     minus_one: str | None = None,
     means_none: Sequence[str] = (),
+    rules: bool = True,
     force: bool = False,
 ) -> Draft:
-    """Draft an ontology in Turtle from a table, without opening any image. `docs/drafting.md` has the rules.
+    """Draft an ontology in Turtle from a table, without opening any image. `docs/ontologies.md` has the rules.
 
-    A table with one row for each class gives definitions. A table of labelled images gives a few short rules for each
-    class. Give it the training rows alone, or the rules will have seen the test rows.
+    A table with one row for each class gives definitions. A table of labelled images gives a few short rules or a
+    checklist for each class. Give it the training rows alone, or the rules will have seen the test rows.
 
     Args:
         class_column: the heading of the column that holds the class.
         output: the file to write. The text is also the result's `turtle`.
-        ignore, group, minus_one, means_none: as for `load_dataset`.
+        ignore, minus_one, means_none: as for `load_dataset`.
+        group: a column, such as the patient, whose rows count as one, and are held out together.
         keep: the headings of columns that are attributes, though they seem to restate the class.
+        rules: without them, labelled images give the names alone, and `compare` drafts rules in each of its folds.
         force: replace `output` if it exists.
 
     >>> import cadnn_xai as cx
@@ -213,51 +124,20 @@ def draft_ontology(
     if not per_class:
         classes = classes._replace(rows=dict(sorted(classes.rows.items())))
     columns = _attributes(without_minus_ones(given.without([heading, *unused]), minus_one), means_none, per_class)
+    columns, synonyms = with_attributes_joined(columns)
     columns = [column._replace(rows=dict(sorted(column.rows.items()))) for column in columns]
     _require_distinct(path, [classes, *columns])
     _warn_of_slips(path, [classes, *columns])
-    kept = [given.heading(name, "--keep") for name in keep]
-    restated = {heading: rules for heading, rules in restatements(columns, classes).items() if heading not in kept}
+    headings = {folded(column.heading): column.heading for column in columns}
+    kept = [headings.get(folded(name)) or given.heading(name, "--keep") for name in keep]
+    restated = {} if per_class else {h: kinds for h, kinds in restatements(columns, classes).items() if h not in kept}
     reasons = [column for column in columns if column.heading not in restated] or columns
     aside = [column for column in columns if column not in reasons]
-    for column in aside:
-        warn(
-            f"{path}: the column {column.heading!r} restates the class, so it is no reason for it. Its values become "
-            "subclasses, no rule cites them, and training leaves them out of the concepts. If it is something that "
-            f'is seen in the image, add --keep "{column.heading}".'
-        )
-    draft: Draft = {
-        "output": None if output is None else str(output),
-        "turtle": "",
-        "rows": classes.known.bit_count(),
-        "classes": list(classes.rows),
-        "concepts": [name for column in reasons for name in column.rows],
-        "groups": {column.heading: list(column.rows) for column in reasons if column.exclusive},
-        "definitions": {},
-        "rules": [],
-        "restating": {
-            heading: {in_words(dict(rule.conditions)): name for name, rule in rules}
-            for heading, rules in restated.items()
-        },
-        "covered": 0,
-        "broken": 0,
-    }
-    origin = "Each class is defined by its row." if per_class else "Its rules are learnt from data."
-    comment = f"Drafted from the {draft['rows']} rows of {path.name}. {origin} Check it before you rely on it."
-    turtle = Turtle(
-        path.stem, comment, [*draft["classes"], *draft["concepts"]], [name for column in aside for name in column.rows]
-    )
-    for column in columns:
-        turtle.section(f"{column.heading}{', of which at most one value holds' * column.exclusive}")
-        turtle.declare(column.rows, attribute_wordings(column))
-        turtle.disjoint(list(column.rows) if column.exclusive else [])
-    turtle.section("The classes")
-    turtle.declare(classes.rows, class_wordings(classes))
-    if per_class:
-        _define(draft, turtle, classes, columns, path)
-    else:
-        _learn(draft, turtle, classes, reasons, restated, path)
-    draft["turtle"] = str(turtle)
+    _warn_of_restating(path, aside, restated)
+    groups = _groups(given, given.heading(group, "--group")) if group else None
+    compose = with_definitions if per_class else with_rules if rules else names_alone
+    draft = compose(Columns(path, classes, reasons, groups, aside, restated, synonyms))
     if output is not None:
+        draft["output"] = str(output)
         write_text(Path(output), draft["turtle"])
     return draft

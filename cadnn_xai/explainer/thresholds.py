@@ -23,7 +23,7 @@ def wanted_sensitivities(sensitivity: Sensitivities, data: ConceptDataset) -> di
     """Checked, and under the data's own names for the classes."""
     if not isinstance(sensitivity, Mapping | None):
         raise InputError(f"sensitivity is {sensitivity!r}. Give a class and a share, such as {{'malignant': 0.9}}.")
-    known, wanted = data.ontology, {}
+    known, wanted = data.ontology, dict[str, float]()
     classes = dict(zip(known.distinct(data.classes), data.classes, strict=True))
     for name, share in (sensitivity or {}).items():
         if not known.knows(name) or known.expression(name) not in classes:

@@ -5,7 +5,7 @@ A set of rows is an integer with a bit for each row, so testing a rule on all of
 
 import heapq
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import product
 from operator import and_, itemgetter, or_
@@ -15,7 +15,7 @@ MOST_CONDITIONS = 4
 MOST_RULES = 5
 LEAST_PRECISION = 0.85
 # A wrong rule gives a false explanation, and a missing one gives none.
-_COST_OF_AN_EXCEPTION = 2
+COST_OF_AN_EXCEPTION = 2
 # A condition must earn this share of the class's rows, which keeps out those that only fit stray labels.
 _COST_OF_A_CONDITION = 0.003
 _BEAM_WIDTH = 8
@@ -23,6 +23,7 @@ _BEAM_WIDTH = 8
 # A concept, and whether it holds.
 Condition = tuple[str, bool]
 Conditions = tuple[Condition, ...]
+Test = Callable[[Conditions], bool]
 
 
 class Rule(NamedTuple):
@@ -38,7 +39,8 @@ def rows_meeting(meeting: Mapping[Condition, int], conditions: Conditions) -> in
 
 
 class _Learner:
-    def __init__(self, meeting: Mapping[Condition, int], inside: int, outside: int) -> None:
+    def __init__(self, meeting: Mapping[Condition, int], inside: int, outside: int, stands: Test | None) -> None:
+        self._stands = stands or self._is_precise
         self._meeting = {condition: rows for condition, rows in meeting.items() if rows & inside}
         self._inside, self._outside = inside, outside
         size = inside.bit_count()
@@ -56,7 +58,7 @@ class _Learner:
     def _worth(self, conditions: Conditions, hits: int, misses: int) -> float:
         """A value that is there reads better than one that is not, so a denial costs a little more."""
         length = sum(1 if holds else 1.25 for _, holds in conditions)
-        return hits - _COST_OF_AN_EXCEPTION * misses - self._cost * length
+        return hits - COST_OF_AN_EXCEPTION * misses - self._cost * length
 
     def best_beside(self, others: Sequence[Conditions], present: Conditions = ()) -> Conditions:
         """The rule that adds most to the others, which may be the `present` one. Empty if none pays its cost."""
@@ -76,7 +78,7 @@ class _Learner:
                 if hits - self._cost * length <= best_worth or condition in conditions:
                     continue  # more conditions can only lose rows
                 misses, rule = (wrong & rows).bit_count(), (*conditions, condition)
-                if (worth := self._worth(rule, hits, misses)) > best_worth and self._is_precise(rule):
+                if (worth := self._worth(rule, hits, misses)) > best_worth and self._stands(rule):
                     best, best_worth = rule, worth
                 gain = hits * math.log(hits / (hits + misses) / prior)  # FOIL's, which favours rules that can improve
                 longer.setdefault(frozenset(rule), (gain, rule, right, wrong))
@@ -87,9 +89,12 @@ class _Learner:
         return best
 
 
-def learn_rules(meeting: Mapping[Condition, int], inside: int, outside: int) -> list[Rule]:
-    """`meeting` has the rows that meet each condition. `inside` are those of the class, and `outside` those not."""
-    learner = _Learner(meeting, inside, outside)
+def learn_rules(meeting: Mapping[Condition, int], inside: int, outside: int, stands: Test | None = None) -> list[Rule]:
+    """`meeting` has the rows that meet each condition. `inside` are those of the class, and `outside` those not.
+
+    `stands` says which rules may be given. By default, any that is precise enough.
+    """
+    learner = _Learner(meeting, inside, outside, stands)
     rules: list[Conditions] = []
     while len(rules) < MOST_RULES and (rule := learner.best_beside(rules)):
         rules.append(rule)

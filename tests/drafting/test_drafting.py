@@ -249,7 +249,8 @@ def test_the_ultrasound_workbook_loads_with_its_draft(shared, tmp_path):
     shutil.unpack_archive(workbook.with_name("images.zip"), tmp_path / "images")
     options = {"class_column": "Classification"}
     draft = draft_ontology(workbook, output=tmp_path / "o.ttl", **options)
-    assert list(draft["restating"]) == ["Diagnosis"]
+    assert (list(draft["restating"]), draft["judging"]) == (["Diagnosis"], ["Interpretation", "BIRADS", "Verification"])
+    assert min(rule["support"] for rule in draft["rules"]) >= 10
     assert not [name for name in draft["concepts"] if name.startswith(("Diagnosis", "Age")) or "&" in name]
     images = next(tmp_path.rglob("case001.png")).parent
     data = cx.load_dataset(workbook, ontology=tmp_path / "o.ttl", images=images, image_shape=(8, 8), **options)

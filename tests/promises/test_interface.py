@@ -73,7 +73,7 @@ def test_flags():
 KEYED_BY_NAME = {
     "classes", "concepts", "observations", "probabilities", "labels", "relevance", "entailed", "counts", "mappings",
     "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles", "groups", "conditions",
-    "definitions", "macro_f1", "rules", "edits", "refuted", "marks", "class_recall", "by_class",
+    "definitions", "macro_f1", "rules", "edits", "refuted", "marks", "class_recall", "by_class", "distinctive", "checklists",
 }  # fmt: skip
 # Private, or held under another verb.
 OPAQUE = {"network", "repaired", "also", "audit", "post-hoc", "cadnn", "cadnn-faithful", "graft"}
@@ -87,7 +87,7 @@ def keys(value, path, by_name=False):
         for key, item in value.items():
             key_path = f"{path}.{'*' if by_name else key}"
             yield key_path
-            if by_name and path.endswith((".relevance", ".definitions")):
+            if by_name and path.endswith((".relevance", ".definitions", ".distinctive")):
                 continue
             if by_name or key not in OPAQUE:
                 yield from keys(item, key_path, not by_name and key in KEYED_BY_NAME)

@@ -8,9 +8,12 @@ from ...errors import warn
 from ...io.tables import Table
 from ...logic.entailment import distinct_rows, entailed_labels
 from ...logic.justify.ontology import Ontology
+from ...logic.turtle import is_checklist
 
 # Real labels break a sound ontology on a few rows in a hundred.
 TOO_MANY = 0.2
+# A drafted checklist decides every row, and may be wrong in a third of those that it was learnt from.
+_TOO_MANY_FOR_A_CHECKLIST = 0.5
 _MOST_PATTERNS = 50
 _MOST_REPORTED = 3
 _MOST_PROPERTIES = 30
@@ -70,10 +73,11 @@ def report_violations(
     explained = list(by_cause(ontology, names, labels, rows, _MOST_PATTERNS).items())
     causes = [f"{table.place(broken)}: {cause}" for cause, broken in explained[:_MOST_REPORTED]]
     count = f"{len(rows):,} of {len(labels):,} rows ({len(rows) / len(labels):.1%}) violate the ontology"
-    if len(rows) / len(labels) >= TOO_MANY:
+    counts = any(is_checklist(ontology.expression(name).iri or "") for name in ontology.classes if " signs of " in name)
+    if len(rows) / len(labels) >= (limit := _TOO_MANY_FOR_A_CHECKLIST if counts else TOO_MANY):
         problems += [
             *causes,
-            f"{count}. From {TOO_MANY:.0%} up, the ontology is probably wrong for this table. Correct it or "
+            f"{count}. From {limit:.0%} up, the ontology is probably wrong for this table. Correct it or "
             "the rows, or leave those cells blank.",
             *_alias_advice(ontology, names, labels, len(rows)),
         ]
