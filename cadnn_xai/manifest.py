@@ -30,6 +30,7 @@ class MappingSettings(TypedDict):
     validation_interval: NotRequired[Sequence[float]]
     feature_count: int
     neurons: dict[str, list[int]] | None
+    place: NotRequired[str]
 
 
 class GraftSettings(TypedDict):
@@ -99,6 +100,7 @@ class FollowTest(TypedDict):
 
 
 class SavedProvenance(TypedDict):
+    cropped_to: str | None
     resize: str
     white_level: int | None
     listed_classes: Sequence[str]
@@ -155,7 +157,12 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
 
 def _from_format_2(content: dict[str, Any]) -> dict[str, Any]:
     """It kept no interval of the follow rate, and read every deep image as 16 bits."""
-    return content | {"follow_test": None, "white_level": 65_535, "listed_classes": content["classes"]}
+    return content | {
+        "follow_test": None,
+        "white_level": 65_535,
+        "cropped_to": None,
+        "listed_classes": content["classes"],
+    }
 
 
 def _migrated(content: dict[str, Any]) -> Manifest:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .errors import InputError, listing, require_choice
 from .observations import THRESHOLD, require_thresholds
+from .places import PlaceMaps
 
 CLASS_SCORES = ("softmax", "sigmoid", "softmax-logits", "sigmoid-logits")
 UNFAMILIARITY = "unfamiliarity"
@@ -205,10 +206,12 @@ class Scores(dict[str, np.ndarray]):
     """A dict of `classes` (N, K) and `concepts` (N, M), with the `Schema` that says what they are.
 
     `unfamiliarity` (N,) is above 1 for an image unlike the training images. It is None if that is not known.
+    A concept whose place is out of sight scores NaN, and `maps` says where each was read, if it is read at a place.
     """
 
     schema: Schema
     unfamiliarity: np.ndarray | None
+    maps: PlaceMaps | None = None
 
     @property
     def class_probabilities(self) -> np.ndarray:

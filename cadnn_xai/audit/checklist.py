@@ -16,6 +16,7 @@ from .checks.edits import check_edits
 from .checks.justifications import check_justifications
 from .checks.labels import check_clashes, check_labels
 from .checks.leaks import check_leaks, check_repeats
+from .checks.located import check_located
 from .checks.novelty import check_novelty
 from .checks.patches import check_patches
 from .checks.picture import check_picture
@@ -114,6 +115,7 @@ CHECKS = (
     Check("leaks", check_leaks, [CLASS_LABELS, TRAINING_IMAGES], _nulls(["leaks"])),
     Check("aligned", check_aligned, [CONCEPTS]),
     Check("decodable", check_decodable, [CONCEPTS], _nulls(["concept_auc_within_class", "concept_brier"])),
+    Check("located", check_located, [CONCEPTS], _nulls(["located_rate", "located_overall"])),
     Check("used", check_used, [CONCEPTS], _nulls(["tested_layer"])),
     Check("class accuracy", check_class_accuracy, [CLASS_LABELS], _UNLABELLED),
     Check("slices", check_slices, [IMAGES_TO_HALVE], _nulls(["slices"])),

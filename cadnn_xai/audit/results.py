@@ -148,11 +148,33 @@ class ClassRules(TypedDict):
     untested: list[str]
 
 
+class LocatedRates(TypedDict):
+    """`even_map` and `centre` are the controls of a rate of peaks. `hiding` is how often hiding the place moves the
+    score more than hiding another, and the two moves are in log odds. A network that reads at places has `seen`, the
+    share of places in sight that it saw, and `guessed`, the share of those out of sight for which it gave a score.
+    """
+
+    even_map: Estimate | None
+    centre: Estimate | None
+    hiding: Estimate | None
+    move: Estimate | None
+    control_move: Estimate | None
+    seen: Estimate | None
+    guessed: Estimate | None
+
+
+class Located(LocatedRates):
+    verdict: str
+    place: str
+    peak: Estimate | None
+
+
 class ConceptTests(TypedDict):
     decodable: Decodable
     aligned: Aligned
     used: Used | None
     edited: Erasure | None
+    located: Located | None
 
 
 class BestNeuron(TypedDict):
@@ -256,6 +278,8 @@ class Audit(Checked, Accuracies, Sufficiency, Obedience, JustificationShares):
     class_follows_picture: Estimate | None
     error_detection: ErrorDetection | None
     tested_layer: str | None
+    located_rate: Estimate | None
+    located_overall: LocatedRates | None
     edited_follow_rate: Estimate | None
     activation_edits: ActivationEdits | None
     rules: dict[str, ClassRules]

@@ -12,7 +12,7 @@ from ..io.embedded import ONNX_SUFFIX
 from .classifier import Classifier
 from .features import LayerFeatures
 from .hub import CONFIG, HUB, is_published
-from .network import Network, PostHocNetwork
+from .network import Network, PostHocNetwork, TappedNetwork
 from .opening.unopened import Unopened
 from .original import Original
 from .supplied import Supplied, UnopenedSupplied
@@ -118,6 +118,18 @@ def post_hoc_network(classifier: Classifier, mappings: Mappings, readings: Seque
     from .keras.networks import with_mappings
 
     return with_mappings(classifier, mappings, readings)
+
+
+def tapped_network(classifier: Classifier, layers: Sequence[str]) -> Network:
+    if is_keras(classifier):
+        from .keras.networks import KerasTappedNetwork
+
+        return KerasTappedNetwork(classifier, layers)
+    if _is_onnx(classifier):
+        from .onnx.networks import OnnxTappedNetwork
+
+        return OnnxTappedNetwork(classifier, layers)
+    return TappedNetwork(classifier, layers)
 
 
 def write_with_head(classifier: Classifier, layers: Sequence[str], head: Callable[..., Any], file: Path) -> None:

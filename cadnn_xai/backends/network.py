@@ -9,11 +9,13 @@ import numpy as np
 
 from ..errors import InputError
 from ..fitting.mappings import Mappings
+from ..fitting.place_finder import PlaceFinder
 from ..io.files import PathLike
 from ..scores import Group
 from .classifier import Classifier
 from .features import LayerFeatures, as_features, whole_layer
 
+SCORES = "/scores"  # no layer's name starts so
 Serving = Callable[[Any, Any], dict[str, Any]]
 Describing = Callable[[Path], None]
 _IS_CODE = (
@@ -28,6 +30,7 @@ class Network(ABC):
         classifier, read_layers: where the concepts are read from.
         groups: the concepts that are one distribution.
         levels: the concepts' columns in each level that the classes are computed from. Empty where they only watch.
+        finder: what finds the concepts' places, if they are read there.
     """
 
     kind: str
@@ -35,6 +38,7 @@ class Network(ABC):
     read_layers: Sequence[str]
     groups: Sequence[Group]
     levels: Sequence[slice] = ()
+    finder: PlaceFinder | None = None
 
     @property
     def decider(self) -> Classifier:
@@ -85,6 +89,23 @@ def describing_layer(classifier: Classifier) -> LayerFeatures:
 def telling_scores(classifier: Classifier) -> np.ndarray:
     """A classifier need not show its weights, so its scores for a fixed picture stand for them."""
     return classifier.scores(np.random.default_rng(0).integers(256, size=(1, *classifier.image_shape), dtype=np.uint8))
+
+
+class TappedNetwork(Network):
+    """A classifier alone, for a head that is kept apart. Its outputs are its `SCORES`, and some layers by name."""
+
+    def __init__(self, classifier: Classifier, layers: Sequence[str]) -> None:
+        self.classifier, self.read_layers = classifier, layers
+
+    def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        scores, activations = self.classifier.run(images, self.read_layers)
+        return {SCORES: scores, **activations}
+
+    def describe(self) -> dict[str, Any]:
+        return {"tapped": self.read_layers}
+
+    def weights(self) -> list[np.ndarray]:
+        return [telling_scores(self.classifier)]
 
 
 class PostHocNetwork(Network):

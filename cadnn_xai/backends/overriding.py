@@ -10,6 +10,14 @@ from ..scores import Group
 _TINY = 1e-30
 
 
+def evened(values: Any, groups: Sequence[Group], xp: Any = np) -> Any:
+    """(N, M) probabilities, with even odds in place of NaN. What was not seen then sways nothing."""
+    even = np.full(values.shape[1], 0.5, np.float32)
+    for group in groups:
+        even[list(group.columns)] = 1 / (len(group.columns) + (not group.exhaustive))
+    return xp.where(xp.isnan(values), xp.zeros_like(values) + even, values)
+
+
 def overridden(
     values: Any, overrides: Any, groups: Sequence[Group], xp: Any = np, detached: Callable[[Any], Any] = lambda x: x
 ) -> Any:

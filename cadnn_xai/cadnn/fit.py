@@ -11,6 +11,7 @@ import keras
 import numpy as np
 
 from ..backends.batching import in_batches
+from ..backends.classifier import Classifier
 from ..backends.keras.choices import Choices
 from ..backends.keras.graphs import on_arrays, on_images
 from ..backends.keras.hints import require_plain_pixels
@@ -18,7 +19,9 @@ from ..backends.keras.levels import CadnnLayers
 from ..backends.keras.model_files import private_copy
 from ..backends.keras.networks import CadnnNetwork
 from ..backends.keras.settings import keras_defaults
+from ..backends.network import Network
 from ..causes.on_fitting import tested_explainer
+from ..concepts.located import wants_places
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
@@ -43,6 +46,7 @@ from .architectures import levels_for
 from .balance import logit_offsets
 from .counterfactuals import counterfactuals_for
 from .frozen import FrozenStart, is_frozen
+from .located import LocatedStart, backbone_of, obstacle_to_places
 from .model import Level, assemble
 from .procedures import PROCEDURES, Loss, calibrate, require_epochs, train_cadnn
 
@@ -149,9 +153,10 @@ def scores_on(explainer: Explainer, data: ConceptDataset) -> dict[str, float]:
     """What a CADNN's history gives for its validation images, but for these."""
     data, network = explainer.as_read(data).select(concepts=explainer.concepts), explainer.network
     scores, outputs = explainer.predict(data.images), []
+    labels = np.where(np.isnan(scores["concepts"]), np.nan, data.concept_labels)
     for level in network.levels[:1]:
         is_one_choice = Group(tuple(range(level.stop)), True) in network.groups
-        outputs.append((scores["concepts"][:, level], data.concept_labels[:, level], is_one_choice))
+        outputs.append((scores["concepts"][:, level], labels[:, level], is_one_choice))
     return _accuracies([*outputs, (scores["classes"], data.class_labels, explainer.schema.exclusive)])
 
 
@@ -165,6 +170,7 @@ def fit_cadnn(
     validation: ConceptDataset | None = None,
     edit: Edits = None,
     pairs: PathLike | None = None,
+    located: bool | None = None,
     sensitivity: Sensitivities = None,
     procedure: str = "joint",
     ontology_weight: float = 0.0,
@@ -183,7 +189,7 @@ def fit_cadnn(
         faithful: add the counterfactual loss, which makes the classes obey the concepts.
         training: the options of `TrainingOptions`.
         validation: images for the history and for calibration. By default a tenth of `data`.
-        edit, pairs, sensitivity: as in `fit_mappings`.
+        edit, pairs, located, sensitivity: as in `fit_mappings`.
         procedure: `joint`, or `pretrain`: level by level, then the classes, then fine-tuning.
         ontology_weight: the weight of a loss on concept outputs that the ontology forbids. It needs no concept labels.
         weight_decay: the weight of half the sum of the squared kernels.
@@ -246,33 +252,52 @@ def fit_cadnn(
         settings["weights_sha256"] = frozen.checksum
 
     conflicts = _conflicts(train) if ontology_weight and concepts else []
-    counterfactuals = counterfactuals_for(train, head.outputs, seed) if faithful else None
-    offsets = logit_offsets(head.outputs, _labels(train), balance)
-    loss = Loss(weights, offsets, weight_decay, counterfactuals, conflicts, ontology_weight)
-    fixed = frozen.features([train.images, held.images]) if frozen else []
-    images = frozen.inputs(fixed) if frozen else (train.images, held.images)
-    trained, (inputs, held_inputs) = _past_fixed_layers(head, images, augment)
-    features = _features(trained.backbone)
-    settings["history"] = train_cadnn(
-        trained,
-        inputs,
-        _labels(train),
-        loss,
-        schedule,
-        procedure=procedure,
-        augment=augment,
-        checkpoint=Checkpoint.of(Path(checkpoints), (settings, fingerprint((train, held))), head.model)
-        if checkpoints
-        else None,
-        seed=seed,
-        title="Faithful CADNN" if faithful else "CADNN" if concepts else "Classifier",
-        validate=lambda: _validation_scores(head, features(held_inputs), _labels(held)),
+
+    def loss_for(head: CadnnLayers, weights: Sequence[float]) -> Loss:
+        counterfactuals = counterfactuals_for(train, head.outputs, seed) if faithful else None
+        offsets = logit_offsets(head.outputs, _labels(train), balance)
+        return Loss(weights, offsets, weight_decay, counterfactuals, conflicts, ontology_weight)
+
+    def learn(head: CadnnLayers, images: Sequence[Any], loss: Loss, is_located: bool = False) -> None:
+        changes, saves = (() if is_located else augment), checkpoints and not is_located
+        trained, (inputs, held_inputs) = _past_fixed_layers(head, images, changes)
+        features, job = _features(trained.backbone), (settings, fingerprint((train, held))) if saves else None
+        settings["history"] = train_cadnn(
+            trained,
+            inputs,
+            _labels(train),
+            loss,
+            schedule,
+            procedure="joint" if is_located else procedure,
+            augment=changes,
+            checkpoint=Checkpoint.of(Path(checkpoints), job, head.model) if checkpoints and job else None,
+            seed=seed,
+            title="Faithful CADNN" if faithful else "CADNN" if concepts else "Classifier",
+            validate=lambda: _validation_scores(head, features(held_inputs), _labels(held)),
+        )
+        calibrate(head, features(held_inputs), _labels(held), loss)
+
+    def bare_backbone() -> Classifier:
+        return frozen.extractor(train.images) if frozen else backbone_of(head)
+
+    is_located = bool(concepts) and wants_places(
+        unedited[0], levels[0].concepts or concepts, located, lambda: obstacle_to_places(levels, train, bare_backbone())
     )
-    calibrate(head, features(held_inputs), _labels(held), loss)
+    fixed = frozen.features([train.images, held.images]) if frozen and not is_located else []
+    if fixed or not frozen:
+        learn(head, frozen.inputs(fixed) if frozen else (train.images, held.images), loss_for(head, weights))
+    if is_located:  # the backbone now stays as it is, and the levels start afresh
+        start = LocatedStart(bare_backbone(), unedited[0], (train, held), levels[0], choices[0], augment, seed)
+        choices[0], fixed = start.choices, start.descriptions
+        head = CadnnLayers(assemble(start.shape, len(data.classes), levels, choices, start.stand_in, exclusive))
+        start.wire(head, (loss := loss_for(head, [0.0, *weights[1:]])).offsets)
+        learn(head, start.inputs(), loss, is_located=True)
+        network: Network = start.network(head)
+    else:
+        network = frozen.network(head, fixed[0]) if frozen else CadnnNetwork(head.model, shape)
 
     groups = tuple(tuple(concepts[column] for column in group.columns) for group in head.groups)
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
-    network = frozen.network(head, fixed[0]) if frozen else CadnnNetwork(head.model, shape)
     if wanted:
         schema, settings["sensitivity"] = with_thresholds(schema, network, unedited[1], wanted), wanted
     provenance, known = Provenance.of((train, held), data.classes), [] if edit or pairs else fixed

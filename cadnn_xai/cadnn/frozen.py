@@ -1,6 +1,6 @@
 """Train a CADNN's levels on the features of a frozen published network, and save the whole as ONNX."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -8,17 +8,17 @@ import keras
 import numpy as np
 
 from ..backends.batching import in_batches
+from ..backends.classifier import Classifier
 from ..backends.doors import published_model
 from ..backends.features import LayerFeatures
 from ..backends.hub import WEIGHTS, is_published, published_file
 from ..backends.keras.levels import CadnnLayers
+from ..backends.levels import ACTIVATIONS, through_levels
 from ..backends.network import Network
 from ..backends.original import Original
-from ..backends.overriding import overridden
 from ..data.dataset import ConceptDataset
 from ..data.readers.rereading import read_again
 from ..errors import InputError, listing
-from ..fitting.likelihood import probabilities
 from ..fitting.standardising import centre_and_scale
 from ..io.files import file_checksum
 from ..io.storage import Array
@@ -30,12 +30,6 @@ from .model import Level
 if TYPE_CHECKING:
     from ..backends.onnx.backbone import FrozenBackbone
 
-_ACTIVATIONS: dict[str, Callable[[Any, Any], Any]] = {
-    "relu": lambda x, xp: xp.maximum(x, 0),
-    "sigmoid": lambda x, xp: (1 + xp.tanh(x / 2)) / 2,
-    "tanh": lambda x, xp: xp.tanh(x),
-    "linear": lambda x, xp: x,
-}
 _VERIFIED_IMAGES = 8
 
 
@@ -70,36 +64,8 @@ def _require_fixed(name: str, training: TrainingOptions, levels: Sequence[Level]
             f"{name}: stays frozen, and its features are computed once, so augment, stages and freeze do not apply. "
             "Leave them out, or use a ResNet."
         )
-    if others := sorted({level.free_activation for level in levels} - set(_ACTIVATIONS)):
-        raise InputError(f"On a frozen backbone, free neurons can be {listing(_ACTIVATIONS)}, but not {others[0]!r}.")
-
-
-def _levels(head: CadnnLayers, x: Any, overrides: Any, xp: Any) -> dict[str, Any]:
-    """What `CadnnLayers` computes, with its weights as constants."""
-
-    def logits(dense: Any) -> Any:
-        kernel, bias = dense.get_weights()
-        return x @ kernel + bias
-
-    def chances(output: Any) -> Any:
-        return xp.transpose(probabilities(xp.transpose(logits(output.dense)), output.choices.groups, xp))
-
-    concepts, free_neurons = [], []
-    for conceptual, free in head.levels:
-        parts = []
-        if conceptual:
-            values, groups = chances(conceptual), conceptual.choices.groups
-            concepts.append(
-                values if overrides is None else overridden(values, overrides[:, conceptual.columns], groups, xp)
-            )
-            parts.append(conceptual.gain * concepts[-1])
-        if free:
-            parts.append(_ACTIVATIONS[free.activation.__name__](logits(free), xp))
-            free_neurons += parts[1:]
-        x = xp.concatenate(parts, 1)
-    classes = chances(head.classes)
-    outputs = {"classes": classes, "concepts": xp.concatenate(concepts, 1) if concepts else classes[:, :0]}
-    return outputs | ({"free": xp.concatenate(free_neurons, 1)} if free_neurons else {})
+    if others := sorted({level.free_activation for level in levels} - set(ACTIVATIONS)):
+        raise InputError(f"On a frozen backbone, free neurons can be {listing(ACTIVATIONS)}, but not {others[0]!r}.")
 
 
 class FrozenStart:
@@ -129,11 +95,14 @@ class FrozenStart:
         is_so = (data.images.shape[1:], data.resize) == (self._image_shape, self._resize)
         return data if data.files is None or is_so else read_again(data, self._image_shape, self._resize)
 
+    def extractor(self, images: Array) -> Classifier:
+        """Its scores are the features. They are checked on a few of the images."""
+        self._backbone.verify(images[:_VERIFIED_IMAGES])
+        return self._backbone.extractor
+
     def features(self, parts: Sequence[Array]) -> list[np.ndarray]:
-        self._backbone.verify(parts[0][:_VERIFIED_IMAGES])
-        return [
-            in_batches(self._backbone.extractor.scores, part, title="Running the frozen backbone") for part in parts
-        ]
+        scores = self.extractor(parts[0]).scores
+        return [in_batches(scores, part, title="Running the frozen backbone") for part in parts]
 
     def inputs(self, features: Sequence[np.ndarray]) -> list[np.ndarray]:
         """For Keras. They are standardised by the first part."""
@@ -148,7 +117,7 @@ class FrozenStart:
         mean, scale = centre_and_scale(trained_on)
 
         def outputs(features: Any, overrides: Any = None) -> dict[str, Any]:
-            return _levels(head, (features - mean) / scale, overrides, arrays)
+            return through_levels(head.weights(), (features - mean) / scale, overrides, arrays)
 
         classifier = self._backbone.classifier(lambda features: outputs(features)["classes"])
         readings: list[LayerFeatures] = [{"layer": FEATURES, "pooled": False, "features": None}]

@@ -6,6 +6,7 @@ from typing import TypedDict
 import numpy as np
 
 from ..backends.batching import in_batches
+from ..backends.overriding import evened
 from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
 from ..io.storage import take
@@ -49,14 +50,13 @@ def followed(
 
 def follow_rate(explainer: Explainer, test: Sample, seed: int, columns: slice = slice(None)) -> Estimate | None:
     """The share of images that, given the neurons of another whose concepts entail other classes, move to those."""
-    names = explainer.concepts[columns]
     entailed = entailed_labels(
-        explainer.ontology, names, test.observed[:, columns].astype(np.float32), explainer.classes
+        explainer.ontology, explainer.concepts[columns], test.readings[:, columns], explainer.classes
     )[0]
     candidates, fit = possible_donors(entailed, explainer.schema, test.predicted, seed)
     donors, tried = candidates[fit.argmax(axis=0), np.arange(len(entailed))], np.asarray(fit.any(axis=0))
     overrides = np.full(test.concept_labels.shape, np.nan, np.float32)
-    overrides[:, columns] = test.outputs["concepts"][donors, columns]
+    overrides[:, columns] = evened(test.outputs["concepts"], explainer.network.groups)[donors, columns]
     moved = explainer.schema.predicted(
         in_batches(explainer.network.outputs, test.data.images, overrides[:, None])["classes"]
     )

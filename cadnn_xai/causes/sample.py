@@ -33,7 +33,10 @@ def _described(explainer: Explainer, images: np.ndarray) -> dict[str, np.ndarray
 
 @dataclass(frozen=True)
 class Sample:
-    """Labels are in the explainer's column order. `right` has a value for each image in `judged`."""
+    """Labels are in the explainer's column order. `right` has a value for each image in `judged`.
+
+    A concept that was not seen has no label here, since no answer was given that could be right or wrong.
+    """
 
     data: ConceptDataset
     outputs: Scores
@@ -48,9 +51,10 @@ class Sample:
     def of(
         cls, explainer: Explainer, data: ConceptDataset, reading: str | None = None, time_limit: float = TIME_LIMIT
     ) -> "Sample":
-        labels = data.labels(explainer.classes), data.labels(explainer.concepts)
+        classes, concepts = data.labels(explainer.classes), data.labels(explainer.concepts)
         arrays = in_batches(partial(_described, explainer), explainer.pixels(data.images))
         features, outputs = arrays.pop("features"), explainer.schema.scores(arrays)
+        labels = classes, np.where(np.isnan(outputs["concepts"]), np.float32("nan"), concepts)
         observed = explainer.justifier.read(outputs, reading=reading, time_limit=time_limit)
         return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, observed, features)
 
@@ -63,6 +67,11 @@ class Sample:
     @cached_property
     def clusters(self) -> np.ndarray:
         return self.data.clusters
+
+    @property
+    def readings(self) -> np.ndarray:
+        """`observed`, with NaN for what was not seen."""
+        return np.where(np.isnan(self.outputs["concepts"]), np.float32("nan"), self.observed)
 
     @property
     def judged(self) -> np.ndarray:

@@ -12,6 +12,8 @@ from .shared.printing import emit, exit_if_as_bad, results_only
 if TYPE_CHECKING:
     from ..data.sources import Source
 
+_OF_CONCEPTS = ("ontology", "aliases", "skip_missing_imports", "concepts", "means_none", "part_points", "concept_parts")
+
 
 @click.command(
     "check",
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 )
 @flags.output("Write report.html and results.json there.", required=False)
 @flags.model
-@flags.source("ontology", "aliases", "skip_missing_imports", "validation", "concepts", "means_none")
+@flags.source(*_OF_CONCEPTS, "validation")
 @flags.fail_on
 @flags.seed
 @flags.force

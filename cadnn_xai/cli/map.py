@@ -47,6 +47,7 @@ _GRAFT_SHARES = {
 )
 @flags.sensitivity
 @flags.edits
+@flags.located
 @flags.source("test")
 @flags.ray
 @flags.seed
@@ -91,7 +92,8 @@ def command(
             f"{mapping['validation_balanced_accuracy']:.1%}",
             "{:.0%} to {:.0%}".format(*mapping["validation_interval"]),
         )
-        rows.append([name, *scores, neurons or f"{mapping['feature_count']:,} features"])
+        place = f"at: {mapping['place']}" if "place" in mapping else ""
+        rows.append([name, *scores, neurons or place or f"{mapping['feature_count']:,} features"])
     item: dict[str, Any] = {"output": str(output), "layers": explainer.settings["layers"], "mappings": mappings}
     item |= {"classes": explainer.classes, "preprocessing": explainer.settings["preprocessing"]}
     item |= {"image_shape": explainer.image_shape, "resize": explainer.provenance.resize}

@@ -72,6 +72,7 @@ _CHECKPOINTS = "checkpoints.draft"
 @flags.procedure(joint="trains all the levels at once", pretrain="goes level by level, then fine-tunes")
 @flags.sensitivity
 @flags.edits
+@flags.located
 @flags.source()
 @flags.seed
 @flags.force

@@ -1,15 +1,17 @@
 """The post-hoc method: fit mapping networks to a frozen classifier's activations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..backends.classifier import Classifier
 from ..backends.doors import post_hoc_network
-from ..backends.features import POOLINGS, LayerFeatures
-from ..backends.network import describing_layer
+from ..backends.features import POOLINGS, LayerFeatures, read_features
+from ..backends.network import Network, describing_layer
 from ..backends.opening.settling import Opened, open_classifier
 from ..causes.on_fitting import tested_explainer
 from ..data.dataset import ConceptDataset
@@ -21,13 +23,18 @@ from ..errors import InputError, listing, require_choice, require_positive, requ
 from ..estimates import balanced_accuracy
 from ..explainer.explainer import Explainer
 from ..explainer.familiarity import Familiarity
+from ..explainer.located import LocatedNetwork, PlaceFeatures
 from ..explainer.provenance import Provenance
 from ..explainer.thresholds import Sensitivities, wanted_sensitivities, with_thresholds
 from ..fitting.mappings import MappingNetwork, Mappings
+from ..fitting.place_mappings import PlaceMappings
 from ..io.files import PathLike
 from ..manifest import MappingSettings, Settings
-from ..scores import Schema
+from ..observations import THRESHOLD
+from ..scores import Group, Schema
 from .features import FeatureSpace
+from .finding_places import grid_layer
+from .located import Located, fit_located, wants_places
 from .mapping import PAPER_SHAPES, Examples
 from .procedures import PROCEDURES, fast, paper, present
 
@@ -58,6 +65,7 @@ class MappingOptions:
     max_features: int | None = None
     ray: str | None = None
     seed: int = 0
+    located: bool | None = None
 
     def __post_init__(self) -> None:
         require_choice("pooling", self.pooling, POOLINGS)
@@ -84,6 +92,19 @@ class Mapped(NamedTuple):
     held: ConceptDataset
     edit_tests: EditTests
     features: list[np.ndarray]
+    at_places: PlaceFeatures | None = None
+
+    def read(self, classifier: Classifier) -> Callable[[np.ndarray], dict[str, Any]]:
+        """From a batch of images to the `features` that the mappings take, and the class `scores`."""
+        if self.at_places:
+            return partial(self.at_places.read, classifier)
+        return partial(read_features, classifier, self.readings)
+
+    def network(self, classifier: Classifier) -> Network:
+        if self.at_places:
+            assert isinstance(self.mappings, PlaceMappings)
+            return LocatedNetwork(classifier, self.at_places, self.mappings)
+        return post_hoc_network(classifier, self.mappings, self.readings)
 
 
 def mappable(data: ConceptDataset, validation: ConceptDataset | None) -> ConceptDataset:
@@ -109,7 +130,7 @@ def _labelled_parts(
 
 
 def _described(
-    mapping: MappingNetwork,
+    mapping: MappingNetwork | None,
     seen: np.ndarray,
     labels: np.ndarray,
     group: np.ndarray | None,
@@ -120,8 +141,8 @@ def _described(
     balanced = balanced_accuracy(seen, labels, group)
     plain = float(np.mean((seen == labels)[~np.isnan(labels)]))
     return {
-        "hidden": mapping.hidden,
-        "epochs": mapping.epochs,
+        "hidden": mapping.hidden if mapping else (),
+        "epochs": mapping.epochs if mapping else 0,
         "validation_balanced_accuracy": balanced["value"] if balanced else plain,
         "validation_interval": (balanced["low"], balanced["high"]) if balanced else (0.0, 1.0),
         "feature_count": count,
@@ -141,6 +162,55 @@ def _warn_if_unsure(mappings: Mapping[str, MappingSettings], held: ConceptDatase
         )
 
 
+def _at_places(
+    opened: Opened,
+    space: FeatureSpace,
+    grid: str,
+    marked: ConceptDataset,
+    parts: Sequence[ConceptDataset],
+    options: MappingOptions,
+) -> tuple[Located, dict[str, MappingSettings]]:
+    def fitter(fitting: Examples, scoring: Examples, groups: Sequence[Group]) -> list[MappingNetwork]:
+        if options.procedure == "paper":
+            return [network for _, network in paper(fitting, scoring, options.shapes, None, options.seed)]
+        return fast(fitting, scoring, groups, options.shapes, options.seed)
+
+    held, labels = parts[1], np.vstack([part.concept_labels for part in parts])
+    groups = [] if options.procedure == "paper" else exclusive_groups(held.ontology, held.concepts, labels)
+    layers = grid, space.readings, describing_layer(opened.classifier)
+    located = fit_located(opened.classifier, layers, marked, parts, groups, fitter, ray=options.ray, seed=options.seed)
+    (features, seen, _), finder, clusters = located.parts[1], located.reading.finder, held.clusters
+    found, described = located.mappings.probabilities(np.asarray(features)) >= THRESHOLD, {}
+    for reader in located.mappings.readers:
+        for column, network in zip_longest(reader.columns, reader.networks):
+            judged = held.concept_labels[:, column]
+            if not np.isnan(judged[seen[:, column]]).all():
+                judged = np.where(seen[:, column], judged, np.nan)
+            mapping = _described(network, found[:, column], judged, clusters, reader.stop - reader.start, None)
+            if (owner := finder.owners[column]) >= 0:
+                mapping["place"] = str(finder.places[owner])
+            described[held.concepts[column]] = mapping
+    return located, {name: described[name] for name in held.concepts}
+
+
+def _with_marked(train: ConceptDataset, data: ConceptDataset) -> ConceptDataset:
+    """Parts and masks teach places even in images that have no concept labels."""
+    if data.marked is None or not (data.concept_parts or data.masks):
+        return train
+    rows = np.flatnonzero(np.isnan(data.concept_labels).all(axis=1) & data.marked.astype(bool))
+    return train.followed_by(data.subset(rows).select(concepts=train.concepts)) if len(rows) else train
+
+
+def _obstacle(grid: str | None, reduce: bool) -> str | None:
+    if grid is None:
+        return "none of the layers that are read is a feature map. Name one with --layers."
+    return "Input Reduce chooses among the neurons of whole layers. Leave out --reduce." if reduce else None
+
+
+def _named_groups(concepts: Sequence[str], groups: Sequence[Group]) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(concepts[column] for column in group.columns) for group in groups)
+
+
 def map_concepts(
     opened: Opened, data: ConceptDataset, validation: ConceptDataset | None, options: MappingOptions
 ) -> Mapped:
@@ -154,6 +224,19 @@ def map_concepts(
     # Input Reduce tries many sets of features, so the images that it chooses on would flatter the winner.
     parts = [*train.split(_CHOOSING_SHARE, seed=seed), held] if reduce else [train, held]
     require_both_sides(concepts, parts[0].concept_labels)
+    settings = Settings(seed=seed, preprocessing=opened.preprocessing, layers=space.sizes)
+    settings["procedure"] = "paper" if reduce else options.procedure
+    grid = grid_layer(opened.classifier.layers, list(space.sizes))
+    if wants_places(unedited[0], concepts, options.located, partial(_obstacle, grid, reduce)) and grid:
+        marked = _with_marked(unedited[0], data)
+        located, settings["mappings"] = _at_places(opened, space, grid, marked, parts, options)
+        _warn_if_unsure(settings["mappings"], unedited[1])
+        named_groups = _named_groups(concepts, located.mappings.groups)
+        schema = Schema(data.classes, concepts, opened.class_scores, groups=named_groups)
+        provenance = Provenance.of((train, held, marked), opened.listed_classes)
+        vectors = [part.description for part in located.parts]
+        fitted = located.mappings, space.readings, schema, settings, provenance
+        return Mapped(*fitted, *unedited, edit_tests, vectors, located.reading)
     features, mean, scale = space.read([part.images for part in parts], options.ray)
     fitting, *choosing, scoring = (
         Examples(vectors_of_part, part.concept_labels) for vectors_of_part, part in zip(features, parts, strict=True)
@@ -175,10 +258,8 @@ def map_concepts(
             network, seen[:, column], scoring.labels[:, column], clusters, len(columns), neurons
         )
     _warn_if_unsure(described, unedited[1])
-    named_groups = tuple(tuple(concepts[column] for column in group.columns) for group in groups)
-    schema = Schema(data.classes, concepts, opened.class_scores, groups=named_groups)
-    settings = Settings(seed=seed, preprocessing=opened.preprocessing, layers=space.sizes, mappings=described)
-    settings["procedure"] = "paper" if reduce else options.procedure
+    schema = Schema(data.classes, concepts, opened.class_scores, groups=_named_groups(concepts, groups))
+    settings["mappings"] = described
     # Where the layer that familiarity needs was read above, the classifier need not run again.
     describing = describing_layer(opened.classifier)
     known = features if describing in space.readings and not reduce else []
@@ -201,6 +282,7 @@ def fit_mappings(
     procedure: str = "fast",
     reduce: bool = False,
     max_features: int | None = None,
+    located: bool | None = None,
     sensitivity: Sensitivities = None,
     preprocessing: str | None = None,
     class_scores: str | None = None,
@@ -228,6 +310,8 @@ def fit_mappings(
             shapes only where those read poorly. `paper` trains every shape for every concept apart, by Adam.
         reduce: run the paper's procedure with Input Reduce, so that each concept reads only a few neurons, and at most
             `max_features`.
+        located: whether each concept is read at its place. By default it is, if the data has parts, masks or boxes of
+            your own. See `docs/places.md`.
         sensitivity: a class and the share of its images to find, such as `{"malignant": 0.9}`. The class gets a
             threshold, chosen on the validation images, and is predicted whenever its score reaches that.
         preprocessing: what the model needs done to 0..255 pixels: `none`, `unit` (0..1), `symmetric` (-1..1),
@@ -244,17 +328,16 @@ def fit_mappings(
     >>> cx.fit_mappings(model, train.with_label_budget(200), shapes=[()])
     <Explainer (post-hoc): Top, Bottom, Shoe, Bag; 10 concepts>
     """
-    options = MappingOptions(edit, pairs, layers, pooling, shapes, procedure, reduce, max_features, ray, seed)
+    options = MappingOptions(edit, pairs, layers, pooling, shapes, procedure, reduce, max_features, ray, seed, located)
     data = mappable(data, validation)
     wanted = wanted_sensitivities(sensitivity, data)
     opened, data, validation = open_classifier(
         model, data, validation, preprocessing=preprocessing, class_scores=class_scores, model_output=model_output,
         custom_objects=custom_objects, safe_mode=safe_mode, layers=layers,
     )  # fmt: skip
-    mappings, readings, schema, settings, provenance, train, held, edit_tests, features = map_concepts(
-        opened, data, validation, options
-    )
-    network = post_hoc_network(opened.classifier, mappings, readings)
+    mapped = map_concepts(opened, data, validation, options)
+    _, _, schema, settings, provenance, train, held, edit_tests, features, _ = mapped
+    network = mapped.network(opened.classifier)
     if wanted:  # the user's validation images serve even without concept labels
         schema, settings["sensitivity"] = with_thresholds(schema, network, validation or held, wanted), wanted
         provenance = provenance.including(validation or held)

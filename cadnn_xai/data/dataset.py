@@ -106,6 +106,9 @@ class ConceptDataset:
         self.files: np.ndarray | None = None
         self.lines: np.ndarray | None = None
         self.marked: np.ndarray | None = None  # for each image, a `MarkedImage` or None
+        self.concept_parts: dict[str, tuple[str, ...]] = {}  # the names of the marks that each concept is about
+        self.masks: str | None = None  # the name of the marks that cover the object
+        self.is_cropped = False  # to those
         self.columns: dict[str, np.ndarray] = {}  # the cells of a table's columns that are no labels
         self.group = group
         self.copy_group: np.ndarray | None = None  # the same number for near copies, once that is known
@@ -174,6 +177,9 @@ class ConceptDataset:
         """For another split of the same data. What only one of them records of its images is dropped."""
         pairs = {name: (getattr(self, name), getattr(other, name)) for name in _FOR_EACH_IMAGE}
         joined = {name: None if a is None or b is None else np.concatenate([a, b]) for name, (a, b) in pairs.items()}
+        if (self.marked is None) != (other.marked is None):  # marks may cover only some images
+            sides = (np.full(len(part), None) if part.marked is None else part.marked for part in (self, other))
+            joined["marked"] = np.concatenate(list(sides))
         return self.replaced(images=stacked([self.images, other.images]), columns={}, **joined | {"copy_group": None})
 
     def split(self, fraction: float, *, seed: int = 0) -> tuple[Self, Self]:
@@ -245,6 +251,11 @@ class ConceptDataset:
             kept[np.flatnonzero(kept)] = self._stratified(count, seed, kept)
         return self.replaced(concept_labels=np.where(kept[:, None], self.concept_labels, np.float32("nan")))
 
+    def marked_names(self) -> set[str]:
+        """The concepts and the parts that some image has a mark for."""
+        images = [] if self.marked is None else filter(None, self.marked)
+        return {name for image in images for mark in image.drawing.marks for name in mark.names}
+
     def _marks(self, index: int, name: str | None, *kinds: str) -> list[tuple[Any, Mark]]:
         """A mark may go by a name that the ontology lacks, such as a part or the heading of a column of masks."""
 
@@ -255,13 +266,10 @@ class ConceptDataset:
         marks = [(image, mark) for mark in image.drawing.marks if mark.kind in kinds] if image else []
         if name is None:
             return marks
-        if not self.ontology.knows(name):
-            everywhere = (
-                mark for other in ([] if self.marked is None else self.marked) if other for mark in other.drawing.marks
-            )
-            if not any(loosely(name) in map(loosely, mark.names) for mark in everywhere):
-                self.ontology.expression(name)  # which says that it names nothing
-        return [(image, mark) for image, mark in marks if meaning(name) in map(meaning, mark.names)]
+        named = [(image, mark) for image, mark in marks if meaning(name) in map(meaning, mark.names)]
+        if not (named or self.ontology.knows(name) or loosely(name) in map(loosely, self.marked_names())):
+            self.ontology.expression(name)  # which says that it names nothing
+        return named
 
     def boxes(self, index: int, concept: str | None = None) -> list[Box]:
         """(left, top, right, bottom) of each box that marks a concept in an image, or of all that it has."""

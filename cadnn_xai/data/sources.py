@@ -20,6 +20,7 @@ from .readers.corrections import Corrections
 from .readers.images import require_resize, wanted_shape
 from .readers.layout import Layout
 from .readers.layouts import LayoutReader, describe_others, only_part
+from .readers.part_tables import with_places
 from .readers.splits import SPLITS
 
 # Each with the shape of its images.
@@ -27,6 +28,7 @@ BUILT_IN = {"fashion-mnist-sample": (28, 28, 1), "fashion-mnist": (28, 28, 1), "
 TRAINS_COUNTS = (8_000, 2_000)
 TEST_SHARE = 0.2
 _TABLE_OPTIONS = ("ignore", "class_column", "group", "minus_one", "means_none", "corrections")
+_PLACE_OPTIONS = ("part_points", "concept_parts", "masks", "crop_to_masks")
 
 
 class Parts(NamedTuple):
@@ -55,6 +57,7 @@ def _require_apart(parts: Mapping[str, ConceptDataset]) -> None:
 class Source:
     """A built-in name or a label table, with the options of `load_dataset` and the user's own splits.
 
+    `part_points` is the option `parts`.
     `held_out` says that `data` is for an explainer that has been fitted, so that it is read as a test table is.
     `classes_only` reads no concepts and no ontology, and lets the splits overlap, since a check reports that.
     """
@@ -77,6 +80,10 @@ class Source:
     corrections: Sequence[str | Path] = ()
     skip_missing_imports: bool = False
     white_level: int | None = None
+    part_points: str | Path | None = None
+    concept_parts: str | Path | None = None
+    masks: str | None = None
+    crop_to_masks: bool = False
     held_out: bool = False
     classes_only: bool = False
 
@@ -105,6 +112,7 @@ class Source:
         unused = [
             name for name in ("ontology", "aliases", "validation", "test", *_TABLE_OPTIONS) if getattr(self, name)
         ]
+        unused += [name.replace("part_points", "parts") for name in _PLACE_OPTIONS if getattr(self, name)]
         unused += ["images"] if self.images and self.data != "fashion-mnist" else []
         if unused:
             raise InputError(f"{self.data} is built in, and takes no {listing(unused)}. Those are for a label table.")
@@ -145,8 +153,8 @@ class Source:
             raise InputError(f"One table is given for two splits: {listing(paths)}. Give each split its own.")
         if self.classes_only:
             reader = ClassReader(**{option.name: getattr(self, option.name) for option in fields(ClassReader)})
-            read = reader.datasets(self._layouts(lambda _: False, path, others))
-            return Parts(read["train"], read.get("validation"), read.get("test"))
+            layouts = self._layouts(lambda _: False, path, others)
+            return self._with_places(reader.datasets(layouts), layouts)
         if (ontology := self.ontology_given()) is None:
             raise needs_ontology(path)
         if not isinstance(ontology, Ontology):
@@ -167,11 +175,19 @@ class Source:
         loaded |= {split: assembly.dataset(layout) for split, layout in layouts.items() if split != "train"}
         assembly.corrections.require_used(paths)
         _require_apart({f"{layouts[split].table.path} ({split})": part for split, part in loaded.items()})
-        return Parts(loaded["train"], loaded.get("validation"), loaded.get("test"))
+        return self._with_places(loaded, layouts)
+
+    def _with_places(self, loaded: Mapping[str, ConceptDataset], layouts: Mapping[str, Layout]) -> Parts:
+        path = Path(self.data)
+        folders = [*(layout.folder for layout in layouts.values()), path if path.is_dir() else path.parent]
+        folders += [Path(self.images)] if self.images else []
+        placed = with_places(loaded, folders, *(getattr(self, name) for name in _PLACE_OPTIONS))
+        return Parts(placed["train"], placed.get("validation"), placed.get("test"))
 
     def _layouts(self, knows: Callable[[str], bool], path: Path, others: Sequence[Path | None]) -> dict[str, Layout]:
         """The data's own splits, unless the user gives others."""
-        reader = LayoutReader(knows, self.class_column, self.ignore, Path(self.images) if self.images else None)
+        images = Path(self.images) if self.images else None
+        reader = LayoutReader(knows, self.class_column, self.ignore, images, self.masks)
         parts = reader.splits(path)
         training = only_part(parts, path, "train")
         if divided := describe_others(parts, training):

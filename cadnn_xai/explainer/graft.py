@@ -9,7 +9,7 @@ import numpy as np
 
 from ..backends.classifier import Classifier
 from ..backends.network import Describing, Network, Serving
-from ..backends.overriding import overridden
+from ..backends.overriding import evened, overridden
 from ..io.files import PathLike
 from .graft_head import GraftHead
 
@@ -27,8 +27,9 @@ class _Decider(Classifier):
 
     def run(self, images: np.ndarray, layers: Sequence[str] = ()) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         outputs = self._post_hoc.outputs(images)
-        logits = self._head.log_odds(outputs["concepts"]), self._head.schema.class_logits(outputs["classes"])
-        return self._head(outputs["concepts"], outputs["classes"]), {_LAYER: np.hstack(logits)}
+        concepts = evened(outputs["concepts"], self._post_hoc.groups)
+        logits = self._head.log_odds(concepts), self._head.schema.class_logits(outputs["classes"])
+        return self._head(concepts, outputs["classes"]), {_LAYER: np.hstack(logits)}
 
     def finish(self, layer: str, activations: np.ndarray) -> np.ndarray:
         odds, class_logits = np.split(activations.astype(float), [len(self._head.schema.concepts)], axis=1)
@@ -41,6 +42,7 @@ class GraftNetwork(Network):
     def __init__(self, post_hoc: Network, head: GraftHead) -> None:
         self._post_hoc, self._head = post_hoc, head
         self.classifier, self.read_layers, self.groups = post_hoc.classifier, post_hoc.read_layers, post_hoc.groups
+        self.finder = post_hoc.finder
         self.levels = [slice(0, len(head.schema.concepts))]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -53,14 +55,18 @@ class GraftNetwork(Network):
     def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
         outputs = self._post_hoc.outputs(images)
         concepts, scores = outputs["concepts"], outputs["classes"]
+        unknown, concepts = np.isnan(concepts), evened(concepts, self.groups)
         if overrides is not None:
-            concepts, scores = (np.repeat(array, overrides.shape[1], axis=0) for array in (concepts, scores))
-            concepts = overridden(concepts, overrides.reshape(concepts.shape).astype(np.float32), self.groups)
-        return outputs | {"concepts": concepts, "classes": self._head(concepts, scores)}
+            unknown, concepts, scores = (
+                np.repeat(array, overrides.shape[1], 0) for array in (unknown, concepts, scores)
+            )
+            overrides = overrides.reshape(concepts.shape).astype(np.float32)
+            unknown, concepts = unknown & np.isnan(overrides), overridden(concepts, overrides, self.groups)
+        return outputs | {"concepts": np.where(unknown, np.nan, concepts), "classes": self._head(concepts, scores)}
 
     def traced(self, images: Any, xp: Any) -> dict[str, Any]:
         outputs = self._post_hoc.traced(images, xp)
-        return outputs | {"classes": self._head(outputs["concepts"], outputs["classes"], xp)}
+        return outputs | {"classes": self._head(evened(outputs["concepts"], self.groups, xp), outputs["classes"], xp)}
 
     def describe(self) -> dict[str, Any]:
         return {**self._post_hoc.describe(), "steps": self._head.rows, "class_scores": self._head.schema.class_scores}

@@ -42,8 +42,11 @@ def background(image: np.ndarray) -> np.ndarray:
 
 
 def all_log_odds(scores: Scores) -> np.ndarray:
-    """(N, K + M): the classes and then the concepts, on a scale that still moves where a probability has saturated."""
-    present = scores["concepts"].astype(float)
+    """(N, K + M): the classes and then the concepts, on a scale that still moves where a probability has saturated.
+
+    What was not seen has even odds.
+    """
+    present = np.nan_to_num(scores["concepts"].astype(float))
     absent = np.maximum(1 - present, LEAST_REMAINDER)
     for columns in map(list, scores.schema.group_columns):
         # Rivals keep their precision when they are tiny, and what is left of 1 does not.
@@ -51,7 +54,7 @@ def all_log_odds(scores: Scores) -> np.ndarray:
         rivals = present[:, columns] @ (1 - np.eye(len(columns)))
         absent[:, columns] = rivals + np.where(none > 100 * LEAST_REMAINDER, none, 0)
     concepts = np.log(np.maximum(present, _LEAST_SCORE)) - np.log(np.maximum(absent, _LEAST_SCORE))
-    return np.hstack([scores.schema.class_log_odds(scores["classes"]), concepts])
+    return np.hstack([scores.schema.class_log_odds(scores["classes"]), concepts * ~np.isnan(scores["concepts"])])
 
 
 def changed_by(fill: np.ndarray | float, image: np.ndarray) -> np.ndarray:

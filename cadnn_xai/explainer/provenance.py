@@ -22,17 +22,20 @@ class Provenance:
     """`listed_classes` are the classes as the data had them, which is what numbered folders count in.
 
     `digests` has one for each fitted image. It is None for an explainer that was saved without them.
+    `cropped_to` names the masks that its images were cropped to, if they were.
     """
 
     resize: str
     white_level: int | None
     listed_classes: Sequence[str]
     digests: np.ndarray | None
+    cropped_to: str | None = None
 
     @classmethod
     def of(cls, parts: Sequence[ConceptDataset], listed_classes: Sequence[str]) -> Self:
         digests = np.unique(np.concatenate([pixel_digests(part.images) for part in parts]))
-        return cls(parts[0].resize, parts[0].white_level, tuple(listed_classes), digests)
+        cropped_to = parts[0].masks if parts[0].is_cropped else None
+        return cls(parts[0].resize, parts[0].white_level, tuple(listed_classes), digests, cropped_to)
 
     def including(self, data: ConceptDataset) -> Self:
         assert self.digests is not None
@@ -41,8 +44,20 @@ class Provenance:
     def was_fitted_on(self, images: Array) -> np.ndarray:
         return np.zeros(len(images), bool) if self.digests is None else np.isin(pixel_digests(images), self.digests)
 
+    def warn_if_cropped(self) -> None:
+        if self.cropped_to:
+            warn(
+                "This explainer learnt from images that were cropped to their masks, and these files are read whole. "
+                "Crop each to 1.5 times the size of its object first, or the answers may be wrong."
+            )
+
     def describe(self) -> SavedProvenance:
-        return {"resize": self.resize, "white_level": self.white_level, "listed_classes": self.listed_classes}
+        return {
+            "resize": self.resize,
+            "white_level": self.white_level,
+            "listed_classes": self.listed_classes,
+            "cropped_to": self.cropped_to,
+        }
 
     def write(self, folder: Path) -> None:
         if self.digests is not None:
@@ -51,7 +66,13 @@ class Provenance:
     @classmethod
     def read(cls, folder: Path, manifest: Manifest) -> Self:
         digests = np.load(folder / _FILE, allow_pickle=False) if _FILE in manifest["files"] else None
-        return cls(manifest["resize"], manifest["white_level"], tuple(manifest["listed_classes"]), digests)
+        return cls(
+            manifest["resize"],
+            manifest["white_level"],
+            tuple(manifest["listed_classes"]),
+            digests,
+            manifest["cropped_to"],
+        )
 
 
 def fitted_on(data: ConceptDataset, provenances: Sequence[Provenance]) -> np.ndarray:

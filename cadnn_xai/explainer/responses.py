@@ -69,7 +69,9 @@ class Responses:
         redrawn = np.concatenate(
             [np.full(len(part.before), -1 if part.redrawn is None else part.redrawn) for part in pairs]
         )
-        return cls(before, after, np.vstack([part.changes for part in pairs]), redrawn, _clusters(pairs))
+        changes = np.vstack([part.changes for part in pairs])
+        changes[np.isnan(before["concepts"] + after["concepts"])] = np.nan  # what is not seen cannot respond
+        return cls(before, after, changes, redrawn, _clusters(pairs))
 
     def moves(self, column: int) -> np.ndarray:
         """How far a concept's output falls in each pair."""

@@ -13,8 +13,9 @@ from ..io.files import PathLike, staged
 from ..logic.justify.justifier import Justifier
 from ..logic.outcome_diagram import DiagramRow
 from ..manifest import MANIFEST, SavedExplainer, SavedNetwork, Settings, read_manifest, write_manifest
+from ..places import MAPS
 from ..scores import UNFAMILIARITY
-from . import familiarity
+from . import familiarity, located
 from .familiarity import Familiarity
 from .graft import GraftNetwork
 from .graft_head import GraftHead
@@ -56,7 +57,10 @@ def load(
         stem: folder / name for name in manifest["files"] if (stem := Path(name).stem) in manifest["network"]["models"]
     }
     arguments, justifier = manifest["network"]["arguments"], Justifier.from_manifest(folder, manifest)
+    places = files.pop(located.STEM, None)
     network = load_network(files, manifest["image_shape"], arguments, custom_objects, safe_mode)
+    if places:
+        network = located.LocatedNetwork.read(network.classifier, places, arguments)
     if manifest["network"]["kind"] == GraftNetwork.kind:
         schema = replace(justifier.schema, class_scores=arguments["class_scores"])
         network = GraftNetwork(network, GraftHead([DiagramRow(*row) for row in arguments["steps"]], schema))
@@ -66,12 +70,14 @@ def load(
 
 def export(explainer: "Explainer", path: PathLike, force: bool) -> Path:
     folder = Path(path).parent if Path(path).is_file() else Path(path)
-    if (folder / MANIFEST).is_file() and any([*folder.glob("*.keras"), *folder.glob("head.onnx")]):
+    if (folder / MANIFEST).is_file() and any([*folder.glob("*.keras"), *folder.glob("classifier.onnx")]):
         raise InputError(f"{folder}: holds an explainer, whose files an export would replace. Name another folder.")
 
     def serve(images: Any, xp: Any) -> dict[str, Any]:
         outputs = explainer.network.traced(images, xp)
         served = {key: outputs[key] for key in ("classes", "concepts")}
+        if finder := explainer.network.finder:
+            served[MAPS] = finder.by_concept(outputs[MAPS], len(explainer.concepts), xp)
         if explainer.familiarity:
             served[UNFAMILIARITY] = explainer.familiarity.distances(images, outputs["features"], xp)
         return served

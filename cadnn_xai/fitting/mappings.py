@@ -70,14 +70,20 @@ class Mappings:
     def standardised(self, features: np.ndarray) -> np.ndarray:
         return (features - self.mean) / self.scale
 
-    def probabilities(self, features: Any, xp: Any = np) -> Any:
-        """`xp` is NumPy, or the same functions for a graph."""
+    def uncorrected(self, standardised: Any, xp: Any = np) -> Any:
+        return stacked_logits(self.networks, standardised, xp)
+
+    def logits(self, features: Any, xp: Any = np) -> Any:
+        """(M, N). `xp` is NumPy, or the same functions for a graph."""
         standardised = self.standardised(features)
-        logits = stacked_logits(self.networks, standardised, xp)
+        logits = self.uncorrected(standardised, xp)
         if self.correction:
             kernel, bias, slopes, shifts = self.correction
             logits = slopes[:, None] * (logits + kernel @ xp.transpose(standardised) + bias[:, None]) + shifts[:, None]
-        return xp.asarray(xp.transpose(probabilities(logits, self.groups, xp)), xp.float32)
+        return logits
+
+    def probabilities(self, features: Any, xp: Any = np) -> Any:
+        return xp.asarray(xp.transpose(probabilities(self.logits(features, xp), self.groups, xp)), xp.float32)
 
     def weights(self) -> list[np.ndarray]:
         fitted = [array for network in self.networks for array in network.weights]

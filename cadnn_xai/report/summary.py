@@ -74,6 +74,17 @@ MEASURES = (
         "The same for a frozen classifier, whose activations are moved to the other image's concepts.",
         True,
     ),
+    Measure("located_rate", "Maps on their place", "Maps that peak on the concept's part, box or mask.", True),
+    Measure("located_overall.centre", "Centres on the place", "A control: pointing at the object's centre.", True),
+    Measure("located_overall.even_map", "Even maps on the place", "A control: pointing anywhere in the picture."),
+    Measure(
+        "located_overall.hiding",
+        "Place matters more",
+        "Hiding a concept's place moves its score more than hiding another of that size; chance is 50%.",
+        True,
+    ),
+    Measure("located_overall.seen", "Seen when in sight", "Concepts that get a score when their place is in sight."),
+    Measure("located_overall.guessed", "Guessed when out of sight", "Those that get one when it is not."),
     Measure(
         "class_follows_picture",
         "Class follows the picture",
@@ -180,7 +191,8 @@ def verdict(test: Mapping[str, Any] | None) -> str:
 
 
 def concept_rows(audit: Audit) -> list[list[str]]:
-    kinds: tuple[Literal["decodable", "aligned", "used"], ...] = ("decodable", "aligned", "used")
+    kinds: list[Literal["decodable", "aligned", "used", "located"]] = ["decodable", "aligned", "used"]
+    kinds += ["located"] if any(tests.get("located") for tests in audit["concepts"].values()) else []
     rows = [[name, *(verdict(tests[kind]) for kind in kinds)] for name, tests in audit["concepts"].items()]
     return [["Concept", *map(str.title, kinds)], *rows]
 

@@ -1,8 +1,8 @@
-"""A concept's three verdicts, each with what it means and the figures behind it."""
+"""A concept's verdicts, each with what it means and the figures behind it."""
 
 from typing import Any
 
-from ..audit.results import ConceptTests
+from ..audit.results import ConceptTests, Located
 from ..estimates import Estimate
 from .summary import verdict
 
@@ -12,6 +12,11 @@ _DECODABLE = {
     "no": "Among images of one class, it is read no better than chance.",
     "same as class": "The class alone settles it, so these images cannot show that it is seen for itself.",
 }
+_LOCATED = {
+    "yes": "Hiding its place moves its score more than hiding another of the same size.",
+    "weakly": "Hiding its place matters, but most of its maps peak elsewhere.",
+    "no": "Its score comes from elsewhere in the picture.",
+}
 
 
 def _figures(*named: tuple[str, Estimate | None, str]) -> list[str]:
@@ -20,6 +25,24 @@ def _figures(*named: tuple[str, Estimate | None, str]) -> list[str]:
         for title, score, form in named
         if score
     ]
+
+
+def _located_view(test: Located) -> dict[str, Any]:
+    return {
+        "question": f"Is it read at its place ({test['place']})?",
+        "term": "located",
+        "verdict": verdict(test),
+        "meaning": _LOCATED.get(
+            verdict(test), "Too few marked images have it, or its place leaves no room for a control."
+        ),
+        "figures": _figures(
+            ("Hiding the place matters more in", test["hiding"], ".0%"),
+            ("Its map peaks there in", test["peak"], ".0%"),
+            ("The object's centre is there in", test["centre"], ".0%"),
+            ("An even map would peak there in", test["even_map"], ".0%"),
+            ("It is seen, when in sight, in", test["seen"], ".0%"),
+        ),
+    }
 
 
 def verdict_views(tests: ConceptTests) -> list[dict[str, Any]]:
@@ -63,4 +86,5 @@ def verdict_views(tests: ConceptTests) -> list[dict[str, Any]]:
                 ("Editing it in the activations has an effect of", edited and edited["effect"], ".0%"),
             ),
         },
+        *map(_located_view, filter(None, [tests.get("located")])),
     ]

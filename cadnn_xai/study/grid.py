@@ -36,6 +36,7 @@ _KINDS: dict[str, Any] = {
     "validation": str, "test": str, "group": str,
     "class_column": str, "classes": [str], "concepts": [str], "ignore": [str], "minus_one": str, "means_none": [str],
     "corrections": [str], "images": str, "image_shape": [int], "resize": str, "white_level": int,
+    "parts": str, "concept_parts": str, "masks": str, "crop_to_masks": bool,
     "edit": [str], "pairs": str,
     **{name: _kind_of(option) for name, option in TRAINING_OPTIONS.items()},
 }  # fmt: skip
@@ -96,13 +97,14 @@ def _grid(config: Mapping[str, Any], folder: Path) -> Grid:
         Trial.of(method, None if budget == "all" else budget, seed, architecture)
         for seed, method, architecture, budget in product(seeds, methods, architectures, budgets)
     ]
-    for key in ("data", "ontology", "images", "validation", "test"):
+    for key in ("data", "ontology", "images", "validation", "test", "parts", "concept_parts"):
         if key in values and values[key] not in BUILT_IN:
             values[key] = str(folder / values[key])
     for key in ("classes", "concepts", "ignore"):
         if len(values.get(key, ())) == 1 and values[key][0].startswith("@"):
             values[key] = read_names(folder / values[key][0][1:])
     values["corrections"] = [folder / table for table in values.get("corrections", ())]
+    values["part_points"] = values.pop("parts", None)
     edits = as_edits(values.pop("edit", None), folder)
     pairs = folder / values.pop("pairs") if "pairs" in values else None
     source = Source(**{key: value for key, value in values.items() if key not in TRAINING_OPTIONS})

@@ -113,6 +113,19 @@ class Deck:
             "doubt": _doubt(explanation, exclusive),
             "maps": [],
         }
+        if getattr(explanation, "maps", None):
+            self.cards[row] |= self._places(explanation, list(cited))
+
+    def _places(self, explanation: Explanation, cited: Sequence[str]) -> Card:
+        """Where the cited concepts were read, and the maps of the first few places. They came with the scores."""
+        maps, firsts = explanation.maps, dict[int, str]()
+        for name in (name for name in cited or _to_map(explanation, ()) if name in maps):
+            firsts.setdefault(id(maps[name]), name)
+        heats = {name: maps[name].over_picture() for name in list(firsts.values())[:_MOST_MAPS]}
+        return {
+            "places": {self._positions[name]: maps[name].peak for name in cited if name in maps},
+            "maps": [[self._positions[name], self._album.add_map(heat / heat.max())] for name, heat in heats.items()],
+        }
 
     def add_plain(self, row: int, probabilities: np.ndarray, predicted: np.ndarray, unfamiliar: bool) -> None:
         """For a classifier that has no concepts, and so gives no reasons."""
@@ -138,7 +151,12 @@ class Deck:
         also: Sequence[str] = (),
         fixed: Collection[str] = (),
     ) -> None:
-        """For the target, `also`, and the concepts that are cited. Those in `fixed` were set, and look nowhere."""
+        """For the target, `also`, and the concepts that are cited. Those in `fixed` were set, and look nowhere.
+
+        A card whose concepts were read at their places has its maps already.
+        """
+        if "places" in self.cards[row]:
+            return
         concepts = _to_map(explanation, also) if explanation else []
         names = [name for name in concepts if name not in fixed and name in self._explainer.concepts][:_MOST_MAPS]
         if (target := self.cards[row]["target"]) in self._explainer.classes and not fixed:

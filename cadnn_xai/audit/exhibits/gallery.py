@@ -1,6 +1,7 @@
 """Cards and maps for images that have no labels."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,9 @@ def gallery(
 ) -> tuple[Content, list[str]]:
     """The cards, and the same as plain text."""
     content, album = frame([explainer]), Album()
-    deck, predicted = Deck(explainer, content["names"], album), explainer.predict(images, intervene=overrides).predicted
+    deck, schema = Deck(explainer, content["names"], album), explainer.schema
+    chances = np.array([list(explanation.classes.values()) for explanation in explanations])
+    predicted = replace(schema, class_scores=schema.class_scores.removesuffix("-logits")).predicted(chances)
     meanings = set(map(explainer.ontology.expression, overrides))
     fixed = [name for name in explainer.concepts if explainer.ontology.expression(name) in meanings]
     for row, explanation in enumerate(track(explanations, "Drawing")):
@@ -43,4 +46,5 @@ def scored_maps(explainer: Explainer, image: np.ndarray) -> dict[str, tuple[floa
     """The score and the occlusion map of each class and concept."""
     heats, scores = object_maps(explainer.predict, image), explainer.predict(image[None])
     values = np.concatenate([scores.class_probabilities[0], scores["concepts"][0]]).tolist()
+    values = np.nan_to_num(values, nan=0.5).tolist()  # what is not seen has even odds
     return dict(zip((*explainer.classes, *explainer.concepts), zip(values, heats, strict=True), strict=True))

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from ...scores import Group
+from ..levels import LevelWeights
 from .choices import Choices
 
 
@@ -47,6 +48,14 @@ class CadnnLayers:
             for level in self.outputs[:-1]
             for group in level.choices.groups
         ]
+
+    def weights(self) -> list[LevelWeights]:
+        """As they stand, with the classes as the last level."""
+        levels = []
+        for named, free in [*self.levels, (self.classes, None)]:
+            first = (named.dense.get_weights(), named.choices.groups, named.gain) if named else ((), (), 1.0)
+            levels.append(LevelWeights(*first, *((free.get_weights(), free.activation.__name__) if free else ())))
+        return levels
 
     def __call__(
         self, x: tf.Tensor, overrides: tf.Tensor | None = None

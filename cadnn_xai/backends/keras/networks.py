@@ -15,7 +15,7 @@ from ...io.embedded import ONNX_SUFFIX
 from ...io.files import PathLike, staged
 from ..classifier import Classifier
 from ..features import LayerFeatures, as_features
-from ..network import Describing, Network, Serving, describing_layer
+from ..network import SCORES, Describing, Network, Serving, describing_layer
 from . import arrays
 from .choices import Choices
 from .classifier import KerasClassifier
@@ -83,6 +83,21 @@ class KerasPostHocNetwork(_KerasNetwork):
         return {"preprocessing": self.classifier.preprocessing, "readings": self._readings}
 
 
+class KerasTappedNetwork(_KerasNetwork):
+    """As `TappedNetwork`."""
+
+    def __init__(self, classifier: KerasClassifier, layers: Sequence[str]) -> None:
+        super().__init__(classifier, {"classifier": classifier.model})
+        self.read_layers = layers
+
+    def traced(self, images: tf.Tensor, xp: Any) -> dict[str, tf.Tensor]:
+        scores, activations = self.classifier.traced(images)
+        return {SCORES: scores, **{layer: activations[layer] for layer in self.read_layers}}
+
+    def describe(self) -> dict[str, Any]:
+        return {"preprocessing": self.classifier.preprocessing, "tapped": self.read_layers}
+
+
 class CadnnNetwork(_KerasNetwork):
     """The by-design network, whose classes are computed from its concepts."""
 
@@ -124,6 +139,8 @@ def _built(models: Mapping[str, keras.Model], image_shape: Sequence[int], argume
     if "cadnn" in models:
         return CadnnNetwork(models["cadnn"], image_shape)
     classifier = KerasClassifier.of(models["classifier"], image_shape, arguments["preprocessing"])
+    if "tapped" in arguments:
+        return KerasTappedNetwork(classifier, arguments["tapped"])
     return KerasPostHocNetwork(classifier, models["mappings"], arguments["readings"])
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...io.files import PathLike, write_json
 from ...scores import Group
 from ..features import LayerFeatures, as_features
-from ..network import Describing, Network, Serving, describing_layer
+from ..network import SCORES, Describing, Network, Serving, TappedNetwork, describing_layer
 from .classifier import OnnxClassifier
 from .sessions import Session
 
@@ -21,10 +21,34 @@ if TYPE_CHECKING:
 FEATURES, OVERRIDES = "features", "overrides"
 
 
-class OnnxNetwork(Network):
-    """A classifier, and a `head` that reads some of its layers. A CADNN's head gives the classes too."""
-
+class _OnnxFiles(Network):
     classifier: OnnxClassifier
+
+    def versions(self) -> dict[str, str]:
+        return {"onnx": version("onnx")}
+
+    def weights(self) -> list[np.ndarray]:
+        return [np.frombuffer(self.classifier.content, np.uint8)]
+
+    def write(self, folder: Path) -> list[str]:
+        (folder / "classifier.onnx").write_bytes(self.classifier.content)
+        write_json(folder / "layers.json", self.classifier.layout)
+        return ["classifier", "layers"]
+
+    def export(self, serve: Serving, describe: Describing, path: PathLike, force: bool) -> Path:
+        from .exporting import write_export
+
+        return write_export(self.classifier, serve, describe, Path(path), force)
+
+
+class OnnxTappedNetwork(_OnnxFiles, TappedNetwork):
+    def traced(self, images: "Tensor", xp: Any) -> dict[str, Any]:
+        scores, activations = self.classifier.traced(images, self.read_layers, xp)
+        return {SCORES: scores, **activations}
+
+
+class OnnxNetwork(_OnnxFiles):
+    """A classifier, and a `head` that reads some of its layers. A CADNN's head gives the classes too."""
 
     def __init__(
         self,
@@ -68,25 +92,17 @@ class OnnxNetwork(Network):
         levels = [(level.start, level.stop) for level in self.levels]
         return {"readings": self._readings, "groups": self.groups, "levels": levels}
 
-    def versions(self) -> dict[str, str]:
-        return {"onnx": version("onnx")}
-
     def weights(self) -> list[np.ndarray]:
-        return [np.frombuffer(content, np.uint8) for content in (self.classifier.content, self._head)]
+        return [*super().weights(), np.frombuffer(self._head, np.uint8)]
 
     def write(self, folder: Path) -> list[str]:
-        (folder / "classifier.onnx").write_bytes(self.classifier.content)
         (folder / "head.onnx").write_bytes(self._head)
-        write_json(folder / "layers.json", self.classifier.layout)
-        return ["classifier", "head", "layers"]
-
-    def export(self, serve: Serving, describe: Describing, path: PathLike, force: bool) -> Path:
-        from .exporting import write_export
-
-        return write_export(self.classifier, serve, describe, Path(path), force)
+        return sorted([*super().write(folder), "head"])
 
 
 def load_network(files: Mapping[str, Path], arguments: Mapping[str, Any]) -> Network:
     classifier = OnnxClassifier(files["classifier"].read_bytes(), json.loads(files["layers"].read_bytes()))
+    if "tapped" in arguments:
+        return OnnxTappedNetwork(classifier, arguments["tapped"])
     described = (arguments[key] for key in ("readings", "groups", "levels"))
     return OnnxNetwork(classifier, files["head"].read_bytes(), *described)

@@ -108,6 +108,12 @@ edits = together(
         help="Pictures that you edited yourself, in the columns before, after and change.",
     ),
 )
+located = flag(
+    Section.PLACES,
+    "--located/--no-located",
+    default=None,
+    help="Whether to read each concept at its place. By default yes, if your labels say where the concepts are.",
+)
 model = together(
     flag(
         Section.MODEL,
@@ -251,6 +257,28 @@ _SOURCE = {
         metavar="TABLE",
         help="Labels corrected in a report, to read over the table's own. May be repeated.",
     ),
+    "part_points": flag(
+        Section.PLACES,
+        "--parts",
+        "part_points",
+        type=PATH,
+        metavar="TABLE",
+        help="Where the parts are, in the columns image, part, x and y. Twenty images can be enough.",
+    ),
+    "concept_parts": flag(
+        Section.PLACES,
+        "--concept-parts",
+        type=PATH,
+        metavar="TABLE",
+        help="The parts that each concept is about, in the columns concept and parts.",
+    ),
+    "masks": flag(
+        Section.PLACES,
+        "--masks",
+        metavar="COLUMN",
+        help="A column of mask files, which cover the object that the concepts are about.",
+    ),
+    "crop_to_masks": flag(Section.PLACES, "--crop-to-masks", is_flag=True, help="Crop each image to its mask."),
     "images": flag(
         Section.IMAGES,
         "--images",

@@ -19,6 +19,7 @@ class Section(Enum):
     ANSWERS = "What an answer holds"
     MANY_IMAGES = "Many images"
     EDITS = "Edited pictures"
+    PLACES = "Where the concepts are"
     SPLITS = "Held-out images"
     LABELS = "Reading labels"
     IMAGES = "Reading images"

@@ -115,5 +115,7 @@ def source_for(explainer: Path, source: "Source") -> "Source":
         classes=manifest["listed_classes"],
         resize=manifest["resize"],
         white_level=manifest["white_level"],
+        masks=source.masks or manifest["cropped_to"],
+        crop_to_masks=source.crop_to_masks or bool(manifest["cropped_to"]),
         held_out=True,
     )

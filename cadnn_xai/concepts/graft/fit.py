@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from ...backends.batching import in_batches, in_shards
 from ...backends.classifier import Classifier
-from ...backends.doors import post_hoc_network
-from ...backends.features import LayerFeatures, read_features
+from ...backends.features import LayerFeatures
 from ...backends.opening.settling import open_classifier
 from ...causes.on_fitting import tested_explainer
 from ...data.dataset import ConceptDataset
@@ -27,7 +25,8 @@ from ...explainer.thresholds import wanted_sensitivities, with_thresholds
 from ...fitting.calibration import calibration
 from ...fitting.likelihood import Likelihood, as_choices
 from ...fitting.linear import fit_linear
-from ...fitting.mappings import Correction, Mappings, stacked_logits
+from ...fitting.mappings import Correction, Mappings
+from ...fitting.place_mappings import PlaceMappings
 from ...io.files import PathLike
 from ...logic.outcome_diagram import compile_rules
 from ...manifest import GraftSettings, MappingSettings
@@ -96,13 +95,13 @@ def _examples(
     classifier: Classifier, mapped: Mapped, parts: Sequence[ConceptDataset], ray: str | None
 ) -> Iterator[_Examples]:
     """For each two parts: some images, then edited copies."""
-    read = partial(read_features, classifier, mapped.readings)
+    read = mapped.read(classifier)
     shards = list(in_shards(read, [part.images for part in parts], ray, "Reading activations"))
     for first in range(0, len(parts), 2):
         features = [mapped.mappings.standardised(shard["features"]) for part, shard in shards if part - first in (0, 1)]
         yield _Examples(
             standardised := np.vstack(features),
-            stacked_logits(mapped.mappings.networks, standardised),
+            mapped.mappings.uncorrected(standardised),
             np.vstack([part.concept_labels for part in parts[first : first + 2]]),
             np.vstack([shard["scores"] for part, shard in shards if part == first]),
         )
@@ -116,6 +115,7 @@ def _taught(mapped: Mapped, head: GraftHead, train: _Examples, held: _Examples) 
     teacher = TeacherLoss(head.rows, head.opinions(train.scores).reshape(len(train.scores), -1), choices)
     loss = Taught(train.logits, Likelihood(train.labels, choices), teacher, _TEACHER_WEIGHT)
     reads = _reads(mapped.settings["mappings"], mapped.readings)
+    reads = mapped.mappings.reads if isinstance(mapped.mappings, PlaceMappings) else reads
     kernel, bias, _ = fit_linear(train.standardised, loss, count, reads, "Learning from the classifier")
     logits, likelihood = held.logits + kernel @ held.standardised.T + bias[:, None], Likelihood(held.labels, choices)
     slopes, shifts = calibration(logits, likelihood, np.zeros(count))
@@ -202,7 +202,7 @@ def fit_graft(
             described["validation_balanced_accuracy"] = score["value"]
             described["validation_interval"] = score["low"], score["high"]
     settings["graft"] = _beside_classifier(head, concepts[: len(held)], unseen.scores, held.clusters, len(train))
-    network = GraftNetwork(post_hoc_network(opened.classifier, mappings, mapped.readings), head)
+    network = GraftNetwork(mapped._replace(mappings=mappings).network(opened.classifier), head)
     provenance = Provenance.of((*edited, train, held), opened.listed_classes)
     familiarity = Familiarity.of(network, train, held, seed)
     schema = _of_probabilities(schema)

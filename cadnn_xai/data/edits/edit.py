@@ -2,7 +2,7 @@
 
 import re
 import runpy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ...errors import InputError, require_choice
 from ...io.storage import Array, allocate
 from ...io.tables import probability_in
 from ..dataset import ConceptDataset
+from ..regions import Regions, places_of
 from .pictures import BUILT_IN, OF_COLOUR, PixelChange, hidden
 
 HIDE = "hide"
@@ -52,18 +53,28 @@ class Edit:
         """The rows that it can be applied to."""
         if self.change in OF_COLOUR and data.images.shape[-1] != 3:
             raise InputError(f"The edit {self.change!r} needs colour images. Leave it out.")
-        rows = range(len(data))
-        return np.array([row for row in rows if self.change != HIDE or self._boxes(data, row)], int)
+        if self.change != HIDE:
+            return np.arange(len(data))
+        cover = self._cover(data)
+        return np.flatnonzero([cover(row).any() for row in range(len(data))])
 
-    def _boxes(self, data: ConceptDataset, row: int) -> list[tuple[float, float, float, float]]:
-        return [box for name, value in self.effects.items() if value is False for box in data.boxes(row, name)]
+    def _cover(self, data: ConceptDataset) -> Callable[[int], np.ndarray]:
+        """For a row, the places of the concepts that become false or unknown."""
+        places = places_of(data, [name for name, value in self.effects.items() if value is not True]).values()
+        regions, nothing = Regions(data), np.zeros(data.images.shape[1:3], bool)
+
+        def cover(row: int) -> np.ndarray:
+            found = (regions.of(row, place) for place in set(places))
+            return np.asarray(np.any([nothing, *(region for region in found if region is not None)], axis=0))
+
+        return cover
 
     def applied(self, data: ConceptDataset) -> Array:
-        edited = allocate(data.images.shape, data.images.dtype)
+        edited, cover = allocate(data.images.shape, data.images.dtype), self.change == HIDE and self._cover(data)
         for first in range(0, len(data), _IMAGES_PER_CALL):
             images = np.array(data.images[first : first + _IMAGES_PER_CALL], np.float32)
-            if self.change == HIDE:
-                changed = np.stack([hidden(image, self._boxes(data, row)) for row, image in enumerate(images, first)])
+            if cover:
+                changed = np.stack([hidden(image, cover(row)) for row, image in enumerate(images, first)])
             else:
                 changed = np.asarray((BUILT_IN[self.change] if isinstance(self.change, str) else self.change)(images))
             if changed.shape != images.shape or changed.dtype.kind not in "uif" or not np.isfinite(changed).all():

@@ -62,7 +62,7 @@ def _like(
         concept_labels=concepts,
         class_labels=np.full((len(images), len(data.classes)), np.nan) if classes is None else classes,
         group=group,
-    ).replaced(resize=data.resize, white_level=data.white_level)
+    ).replaced(resize=data.resize, white_level=data.white_level, masks=data.masks, is_cropped=data.is_cropped)
 
 
 def _joined(parts: Sequence[ConceptDataset]) -> ConceptDataset:
@@ -94,8 +94,9 @@ class Editing:
         for parsed in self._edits:
             if not len(rows := parsed.reachable(data)):
                 raise InputError(
-                    "The edit 'hide' covers the boxes of the concepts that it makes false, and no image has such a "
-                    'box. Name one, as in "hide: Wheel=false", and give the labels as COCO JSON.'
+                    "The edit 'hide' covers the places of the concepts that it makes false or unknown, and no image "
+                    'has such a box, mask or part. Name one, as in "hide: Wheel=false", and give the labels as COCO '
+                    "JSON, or with --masks or --parts."
                 )
             parsed.applied(data.subset(rows[:2]))
         if table:

@@ -1,11 +1,9 @@
 """The built-in edits. Each takes and gives (N, H, W, C) pixels from 0 to 255, as floats."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import scipy
-
-from ..dataset import Box
 
 PixelChange = Callable[[np.ndarray], np.ndarray]
 # Brightness and two axes of colour. The first row is the one that Pillow, OpenCV and TensorFlow grey an image by.
@@ -48,11 +46,8 @@ BUILT_IN: dict[str, PixelChange] = {
 OF_COLOUR = ("grey", "hue")
 
 
-def hidden(image: np.ndarray, boxes: Sequence[Box]) -> np.ndarray:
-    """One image, with its boxes filled row by row with the median colour beside them, which follows sky and ground."""
-    covered = np.zeros(image.shape[:2], bool)
-    for left, top, right, bottom in np.maximum(boxes, 0):
-        covered[int(top) : int(np.ceil(bottom)), int(left) : int(np.ceil(right))] = True
+def hidden(image: np.ndarray, covered: np.ndarray) -> np.ndarray:
+    """One image, with what is `covered` filled row by row with the median colour beside it, as of sky and ground."""
     filled = image.copy()
     for row in np.flatnonzero(covered.any(axis=1)):
         beside = image[row, ~covered[row]] if not covered[row].all() else image.reshape(-1, image.shape[-1])

@@ -12,6 +12,7 @@ from .bare_classes import ontology_of_folders
 from .corrections import Corrections
 from .images import require_resize, wanted_shape
 from .layouts import LayoutReader, describe_others, only_part
+from .part_tables import with_places
 from .splits import SPLITS
 
 
@@ -30,6 +31,10 @@ def load_dataset(
     minus_one: str | None = None,
     means_none: Sequence[str] = (),
     corrections: PathLike | Sequence[PathLike] = (),
+    parts: PathLike | None = None,
+    concept_parts: PathLike | None = None,
+    masks: str | None = None,
+    crop_to_masks: bool = False,
     split: str | None = None,
     white_level: int | None = None,
 ) -> ConceptDataset:
@@ -54,6 +59,10 @@ def load_dataset(
         minus_one: `unknown`, `true` or `false`, for a table that has -1 beside 0 and 1.
         means_none: cells that mean none of a column's names, such as `No Finding`.
         corrections: one or more tables downloaded from a report, whose cells replace those of this table.
+        parts: a table of points, `image,part,x,y`, for any of the images. `docs/places.md` has the rules.
+        concept_parts: a table, `concept,parts`, of the parts that each concept is about.
+        masks: the heading of a column of mask files. Concepts with no other place are about what these cover.
+        crop_to_masks: crop each image to its mask, with a margin.
         split: `train`, `validation` or `test`, for data that its folders or a column divide so. By default `train`.
         white_level: the stored value that is white, in images of more than 8 bits. By default the top of the fewest
             bits that hold the training images. For other images, give the training data's `white_level`.
@@ -74,22 +83,24 @@ def load_dataset(
             raise InputError(f"Give a list of names, such as [{names!r}], not one string.")
     image_shape, source = wanted_shape(image_shape), Path(path)
     known = ontology_of_folders(source, classes) if ontology is None else as_ontology(ontology)
-    parts = LayoutReader(known.knows, class_column, ignore, None if images is None else Path(images)).splits(source)
-    if split and split not in parts:
-        raise InputError(f"{source}: has no {split} split, only {listing(parts)}. Leave `split` out.")
-    layout, review = only_part(parts, source, split or "train"), Corrections(corrections, known)
+    folder = None if images is None else Path(images)
+    splits = LayoutReader(known.knows, class_column, ignore, folder, masks).splits(source)
+    if split and split not in splits:
+        raise InputError(f"{source}: has no {split} split, only {listing(splits)}. Leave `split` out.")
+    layout, review = only_part(splits, source, split or "train"), Corrections(corrections, known)
     assembly = Assembly(
         known, review, classes, concepts, image_shape, resize, white_level, class_column, group, minus_one, means_none
     )
-    if split in (None, "train") or "train" not in parts:
+    if split in (None, "train") or "train" not in splits:
         data = assembly.dataset(layout)
     else:  # the training images settle the columns, the size and the depth
-        data = assembly.like(assembly.dataset(parts["train"]), parts["train"]).dataset(layout)
-    if len(parts) == 1:
+        data = assembly.like(assembly.dataset(splits["train"]), splits["train"]).dataset(layout)
+    if len(splits) == 1:
         review.require_used([source])
     elif split is None:
         warn(
-            f"{source}: these are its {len(data):,} training images. The {describe_others(parts, layout)} rows are "
-            f"kept apart: `split={list(parts)[-1]!r}` gives those."
+            f"{source}: these are its {len(data):,} training images. The {describe_others(splits, layout)} rows are "
+            f"kept apart: `split={list(splits)[-1]!r}` gives those."
         )
-    return data
+    folders = [layout.folder, *filter(None, [folder]), source if source.is_dir() else source.parent]
+    return with_places({"data": data}, folders, parts, concept_parts, masks, crop_to_masks)["data"]

@@ -40,6 +40,7 @@ class LayoutReader:
     class_column: str | None = None
     ignore: Sequence[str] = ()
     images: Path | None = None
+    masks: str | None = None
 
     def splits(self, path: Path) -> LayoutsBySplit:
         """The parts that the data has, under their names in `SPLITS`. Undivided data is all for training."""
@@ -84,7 +85,7 @@ class LayoutReader:
         # A long table's concepts become columns, and may be ignored too.
         headings = set(map(str.casefold, table.headings))
         first = [name for name in self.ignore if name.strip().casefold() in headings]
-        table, masks = gathered_masks(table.without(first))
+        table, masks = gathered_masks(table.without(first), self.masks)
         table = with_a_row_for_each_object(table)
         drawings: dict[int, Drawing] = {}
         if image := self._image_heading(table):

@@ -13,7 +13,7 @@ from ...io.tables import IMAGE_SUFFIXES, Row, Table
 from ...logic.names import loosely
 from . import shapes
 from .cells import CLASS_HEADINGS, as_one_cell, folded, is_blank, is_number, truth, value_name, values_in
-from .marks import SHARES, Drawing
+from .marks import SHARES, Drawing, Mark
 from .numbered_classes import with_class_names
 
 _CORNERS = ("xmin ymin xmax ymax", "left top right bottom", "x1 y1 x2 y2", "x0 y0 x1 y1", "xtl ytl xbr ybr")
@@ -26,6 +26,13 @@ def _headed(headings: Sequence[str], choices: Sequence[str]) -> list[str]:
     """The first set of headings that the table has in full."""
     present = {loosely(heading): heading for heading in headings}
     return next(([present[key] for key in keys] for keys in map(str.split, choices) if present.keys() >= set(keys)), [])
+
+
+def box_headings(headings: Sequence[str]) -> tuple[list[str], Callable[[Sequence[float]], Mark]]:
+    """The four columns that give a box, if there are any, and what makes one of their numbers."""
+    if corners := _headed(headings, _CORNERS):
+        return corners, shapes.box
+    return _headed(headings, _CORNER_AND_SIZE), lambda values: shapes.box_of_size(*values)
 
 
 def with_a_row_for_each_object(table: Table) -> Table:
@@ -54,8 +61,7 @@ def gathered_boxes(
     table: Table, image_heading: str, knows: Callable[[str], bool], class_column: str | None, class_list: Path | None
 ) -> tuple[Table, dict[int, Drawing]]:
     """A row for each image, with all the values of its boxes' rows. A table without boxes is returned as it is."""
-    corners = _headed(table.headings, _CORNERS)
-    sides = corners or _headed(table.headings, _CORNER_AND_SIZE)
+    sides, as_box = box_headings(table.headings)
     if not sides or all(truth(cell) is not None for side in sides for cell in set(table.column(side))):
         return table, {}  # `left` and `top` may be concepts
     size = _headed([heading for heading in table.headings if heading not in sides], _IMAGE_SIZE)
@@ -77,8 +83,7 @@ def gathered_boxes(
         if not all(map(is_blank, given[:4])):
             values = shapes.numbers(given[:4], f"{table.path}: line {line} has a box at", 4)
             drawn_at = shapes.drawn_size(given[4], given[5], f"{table.path}: line {line}") if size else None
-            box = shapes.box(values) if corners else shapes.box_of_size(*values)
-            drawings.setdefault(rows[0][0], Drawing(drawn_at)).marks.append(box._replace(names=names(cells)))
+            drawings.setdefault(rows[0][0], Drawing(drawn_at)).marks.append(as_box(values)._replace(names=names(cells)))
     if all(max(mark.coordinates) <= 1.01 for drawing in drawings.values() for mark in drawing.marks):
         drawings = {line: replace(drawing, size=SHARES) for line, drawing in drawings.items()}
     merged = [
@@ -88,14 +93,16 @@ def gathered_boxes(
     return replace(rest, rows=merged), drawings
 
 
-def gathered_masks(table: Table) -> tuple[Table, dict[int, list[tuple[str, str]]]]:
+def gathered_masks(table: Table, stated: str | None) -> tuple[Table, dict[int, list[tuple[str, str]]]]:
     """Without the columns of mask files. For each line, the heading and the name of each of its masks."""
     masks: dict[int, list[tuple[str, str]]] = {}
     headings = []
-    for heading in filter(_MASK_HEADING.search, table.headings):
+    for heading in table.headings:
+        if not (is_stated := loosely(heading) == loosely(stated or " ") != "") and not _MASK_HEADING.search(heading):
+            continue
         cells = table.column(heading)
         files = [(row, name) for row, cell in enumerate(cells) if not is_blank(cell) for name in values_in(cell)]
-        if sum(name.lower().endswith(IMAGE_SUFFIXES) for _, name in files) > len(files) / 2:
+        if is_stated or sum(name.lower().endswith(IMAGE_SUFFIXES) for _, name in files) > len(files) / 2:
             headings.append(heading)
             for row, name in files:
                 masks.setdefault(table.rows[row][0], []).append((heading, name))

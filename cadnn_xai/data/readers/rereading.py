@@ -6,6 +6,7 @@ from typing import Any
 
 from ...errors import InputError, raise_all
 from ..dataset import ConceptDataset
+from .cropping import cropped_to_masks
 from .images import read_set
 
 
@@ -19,4 +20,5 @@ def read_again(
     files, quiet = list(map(Path, part.files)), rows is not None
     images, problems, white_level = read_set(files, image_shape, resize, data.white_level, quiet)
     raise_all("The data set", problems)
-    return part.replaced(images=images, white_level=white_level, resize=resize)
+    part = part.replaced(images=images, white_level=white_level, resize=resize)
+    return cropped_to_masks(part) if part.is_cropped else part

@@ -38,6 +38,7 @@ DOUBTS = {
     "used": Doubt("refuted: the class does not depend on it", _verdict_is("no", "used", "edit")),
     "colour": Doubt("refuted: the network ignores colour", _ignores_colour),
     "unread": Doubt("doubted: within a class, it is read no better than chance", _verdict_is("no", "decodable")),
+    "located": Doubt("doubted: it is not read at its place", _verdict_is("no", "located")),
     "faint": Doubt("doubted: the network sees it only weakly", _verdict_is("weakly", "aligned")),
     "colour in doubt": Doubt(
         "doubted: the network may ignore colour", lambda audit, name: _colour_finding(audit, name) == "doubt"

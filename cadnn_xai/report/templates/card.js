@@ -31,11 +31,20 @@ function prediction(card) {
   return [target, ...(card.predicted.includes(target) ? others : [])].map(name => scored(card, name)).join(", ");
 }
 
+/** The picture, with a ring where a concept was read. */
+function placeOf(row, name) {
+  const place = method().cards[row].places?.[name];
+  if (!place) return false;
+  const ring = h("span.ring"), [left, top] = place.map(share => `${Math.round(100 * share)}%`);
+  Object.assign(ring.style, { left, top });
+  return framed(content.images[row].picture, `${names[name]} was read ${left} across and ${top} down`, ring);
+}
+
 /** What was seen on the left, and on the right what follows from it, down to the class or its denial. */
 function proof(row, answer, reason) {
   const card = method().cards[row], scores = scoresOf(card);
   const seen = reason.seen.map(([name, holds]) =>
-    h("li", {}, h(holds ? "span.node" : "span.node.absent", {}, !holds && "not ", nameLink(name),
+    h("li", {}, placeOf(row, name), h(holds ? "span.node" : "span.node.absent", {}, !holds && "not ", nameLink(name),
       ` (${percent(holds ? scores.get(name) : 100 - scores.get(name))})`,
       card.overruled.includes(name) && h("small", {}, "overruled"),
       answer.repairs.includes(name) && h("small", {}, "repaired"),
@@ -72,7 +81,8 @@ function cardPictures(row) {
       h("figure.main", {}, framed(image.original ?? image.picture, image.name)),
       hasOriginal && captioned(framed(image.picture, ""), "As the network gets it"),
       maps),
-    maps.length > 0 && note("Hiding an orange region lowers the score, and hiding a blue one raises it. A grey map has no region that matters alone."),
+    maps.length > 0 && note(card.places ? "Each concept was read where its map is orange. A ring marks the peak."
+      : "Hiding an orange region lowers the score, and hiding a blue one raises it. A grey map has no region that matters alone."),
   ];
 }
 

@@ -46,6 +46,9 @@ class Trains(ConceptDataset):
         meaning = self.ontology.expression(concept) if self.ontology.knows(concept) else None
         return next((name for name in scene.CONCEPTS if self.ontology.expression(name) is meaning), concept)
 
+    def marked_names(self) -> set[str]:
+        return set(scene.CONCEPTS)
+
     def boxes(self, index: int, concept: str | None = None) -> list[Box]:
         """(left, top, right, bottom) in pixels for each wagon of a picture, or for those that make a concept true."""
         train = self.trains[index]
