@@ -39,6 +39,10 @@ def _cliques(columns: Sequence[int], apart: Callable[[int, int], bool]) -> list[
 def _by_ontology(ontology: Ontology, names: Sequence[str], together: np.ndarray) -> list[list[int]]:
     concepts, deadline = ontology.distinct(names), Deadline(_SECONDS)
     with ontology.theory(concepts) as theory:
+        if theory.table and (columns := theory.table.columns_of(concepts)) is not None:
+            group_of, is_listed = theory.table.group_of[columns], columns < len(theory.table.columns)
+            disjoint = (group_of[:, None] == group_of) & is_listed & ~together
+            return _cliques(range(len(names)), lambda one, other: disjoint[one, other])
 
         def apart(one: int, other: int) -> bool:
             both = frozenset(theory.observation(concepts[column], True) for column in (one, other))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError, listing, raise_all, warn
 from ..io.storage import Array, batches
-from ..logic.entailment import plainly_settled
+from ..logic.entailment import plainly_settled, told_apart
 from ..logic.justify.ontology import Ontology
 from .dataset import ConceptDataset
 
@@ -24,7 +24,9 @@ def doubts(ontology: Ontology, classes: Sequence[str], concepts: Sequence[str], 
     cautions = [f"These concepts have too few examples to be learnt well: {listing(few)}. Label more."] if few else []
     if not concepts:
         return cautions
-    settled = plainly_settled(ontology, concepts, labels, classes)  # the rows show that these are within reach
+    settled = told_apart(ontology, concepts, classes)
+    if len(settled) < len(classes):
+        settled |= plainly_settled(ontology, concepts, labels, classes)  # the rows show that these are within reach
     rest = [name for name in classes if name not in settled]
     return cautions + (ontology.unreachable(rest, concepts) if rest else [])
 

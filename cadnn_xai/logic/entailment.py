@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import compress
 from operator import or_
 
 import numpy as np
 
 from ..io.progress import track
+from .engine.class_table import ClassTable, differing
 from .justify.ontology import Ontology
 from .propagation import Propagation, as_bits, as_mask
 from .terms import is_propositional
+
+_ROWS_AT_ONCE = 4_096
 
 
 def _settle(state: Propagation, wanted: Sequence[str]) -> int:
@@ -84,13 +88,53 @@ def plainly_settled(ontology: Ontology, names: Sequence[str], labels: np.ndarray
     return {name for name, iri in iris.items() if all(state.known[iri, holds] & consistent for holds in (True, False))}
 
 
+def told_apart(ontology: Ontology, names: Sequence[str], classes: Sequence[str]) -> set[str]:
+    """In a table of classes, those that these concepts tell from every other, and so justify if one is assumed."""
+    concepts, formulas = ontology.distinct(names), ontology.distinct(classes)
+    with ontology.theory([*concepts, *formulas]) as theory:
+        table = theory.table
+    if not table or (rows := table.rows_of(formulas)) is None or (columns := table.columns_of(concepts)) is None:
+        return set()
+    cells = table.cells[np.ix_(rows, columns)]
+    return set(compress(classes, differing(cells, cells).sum(axis=1) == max(len(classes) - 1, 1)))
+
+
 def entailed_labels(
     ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the entailed values of `wanted` (NaN where there is none), and whether the row is consistent.
 
-    Propagation settles most rows together. The reasoner takes the rest, a pattern of labels at a time.
+    A table of classes, or else propagation, settles most rows together. The reasoner takes the rest, a pattern of
+    labels at a time.
     """
+    formulas = list(map(ontology.expression, [*names, *wanted]))
+    with ontology.theory(formulas) as theory:
+        table = theory.table
+    if not table or not all(formula.iri for formula in formulas) or len(set(formulas[: len(names)])) < len(names):
+        return _by_propagation(ontology, names, labels, wanted)
+    values, consistent = np.empty((len(labels), len(wanted)), np.float32, order="F"), np.empty(len(labels), bool)
+    settled, iris = np.empty(len(labels), bool), [str(formula.iri) for formula in formulas]
+    for part in (slice(first, first + _ROWS_AT_ONCE) for first in range(0, len(labels), _ROWS_AT_ONCE)):
+        values[part], consistent[part], settled[part] = _by_table(table, iris, labels[part])
+    if (rest := np.flatnonzero(~settled)).size:
+        values[rest], consistent[rest] = _by_propagation(ontology, names, labels[rest], wanted)
+    return values, consistent
+
+
+def _by_table(table: ClassTable, iris: Sequence[str], labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`iris` has those of the labels and then those wanted. One that the table lacks keeps its label."""
+    places = {iri: place for place, iri in enumerate(dict.fromkeys([*table.rows, *table.columns, "", *iris]))}
+    given, wanted = np.split(np.array([places[iri] for iri in iris], int), [labels.shape[1]])
+    cells, width = np.zeros((len(labels), len(places)), np.int8), sum(table.cells.shape)
+    cells[:, given] = (labels == 1).astype(np.int8) - (labels == 0)
+    cells[:, :width], consistent, settled = table.entailed(*np.split(cells[:, :width], [len(table.rows)], axis=1))
+    cells = cells[:, wanted] * consistent[:, None]
+    return np.where(cells, cells > 0, np.float32("nan")), consistent, settled
+
+
+def _by_propagation(
+    ontology: Ontology, names: Sequence[str], labels: np.ndarray, wanted: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray]:
     if (state := _stated(ontology, names, labels, wanted)) is None:
         return _by_reasoner(ontology, names, labels, wanted)
     count, iris = len(labels), [str(ontology.expression(name).iri) for name in wanted]

@@ -106,6 +106,33 @@ class ClassTable:
             return None
         return np.array([self.columns.get(iri or "", len(self.columns)) for iri in iris], int)
 
+    def can_entail(self, concepts: Sequence[Formula], target: Formula, holds: bool) -> bool | None:
+        """Whether some observations of the concepts give the target this value. None if the table cannot say."""
+        if (row := self.rows.get(target.iri or "")) is None or (columns := self.columns_of(concepts)) is None:
+            return None
+        if not holds:
+            return bool(self.cells[row, columns].any())
+        lacking = np.setdiff1d(np.flatnonzero(self.stated[row]), columns).tolist()
+        if not self.defined[row] or any(self.stated[row, at] > 0 or not len(self.siblings(at)) for at in lacking):
+            return False
+        return None if lacking else True
+
+    def entailed(self, classes: np.ndarray, attributes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From labels for the rows and the columns, written as cells are: all the labels that follow, side by side.
+
+        With them come the images whose labels can hold, and those for which the table alone settles all this.
+        """
+        needed = (classes > 0).astype(np.float32) @ self.cells
+        attributes, consistent = closed(np.where(attributes, attributes, np.sign(needed)).astype(np.int8), self.groups)
+        ruled_out = differing(attributes, self.cells)
+        met = (attributes.astype(np.float32) @ self.stated.T == np.count_nonzero(self.stated, axis=1)) & self.defined
+        consistent &= ~((classes > 0) & ruled_out | (classes < 0) & met).any(axis=1)
+        classes = np.where(classes, classes, met.astype(np.int8) - ruled_out)
+        # To deny a definition that is open says something of its conditions, and two classes may be disjoint.
+        denied = ((classes < 0) & self.defined & ~ruled_out).any(axis=1)
+        shared = (classes > 0).any(axis=1) & ((classes >= 0).sum(axis=1) > 1)
+        return np.hstack([classes, attributes]), consistent, ~consistent | ~(denied | shared)
+
 
 def _tabulated(axioms: Sequence[Formula]) -> ClassTable:
     necessary, defined, lists = _sorted_out(axioms)

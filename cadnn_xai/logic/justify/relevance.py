@@ -22,6 +22,8 @@ def can_entail(
     theory: Theory, concepts: Sequence[Formula], target: Formula, holds: bool, deadline: Deadline
 ) -> bool | None:
     """Whether some consistent observations of the concepts give the target this value. None if time ran out."""
+    if theory.table and (plain := theory.table.can_entail(concepts, target, holds)) is not None:
+        return plain
     try:
         deadline.check()  # telling what is out of reach takes a pass over the axioms, which nothing else would stop
         return next(_sufficient_sets(theory, concepts, target, holds, deadline), None) is not None

@@ -124,15 +124,18 @@ class TableAnswerer(Answerer):
         price_of = prices(costs, fewest_first)
         literals = list(price_of)
         needs, ascending = _as_sets(self._needs(goal, *self._observed(literals))), list(price_of.values())
-        given, is_exact, spend = list[int](), True, _allowance(wanted * _MOST_WORK_FOR_A_REASON, deadline)
-        for scope in dict.fromkeys([*preferred, frozenset(known)]):
-            (inside,) = _as_sets(np.array([[literal in scope for literal in literals]], bool))
-            if len(given) < wanted and is_exact and all(within := [need & inside for need in needs]):
-                search = HittingSets(ascending, wanted - len(given), spend, given)
-                try:
-                    given += search.meeting(within)
-                except OutOfTime:
-                    given, is_exact = [*given, *search.best] or [some_hitting_set(within)], False
+        scopes = [[literal in scope for literal in literals] for scope in dict.fromkeys([*preferred, frozenset(known)])]
+        within = [[need & inside for need in needs] for inside in _as_sets(np.array(scopes, bool))]
+        given, is_exact = list[int](), True
+        for count in (1, wanted):  # the first has work of its own, so it is the same however many are wanted
+            spend = _allowance(count * _MOST_WORK_FOR_A_REASON, deadline)
+            for options in filter(all, within):
+                if is_exact and len(given) < count:
+                    search = HittingSets(ascending, count - len(given), spend, given)
+                    try:
+                        given += search.meeting(options)
+                    except OutOfTime:
+                        given, is_exact = [*given, *search.best] or [some_hitting_set(options)], False
         return [frozenset(literals[item] for item in members(items)) for items in given], is_exact
 
     def _reason(self, literals: Selectors, goal: int) -> Reason:

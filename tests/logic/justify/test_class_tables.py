@@ -10,8 +10,11 @@ import pytest
 from helpers import ontology_of
 
 import cadnn_xai as cx
+from cadnn_xai.data.groups import exclusive_groups
+from cadnn_xai.data.requirements import doubts
 from cadnn_xai.logic.engine import theory
 from cadnn_xai.logic.engine.hitting import HittingSets, members, some_hitting_set
+from cadnn_xai.logic.entailment import entailed_labels
 from cadnn_xai.logic.justify import table_answering
 from cadnn_xai.logic.justify.inquiry import AnswerRules, Case
 
@@ -150,6 +153,35 @@ def test_it_answers_as_the_reasoner_does(tmp_path, monkeypatch, seed):
                 check_cited(reason, ours.observations, conclusion, models)
 
 
+@pytest.mark.parametrize("seed", seeds(8, 100))
+def test_labels_are_completed_as_the_truth_table_says(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(theory, "_FEWEST_CELLS", 0)
+    rng, ontology = np.random.default_rng(seed), ontology_of(tmp_path, random_table(random.Random(seed), seed % 2 / 4))
+    models, names = models_of(ontology, None), rng.permutation(NAMES)[: rng.integers(5, 13)].tolist()
+    worlds = np.column_stack([TRUTH[name] for name in names])
+    labels = worlds[rng.choice(np.flatnonzero(models & (truth_of("Assumed V W X Y Z") | (seed % 3 == 0))), 40)]
+    labels = np.where(
+        rng.random(labels.shape) < rng.random((40, 1)), np.nan, labels ^ (rng.random(labels.shape) < 0.05)
+    )
+    for row, values, consistent in zip(labels, *entailed_labels(ontology, names, labels, NAMES), strict=True):
+        inside = models & ((worlds == row) | np.isnan(row)).all(axis=1)
+        possible = [set(TRUTH[name][inside].tolist()) for name in NAMES]
+        np.testing.assert_array_equal(values, [min(sides) if len(sides) == 1 else np.nan for sides in possible])
+        assert consistent == inside.any()
+
+
+@pytest.mark.parametrize("seed", seeds(5, 40))
+def test_reach_and_groups_are_those_that_the_reasoner_finds(tmp_path, monkeypatch, seed):
+    text, concepts = random_table(rng := random.Random(seed), seed % 2 / 4), rng.sample(ATTRIBUTES, rng.randint(5, 7))
+    found = []
+    for fewest_cells in (0, math.inf):
+        monkeypatch.setattr(theory, "_FEWEST_CELLS", fewest_cells)
+        (ontology := ontology_of(tmp_path, text)).prepare(concepts, CLASSES)
+        groups = exclusive_groups(ontology, concepts, np.full((1, len(concepts)), np.nan))
+        found.append((ontology.unreachable(CLASSES, concepts), groups))
+    assert found[0] == found[1]
+
+
 @pytest.fixture
 def species(tmp_path):
     """A real draft, large enough to be taken as a table, and scores that show the first class."""
@@ -172,6 +204,12 @@ def test_a_few_reasons_cite_parts_and_all_reasons_cite_whole_axioms(species):
     assert assumed.startswith("Assumed") and re.search(r"K\d+ or K\d+ or \d+ more SubClassOf", str(answer))
     every = ontology.justify("K1", scores)
     assert every.status == "contradicted" and set(every.justifications[0].axioms) <= set(ontology.axiom_texts())
+
+
+def test_an_attribute_that_is_left_out_raises_no_doubt_while_the_rest_tell_the_classes_apart(species):
+    ontology, classes, scores = species
+    assert not doubts(ontology, classes, list(scores)[1:], np.eye(39).repeat(10, axis=0))
+    assert "never justify" in doubts(ontology, classes, list(scores)[:3], np.eye(3).repeat(10, axis=0))[0]
 
 
 def test_a_search_that_reaches_its_limit_says_so_and_still_gives_a_minimal_reason(species, monkeypatch):
