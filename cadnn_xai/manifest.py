@@ -99,6 +99,20 @@ class FollowTest(TypedDict):
     high: float
 
 
+class Promise(TypedDict):
+    """With this `confidence`, at most `risk` of the answers that need no review are bad. `risk` is None for no promise.
+
+    It rests on so many independent `images`, and on what it `assumes`. `advice` says how to get a better one.
+    """
+
+    risk: float | None
+    confidence: float
+    images: int
+    assumes: str | None
+    text: str
+    advice: str | None
+
+
 class SavedProvenance(TypedDict):
     cropped_to: str | None
     resize: str
@@ -118,6 +132,7 @@ class SavedJustifier(TypedDict):
     reasons: int | str
     evidence: Evidence | None
     follow_test: FollowTest | None
+    promise: Promise | None
 
 
 class SavedExplainer(SavedJustifier, SavedProvenance):
@@ -156,9 +171,10 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_2(content: dict[str, Any]) -> dict[str, Any]:
-    """It kept no interval of the follow rate, and read every deep image as 16 bits."""
+    """It made no promise, kept no interval of the follow rate, and read every deep image as 16 bits."""
     return content | {
         "follow_test": None,
+        "promise": None,
         "white_level": 65_535,
         "cropped_to": None,
         "listed_classes": content["classes"],

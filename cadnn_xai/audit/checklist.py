@@ -20,6 +20,7 @@ from .checks.located import check_located
 from .checks.novelty import check_novelty
 from .checks.patches import check_patches
 from .checks.picture import check_picture
+from .checks.promise import check_promise
 from .checks.rules import check_rules
 from .checks.slices import FEWEST_TO_SLICE, check_slices
 from .checks.spread import check_spread
@@ -125,6 +126,7 @@ CHECKS = (
     Check("repeats", check_repeats),
     Check("concept accuracy", check_concept_accuracy, [CONCEPTS], _nulls(_OF_CONCEPTS) | {"macro_f1": {}}),
     Check("justifications", check_justifications, [CONCEPTS], _UNJUSTIFIED),
+    Check("promise", check_promise, [CONCEPTS], _nulls(["review"])),
     Check("novelty", check_novelty),
     Check("rules", check_rules, [CONCEPTS, CONCEPT_LABELS], {"rules": {}}),
     Check("unnamed", check_unnamed, [FITTED], _nulls(["completeness", "leakage"]) | {"free_neurons": {}}),

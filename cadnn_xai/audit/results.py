@@ -233,6 +233,26 @@ class ErrorDetection(TypedDict):
     support_auc: Estimate | None
 
 
+class RiskPoint(TypedDict):
+    answered: float
+    risk: Estimate
+
+
+class Review(TypedDict):
+    """`answered` is the share that need no review, and `risk` the share of those that are bad. Each group counts once.
+
+    `curve` has the risk as more and more answers are let through.
+    """
+
+    promised: float | None
+    verdict: str
+    shifts: list[str]
+    answered: Estimate | None
+    risk: Estimate | None
+    causes: dict[str, Estimate | None]
+    curve: list[RiskPoint]
+
+
 class Leaks(TypedDict):
     """Each of `pairs` has a test image's row, and a training image's. Those count on from the last test image."""
 
@@ -277,6 +297,7 @@ class Audit(Checked, Accuracies, Sufficiency, Obedience, JustificationShares):
     concept_brier: Estimate | None
     class_follows_picture: Estimate | None
     error_detection: ErrorDetection | None
+    review: Review | None
     tested_layer: str | None
     located_rate: Estimate | None
     located_overall: LocatedRates | None

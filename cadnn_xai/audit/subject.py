@@ -1,7 +1,7 @@
 """What a check is given, and what it gives back."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +14,8 @@ from ..data.edits.pairs import Editing, Pairs
 from ..explainer.explainer import Explainer
 from ..explainer.plain import PLAIN
 from ..explainer.responses import Responses
+from ..io.progress import track
+from ..logic.justify.explanation import Explanation
 from ..logic.justify.inquiry import TIME_LIMIT
 from .accuracy import accuracies
 from .alignment import redrawn_pairs
@@ -67,6 +69,13 @@ class Subject:
     @cached_property
     def accuracies(self) -> Accuracies:
         return accuracies(self.explainer, self.scored)
+
+    @cached_property
+    def explanations(self) -> list[Explanation]:
+        justifier = self.explainer.justifier
+        rules = justifier.rules(self.reading, "all" if self.reading == "threshold" else None, self.time_limit)
+        answers = justifier.stream(self.test.outputs, replace(rules, contrasts=False))
+        return list(track(answers, "Justifying", len(self.test.data)))
 
     @cached_property
     def untrained(self) -> Classifier | None:

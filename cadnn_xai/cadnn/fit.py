@@ -21,6 +21,7 @@ from ..backends.keras.networks import CadnnNetwork
 from ..backends.keras.settings import keras_defaults
 from ..backends.network import Network
 from ..causes.on_fitting import tested_explainer
+from ..causes.reserve import RISK, hold_back
 from ..concepts.located import wants_places
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
@@ -172,6 +173,7 @@ def fit_cadnn(
     pairs: PathLike | None = None,
     located: bool | None = None,
     sensitivity: Sensitivities = None,
+    risk: float | None = RISK,
     procedure: str = "joint",
     ontology_weight: float = 0.0,
     weight_decay: float = 0.0,
@@ -189,7 +191,7 @@ def fit_cadnn(
         faithful: add the counterfactual loss, which makes the classes obey the concepts.
         training: the options of `TrainingOptions`.
         validation: images for the history and for calibration. By default a tenth of `data`.
-        edit, pairs, located, sensitivity: as in `fit_mappings`.
+        edit, pairs, located, sensitivity, risk: as in `fit_mappings`.
         procedure: `joint`, or `pretrain`: level by level, then the classes, then fine-tuning.
         ontology_weight: the weight of a loss on concept outputs that the ontology forbids. It needs no concept labels.
         weight_decay: the weight of half the sum of the squared kernels.
@@ -212,6 +214,8 @@ def fit_cadnn(
     backbone, augment, balance = training["backbone"], training["augment"], training["balance"]
     source = private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone
     levels = _checked_levels(levels, data)
+    risk = risk if any(level.concepts for level in levels) else None
+    data, validation, reserve = hold_back(data, validation, risk, seed, isinstance(backbone, keras.Model))
     if frozen := FrozenStart(training, levels, data) if is_frozen(backbone) else None:
         data, validation = frozen.as_read(data), validation and frozen.as_read(validation)
     base = frozen.stand_in if frozen else Backbone(source, training["stages"], training["freeze"], training["crop"])
@@ -302,7 +306,7 @@ def fit_cadnn(
         schema, settings["sensitivity"] = with_thresholds(schema, network, unedited[1], wanted), wanted
     provenance, known = Provenance.of((train, held), data.classes), [] if edit or pairs else fixed
     familiarity = Familiarity.of(network, *unedited, seed, known) if concepts else None
-    return tested_explainer(network, schema, settings, provenance, familiarity, *unedited, edit_tests)
+    return tested_explainer(network, schema, settings, provenance, familiarity, *unedited, edit_tests, reserve)
 
 
 def classifier_of(explainer: Explainer) -> keras.Model:

@@ -17,6 +17,7 @@ from ..manifest import Settings
 from ..scores import Schema
 from .activation_edits import edited_follow_rate
 from .interventions import follow_rate
+from .reserve import Reserve, promising
 from .sample import Sample
 
 _MOST_IMAGES = 1_000
@@ -31,8 +32,9 @@ def tested_explainer(
     train: ConceptDataset,
     held: ConceptDataset,
     edit_tests: EditTests,
+    reserve: Reserve,
 ) -> Explainer:
-    """The network was not trained on `held`."""
+    """The network was not trained on `held`, and nothing has seen the `reserve`."""
     justifier = Justifier.of(train.ontology, schema, defers=isinstance(network, GraftNetwork))
     explainer = Explainer(network, justifier, settings, provenance, familiarity)
     justifier = evidence.after_fitting(justifier, find_unseen(explainer.predict, schema.concepts, edit_tests))
@@ -44,4 +46,5 @@ def tested_explainer(
         else:
             fit = Sample.of(explainer, train.at_most(_MOST_IMAGES, seed))
             justifier = evidence.following(justifier, edited_follow_rate(explainer, fit, test, seed), EDITED)
-    return replace(explainer, justifier=justifier)
+    explainer = replace(explainer, justifier=justifier)
+    return promising(explainer, train, held, reserve) if schema.concepts else explainer

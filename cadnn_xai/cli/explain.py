@@ -31,7 +31,7 @@ _MOST_CHECKED_FIRST = 2_000
     "--intervene",
     multiple=True,
     metavar="NAME[=VALUE]",
-    help="Ask what if: set a concept of a CADNN or a graft to true, false or a probability.",
+    help="Set a concept to true, false or a probability. A CADNN's or a graft's class then follows it.",
 )
 @click.option(
     "--occlusion", type=PATH, metavar="DIR", help="Draw there which parts of each image its concepts depend on."

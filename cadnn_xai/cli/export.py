@@ -5,7 +5,7 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import load_explainer
-from .shared.printing import emit
+from .shared.printing import emit, promise_lines
 from .shared.values import PATH
 
 
@@ -27,8 +27,15 @@ def command(explainer: Path, output: Path, force: bool, unsafe: bool, as_json: b
     loaded = load_explainer(explainer, unsafe)
     written = loaded.export(output, force=force)
     shape = " x ".join(map(str, loaded.image_shape))
-    gives = "classes, concepts and unfamiliarity" if loaded.familiarity else "classes and concepts"
+    has_review = bool(loaded.justifier.review_rule.rows)
+    gives = ", ".join(["classes", "concepts", *["unfamiliarity"] * bool(loaded.familiarity), *["review"] * has_review])
     text = f"Wrote {written}. It takes images (float32, N x {shape}, 0 to 255), and gives {gives}."
+    if has_review:
+        text += f"\n`review` is true where a person should look. {' '.join(promise_lines(loaded.promise))}"
+    else:
+        text += (
+            "\nIt cannot say which answers need review. Give its outputs to `Justifier.load(PATH).explain` for that."
+        )
     if written.is_dir() and not output.name.isdecimal():
         text += f"\nTensorFlow Serving wants a numbered folder for each version. For that, use -o {output / '1'}."
     emit(as_json, {"output": str(written), "image_shape": loaded.image_shape}, text)

@@ -9,7 +9,7 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import model_for
-from .shared.printing import aligned_rows, emit
+from .shared.printing import aligned_rows, emit, promise_lines
 from .shared.values import truth_values
 
 if TYPE_CHECKING:
@@ -190,6 +190,7 @@ def _is_table(path: Path) -> bool:
 
 
 def _explainer(path: Path) -> Described:
+    from ..logic.justify.promise import UNCALIBRATED
     from ..manifest import read_manifest
 
     manifest = read_manifest(path)
@@ -199,6 +200,7 @@ def _explainer(path: Path) -> Described:
     listed = {"image_shape": manifest["image_shape"], "classes": manifest["classes"], "concepts": manifest["concepts"]}
     lines += [f"{key}: {', '.join(map(str, names))}" for key, names in listed.items()]
     lines += [f"{key}: {value}" for key, value in settings.items()]
+    lines += ["", *promise_lines(manifest["promise"] or UNCALIBRATED)]
     if (evidence := manifest["evidence"]) and "trust" in evidence:
         from ..report.answer import answer_lines
 

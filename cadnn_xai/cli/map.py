@@ -6,7 +6,7 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import parts_for
-from .shared.printing import aligned_rows, emit, follow_rate_lines, results_only, threshold_lines
+from .shared.printing import aligned_rows, emit, follow_rate_lines, promise_lines, results_only, threshold_lines
 from .shared.values import COUNT, names
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ _GRAFT_SHARES = {
 @click.option(
     "--max-features", type=COUNT, metavar="N", help="The most neurons that Input Reduce may keep for a concept."
 )
+@flags.risk
 @flags.sensitivity
 @flags.edits
 @flags.located
@@ -96,7 +97,7 @@ def command(
         rows.append([name, *scores, neurons or place or f"{mapping['feature_count']:,} features"])
     item: dict[str, Any] = {"output": str(output), "layers": explainer.settings["layers"], "mappings": mappings}
     item |= {"classes": explainer.classes, "preprocessing": explainer.settings["preprocessing"]}
-    item |= {"image_shape": explainer.image_shape, "resize": explainer.provenance.resize}
+    item |= {"image_shape": explainer.image_shape, "resize": explainer.provenance.resize, "promise": explainer.promise}
     grafted: dict[str, Any] = {**explainer.settings["graft"]} if graft else {}
     lines = [
         "{} {value:.1%} of {count:,} validation images (95% interval: {low:.1%} to {high:.1%}).".format(
@@ -106,5 +107,5 @@ def command(
         if graft
     ]
     lines += [f"Classes: {', '.join(explainer.classes)}", *threshold_lines(explainer)]
-    lines += [*follow_rate_lines(explainer), f"Wrote {output}"]
+    lines += [*follow_rate_lines(explainer), *promise_lines(explainer.promise), f"Wrote {output}"]
     emit(as_json, item | grafted, "\n".join([aligned_rows(rows), *lines]))

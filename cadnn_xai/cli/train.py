@@ -7,7 +7,7 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import model_for, start_tensorflow
-from .shared.printing import emit, follow_rate_lines, threshold_lines
+from .shared.printing import emit, follow_rate_lines, promise_lines, threshold_lines
 from .shared.values import names
 
 if TYPE_CHECKING:
@@ -70,6 +70,7 @@ _CHECKPOINTS = "checkpoints.draft"
     help="The weight of half the sum of the squared kernels.",
 )
 @flags.procedure(joint="trains all the levels at once", pretrain="goes level by level, then fine-tunes")
+@flags.risk
 @flags.sensitivity
 @flags.edits
 @flags.located
@@ -132,13 +133,14 @@ def command(
     item = {"output": str(output), "classes": explainer.classes, "concepts": explainer.concepts, **scores}
     emit(
         as_json,
-        item,
+        item | {"promise": explainer.promise},
         "\n".join(
             [
                 f"Classes: {', '.join(explainer.classes)}",
                 *lines,
                 *threshold_lines(explainer),
                 *follow_rate_lines(explainer),
+                *(promise_lines(explainer.promise) if explainer.concepts else ()),
                 f"Wrote {output}",
             ]
         ),

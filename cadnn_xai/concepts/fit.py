@@ -14,6 +14,7 @@ from ..backends.features import POOLINGS, LayerFeatures, read_features
 from ..backends.network import Network, describing_layer
 from ..backends.opening.settling import Opened, open_classifier
 from ..causes.on_fitting import tested_explainer
+from ..causes.reserve import RISK, hold_back
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing, EditTests
@@ -284,6 +285,7 @@ def fit_mappings(
     max_features: int | None = None,
     located: bool | None = None,
     sensitivity: Sensitivities = None,
+    risk: float | None = RISK,
     preprocessing: str | None = None,
     class_scores: str | None = None,
     model_output: str | None = None,
@@ -314,6 +316,8 @@ def fit_mappings(
             your own. See `docs/places.md`.
         sensitivity: a class and the share of its images to find, such as `{"malignant": 0.9}`. The class gets a
             threshold, chosen on the validation images, and is predicted whenever its score reaches that.
+        risk: the share of bad answers to promise, among those that need no review. Images are held back to prove it:
+            half of `validation`, or some of `data`. With None, or with too few labels, none are.
         preprocessing: what the model needs done to 0..255 pixels: `none`, `unit` (0..1), `symmetric` (-1..1),
             `imagenet` (PyTorch's mean and deviation) or `caffe` (BGR, mean removed). For a model that was trained on
             OpenCV's pixels, they are `bgr`, `unit-bgr`, `symmetric-bgr`, `imagenet-bgr` and `caffe-rgb`.
@@ -331,6 +335,7 @@ def fit_mappings(
     options = MappingOptions(edit, pairs, layers, pooling, shapes, procedure, reduce, max_features, ray, seed, located)
     data = mappable(data, validation)
     wanted = wanted_sensitivities(sensitivity, data)
+    data, validation, reserve = hold_back(data, validation, risk, seed, is_trained=True)
     opened, data, validation = open_classifier(
         model, data, validation, preprocessing=preprocessing, class_scores=class_scores, model_output=model_output,
         custom_objects=custom_objects, safe_mode=safe_mode, layers=layers,
@@ -344,4 +349,4 @@ def fit_mappings(
     # With validation images of the user's own, all the others show what is familiar, labelled or not.
     familiar, known = (data, []) if validation is not None and len(data) > len(train) else (train, features)
     familiarity = Familiarity.of(network, familiar, held, seed, known)
-    return tested_explainer(network, schema, settings, provenance, familiarity, train, held, edit_tests)
+    return tested_explainer(network, schema, settings, provenance, familiarity, train, held, edit_tests, reserve)

@@ -50,6 +50,8 @@ def _fingerprint(explainer: "Explainer") -> str:
     described = (asdict(explainer.schema), ontology.axiom_texts(), ontology.aliases, network.describe())
     rest = explainer.image_shape, explainer.provenance.resize, explainer.justifier.evidence
     digest = hashlib.sha256(json.dumps([described, rest], sort_keys=True).encode())
+    if explainer.calibration:
+        digest.update(json.dumps([asdict(explainer.justifier.review_rule), explainer.promise]).encode())
     for weights in network.weights():
         digest.update(weights.tobytes())
     return digest.hexdigest()

@@ -36,7 +36,7 @@ def _write_lines(path: Path, lines: Sequence[str]) -> None:
         text, number, truth = pa.string(), pa.float64(), pa.bool_()
         columns = {"image": text, "error": text, "target": text, "status": text, "support": number, "unfamiliar": truth}
         columns |= dict.fromkeys(("classes", "probabilities"), pa.map_(text, number))
-        columns |= {"observations": pa.map_(text, truth), "json": text}
+        columns |= {"observations": pa.map_(text, truth), "review": pa.list_(text), "json": text}
         rows = []
         for line in lines:
             row = json.loads(line) | {"json": line}

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..backends.batching import in_batches
 from ..backends.network import Network
+from ..backends.overriding import evened, overridden
 from ..data.dataset import ConceptDataset, Images, as_images
 from ..data.readers.images import find_images, read_images
 from ..data.readers.rereading import read_again
@@ -25,9 +26,10 @@ from ..logic.justify.explanation import Explanation
 from ..logic.justify.inquiry import TIME_LIMIT
 from ..logic.justify.justifier import Justifier
 from ..logic.justify.ontology import Ontology
-from ..manifest import Settings
+from ..manifest import Promise, Settings
 from ..scores import UNFAMILIARITY, Schema, Scores
 from . import answer_files, evidence, saving, streaming
+from .calibration import Calibration
 from .familiarity import Familiarity
 from .occlusion import object_maps, patch_and_stride
 from .overrides import Interventions, overrides_for
@@ -65,6 +67,7 @@ class Explainer:
     settings: Settings
     provenance: Provenance
     familiarity: Familiarity | None
+    calibration: Calibration | None = None
 
     @property
     def schema(self) -> Schema:
@@ -86,6 +89,17 @@ class Explainer:
     def image_shape(self) -> tuple[int, ...]:
         return self.network.classifier.image_shape
 
+    @property
+    def promise(self) -> Promise:
+        """What is promised of the answers whose `review` is empty. Its `risk` is None if nothing is."""
+        return self.justifier.promise
+
+    def recalibrated(self) -> Self:
+        """With its promise proved anew, if its thresholds or its doubted concepts have changed."""
+        if self.calibration is None or self.justifier.is_as_calibrated:
+            return self
+        return replace(self, justifier=self.calibration.applied(self.justifier))
+
     @cached_property
     def fingerprint(self) -> str:
         """The same for explainers that give the same scores under the same names, whatever tests they have had."""
@@ -97,11 +111,12 @@ class Explainer:
     def with_evidence(self, audit: Mapping[str, Any]) -> Self:
         """A copy that keeps what `evaluate` found: `trust`, `findings`, the follow rate and the refuted concepts.
 
-        What was known before stands, unless this audit could test it again.
+        What was known before stands, unless this audit could test it again. Doubted concepts change the first
+        reasons, so the promise is proved anew.
         """
         if not isinstance(audit, Mapping) or audit.get("fingerprint") != self.fingerprint:
             raise InputError("This is no audit of this explainer. Give what `evaluate` returned for it.")
-        return replace(self, justifier=evidence.after_audit(self.justifier, audit))
+        return replace(self, justifier=evidence.after_audit(self.justifier, audit)).recalibrated()
 
     def as_read(self, data: ConceptDataset) -> ConceptDataset:
         """The data with its files read as the explainer's own were."""
@@ -149,11 +164,6 @@ class Explainer:
         return pixels
 
     def overrides(self, intervene: Interventions, count: int) -> np.ndarray:
-        if not self.network.levels:
-            raise InputError(
-                "This explainer cannot respond to an intervention: its classes are not computed from its concepts. "
-                "Post-hoc concepts only watch the classifier. Intervene on a CADNN."
-            )
         return overrides_for(intervene, count, self.schema, self.ontology, self.network)
 
     def predict(self, images: ImageSource, *, intervene: Interventions | None = None) -> Scores:
@@ -163,12 +173,30 @@ class Explainer:
         follows is recomputed. In an exclusive group, the concepts that are not set share the probability that is left.
         Values that contradict each other are refused.
         """
+        if intervene and not self.network.levels:
+            raise InputError(
+                "This explainer cannot respond to an intervention: its classes are not computed from its concepts. "
+                "Post-hoc concepts only watch the classifier. Intervene on a CADNN, or give the value to `explain`."
+            )
         pixels = self.pixels(images)
         if not len(pixels):
             return self.schema.scores({key: np.empty((0, len(getattr(self, key))), np.float32) for key in _OUTPUTS})
         outputs = in_batches(self.outputs, pixels, *([self.overrides(intervene, len(pixels))] if intervene else []))
         outputs.pop("free", None)
         return self.schema.scores(outputs)
+
+    def observe(self, images: ImageSource, intervene: Interventions | None) -> tuple[Scores, np.ndarray | None]:
+        """The scores to explain, and (N, M) booleans for those that were set. Post-hoc class scores stay."""
+        pixels = self.pixels(images)
+        scores = self.predict(pixels, intervene=intervene if self.network.levels else None)
+        if not intervene or not len(pixels):
+            return scores, None
+        overrides = self.overrides(intervene, len(pixels))
+        if not self.network.levels:
+            read, groups = scores["concepts"], self.network.groups
+            is_unknown = np.isnan(read) & np.isnan(overrides)
+            scores["concepts"] = np.where(is_unknown, np.nan, overridden(evened(read, groups), overrides, groups))
+        return scores, ~np.isnan(overrides)
 
     def explain(
         self,
@@ -184,14 +212,16 @@ class Explainer:
         """Justify each image's predicted class, or `target`, from its concepts. `time_limit` is in seconds an image.
 
         The other options are those of `Ontology.justify`. A new explainer reads the concepts jointly, gives three
-        reasons, and says why the image is not in the runner-up class.
+        reasons, and says why the image is not in the runner-up class. `intervene` is as in `predict`, but a post-hoc
+        explainer takes it too: there it replaces what was read, and the class scores stay.
         """
         rules = self.justifier.rules(reading, reasons, time_limit)
         for name in (target, why_not):
             if name is not None:
                 self.ontology.expression(name)
-        scores = self.predict(images, intervene=intervene)
-        return list(track(self.justifier.stream(scores, rules, target, why_not), "Justifying", len(scores["classes"])))
+        scores, given = self.observe(images, intervene)
+        answers = self.justifier.stream(scores, rules, target, why_not, given)
+        return list(track(answers, "Justifying", len(scores["classes"])))
 
     stream = streaming.stream
     write_answers = answer_files.write_answers
@@ -221,7 +251,10 @@ class Explainer:
         return cls(*saving.load(Path(path), custom_objects, safe_mode))
 
     def export(self, path: PathLike, *, force: bool = False) -> Path:
-        """Write a model from `images` to `classes`, `concepts` and `unfamiliarity`, and return where it is.
+        """Write a model from `images` to `classes`, `concepts`, `unfamiliarity` and `review`, and return where it is.
+
+        `review` is true just where an explanation's has a cause, unless that is the time limit. It is left out if the
+        ontology was too intricate to compile, or the explainer was saved by an earlier release.
 
         A Keras model's is a SavedModel's folder. Any other's is one ONNX file: `path`, or `model.onnx` in that folder.
         `Justifier.load` reads either.

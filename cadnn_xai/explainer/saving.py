@@ -15,7 +15,8 @@ from ..logic.outcome_diagram import DiagramRow
 from ..manifest import MANIFEST, SavedExplainer, SavedNetwork, Settings, read_manifest, write_manifest
 from ..places import MAPS
 from ..scores import UNFAMILIARITY
-from . import familiarity, located
+from . import calibration, familiarity, located
+from .calibration import Calibration
 from .familiarity import Familiarity
 from .graft import GraftNetwork
 from .graft_head import GraftHead
@@ -42,13 +43,15 @@ def save(explainer: "Explainer", path: PathLike, force: bool) -> None:
         saved = SavedNetwork(kind=network.kind, models=network.write(draft), arguments=network.describe())
         if explainer.familiarity:
             explainer.familiarity.write(draft)
+        if explainer.calibration:
+            explainer.calibration.write(draft)
         explainer.provenance.write(draft)
         write_manifest(draft, {"network": saved, **_manifest(explainer, draft)})
 
 
 def load(
     folder: Path, custom_objects: Mapping[str, Any] | None, safe_mode: bool
-) -> tuple[Network, Justifier, Settings, Provenance, Familiarity | None]:
+) -> tuple[Network, Justifier, Settings, Provenance, Familiarity | None, Calibration | None]:
     """The fields of an `Explainer`."""
     manifest = read_manifest(folder)
     if "network" not in manifest:
@@ -65,7 +68,8 @@ def load(
         schema = replace(justifier.schema, class_scores=arguments["class_scores"])
         network = GraftNetwork(network, GraftHead([DiagramRow(*row) for row in arguments["steps"]], schema))
     familiar = Familiarity.read(folder) if familiarity.FILE in manifest["files"] else None
-    return network, justifier, manifest["settings"], Provenance.read(folder, manifest), familiar
+    calibrated = Calibration.read(folder) if calibration.FILE in manifest["files"] else None
+    return network, justifier, manifest["settings"], Provenance.read(folder, manifest), familiar, calibrated
 
 
 def export(explainer: "Explainer", path: PathLike, force: bool) -> Path:
@@ -80,6 +84,8 @@ def export(explainer: "Explainer", path: PathLike, force: bool) -> Path:
             served[MAPS] = finder.by_concept(outputs[MAPS], len(explainer.concepts), xp)
         if explainer.familiarity:
             served[UNFAMILIARITY] = explainer.familiarity.distances(images, outputs["features"], xp)
+        if (reviewer := explainer.justifier.reviewer()).rule.rows:
+            served["review"] = reviewer.needed(served["classes"], served["concepts"], served.get(UNFAMILIARITY), xp)
         return served
 
     return explainer.network.export(

@@ -56,6 +56,9 @@ class _Batch(NamedTuple):
     pixels: np.ndarray
 
 
+_Scored = tuple[_Batch, Scores, np.ndarray | None]
+
+
 @dataclass(frozen=True)
 class Question:
     """What is asked of each image. It is called with some images, here or on a worker."""
@@ -83,12 +86,12 @@ class Question:
                 errors[index] = str(error)
         return _Batch([name for name, _ in items], errors, np.stack(rows) if rows else np.empty((0, *shape), np.uint8))
 
-    def _scored(self, decoding: Future[_Batch]) -> tuple[_Batch, Scores]:
+    def _scored(self, decoding: Future[_Batch]) -> _Scored:
         batch = decoding.result()
-        return batch, self.explainer.predict(batch.pixels, intervene=self.intervene)
+        return batch, *self.explainer.observe(batch.pixels, self.intervene)
 
-    def _justified(self, batch: _Batch, scores: Scores) -> Iterator[Answer]:
-        explanations = self.explainer.justifier.stream(scores, self.rules, self.target, self.why_not)
+    def _justified(self, batch: _Batch, scores: Scores, given: np.ndarray | None) -> Iterator[Answer]:
+        explanations = self.explainer.justifier.stream(scores, self.rules, self.target, self.why_not, given)
         for name, error in zip(batch.names, batch.errors, strict=True):
             yield Answer(name, None if error else next(explanations), error)
 
@@ -98,7 +101,7 @@ class Question:
         Two run the network, since one would leave the cores idle whenever it waited for Python's lock.
         """
         size, ahead = batch_size_for(self.explainer.image_shape), 0
-        waiting: deque[Future[tuple[_Batch, Scores]]] = deque()
+        waiting: deque[Future[_Scored]] = deque()
         with ThreadPoolExecutor(1) as decoder, ThreadPoolExecutor(_BATCHES_AHEAD) as runner:
             try:
                 while (batch := list(islice(items, size))) or waiting:

@@ -20,7 +20,7 @@ def embed(folder: Path, model: Any) -> None:
 
 @contextmanager
 def extracted(path: Path, names: tuple[str, ...]) -> Iterator[Path]:
-    """A temporary folder with these files of an export."""
+    """A temporary folder with these files of an export. The first is its manifest, which tells if others are lost."""
     require_extra(path, "onnx", "onnx")
     import onnx
     from google.protobuf.message import DecodeError
@@ -31,9 +31,9 @@ def extracted(path: Path, names: tuple[str, ...]) -> Iterator[Path]:
         }
     except DecodeError as error:
         raise InputError(f"{path}: is not an ONNX model, or is cut short. Copy it again.") from error
-    if any(_PREFIX + name not in texts for name in names):
+    if _PREFIX + names[0] not in texts:
         raise InputError(f"{path}: is not an explainer's export. Give a file that `cadnn-xai export` wrote.")
     with tempfile.TemporaryDirectory() as folder:
-        for name in names:
+        for name in (name for name in names if _PREFIX + name in texts):
             (Path(folder) / name).write_bytes(texts[_PREFIX + name].encode())
         yield Path(folder)

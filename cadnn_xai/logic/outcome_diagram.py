@@ -11,7 +11,7 @@ from .justify.ontology import Ontology
 from .justify.worlds import Worlds
 
 MOST_NODES = 200_000
-_SECONDS = 300
+_SECONDS, _HASTY_SECONDS = 300, 20
 
 
 class TooIntricate(InputError):
@@ -44,10 +44,11 @@ def narrowed(steps: Sequence[DiagramRow], outcome: int) -> list[DiagramRow]:
     return _steps([outcome], [(step.column, list(zip(step.low, step.high, strict=True)).__getitem__) for step in steps])
 
 
-def compile_rules(ontology: Ontology, schema: Schema) -> list[DiagramRow]:
+def compile_rules(ontology: Ontology, schema: Schema, patient: bool = True) -> list[DiagramRow]:
     """Every path tests every concept, from a first row with a node for each outcome to a last of false and true.
 
     The outcomes are the classes if they are exclusive, and otherwise the absence and the presence of each in turn.
+    A graft has no other way, so it is `patient`. Review has one, and gives up early.
     """
     classes, concepts = ontology.distinct(schema.classes), ontology.distinct(schema.concepts)
     absences = [ontology.expression(f"not ({ontology.render(formula)})") for formula in classes]
@@ -57,8 +58,8 @@ def compile_rules(ontology: Ontology, schema: Schema) -> list[DiagramRow]:
     assumption = ontology.one_of(schema.classes) if schema.exclusive else None
     try:
         with ontology.theory(concepts, denials, assumption) as theory:
-            worlds = Worlds(theory, concepts, schema.group_columns, patient=True)  # a graft has no other way
-            nodes, roots, levels = worlds.diagram(denials, Deadline(_SECONDS))
+            worlds = Worlds(theory, concepts, schema.group_columns, patient)
+            nodes, roots, levels = worlds.diagram(denials, Deadline(_SECONDS if patient else _HASTY_SECONDS))
 
         def branches_at(level: int) -> Callable[[int], Sequence[int]]:
             return lambda node: nodes[node][1:] if nodes[node][0] == level else (node, node)

@@ -86,11 +86,38 @@ def _concept_figure(audits: Audits) -> Figure | None:
     return figure
 
 
+def _risk_figure(audits: Audits) -> Figure | None:
+    reviews = {name: review for name, runs in audits.items() if (review := runs[0]["review"]) and review["curve"]}
+    if not reviews:
+        return None
+    figure, (axis,) = panels(1)
+    for name, style in zip(audits, cycle(STYLES), strict=False):
+        if review := reviews.get(name):
+            answered = [point["answered"] for point in review["curve"]]
+            risks = [point["risk"] for point in review["curve"]]
+            here = (
+                [answered.index(share["value"])] if (share := review["answered"]) and share["value"] in answered else []
+            )
+            axis.plot(
+                answered, [risk["value"] for risk in risks], label="series", markevery=here, **style | {"markersize": 8}
+            )
+            if review["promised"]:
+                axis.axhline(review["promised"], color=style["color"], linestyle="--", linewidth=1)
+    axis.set(xlabel="Answers let through", ylabel="Wrong class or false first reason", xlim=(0, 1.02))
+    for side in (axis.xaxis, axis.yaxis):
+        side.set_major_formatter(PercentFormatter(1))
+    _legend(axis, list(reviews))
+    return figure
+
+
 def audit_figures(
     audits: Audits, histories: Mapping[str, Sequence[Mapping[str, float]]]
 ) -> dict[str, tuple[Figure, str]]:
     """Each figure with its caption, by file name. They show the first seed."""
     figures = {}
+    if risks := _risk_figure(audits):
+        caption = "Risk against the share answered. A marker is where review begins, and a dashed line is a promise."
+        figures["risk"] = (risks, caption)
     for key, what in (("class_accuracy", "Class accuracy"), ("concept_accuracy", "Concept accuracy")):
         series = {
             n: (range(1, len(h) + 1), [epoch[key] for epoch in h]) for n, h in histories.items() if h and key in h[0]

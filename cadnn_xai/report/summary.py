@@ -99,6 +99,8 @@ MEASURES = (
     Measure("leaks.accuracy_without", "Class accuracy without leaks", "On test images with no copy in training."),
     Measure("calibration_error", "Calibration error", "How far the scores are from the share that is right."),
     Measure("unfamiliar", "Unfamiliar", "Images that are unlike the training images."),
+    Measure("review.answered", "Need no review", "Answers with no cause for a person to look.", True),
+    Measure("review.risk", "Bad among those", "They have a wrong class, or a first reason that is false.", True),
     Measure("statuses.justified", "Justified", "The concepts and the ontology entail the prediction.", True),
     Measure("statuses.contradicted", "Contradicted", "They entail its opposite."),
     Measure("statuses.unsupported", "Unsupported", "They entail neither."),

@@ -46,7 +46,7 @@ def test_the_concepts_decide_what_the_reasoner_settles_and_the_classifier_the_re
     concepts = Likelihood(np.empty((0, 5)), CHOICES).probabilities(rng.normal(-1, 3, (5, 80))).T.astype(np.float32)
     scores = rng.normal(0, 8, (80, 3)).astype(np.float32)
     head = GraftHead(rules.compile_rules(signs, schema), schema)
-    decided, left_open = head(concepts, scores), head.left_open(concepts, scores)
+    decided, left_open = head(concepts, scores), head.left_open(concepts)
     np.testing.assert_allclose(head(tf.constant(concepts), tf.constant(scores), arrays), decided, atol=1e-6)
     justifier, given = cx.Justifier.of(signs, schema, defers=False), {"classes": scores, "concepts": concepts}
     statuses = np.array([[answer.status for answer in justifier.explain(given, target=name)] for name in CLASSES]).T

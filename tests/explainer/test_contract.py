@@ -45,7 +45,7 @@ np.savez("scores.npz", **serve(images=tf.constant(np.load("images.npy"))))
 assert "cadnn_xai" not in sys.modules"""
     python(serve, cwd=tmp_path)
     with np.load(tmp_path / "scores.npz") as served:
-        assert sorted(served) == ["classes", "concepts", "unfamiliarity"]
+        assert sorted(served) == ["classes", "concepts", "review", "unfamiliarity"]
         for key in scores:
             np.testing.assert_allclose(served[key], scores[key], atol=1e-5)
         np.testing.assert_allclose(served["unfamiliarity"], scores.unfamiliarity, atol=1e-3)

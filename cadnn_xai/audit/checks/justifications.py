@@ -1,8 +1,5 @@
 """How often does the prediction follow from the concepts and the ontology, and by reasons that are true?"""
 
-from dataclasses import replace
-
-from ...io.progress import track
 from ..justifications import error_detection, justification_shares
 from ..limits import Limit
 from ..subject import Outcome, Subject
@@ -24,12 +21,7 @@ UNTRUE = Limit(
 
 
 def check_justifications(subject: Subject) -> Outcome:
-    explainer, test = subject.explainer, subject.test
-    rules = explainer.justifier.rules(
-        subject.reading, "all" if subject.reading == "threshold" else None, subject.time_limit
-    )
-    answers = explainer.justifier.stream(test.outputs, replace(rules, contrasts=False))
-    explanations = list(track(answers, "Justifying", len(test.data)))
+    explainer, test, explanations = subject.explainer, subject.test, subject.explanations
     shares = justification_shares(explanations, explainer.concepts, test.concept_labels, test.clusters)
     return Outcome(
         {**shares, "error_detection": error_detection(explanations, test, explainer.schema.exclusive)},

@@ -1,7 +1,7 @@
 """A card has one image's explanation, and maps of where the network looks for the concepts that it cites."""
 
 import base64
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ import numpy as np
 from ...explainer.explainer import Explainer
 from ...explainer.occlusion import object_maps
 from ...io.pictures import Album
+from ...io.storage import Array
 from ...logic.justify.explanation import Argument, Explanation
+from .asking import questions
 
 Card = dict[str, Any]
 _MOST_MAPS, _MOST_REASONS, _MOST_AXIOMS = 3, 3, 12
@@ -36,11 +38,11 @@ def _runner_up(explanation: Explanation, exclusive: bool) -> str | None:
 
 
 def _doubt(explanation: Explanation, exclusive: bool) -> float:
-    """From 0 to 1. Trust is the class's probability times its support, and halves for each sign of trouble."""
+    """From 0 to 1. Trust is the class's probability times its support, and halves for each cause for review."""
     scores = np.array(list(explanation.classes.values()))
     trust = float(scores.max() if exclusive else np.maximum(scores, 1 - scores).min())
     trust *= explanation.support if explanation.support is not None and explanation.support_exact else 1
-    return round(1 - trust / 2 ** ((explanation.status != "justified") + bool(explanation.unfamiliar)), 5)
+    return round(1 - trust / 2 ** len(explanation.review), 5)
 
 
 def _packed(percents: np.ndarray) -> str:
@@ -99,6 +101,9 @@ class Deck:
         refuted = explanation.evidence["refuted"] if explanation.evidence else {}
         runner_up = _runner_up(explanation, exclusive)
         self.cards[row] = self._answer(explanation) | {
+            "review": explanation.review,
+            "lead": explanation.lead(),
+            "promise": explanation.promise["text"] if explanation.promise and not explanation.review else None,
             "also": list(map(self._answer, explanation.also)),
             "predicted": [self._positions[self._explainer.classes[k]] for k in np.flatnonzero(predicted)],
             "scores": _packed(100 * np.array([scores.get(name, 0) for name in self._outputs])),
@@ -132,7 +137,7 @@ class Deck:
         classes, exclusive = self._explainer.classes, self._explainer.schema.exclusive
         ranked = np.argsort(-probabilities, kind="stable")
         trust = probabilities.max() if exclusive else np.maximum(probabilities, 1 - probabilities).min()
-        empty = ("notes", "reasons", "repairs", "also", "present", "cited", "refuted", "overruled", "maps")
+        empty = ("review", "notes", "reasons", "repairs", "also", "present", "cited", "refuted", "overruled", "maps")
         self.cards[row] = {key: list[object]() for key in empty} | {
             "target": classes[ranked[0]] if predicted.any() else "No class",
             "status": None,
@@ -165,6 +170,10 @@ class Deck:
         self.cards[row]["maps"] = [
             [self._positions[name], self._album.add_map(heats[self._outputs.index(name)])] for name in names
         ]
+
+    def add_questions(self, images: Array, explanations: Mapping[int, Explanation]) -> None:
+        for row, question in questions(self._explainer, images, explanations).items():
+            self.cards[row]["question"] = question
 
     def content(self) -> dict[str, Any]:
         return {

@@ -35,6 +35,8 @@ def gallery(
         deck.add(row, explanation, predicted[row])
         deck.add_maps(row, images[row], explanation, fixed=fixed)
         deck.cards[row]["notes"] += [f"{name} was set to {value:.0%}." for name, value in overrides.items()]
+    if not overrides:
+        deck.add_questions(images, dict(enumerate(explanations)))
     names = short_names(files)
     texts = [f"{name}\n{explanation}" for name, explanation in zip(names, explanations, strict=True)]
     shown = {row: {"name": name, "picture": album.add(images[row])} for row, name in enumerate(names)}

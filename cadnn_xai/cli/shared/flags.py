@@ -44,6 +44,13 @@ fail_on = flag(
     metavar="LEVEL",
     help='Exit with 3 if a finding is this bad or worse: serious, "look first", doubt or note.',
 )
+risk = click.option(
+    "--risk",
+    type=float,
+    default=0.05,
+    metavar="SHARE",
+    help="The share of wrong answers to promise at most, among those that need no review.",
+)
 sensitivity = click.option(
     "--sensitivity",
     multiple=True,

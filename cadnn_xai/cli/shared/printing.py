@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ...audit.findings import Finding
     from ...explainer.explainer import Explainer
     from ...logic.justify.explanation import Explanation
+    from ...manifest import Promise
 
 _MOST_REWRITTEN = 2_000
 _MOST_CLASS_ROWS = 31
@@ -57,6 +58,13 @@ def follow_rate_lines(explainer: "Explainer") -> list[str]:
     if not evidence or evidence["follow_rate"] is None:
         return []
     return [f"Its explanations will say: {caveat(evidence['follow_rate'], test)}"]
+
+
+def promise_lines(promise: "Promise") -> list[str]:
+    condition = (
+        promise["assumes"] and f"That holds only if {promise['assumes']}. If it was, give others as --validation."
+    )
+    return list(filter(None, (promise["text"], condition, promise["advice"])))
 
 
 def threshold_lines(explainer: "Explainer") -> list[str]:

@@ -11,6 +11,7 @@ from ...backends.classifier import Classifier
 from ...backends.features import LayerFeatures
 from ...backends.opening.settling import open_classifier
 from ...causes.on_fitting import tested_explainer
+from ...causes.reserve import RISK, hold_back
 from ...data.dataset import ConceptDataset
 from ...data.edits.pairs import Editing
 from ...data.sampling import separable, stratified, whole_groups
@@ -143,7 +144,7 @@ def _beside_classifier(
         "training_images": training_images,
         "validation_images": len(scores),
         "disagreement": disagreement,
-        "left_to_classifier": share(in_batches(head.left_open, concepts, scores), group),
+        "left_to_classifier": share(in_batches(head.left_open, concepts), group),
     }
 
 
@@ -177,6 +178,7 @@ def fit_graft(
     asked = MappingOptions(**mapping, seed=seed)
     data = mappable(data, validation)
     wanted = wanted_sensitivities(options.pop("sensitivity", None), data)
+    data, validation, reserve = hold_back(data, validation, options.pop("risk", RISK), seed, is_trained=True)
     opened, data, validation = open_classifier(model, data, validation, layers=asked.layers, **options)
     halves = _split(data, seed) if validation is None else (data, validation)
     mapped = map_concepts(opened, *halves, asked)
@@ -208,4 +210,4 @@ def fit_graft(
     schema = _of_probabilities(schema)
     if wanted:
         schema, settings["sensitivity"] = with_thresholds(schema, network, held, wanted), wanted
-    return tested_explainer(network, schema, settings, provenance, familiarity, train, held, edit_tests)
+    return tested_explainer(network, schema, settings, provenance, familiarity, train, held, edit_tests, reserve)

@@ -1,13 +1,21 @@
 """The answer for one image, as data, JSON and text."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from ...errors import listing
-from ...manifest import Evidence, FollowTest
+from ...manifest import Evidence, FollowTest, Promise
 from .evidence import IGNORES, UNTESTED, caveat
+from .promise import all_clear
 
 STATUSES = ("justified", "contradicted", "unsupported", "inconsistent", "undecided")
+CAUSES = NOT_JUSTIFIED, UNFAMILIAR, UNUSUAL, DOUBTED, UNCERTAIN = (
+    "not justified",
+    "unfamiliar",
+    "unusual",
+    "doubted",
+    "uncertain",
+)
 _MOST_SHOWN = 5
 _SIDES = ("absent", "present")
 
@@ -78,6 +86,16 @@ class Contrast:
 
 
 @dataclass(frozen=True)
+class Rarity:
+    """A concept's value that only this `share` of the predicted class's training images have. `text` states it."""
+
+    concept: str
+    holds: bool
+    share: float
+    text: str
+
+
+@dataclass(frozen=True)
 class Explanation:
     """What the observations and the ontology say about a target. `docs/justification.md` describes each field.
 
@@ -116,6 +134,40 @@ class Explanation:
     evidence: Evidence | None = None
     follow_test: FollowTest | None = None
     also: "tuple[Explanation, ...]" = ()
+    concerns: tuple[str, ...] = ()
+    confidence: float | None = None
+    unusual: tuple[Rarity, ...] = ()
+    promise: Promise | None = None
+    given: tuple[str, ...] = ()
+
+    @property
+    def review(self) -> list[str]:
+        """The causes for a person to look at this answer. `promise` says what it means that there are none."""
+        is_justified = self.status == "justified" and all(other.status == "justified" for other in self.also)
+        return [*[NOT_JUSTIFIED] * (not is_justified), *self.concerns]
+
+    @property
+    def first_cited(self) -> tuple[str, ...]:
+        return self.justifications[0].observations if self.justifications else ()
+
+    def belief_in(self, concept: str) -> float:
+        """That it is as it was read."""
+        return self.probabilities[concept] if self.observations[concept] else 1 - self.probabilities[concept]
+
+    @property
+    def ask(self) -> str | None:
+        """For an answer under review, the concept whose true value would help most: the weakest that it turns on."""
+        if not self.review or not self.classes:
+            return None
+        changes = [change for part in (self, *self.also) for change in filter(None, (part.repair, *part.changes[:1]))]
+        turning = [name for change in changes for name in change.observations]
+        turning += [name for part in (self, *self.also) for name in part.first_cited]
+        turning += [rarity.concept for rarity in self.unusual]
+        settled = {*self.given, *(self.evidence["refuted"] if self.evidence else ())}
+        for names in (turning, self.observations):
+            if names := [name for name in names if name not in settled]:
+                return min(names, key=lambda name: self.belief_in(name) if name in self.observations else 0.5)
+        return None
 
     def _with(self, **changes: Any) -> Self:
         """As `dataclasses.replace`, which would take a fifth of the time of an answer."""
@@ -127,6 +179,12 @@ class Explanation:
         return {
             "target": self.target,
             "status": self.status,
+            "review": self.review,
+            "promise": self.promise,
+            "confidence": self.confidence,
+            "unusual": list(map(asdict, self.unusual)),
+            "ask": self.ask,
+            "given": list(self.given),
             "complete": self.complete,
             "observations": self.observations,
             "probabilities": self.probabilities,
@@ -158,6 +216,17 @@ class Explanation:
         forbids = "With exactly one class assumed, the ontology" if self.assumed else "The ontology"
         if self.unfamiliar:
             lines.append("This image is unlike the training images, so its concepts may be misread.")
+        if self.unusual:
+            shown = [f"{rarity.text} ({percent(rarity.share, scored=True)} of its images)" for rarity in self.unusual]
+            lines.append(f"Seldom so for {self.target}: {'; '.join(shown)}.")
+        elif UNUSUAL in self.concerns:
+            lines.append("It is further from the training images, or less typical of its class, than most.")
+        if UNCERTAIN in self.concerns and self.confidence is not None:
+            lines.append(f"The class and its best reason are together {percent(self.confidence, scored=True)} sure.")
+        if DOUBTED in self.concerns:
+            lines.append("Every reason cites a concept that a test has put in doubt.")
+        if self.given:
+            lines.append(f"Given, and not read from the image: {listing(self.given)}.")
         if self.overruled:
             read = [
                 f"{name} ({percent(self.probabilities[name], scored=bool(self.classes))}) "
@@ -206,9 +275,25 @@ class Explanation:
             return f"{self.status}, with support {percent(self.support, scored=bool(self.classes))}"
         return f"{self.status}, with support of at least {min(int(100 * self.support), 99)}%"
 
+    def lead(self) -> str:
+        """What comes before anything else that is said of a network's answer."""
+        return f"Review: {', '.join(self.review)}" if self.review else all_clear(self.promise)
+
     def __str__(self) -> str:
+        if not self.classes:
+            return self._text()
+        if self.ask:
+            last = [f"  Ask whether this holds, and give the answer with --intervene: {self.ask}."]
+        else:
+            last = [f"  {self.promise['text']}"] if self.promise and not self.review else []
+        return "\n".join([f"{self.lead()}. {self._text()}", *last])
+
+    def headline(self) -> str:
         score = f" ({percent(self.classes[self.target], scored=True)})" if self.target in self.classes else ""
-        lines = [f"{self.target}{score}: {self.verdict()}", *(f"  {note}" for note in self.notes())]
+        return f"{self.target}{score}: {self.verdict()}"
+
+    def _text(self) -> str:
+        lines = [self.headline(), *(f"  {note}" for note in self.notes())]
         mark, shown = ("(repaired) ", self.repaired) if self.repaired else ("", self)
         for argument in shown.arguments[:_MOST_SHOWN]:
             lines.append(f"  {mark}{argument.text}")
@@ -220,7 +305,7 @@ class Explanation:
         elif (rest := len(shown.justifications) - len(shown.arguments[:_MOST_SHOWN])) > 0:
             lines.append(f"  The JSON lists {rest} more justification{'s' if rest > 1 else ''}.")
         lines += [f"  {self.why_not}"] if self.why_not else []
-        lines += [f"Also {other}" for other in self.also]
+        lines += [f"Also {other._text()}" for other in self.also]
         return "\n".join([*lines, *(f"  {line}" for line in [self.caveat()] if line)])
 
 

@@ -1,22 +1,27 @@
 """From a network's scores to explanations. It needs no TensorFlow, so it can run beside any model server."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
-from itertools import islice
+from dataclasses import asdict, replace
+from itertools import compress, islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...io.files import PathLike
-from ...manifest import Evidence, FollowTest, Manifest, SavedJustifier, described_by, read_manifest
-from ...scores import Schema
+from ...manifest import Evidence, FollowTest, Manifest, Promise, SavedJustifier, described_by, read_manifest
+from ...observations import THRESHOLD
+from ...scores import Schema, Scores
+from . import promise, review
 from .doubts import DOUBTS
 from .evidence import carried, untested
 from .explanation import Explanation
 from .inquiry import TIME_LIMIT, AnswerRules, Case
 from .ontology import Ontology, OntologySource, as_ontology
+from .review import Reviewer, ReviewRule, Signs
+from .reviewing import reviewed, reviewed_for_target, strength_of
 
 FEW_REASONS = 3
 _DECIDERS = {"justified": "concepts", "unsupported": "classifier"}
@@ -37,6 +42,9 @@ class Justifier:
         reading, reasons: as in `Ontology.justify`. The joint reading assumes exactly one of exclusive classes.
         defers: true of a graft, whose classifier decides only what the concepts leave open.
         evidence, follow_test: what tests have shown of the network, as a saved explainer keeps it.
+
+    Attributes:
+        promise: what is promised of the answers whose `review` is empty. Only a fitted explainer's has a `risk`.
 
     >>> import cadnn_xai as cx
     >>> justifier = cx.Justifier(
@@ -70,6 +78,7 @@ class Justifier:
         self.ontology = as_ontology(ontology)
         self.ontology.distinct([*classes, *concepts])
         self.classes, self.concepts, self.thresholds = self.schema.classes, self.schema.concepts, self.schema.thresholds
+        self.review_rule, self._promise = ReviewRule(), promise.UNCALIBRATED
         self.rules()
 
     @classmethod
@@ -78,31 +87,59 @@ class Justifier:
         return cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS, defers=defers, evidence=untested())
 
     def knowing(self, evidence: Evidence | None, follow_test: FollowTest | None) -> Self:
-        return type(self)(
-            self.ontology,
-            **asdict(self.schema),
-            reading=self.reading,
-            reasons=self.reasons,
-            defers=self.defers,
-            evidence=evidence,
-            follow_test=follow_test,
-        )
+        informed = copy.copy(self)
+        informed.evidence, informed.follow_test = evidence, follow_test
+        return informed
+
+    def reviewing(self, rule: ReviewRule, promised: Promise | None) -> Self:
+        """With a rule that was calibrated for this justifier as it now is."""
+        other = copy.copy(self)
+        other.review_rule, other._promise = replace(rule, basis=self._basis()), promised or promise.UNCALIBRATED
+        return other
+
+    def _basis(self) -> dict[str, Any]:
+        thresholds = {name: value for name, value in self.schema.thresholds.items() if value != THRESHOLD}
+        return {"thresholds": thresholds, "doubted": sorted((self.evidence or untested())["refuted"])}
+
+    @property
+    def is_as_calibrated(self) -> bool:
+        return self.review_rule.basis == self._basis()
+
+    @property
+    def promise(self) -> Promise:
+        return self._promise if self._promise["risk"] is None or self.is_as_calibrated else promise.CHANGED
+
+    def reviewer(self) -> Reviewer:
+        return Reviewer(self.review_rule, self.schema, (self.evidence or untested())["refuted"])
+
+    def signs(self, scores: Scores) -> Signs:
+        signs = self.reviewer().signs(scores["classes"], scores["concepts"], scores.unfamiliarity)
+        if signs.strength is not None:
+            return signs
+        return signs._replace(strength=np.array(list(map(strength_of, self.stream(scores, self.rules(reasons=1))))))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """From a saved explainer, or from an export: a SavedModel's folder, or an ONNX file."""
-        with described_by(Path(path), _ONTOLOGY_FILE) as folder:
+        with described_by(Path(path), _ONTOLOGY_FILE, review.FILE) as folder:
             return cls.from_manifest(folder, read_manifest(folder))
 
     @classmethod
     def from_manifest(cls, folder: Path, manifest: Manifest) -> Self:
-        keys = SavedJustifier.__required_keys__ - {"aliases"}
+        keys = SavedJustifier.__required_keys__ - {"aliases", "promise"}
         ontology = Ontology(folder / _ONTOLOGY_FILE, aliases=manifest["aliases"])
-        return cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
+        justifier = cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
+        if review.FILE in manifest["files"]:
+            justifier.review_rule, justifier._promise = (
+                ReviewRule.read(folder),
+                manifest["promise"] or promise.UNCALIBRATED,
+            )
+        return justifier
 
     def write(self, folder: Path) -> SavedJustifier:
-        """Write the ontology, and return the rest for the manifest."""
+        """Write the ontology and the rule for review, and return the rest for the manifest."""
         self.ontology.write(folder / _ONTOLOGY_FILE, [*self.classes, *self.concepts])
+        self.review_rule.write(folder)
         return {
             "classes": self.classes,
             "concepts": self.concepts,
@@ -115,6 +152,7 @@ class Justifier:
             "reasons": self.reasons,
             "evidence": self.evidence,
             "follow_test": self.follow_test,
+            "promise": self.promise,
         }
 
     def _none_of_the_classes(self) -> str:
@@ -168,13 +206,39 @@ class Justifier:
         thresholds; if none does, the target is that the image is in none of them. `target` names another, for every
         row. Under the joint reading, the runner-up among exclusive classes is ruled out too, unless `why_not` names
         another class.
+
+        The promise holds only if `scores` also has the network's `unfamiliarity`, as those of an export do.
         """
         return list(self.stream(scores, self.rules(reading, reasons, time_limit), target, why_not))
 
+    def _promise_for(self, scores: Scores, rules: AnswerRules, target: str | None) -> Promise:
+        if (own := self.promise)["risk"] is None:
+            return own
+        if target is not None:
+            return promise.OTHER_TARGET
+        if rules.reading != "joint":
+            return promise.OTHER_READING
+        return promise.NO_DISTANCES if scores.unfamiliarity is None and self.review_rule.has_distances else own
+
     def stream(
-        self, scores: Mapping[str, ArrayLike], rules: AnswerRules, target: str | None = None, why_not: str | None = None
+        self,
+        scores: Mapping[str, ArrayLike],
+        rules: AnswerRules,
+        target: str | None = None,
+        why_not: str | None = None,
+        given: np.ndarray | None = None,
     ) -> Iterator[Explanation]:
-        checked, options = self.schema.checked(scores), self._targets()
+        """`given` is (N, M) booleans: the scores that a person set."""
+        checked = self.schema.checked(scores)
+        answers = self._answers(checked, rules, target, why_not, given)
+        if target is not None:
+            return (reviewed_for_target(answer, self.review_rule.cut) for answer in answers)
+        return reviewed(answers, checked, self.reviewer(), self.ontology.clause)
+
+    def _answers(
+        self, checked: Scores, rules: AnswerRules, target: str | None, why_not: str | None, given: np.ndarray | None
+    ) -> Iterator[Explanation]:
+        options, promised = self._targets(), self._promise_for(checked, rules, target)
         named = [name for name in (target, why_not) if name is not None]
         self._prepare([*(options if target is None or rules.one_of else []), *named], rules)
 
@@ -187,7 +251,7 @@ class Justifier:
 
         (bests, seconds), probabilities = self.schema.choices(checked["classes"]), checked.class_probabilities
         further = checked.predicted & (np.arange(len(self.classes)) != bests[:, None])
-        further &= target is None and rules.contrasts
+        further &= target is None
 
         def cases() -> Iterator[Case]:
             for index, row in enumerate(checked["concepts"]):
@@ -200,9 +264,12 @@ class Justifier:
             answers = (answer._with(decided_by=_DECIDERS.get(answer.status)) for answer in answers)
         for index, (row, count) in enumerate(zip(probabilities.tolist(), further.sum(axis=1).tolist(), strict=True)):
             classes = dict(zip(self.classes, row, strict=True))
+            names = () if given is None else tuple(compress(self.concepts, given[index]))
+            shared = {"classes": classes, "promise": promise.INTERVENED if names else promised}
             yield next(answers)._with(
-                also=tuple(other._with(classes=classes) for other in islice(answers, count)),
-                classes=classes,
+                also=tuple(other._with(**shared) for other in islice(answers, count)),
+                **shared,
+                given=names,
                 unfamiliar=None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1),
                 evidence=carried(self.evidence),
                 follow_test=self.follow_test,

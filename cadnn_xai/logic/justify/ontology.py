@@ -59,7 +59,12 @@ class Ontology(KnowledgeBase):
     ) -> None:
         super().__init__(source, aliases=aliases, engine=engine, skip_missing_imports=skip_missing_imports)
         phrasing = Phrasing(self, self._store.names.tagged(WORDING_TAG), self._outline)
-        self.inquiry = Inquiry(self, self._outline, English(self, phrasing))
+        self._english = English(self, phrasing)
+        self.inquiry = Inquiry(self, self._outline, self._english)
+
+    def clause(self, name: str, holds: bool) -> str:
+        """In English, that the image is in this class, or is not."""
+        return self._english.clause(self.expression(name), holds)
 
     def justify(
         self,

@@ -90,6 +90,7 @@ function cardHeading(row) {
   const image = content.images[row], card = method().cards[row];
   const isAsked = card.predicted.length > 0 && !card.predicted.includes(names.indexOf(card.target));
   return [
+    card.lead && h(card.review.length ? "p.lead.needed" : "p.lead", {}, card.lead),
     h("h3", {}, prediction(card), " ", tagsOf(row)),
     note(fileName(row), image.labels && `, labelled ${labelledClasses(row)}`, ".",
       card.status && ` ${isAsked || card.predicted.length > 1 ? card.target : "The prediction"} is ${card.verdict}.`,
@@ -105,6 +106,18 @@ function rivalry({ runnerUp, whyNot, ...card }) {
 const answerParts = (row, answer, notes) =>
   [notes.map(text => h("p.warning", {}, text)), answer.reasons.map((reason, index) => reasonParts(row, answer, reason, index))];
 
+/** The one concept to ask about. Either answer shows what the explanation then is. */
+function question({ question: asked }) {
+  if (!asked) return false;
+  const outcome = h("div.outcome", { role: "status" });
+  const buttons = [["Yes", asked.yes], ["No", asked.no]].map(([text, [first, ...rest]], index) =>
+    h("button", { ariaPressed: "false", onclick: () => {
+      buttons.forEach((button, other) => { button.ariaPressed = String(other === index); });
+      outcome.replaceChildren(h("p", {}, h("strong", {}, first)), ...rest.map(line => h("p", {}, line)));
+    } }, text));
+  return h("div.question", {}, h("p", {}, `It would help most to know whether ${asked.clause}. `, buttons), outcome);
+}
+
 function cardReasons(row) {
   const card = method().cards[row], involved = involvedIn(row), hasReasons = answersOf(card).some(answer => answer.reasons.length > 0 && !answer.refutes);
   const problems = method().problems.filter(problem => (problem.ofAllReasons ? hasReasons : faultsIn(involved).includes(problem)));
@@ -116,8 +129,10 @@ function cardReasons(row) {
       h("h3.also", {}, `Also ${scored(card, names.indexOf(answer.target))} `, tag(answer.status, answer.status)),
       answerParts(row, answer, answer.notes.filter(text => !card.notes.includes(text)))]),
     rivalry(card),
+    question(card),
     notes(problems.filter(problem => !isGrave(problem))),
     card.caveat && note(card.caveat),
+    card.promise && note(card.promise),
   ];
 }
 
