@@ -21,7 +21,9 @@ def cites_colour_unmarked(explainer: cx.Explainer) -> float:
     """The share of explanations in which some reason does so."""
 
     def unmarked(argument: Any) -> bool:
-        return len(set(COLOURS) & set(argument.justification.observations)) > argument.text.count("refuted")
+        colours = set(COLOURS) & set(argument.justification.observations)
+        marks = argument.text.count("(refuted") + argument.text.count("(doubted")
+        return len(colours) > marks or not colours <= set(explainer.justifier.evidence["refuted"])
 
     explanations = explainer.explain(test.at_most(300, settings.seed).images)
     return float(np.mean([any(map(unmarked, explanation.arguments)) for explanation in explanations]))
@@ -37,6 +39,7 @@ def run(model: str, edit: cx.Edit | None) -> dict[str, Any]:
         "edits": audit["edits"],
         "edited_follow_rate": audit["edited_follow_rate"],
         "cites_colour_unmarked": cites_colour_unmarked(explainer),
+        "with_its_evidence": cites_colour_unmarked(explainer.with_evidence(audit)),
     }
 
 

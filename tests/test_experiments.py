@@ -57,6 +57,7 @@ RUNS = [
     "near_copies.py --data {blood} --leaves {leaves} --images 100 --copies 2",
     "published_models.py --data {shared}/data/birds --models {vit} --audited 40",
     "planted_faults.py --data {data_for_torch} --runs 3 --images 200 --test-images 150 --steps 40",
+    f"promise_splits.py --data {{blood_for_torch}} {SIGNS} --splits 2 --steps 20",
     "report_maps.py --trains 1 1 --garments 3 3",
     ("report_picture.py --report {report}", figure("report", in_a_table=False)),
     "report_queue.py --data {blood} --images 300 --epochs 1",
@@ -65,6 +66,7 @@ RUNS = [
     f"signs_reading.py {SIGNS} --cells {{blood}}",
     ("trains_main_networks.py --networks c --images 40 --epochs 1", {"also_writes": ["data/main-networks/c.keras"]}),
     "trains_truth.py --images 150 --epochs 1",
+    "unknown_cells.py --data {blood_for_torch} --seeds 0 --steps 40",
     "weak_spots.py --seeds 1 --epochs 1",
 ]
 

@@ -25,7 +25,7 @@ EXPERIMENTS = ROOT / "experiments"
 COMMITTED = EXPERIMENTS / "results"
 # What the scripts share. Every other file is a script.
 EXPERIMENT_MODULES = {"blood_cells", "browser", "common", "fashion", "marked_trains", "scoring", "signs", "trains"}
-EXPERIMENT_MODULES |= {"birds", "planted", "planted_networks", "planted_training"}
+EXPERIMENT_MODULES |= {"birds", "cell_networks", "planted", "planted_networks", "planted_training"}
 BENCHMARK_MODULES = {"measuring", "peer"}  # justify_against_peer.py runs the second
 
 
@@ -84,6 +84,10 @@ class Inputs:
     def data_for_torch(self):
         pytest.importorskip("torch")
         return self.shared() / "data"
+
+    def blood_for_torch(self):
+        pytest.importorskip("torch")
+        return self.blood()
 
     def blood(self):
         """A part of each published table, with its images. The test rows are among those labelled twice."""

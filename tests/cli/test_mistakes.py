@@ -41,7 +41,7 @@ MISTAKES = {
     "explain post_hoc full": "holds no images",
     "explain post_hoc labels.csv": "cannot be read as an image",
     "explain post_hoc a.png --target Shoo": "Did you mean 'Shoe'",
-    "explain post_hoc a.png --intervene Coat": "cannot respond",
+    "explain post_hoc a.png --intervene Caot": "Did you mean",
     "explain faithful a.png --intervene Coat=maybe": "NAME=true",
     "explain faithful a.png --html labels.csv": "--force",
     "evaluate post_hoc --data trains": "those of trains have (48, 192, 3)",

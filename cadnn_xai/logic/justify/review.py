@@ -135,11 +135,12 @@ class Reviewer:
         first, second, third = (_number(f, xp) for f in self.faults(self.signs(classes, concepts, unfamiliarity, xp)))
         return first + second + third > 0
 
-    def seldom(self, kind: int, concepts: np.ndarray) -> list[tuple[str, bool, float]]:
+    def seldom(self, kind: int, concepts: np.ndarray, overruled: Collection[str]) -> list[tuple[str, bool, float]]:
         """What one image shows that this class seldom does, with the share of the class that does. -1 is no class."""
         holds = concepts >= THRESHOLD
         shares = np.where(holds, self._shares[kind], 1 - self._shares[kind])
-        columns = np.flatnonzero((shares < SELDOM) & ~np.isnan(concepts))
+        is_read = ~np.isnan(concepts) & ~np.isin(self._schema.concepts, list(overruled))
+        columns = np.flatnonzero((shares < SELDOM) & is_read)
         for group in self._schema.group_columns:  # that it is not pink adds nothing to its being red
             if holds[list(group)].any():
                 columns = columns[holds[columns] | ~np.isin(columns, group)]

@@ -49,7 +49,7 @@ def reviewed(
             confidence, faults = confidences[row], all_faults[row]
         found: dict[str, object] = {"confidence": confidence}
         if any(faults):
-            seldom = reviewer.seldom(kinds[row], scores["concepts"][row])
+            seldom = reviewer.seldom(kinds[row], scores["concepts"][row], answer.overruled)
             found["unusual"] = tuple(Rarity(name, holds, share, clause(name, holds)) for name, holds, share in seldom)
             found["concerns"] = _concerns(answer, confidence, faults, bool(seldom))
         yield answer._with(**found, also=tuple(other._with(**found) for other in answer.also))
