@@ -160,6 +160,19 @@ def auc(
     return _from_parts(value, parts, 1, _overlap(*(codes[rows] for rows in sides)))
 
 
+def auc_shares(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A value for each image, whose mean is the AUC and whose spread gives DeLong's error. Both labels must occur.
+
+    So two AUCs on the same images can be compared image by image.
+    """
+    wins = np.empty(len(labels))
+    for side, sign in ((1, 1), (0, -1)):
+        own, rivals = sign * scores[labels == side].astype(float), np.sort(sign * scores[labels != side].astype(float))
+        wins[labels == side] = sum(np.searchsorted(rivals, own, end) for end in _ENDS) / (2 * len(rivals))
+    area, rate = wins[labels == 1].mean(), labels.mean()
+    return np.asarray(area + (wins - area) / np.where(labels == 1, rate, 1 - rate))
+
+
 def calibration_error(probabilities: np.ndarray, labels: np.ndarray) -> float | None:
     """The expected gap between probability and frequency, over ten equal-width bins."""
     if not len(labels):

@@ -44,6 +44,7 @@ RUNS = [
     "cadnn_transfer.py --seeds 1 --counts 30",
     "cadnn_variants.py --seeds 1 --cnn-epochs 1",
     f"conventions.py {SIGNS} --epochs 1",
+    "drafted_rules.py --folder {shared}/data/ultrasound --folds 2 --seeds 2",
     "frozen_backbone.py --cells {blood} --birds {shared}/data/birds --backbone {vit} --images 60 --species 3 --seeds 1",
     "graft_trains.py --images 150",
     "interval_coverage.py --trials 5",
@@ -67,6 +68,7 @@ RUNS = [
     ("trains_main_networks.py --networks c --images 40 --epochs 1", {"also_writes": ["data/main-networks/c.keras"]}),
     "trains_truth.py --images 150 --epochs 1",
     "unknown_cells.py --data {blood_for_torch} --seeds 0 --steps 40",
+    "ultrasound_study.py --folder {scans} --backbone mlp --image-size 8 --folds 2",
     "weak_spots.py --seeds 1 --epochs 1",
 ]
 

@@ -14,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from helpers import ROOT
 from PIL import Image
@@ -110,6 +111,16 @@ class Inputs:
         with zipfile.ZipFile(self.shared() / "data/potato-leaves/images.zip") as images:
             images.extractall("leaves", images.namelist()[::20])
         return "leaves"
+
+    def scans(self):
+        """The first rows of the ultrasound workbook."""
+        published, folder = self.shared() / "data/ultrasound", Path("scans")
+        workbook = openpyxl.load_workbook(path := next(published.glob("*.xlsx")))
+        workbook.active.delete_rows(42, 300)
+        folder.mkdir()
+        workbook.save(folder / path.name)
+        shutil.copyfile(published / "images.zip", folder / "images.zip")
+        return folder
 
     def resnet(self):
         write_resnet(Path("resnet"))

@@ -1,5 +1,6 @@
 """How often the classes and the concepts are right."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from ..causes.sample import Sample
 from ..estimates import Estimate, auc, average, balanced_accuracy, f1, share
 from ..explainer.explainer import Explainer
 from ..scores import Schema, best_is_true, is_one_of
-from .results import Accuracies, ClassScores
+from .results import Accuracies, ClassAccuracies, ClassScores
 
 
 def _attribute(names: tuple[str, ...]) -> str:
@@ -33,11 +34,24 @@ def macro_f1(
     return by_attribute
 
 
-def class_scores(scores: np.ndarray, says: np.ndarray, labels: np.ndarray, clusters: np.ndarray) -> ClassScores:
+def class_accuracies(
+    names: Sequence[str], scores: np.ndarray | None, predicted: np.ndarray, labels: np.ndarray, clusters: np.ndarray
+) -> ClassAccuracies:
+    """Without `scores`, there is no AUC."""
+    by_class: dict[str, ClassScores] = {
+        name: {
+            "auc": None if scores is None else auc(scores[:, k], truth, None, clusters),
+            "sensitivity": share(says[truth == 1], clusters[truth == 1]),
+            "specificity": share(~says[truth == 0], clusters[truth == 0]),
+        }
+        for k, (name, says, truth) in enumerate(zip(names, predicted.T, labels.T, strict=True))
+    }
+    judged, balanced = ~np.isnan(labels).any(axis=1), partial(balanced_accuracy, clusters=clusters)
     return {
-        "auc": auc(scores, labels, None, clusters),
-        "sensitivity": share(says[labels == 1], clusters[labels == 1]),
-        "specificity": share(~says[labels == 0], clusters[labels == 0]),
+        "class_accuracy": share((predicted == labels).all(axis=1)[judged], clusters[judged]),
+        "class_balanced_accuracy": average(list(map(balanced, predicted.T, labels.T))),
+        "class_recall": {name: own["sensitivity"] for name, own in by_class.items()},
+        "by_class": by_class,
     }
 
 
@@ -48,13 +62,8 @@ def accuracies(explainer: Explainer, test: Sample) -> Accuracies:
     choosing = test.clusters[(labels == 1).any(axis=1)]
     attributes = macro_f1(explainer.schema, test.observed, test.concept_labels, test.clusters)
     balanced = partial(balanced_accuracy, clusters=test.clusters)
-    columns = zip(explainer.classes, test.probabilities.T, test.predicted.T, test.class_labels.T, strict=True)
-    by_class = {name: class_scores(scores, says, truth, test.clusters) for name, scores, says, truth in columns}
     return {
-        "class_accuracy": share(test.right, test.clusters[test.judged]),
-        "class_balanced_accuracy": average(list(map(balanced, test.predicted.T, test.class_labels.T))),
-        "class_recall": {name: scores["sensitivity"] for name, scores in by_class.items()},
-        "by_class": by_class,
+        **class_accuracies(explainer.classes, test.probabilities, test.predicted, test.class_labels, test.clusters),
         "concept_balanced_accuracy": average(list(map(balanced, test.observed.T, test.concept_labels.T))),
         "concept_choice_accuracy": share(best_is_true(concepts, labels), choosing) if is_one_of(labels) else None,
         "concept_macro_f1": average(list(attributes.values())),

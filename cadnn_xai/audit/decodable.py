@@ -1,7 +1,7 @@
 """Can the concept be read from the network, and better than from the class, the pixels or an untrained network?"""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -83,13 +83,13 @@ def _verdict(reading: Separation, probe: Separation, controls: dict[str, Separat
     return "yes" if min(reading["auc_within_class"]["low"], probe["auc_within_class"]["low"]) > best else "as controls"
 
 
-def decodable(
+def control_guesses(
     explainer: Explainer, untrained: Classifier | None, fit: Sample, test: Sample, seed: int
-) -> list[Decodable]:
-    """For each concept: its scores, those of three controls fitted on `fit`, its calibration and a verdict.
+) -> dict[str, np.ndarray]:
+    """The concepts' probabilities on `test`, by each control that is fitted on `fit`.
 
-    The explainer may have had more labels or a stronger reader than the controls. So their probe is also fitted on the
-    trained layers, with the same images, and it must beat them too.
+    The explainer may have had more labels or a stronger reader than the controls. So their `probe` is also fitted on
+    the trained layers, with the same images, and it must beat them too.
     """
     network, images = explainer.network, fit.data.at_most(_MOST_PROBE_IMAGES, seed)
     readers = {"probe": _layer_reader(network.classifier, network.read_layers), "pixels": _coarse_pixels}
@@ -98,14 +98,27 @@ def decodable(
     controls = {"class_only": _class_only(fit, test)}
     for name, read in track(readers.items(), "Fitting controls"):
         controls[name] = _probe(read, images, test, explainer.schema)
-    groups, varies = patterns(test.class_labels), varies_within_a_class(fit, test)
+    return controls
+
+
+def decoded(
+    scores: np.ndarray,
+    observed: np.ndarray,
+    concept_labels: np.ndarray,
+    strata: np.ndarray,
+    clusters: np.ndarray,
+    controls: Mapping[str, np.ndarray],
+    varies: np.ndarray,
+) -> list[Decodable]:
+    """For each concept: its scores, the controls, its calibration and a verdict. `strata` holds the class labels."""
+    groups = patterns(strata)
     findings: list[Decodable] = []
-    for column in track(range(len(explainer.concepts)), "Scoring concepts"):
-        labels, probabilities = test.concept_labels[:, column], test.outputs["concepts"][:, column]
+    for column in track(range(scores.shape[1]), "Scoring concepts"):
+        labels, probabilities = concept_labels[:, column], scores[:, column]
         known = ~np.isnan(labels)
-        reading = _scores(probabilities, test.observed[:, column], labels, groups, test.clusters)
+        reading = _scores(probabilities, observed[:, column], labels, groups, clusters)
         others = {
-            name: _scores(guesses[:, column], guesses[:, column] >= THRESHOLD, labels, groups, test.clusters)
+            name: _scores(guesses[:, column], guesses[:, column] >= THRESHOLD, labels, groups, clusters)
             for name, guesses in controls.items()
         }
         probe = others.pop("probe")
@@ -113,10 +126,18 @@ def decodable(
             {
                 **reading,
                 "ece": calibration_error(probabilities[known], labels[known]),
-                "brier": share((probabilities - labels)[known] ** 2, test.clusters[known]),
+                "brier": share((probabilities - labels)[known] ** 2, clusters[known]),
                 "probe": probe,
                 "controls": others,
                 "verdict": _verdict(reading, probe, others, varies[column]),
             }
         )
     return findings
+
+
+def decodable(
+    explainer: Explainer, untrained: Classifier | None, fit: Sample, test: Sample, seed: int
+) -> list[Decodable]:
+    controls, varies = control_guesses(explainer, untrained, fit, test, seed), varies_within_a_class(fit, test)
+    read = test.outputs["concepts"], test.observed
+    return decoded(*read, test.concept_labels, test.class_labels, test.clusters, controls, varies)

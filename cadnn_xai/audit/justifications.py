@@ -1,6 +1,8 @@
 """How often predictions are justified, how often by true observations, and whether the rest are the model's errors."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -23,16 +25,18 @@ def category(explanation: Explanation | None, truth: dict[str, float]) -> str | 
     return "all_correct" if all(correct) else "some_correct" if any(correct) else "none_correct"
 
 
+def shares_of(outcomes: Any, kinds: Sequence[str], clusters: np.ndarray | None) -> dict[str, Estimate | None]:
+    """Among the outcomes that are of one of these kinds."""
+    known = np.isin(named := np.array(outcomes, str), kinds)
+    return {kind: share(named[known] == kind, None if clusters is None else clusters[known]) for kind in kinds}
+
+
 def justification_shares(
     explanations: Sequence[Explanation], concepts: Sequence[str], labels: np.ndarray, clusters: np.ndarray | None = None
 ) -> JustificationShares:
     """A repaired justification counts as none in `categories`; `categories_after_repair` counts it."""
     pairs = [(answer, dict(zip(concepts, row, strict=True))) for answer, row in zip(explanations, labels, strict=True)]
-
-    def shares(outcomes: Sequence[str | None], kinds: Sequence[str]) -> dict[str, Estimate | None]:
-        known = np.isin(named := np.array(outcomes, str), kinds)
-        return {kind: share(named[known] == kind, None if clusters is None else clusters[known]) for kind in kinds}
-
+    shares = partial(shares_of, clusters=clusters)
     return {
         "statuses": shares([answer.status for answer in explanations], STATUSES),
         "categories": shares([category(answer, truth) for answer, truth in pairs], CATEGORIES),

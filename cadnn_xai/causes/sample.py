@@ -92,7 +92,11 @@ class Sample:
 
 def varies_within_a_class(*samples: Sample) -> np.ndarray:
     """For each concept, whether some class has images with it and without it."""
-    classes = patterns(np.vstack([sample.class_labels for sample in samples]))
-    labels = np.vstack([sample.concept_labels for sample in samples])
+    classes = np.vstack([sample.class_labels for sample in samples])
+    return varying_within_a_class(classes, np.vstack([sample.concept_labels for sample in samples]))
+
+
+def varying_within_a_class(class_labels: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    classes = patterns(class_labels)
     by_class = [labels[classes == name] for name in np.unique(classes)]
     return np.asarray(np.any([(rows == 1).any(axis=0) & (rows == 0).any(axis=0) for rows in by_class], axis=0))

@@ -1,31 +1,41 @@
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import start_tensorflow
-from .shared.printing import aligned_rows, emit
+from .shared.printing import aligned_rows, class_table, emit
 from .shared.values import COUNT
 
 if TYPE_CHECKING:
+    from ..audit.fold_results import CrossValidated
+    from ..audit.results import Comparison
     from ..data.sources import Source
 
 
 @click.command(
     "compare",
     cls=Verb,
-    first=["--data", "--output", "--ontology", "--class-column", "--backbone", "--epochs"],
+    first=["--data", "--output", "--ontology", "--class-column", "--folds", "--backbone", "--epochs"],
     example="--data labels.csv --class-column species -o compared",
 )
 @flags.data
 @flags.output("The folder for the report and the explainers.")
+@click.option(
+    "--folds",
+    type=click.IntRange(2, 100),
+    metavar="K",
+    help="Cross-validate over all the images, for a small study. Without an ontology, each fold drafts its own.",
+)
 @click.option("--seeds", type=click.IntRange(1, 100), metavar="N", default=1, help="How many seeds to repeat it with.")
 @flags.seed
 @click.option(
     "--label-budget", type=COUNT, metavar="N", help="How many images keep their concept labels. By default all."
 )
+@flags.sensitivity
 @flags.training
 @flags.edits
 @flags.source()
@@ -42,21 +52,62 @@ def command(source: "Source", output: Path, as_json: bool, **options: Any) -> No
     from ..study.folder import study_folder
 
     study_folder(output, options["force"])
-    train, validation, test = source.parts_with_test()
+    train, validation, test = _with_names(source).parts() if options["folds"] else source.parts_with_test()
     start_tensorflow()
+    from ..report.folds import FIRST_FOLD
+    from ..report.summary import class_rows, summary_rows
+    from ..study.compare import comparisons
+
+    title = Path(source.data if options["folds"] else source.test or source.data).name  # it shows the test images
+    stages = comparisons(train, test, output, validation=validation, title=title, **options)
+    results, home = next(stages), output
+    if options["folds"]:
+        click.echo(
+            "\n".join([*_pooled_lines(cast("CrossValidated", results)), f"Wrote {output / 'report.html'}", ""]),
+            err=as_json,
+        )
+        results, home, tables = next(stages), output / FIRST_FOLD, []
+    else:
+        audits = results["methods"]
+        tables = [*class_table(class_rows(audits)), aligned_rows(summary_rows(audits, brief=True)), ""]
+    files = f"Report:     {output / 'report.html'}\nNumbers:    {output / 'results.json'}\nExplainers: " + ", ".join(
+        str(home / method) for method in results["methods"]
+    )
+    emit(as_json, results, "\n".join([*_answer_lines(results), "", *tables, files]))
+
+
+def _with_names(source: "Source") -> "Source":
+    """Labels that have no ontology get a draft of their names alone."""
+    from ..data.sources import BUILT_IN
+    from ..drafting.draft import draft_ontology
+    from ..drafting.of_data import ontology_of
+
+    if source.data in BUILT_IN or source.ontology_given():
+        return source
+    source.require_present()
+    if not source.class_column:
+        raise click.UsageError("To draft rules in each fold, name the --class-column. Or give an --ontology.")
+    reading = {name: getattr(source, name) for name in ("class_column", "ignore", "group", "minus_one", "means_none")}
+    return replace(source, ontology=ontology_of(draft_ontology(source.data, rules=False, **reading)))
+
+
+def _pooled_lines(results: "CrossValidated") -> list[str]:
+    from ..report.folds import overview, tables
+
+    lines = [overview(results), ""]
+    for title, note, rows in tables(results, brief=True):
+        if shown := class_table(rows):
+            lines += [f"{title}. {note}".strip(), *shown]
+    return lines
+
+
+def _answer_lines(results: "Comparison") -> list[str]:
     from ..audit.findings import NOTE
     from ..report.answer import QUESTION, answer, finding_lines, other_seeds
-    from ..report.summary import summary_rows
-    from ..study.compare import compare
 
-    title = Path(source.test or source.data).name  # the report shows the test images
-    results = compare(train, test, output, validation=validation, title=title, **options)
-    files = f"Report:     {output / 'report.html'}\nNumbers:    {output / 'results.json'}\nExplainers: " + ", ".join(
-        str(output / method) for method in results["methods"]
-    )
     audits = results["methods"]
     lines = [f"{QUESTION} {answer({name: runs[0]['trust'] for name, runs in audits.items()})}", *other_seeds(audits)]
     for name, runs in audits.items():
         if faults := [finding for finding in runs[0]["findings"] if finding["level"] != NOTE]:
             lines += ["", name, *finding_lines(faults)]
-    emit(as_json, results, "\n".join([*lines, "", aligned_rows(summary_rows(audits, brief=True)), "", files]))
+    return lines

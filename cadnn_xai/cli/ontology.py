@@ -32,8 +32,7 @@ def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) 
     the training table alone.
     """
     from ..drafting.draft import draft_ontology
-    from ..drafting.rules import rule_rows
-    from ..drafting.wording import in_words, signs_in_words
+    from ..drafting.shown import in_words, rule_rows, signs_in_words
 
     draft = draft_ontology(table, keep=keep or (), **options)
     notes = list(dict.fromkeys(signs_in_words(name, c["conditions"]) for name, c in draft["checklists"].items()))

@@ -14,13 +14,9 @@ from .columns import AttributeColumn
 from .definitions import definition
 from .examples import Examples
 from .restating import Restatements
-from .rules import DraftedRule, Rules, draft_rules
-from .wording import attribute_wordings, checklist_wording, class_wordings, held_out_in_words, in_words, signs_in_words
-
-
-class DraftedChecklist(TypedDict):
-    least: int
-    conditions: dict[str, bool]
+from .rules import Rules, draft_rules
+from .shown import DraftedChecklist, DraftedRule, held_out_in_words, in_words, signs_in_words
+from .wording import attribute_wordings, checklist_wording, class_wordings
 
 
 class Draft(TypedDict):

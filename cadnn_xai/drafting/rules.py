@@ -1,10 +1,9 @@
 """The rules of a table of labelled images, with their figures, and what to say of those that are thin or missing."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from ..errors import listing, warn
-from ..estimates import Estimate
 from ..logic.checklists import Checklist
 from ..logic.rule_learning import LEAST_PRECISION, Conditions
 from .columns import AttributeColumn
@@ -12,21 +11,8 @@ from .examples import AMPLE_SUPPORT, Examples
 from .learning import Learning, Tested
 from .restating import Restatements
 from .room import lacked_by, with_room
-from .wording import held_out_in_words, in_words
+from .shown import DraftedRule
 
-# `held_out_rows` met the rule as it was learnt without them. A `thin` rule has little support.
-DraftedRule = TypedDict(
-    "DraftedRule",
-    {
-        "class": str,
-        "conditions": dict[str, bool],
-        "support": int,
-        "exceptions": int,
-        "held_out_rows": int,
-        "held_out_precision": Estimate | None,
-        "thin": bool,
-    },
-)
 _ENOUGH_TO_LEARN_FROM = 3 * AMPLE_SUPPORT
 
 
@@ -39,16 +25,6 @@ class Rules(NamedTuple):
     rows: int
     covered: int
     broken: int
-
-
-def rule_rows(rules: Sequence[DraftedRule]) -> list[list[str]]:
-    """A table to print, under a row of headings."""
-    rows = [["Class", "Support", "Exceptions", "Right when held out", "If"]]
-    for rule in rules:
-        counts = f"{rule['support']:,}{' (thin)' * rule['thin']}", f"{rule['exceptions']:,}"
-        held_out = held_out_in_words(rule["held_out_precision"], rule["held_out_rows"])
-        rows.append([rule["class"], *counts, held_out, in_words(rule["conditions"])])
-    return rows
 
 
 def _described(tested: Tested, examples: Examples) -> DraftedRule:

@@ -1,20 +1,9 @@
 """The English for a table's names, with what only the table knows: which are attributes, and under which heading."""
 
-from ..estimates import Estimate
 from ..logic.checklists import Checklist
 from ..logic.justify import attributes
 from ..logic.justify.words import is_adjective, words
 from .columns import AttributeColumn
-
-
-def in_words(conditions: dict[str, bool], between: str = " and ") -> str:
-    return between.join(name if holds else f"not {name}" for name, holds in conditions.items())
-
-
-def held_out_in_words(precision: Estimate | None, rows: int) -> str:
-    if precision is None:
-        return "not tested"
-    return "{value:.0%} of {rows:,} ({low:.0%} to {high:.0%})".format(rows=rows, **precision)
 
 
 def checklist_names(checklist: Checklist, of_class: str) -> tuple[str, str]:
@@ -22,15 +11,6 @@ def checklist_names(checklist: Checklist, of_class: str) -> tuple[str, str]:
     least, signs = checklist.least, f"of the {len(checklist.signs)} signs of {of_class}"
     enough = "all" if least == len(checklist.signs) else f"at least {least}"
     return f"{enough} {signs}", f"{'none' if least == 1 else f'at most {least - 1}'} {signs}"
-
-
-def signs_in_words(name: str, signs: dict[str, bool]) -> str:
-    """The same line for a checklist and for its opposite."""
-    count, _, title = name.partition(" of the ")
-    if name.startswith("any "):
-        return f"{name}: {in_words(signs, ' or ')}"
-    is_opposite = count.startswith(("at most", "none"))
-    return f"The {title}: {in_words({sign: holds != is_opposite for sign, holds in signs.items()}, '; ')}"
 
 
 def checklist_wording(name: str) -> str:

@@ -1,32 +1,72 @@
-"""The four methods side by side, with their explainers, exports and report."""
+"""The four methods on equal terms, on one split or by cross-validation."""
 
-from typing import Unpack
+from collections.abc import Iterator
+from functools import partial
+from numbers import Integral
+from typing import Any, Unpack
 
-from ..audit.exhibits.review import choose_exhibits
 from ..audit.results import Comparison
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
-from ..errors import require_positive, require_seed, warn
-from ..explainer.explainer import Explainer
-from ..io.files import PathLike, staged
-from ..io.progress import log
-from ..logic.outcome_diagram import TooIntricate
-from ..report.page import write_report
-from ..training.options import TrainingOptions, takes_training_options
-from .grid import METHODS, Trial
-from .trials import Bench, Run
+from ..data.requirements import check_datasets
+from ..errors import InputError, require_positive, require_seed
+from ..explainer.thresholds import Sensitivities
+from ..io.files import PathLike
+from ..training.options import TrainingOptions, completed, takes_training_options
+from .folds.dealing import as_one
+from .folds.study import cross_validation
+from .grid import METHODS
+from .side_by_side import side_by_side
+from .trials import Bench, as_trained_on
+
+
+def comparisons(
+    train: ConceptDataset,
+    test: ConceptDataset | None,
+    output: PathLike,
+    *,
+    validation: ConceptDataset | None,
+    folds: int | None,
+    seeds: int,
+    seed: int,
+    label_budget: int | None,
+    sensitivity: Sensitivities,
+    edit: Edits,
+    pairs: PathLike | None,
+    title: str,
+    force: bool,
+    **given: Any,
+) -> Iterator[Comparison]:
+    """`compare`'s result. A cross-validation gives its pooled results first, before the slow checks."""
+    require_positive(seeds=seeds, label_budget=label_budget)
+    require_seed(seed)
+    training, each_seed = completed(given), range(seed, seed + seeds)
+    bench_of = partial(Bench, training=training, edit=edit, pairs=pairs, sensitivity=sensitivity or {})
+    if folds is None:
+        if test is None:
+            raise InputError("There are no test images. Give some, or cross-validate with folds=5.")
+        yield side_by_side(bench_of(train, validation, test), output, METHODS, each_seed, label_budget, title, force)
+        return
+    if not isinstance(folds, Integral) or folds < 2:
+        raise InputError(f"folds must be a whole number from 2 up, but it is {folds!r}.")
+    for other in (validation, test):
+        check_datasets(train, other)
+    data = as_one(as_trained_on(training, [train, *filter(None, (validation, test))]))
+    yield from cross_validation(data, output, bench_of, int(folds), each_seed, label_budget, title, force)
 
 
 @takes_training_options
 def compare(
     train: ConceptDataset,
-    test: ConceptDataset,
+    test: ConceptDataset | None,
     output: PathLike,
     *,
     validation: ConceptDataset | None = None,
+    folds: int | None = None,
     seeds: int = 1,
     seed: int = 0,
     label_budget: int | None = None,
+    sensitivity: Sensitivities = None,
     edit: Edits = None,
     pairs: PathLike | None = None,
     title: str = "your data",
@@ -40,6 +80,9 @@ def compare(
 
     Args:
         validation: images for choices and calibration. By default a tenth of `train`.
+        folds: cross-validate over all the images given, so `test` may be None. If the ontology was drafted with
+            `rules=False`, each fold drafts its own rules. The explainers are then the first fold's, in `first-fold/`.
+        sensitivity: as in `fit_mappings`.
         seeds, seed: how many seeds to repeat it with, and the first.
         label_budget: how many images keep their concept labels.
         edit, pairs: as in `evaluate`. Every method learns from edited training images, and is audited on edited test
@@ -54,55 +97,8 @@ def compare(
     >>> list(results["methods"])
     ['post-hoc', 'cadnn', 'cadnn-faithful', 'graft']
     """
-    require_positive(seeds=seeds, label_budget=label_budget)
-    require_seed(seed)
-    bench = Bench(train, validation, test, training, edit, pairs)
-    study = bench.study(output, {"seed": seed, "label_budget": label_budget}, force)
-    runs: dict[str, list[Run]] = {method: [] for method in METHODS}
-    explainers = {}
-    for this_seed in range(seed, seed + seeds):
-        # Methods that share a classifier run in a row, so that an interruption seldom has it trained twice.
-        trials = [Trial.of(method, label_budget, this_seed) for method in runs]
-        for trial in sorted(trials, key=lambda trial: trial.architecture is not None):
-            method = trial.method
-            run, folder = study.finished(trial.name), study.folder / method
-            # A run that an earlier release audited lacks findings that the report shows.
-            if (
-                run is None
-                or "slices" not in run["audit"]
-                or (this_seed == seed and not (folder / "saved_model").is_dir())
-            ):
-                log.info("== %s, seed %d", method, this_seed)
-                try:
-                    explainer, run = bench.run(trial, study.checkpoints(trial.name))
-                except TooIntricate as error:
-                    warn(f"The graft is left out. {error}")
-                    del runs[method]
-                    continue
-                if this_seed == seed:
-                    with staged(folder, force=True) as draft:
-                        explainer.save(draft)
-                        explainer.export(draft / "saved_model")
-                    explainers[method] = explainer
-                run = study.keep(trial.name, run)
-            else:
-                log.info("== %s, seed %d: finished earlier", method, this_seed)
-                if this_seed == seed:
-                    explainers[method] = Explainer.load(folder)
-            runs[method].append(run)
-    results: Comparison = {
-        "title": title,
-        "training_images": len(train),
-        "label_budget": label_budget,
-        "seeds": list(range(seed, seed + seeds)),
-        "methods": {method: [run["audit"] for run in repeats] for method, repeats in runs.items()},
-    }
-    log.info("Writing the report")
-    with staged(study.folder, force=True) as draft:
-        seconds = {method: sum(run["seconds"] for run in repeats) / len(repeats) for method, repeats in runs.items()}
-        learnt = bench.training_images(Trial.of(METHODS[0], label_budget, seed))
-        exhibits = choose_exhibits(
-            results, explainers, bench.test, given=bench.given, train=learnt, **bench.edited.to_test
-        )
-        write_report(draft, results, exhibits, seconds)
+    *_, results = comparisons(
+        train, test, output, validation=validation, folds=folds, seeds=seeds, seed=seed, label_budget=label_budget,
+        sensitivity=sensitivity, edit=edit, pairs=pairs, title=title, force=force, **training,
+    )  # fmt: skip
     return results

@@ -1,11 +1,14 @@
 """A study's folder, which keeps finished runs and the checkpoints of the others."""
 
 import shutil
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..io.files import PathLike, write_json
+import numpy as np
+
+from ..io.files import PathLike, drafted, write_json
 from ..io.resuming import JobFolder, stored_json
 
 
@@ -22,7 +25,7 @@ class Study:
         folder.begin(job, folder.earlier(), "a study that was", self._discard_runs)
 
     def _discard_runs(self) -> None:
-        for stale in self._runs.glob("*.run.json"):
+        for stale in [*self._runs.glob("*.run.json"), *self._runs.glob("*.run.npz")]:
             stale.unlink()
         for stale in self._runs.glob("*.checkpoints"):
             shutil.rmtree(stale)
@@ -39,3 +42,16 @@ class Study:
         if "error" not in result:
             shutil.rmtree(self.checkpoints(name), ignore_errors=True)
         return self.finished(name)
+
+    def finished_arrays(self, name: str) -> dict[str, np.ndarray] | None:
+        try:
+            with np.load(self._runs / f"{name}.run.npz", allow_pickle=False) as stored:
+                return dict(stored)
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            return None
+
+    def keep_arrays(self, name: str, arrays: dict[str, Any]) -> dict[str, np.ndarray]:
+        with drafted(self._runs / f"{name}.run.npz") as draft, draft.open("wb") as file:
+            np.savez(file, **arrays)
+        shutil.rmtree(self.checkpoints(name), ignore_errors=True)
+        return arrays

@@ -1,6 +1,7 @@
 """Fit one method on equal terms with the others: the same backbone, schedule, split and labelled images."""
 
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypedDict
@@ -24,6 +25,7 @@ from ..data.requirements import check_datasets, learnable_concepts
 from ..errors import InputError
 from ..explainer.explainer import Explainer
 from ..explainer.provenance import Provenance, unfitted
+from ..explainer.thresholds import wanted_sensitivities
 from ..io.files import PathLike
 from ..manifest import FORMAT_VERSION
 from ..training.backbones import Backbone
@@ -41,14 +43,34 @@ class Run(TypedDict):
     seconds: float
 
 
+def as_trained_on(training: TrainingOptions, parts: Sequence[ConceptDataset]) -> list[ConceptDataset]:
+    """A frozen backbone reads files in its own way, and every method must see the same pixels."""
+    if not is_frozen(training["backbone"]):
+        return list(parts)
+    return list(map(FrozenStart(training, [], parts[0]).as_read, parts))
+
+
+def within_budget(
+    train: ConceptDataset, validation: ConceptDataset, label_budget: int | None, seed: int
+) -> tuple[ConceptDataset, ConceptDataset]:
+    if label_budget is None or label_budget >= len(train) + len(validation):
+        return train, validation
+    held = min(len(validation), max(1, round(_BUDGET_FOR_VALIDATION * label_budget)))
+    return train.with_label_budget(label_budget - held, seed=seed), validation.with_label_budget(held, seed=seed)
+
+
 @dataclass
 class Bench:
+    """`fits` has any that are made already, which `fit` then hands over."""
+
     train: ConceptDataset
     validation: ConceptDataset | None
     test: ConceptDataset
     training: TrainingOptions
     edit: Edits = None
     pairs: PathLike | None = None
+    sensitivity: Mapping[str, float] = field(default_factory=dict)
+    fits: dict[Trial, tuple[Explainer, History, float]] = field(default_factory=dict)
     _classifiers: dict[tuple[int, int | None], tuple[Explainer, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -60,10 +82,11 @@ class Bench:
         self._is_frozen = is_frozen(name := training["backbone"])
         parts = training["stages"], training["freeze"], training["crop"]
         self._pretrained = checksum_of(str(name)) if self._is_frozen else Backbone(name, *parts).checksum
-        if self._is_frozen:  # every method must see the same pixels
-            as_read = FrozenStart(training, [], self.train).as_read
-            self.train, self.test = as_read(self.train), as_read(self.test)
-            self.validation = self.validation and as_read(self.validation)
+        self.sensitivity = wanted_sensitivities(self.sensitivity, self.train)
+        self.train, self.test, *held = as_trained_on(
+            training, [self.train, self.test, *filter(None, [self.validation])]
+        )
+        self.validation = held[0] if held else None
         if not self.train.concepts:
             raise InputError("The data has no concepts to compare methods on. Add a column of labels for each.")
         # Here, so that every method has the same concepts and is scored on the same images.
@@ -83,6 +106,7 @@ class Bench:
             "backbone": job["backbone"] and str(job["backbone"]),
             "weights_sha256": self._pretrained,
             "format": FORMAT_VERSION,
+            "sensitivity": self.sensitivity or None,
         }
         return Study(output, job | {"data set": fingerprint((self.train, self.test, self.validation))}, force)
 
@@ -90,13 +114,7 @@ class Bench:
         train, validation = (
             (self.train, self.validation) if self.validation else self.train.split(VALIDATION_SHARE, seed=trial.seed)
         )
-        if trial.label_budget is None or trial.label_budget >= len(train) + len(validation):
-            return train, validation
-        held = min(len(validation), max(1, round(_BUDGET_FOR_VALIDATION * trial.label_budget)))
-        return (
-            train.with_label_budget(trial.label_budget - held, seed=trial.seed),
-            validation.with_label_budget(held, seed=trial.seed),
-        )
+        return within_budget(train, validation, trial.label_budget, trial.seed)
 
     def training_images(self, trial: Trial) -> ConceptDataset:
         return self._split(trial)[0]
@@ -116,8 +134,10 @@ class Bench:
 
     def fit(self, trial: Trial, checkpoints: Path | None = None) -> tuple[Explainer, History, float]:
         """The explainer, with the history and the seconds of its training."""
+        if trial in self.fits:
+            return self.fits.pop(trial)
         train, validation = self._split(trial)
-        alike = {"validation": validation, "seed": trial.seed, **self.edited.to_learn}
+        alike = {"validation": validation, "seed": trial.seed, "sensitivity": self.sensitivity, **self.edited.to_learn}
         if trial.architecture is None:
             (trained, earlier), started = self._classifier(trial, checkpoints), time.perf_counter()
             fit = fit_graft if trial.method == "graft" else fit_mappings

@@ -6,7 +6,7 @@ from typing import Any
 from ...estimates import Estimate
 from ..findings import DOUBT, MORE_IMAGES, Finding, few, finding, with_interval
 from ..limits import Limit
-from ..results import Accuracies
+from ..results import Accuracies, ClassAccuracies
 from ..subject import Outcome, Subject
 
 _OF_CLASSES = ("class_accuracy", "class_balanced_accuracy", "class_recall", "by_class")
@@ -50,10 +50,13 @@ def first_results(scores: Accuracies) -> list[str]:
     return [f"So far: {overall}", *lines] if overall else []
 
 
+def judge_classes(scores: ClassAccuracies) -> list[Finding]:
+    return [*ACCURACY.judge(scores["class_accuracy"]), *_judge_recalls(scores["class_recall"])]
+
+
 def check_class_accuracy(subject: Subject) -> Outcome:
     measures = {key: score for key, score in subject.accuracies.items() if key in _OF_CLASSES}
-    overall = ACCURACY.judge(subject.accuracies["class_accuracy"])
-    return Outcome(measures, [*overall, *_judge_recalls(subject.accuracies["class_recall"])])
+    return Outcome(measures, judge_classes(subject.accuracies))
 
 
 def check_concept_accuracy(subject: Subject) -> Outcome:

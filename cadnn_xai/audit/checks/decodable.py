@@ -1,14 +1,14 @@
 """Can each concept be read from the network, among images of one class?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from ...estimates import average
+from ...estimates import Estimate, average
 from ..findings import DOUBT, NOTE, Finding, finding, not_run
 from ..results import Decodable
 from ..subject import Outcome, Subject
 
 
-def _judge(decodings: Mapping[str, Decodable], has_untrained: bool) -> Iterator[Finding]:
+def judge_decodings(decodings: Mapping[str, Decodable], has_untrained: bool) -> Iterator[Finding]:
     if not has_untrained:
         lack = (
             "The classifier gives no untrained copy, so a concept that any random network could read may count as read."
@@ -28,11 +28,15 @@ def _judge(decodings: Mapping[str, Decodable], has_untrained: bool) -> Iterator[
         yield finding("read", NOTE, text, "A concept that can be read may still play no part in the class.")
 
 
-def check_decodable(subject: Subject) -> Outcome:
-    decodings = subject.decodings
-    means = {
+def decoding_means(decodings: Sequence[Decodable]) -> dict[str, Estimate | None]:
+    return {
         "concept_auc_within_class": average([decoding["auc_within_class"] for decoding in decodings]),
         "concept_brier": average([decoding["brier"] for decoding in decodings]),
     }
+
+
+def check_decodable(subject: Subject) -> Outcome:
+    decodings = subject.decodings
     by_name = dict(zip(subject.explainer.concepts, decodings, strict=True))
-    return Outcome(means | subject.by_concept("decodable", decodings), _judge(by_name, subject.untrained is not None))
+    measures = decoding_means(decodings) | subject.by_concept("decodable", decodings)
+    return Outcome(measures, judge_decodings(by_name, subject.untrained is not None))

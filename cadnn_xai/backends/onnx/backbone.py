@@ -13,6 +13,7 @@ from .classifier import IMAGES, OnnxClassifier
 from .graph import LEAST_OPSET, GraphBuilder, Tensor
 from .layers import grid_of
 from .networks import FEATURES
+from .remembering import Memory, RememberingClassifier
 from .sessions import Session
 from .wrapping import Converted, published_scale, require_same
 
@@ -30,7 +31,9 @@ class FrozenBackbone:
         if example.ndim not in (2, 3, 4):
             raise InputError(f"{original.name}: gives no features of an image, but the shape {example.shape[1:]}.")
         self.width = self._pooled(example).shape[1]
-        self.extractor = self.classifier(lambda features: features)
+        self._plain = self._whole(lambda features: features)
+        self._memory = Memory(self._plain)
+        self.extractor = RememberingClassifier(self._plain, self._memory)
 
     def _seen(self, images: Tensor) -> Tensor:
         (top, left), (height, width, channels) = self._margins, self._image_shape
@@ -47,7 +50,9 @@ class FrozenBackbone:
 
     def classifier(self, scores_of: Callable[[Tensor], Tensor]) -> OnnxClassifier:
         """With its features as the last layer."""
+        return RememberingClassifier(self._whole(scores_of), self._memory)
 
+    def _whole(self, scores_of: Callable[[Tensor], Tensor]) -> OnnxClassifier:
         def after(output: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
             features = self._pooled(output, arrays)
             return scores_of(features), {FEATURES: features}

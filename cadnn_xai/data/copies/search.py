@@ -44,7 +44,8 @@ def _first_of_its_kind(values: np.ndarray) -> np.ndarray:
     return np.asarray(firsts[codes.ravel()])
 
 
-def _joined(count: int, *pairs: np.ndarray) -> np.ndarray:
+def joined_by(count: int, *pairs: np.ndarray) -> np.ndarray:
+    """For each of so many rows, the first that these pairs of rows lead to."""
     links = np.concatenate(pairs)
     graph = scipy.sparse.coo_array((np.ones(len(links), bool), tuple(links.T)), (count, count))
     return _first_of_its_kind(scipy.sparse.csgraph.connected_components(graph, directed=False)[1])
@@ -59,7 +60,7 @@ def _search(parts: Sequence[Array], same: np.ndarray, kinds: np.ndarray) -> Copi
     edited = edited_pairs(small.grey)
     frames = frames_among(small, kinds[distinct], np.unique(edited))
     pairs = [np.stack([np.arange(len(same)), same], axis=1), distinct[edited], distinct[frames.likely]]
-    return Copies(_joined(len(same), *pairs[:2]), _joined(len(same), *pairs), distinct[frames.sure])
+    return Copies(joined_by(len(same), *pairs[:2]), joined_by(len(same), *pairs), distinct[frames.sure])
 
 
 def find_copies(parts: Sequence[Array], class_labels: np.ndarray) -> Copies:

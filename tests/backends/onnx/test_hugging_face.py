@@ -1,6 +1,7 @@
 """Hugging Face folders, made on the spot: a small vision transformer, and a backbone with no head."""
 
 import json
+import pickle
 import shutil
 
 import numpy as np
@@ -16,6 +17,7 @@ torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transfo
 onnxruntime = pytest.importorskip("onnxruntime")
 from torch_models import as_tensor, own_scores, trained  # noqa: E402
 
+from cadnn_xai.backends.onnx.classifier import OnnxClassifier  # noqa: E402
 from cadnn_xai.backends.torch.processors import published_by  # noqa: E402
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
@@ -187,6 +189,19 @@ print(json.dumps([array.tolist() for array in served]))"""
     scores = explainer.predict(test.images[:9])
     for served, ours in zip(json.loads(python(code, tmp_path)), [*scores.values(), scores.unfamiliarity], strict=True):
         np.testing.assert_allclose(served, ours, atol=1e-4)
+
+
+def test_a_frozen_backbone_runs_once_for_an_image_and_answers_as_its_whole_graph(backbone, fashion, monkeypatch):
+    train, images, ran, run = fashion[0].subset(slice(200)), fashion[1].images[:9], [], OnnxClassifier.run
+    cx.fit_cadnn(train, backbone=backbone, epochs=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(OnnxClassifier, "run", lambda *arguments: (ran.append(1), run(*arguments))[1])
+        remembering = cx.fit_cadnn(train, backbone=backbone, epochs=1, seed=1).network.classifier
+    whole = pickle.loads(pickle.dumps(remembering))
+    assert not ran and type(whole) is OnnxClassifier
+    for ours, theirs in ((remembering, whole), (remembering.untrained(0), whole.untrained(0))):
+        ours.scores(images[::2])
+        np.testing.assert_allclose(ours.scores(images), theirs.scores(images), atol=1e-4)
 
 
 def test_methods_are_compared_on_a_frozen_backbone(backbone, tables, tmp_path, cli):
