@@ -15,6 +15,7 @@ from blood_cells import blood_flags
 from cell_networks import Cells
 from common import save, sized
 from fashion import MLP
+from noise import noise_passed
 from signs import load_signs
 
 import cadnn_xai as cx
@@ -62,6 +63,7 @@ def run(explainer: cx.Explainer, fresh: cx.ConceptDataset, count: int) -> dict[s
         "grouped": fresh.group is not None,
         "calibrated_on": count,
         "bad": pool.bad.mean(),
+        **noise_passed(explainer, fresh.at_most(sized(100, 2), 0).images, settings.seed),
         "risks": {
             risk: {way: simulate(pool, clusters, count, risk, way == "split") for way in ("split", "drawn")}
             for risk in settings.risks

@@ -12,22 +12,10 @@ import numpy as np
 from blood_cells import blood_flags
 from cell_networks import Cells, is_of
 from common import save, sized
-from scipy import ndimage
+from noise import noise_passed
 
 import cadnn_xai as cx
 from cadnn_xai.explainer.calibration import are_bad
-
-
-def noise(cells: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    mean, deviation = cells.mean(axis=(0, 1, 2)), cells.std(axis=(0, 1, 2))
-    smooth = ndimage.gaussian_filter(rng.normal(size=cells.shape), (0, 3, 3, 0))
-    kinds = {
-        "uniform": rng.integers(256, size=cells.shape),
-        "normal, in the cells' colours": mean + deviation * rng.normal(size=cells.shape),
-        "smooth, in the cells' colours": mean + deviation * smooth / smooth.std(),
-        "shuffled pixels": rng.permutation(cells.reshape(len(cells), -1, 3), axis=1).reshape(cells.shape),
-    }
-    return {name: np.clip(images, 0, 255).astype(np.uint8) for name, images in kinds.items()}
 
 
 def answered(explainer: cx.Explainer, data: cx.ConceptDataset, **options: Any) -> tuple[list, np.ndarray]:
@@ -65,7 +53,6 @@ def run(kind: str | None, seed: int) -> dict[str, Any]:
     explainer = cx.fit_mappings(model, train, validation=validation, preprocessing="none", seed=seed)
     answers, bad = answered(explainer, test)
     sent = np.array([bool(answer.review) for answer in answers])
-    noisy = noise(test.images[: sized(200, 5)], rng)
     result = {
         "left_out": kind,
         "seed": seed,
@@ -73,11 +60,7 @@ def run(kind: str | None, seed: int) -> dict[str, Any]:
         "known_sent": sent.mean(),
         "bad": bad.mean(),
         "bad_among_passed": bad[~sent].mean() if not sent.all() else None,
-        "noise": sum(map(len, noisy.values())),
-        "noise_passed": {
-            name: sum(not answer.review for answer in explainer.explain(images, reasons=1))
-            for name, images in noisy.items()
-        },
+        **noise_passed(explainer, test.images[: sized(100, 2)], seed),
     }
     if kind is None:
         reviewed = [answer for answer in answers if answer.review]

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -22,6 +22,7 @@ _FLAGGED_SHARE = 0.02
 _NEIGHBOUR = 3
 _MARGIN = 0.25
 _MOST_IMAGES, _FEWEST_HELD = 2_000, 20
+_FEWEST_FOR_BLEND, _LEAST_SPREAD = 100, 0.02
 
 
 def looks(images: Any, xp: Any = np) -> Any:
@@ -44,17 +45,32 @@ def _unit(vectors: Any, xp: Any = np) -> Any:
     return vectors / xp.sqrt(xp.maximum(xp.sum(vectors * vectors, 1, keepdims=True), 1e-12))
 
 
+def _blend_of(seen: np.ndarray) -> np.ndarray:
+    """The mean of the logs of these `looks`, above a matrix that takes them all to well within the unit ball.
+
+    Smooth noise in the right colours has each look within bounds, but not in the usual proportions.
+    """
+    if len(seen) < _FEWEST_FOR_BLEND:
+        return np.empty((0, seen.shape[1]), np.float32)
+    logs = np.log(seen + 1.0)
+    variances, axes = np.linalg.eigh(np.cov(logs.T))
+    whitening = axes / np.sqrt(np.abs(variances) + _LEAST_SPREAD**2)
+    reach = (1 + _MARGIN) * max(np.linalg.norm((logs - logs.mean(axis=0)) @ whitening, axis=1).max(), 1)
+    return np.vstack([logs.mean(axis=0), whitening / reach]).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class Familiarity:
     """`references` are training images' features, as unit vectors from `centre`. Few held images lie past `reach`.
 
-    `bounds` has the least and the greatest of the images' `looks`.
+    `bounds` has the least and the greatest of the images' `looks`. `blend` says how those go together, if known.
     """
 
     centre: np.ndarray
     references: np.ndarray
     reach: np.ndarray
     bounds: np.ndarray
+    blend: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def of(
@@ -73,7 +89,7 @@ class Familiarity:
         centre, bounds = features.mean(axis=0), np.quantile(seen, (0, 1), axis=0).astype(np.float32)
         unscaled = cls(centre, _unit(features - centre).astype(np.float16), np.ones((), np.float32), bounds)
         reach = np.quantile(unscaled._in_features(held_features), 1 - _FLAGGED_SHARE, method="higher")
-        return replace(unscaled, reach=np.array(max(reach, 1e-3), np.float32))
+        return replace(unscaled, reach=np.array(max(reach, 1e-3), np.float32), blend=_blend_of(seen))
 
     @cached_property
     def _columns(self) -> np.ndarray:
@@ -85,9 +101,13 @@ class Familiarity:
         return (1 - xp.partition(cosines, -rank)[:, -rank]) / self.reach
 
     def distances(self, images: Any, features: Any, xp: Any = np) -> Any:
-        """Above 1 for an image that is strange in either way."""
+        """Above 1 for an image that is strange in any way."""
         room = (0.5 + _MARGIN) * np.ptp(self.bounds, axis=0) + 1
-        in_looks = xp.max(xp.abs(looks(images, xp) - self.bounds.mean(axis=0)) / room, 1)
+        seen = looks(images, xp)
+        in_looks = xp.max(xp.abs(seen - self.bounds.mean(axis=0)) / room, 1)
+        if len(self.blend):
+            whitened = (xp.log(seen + 1) - self.blend[0]) @ self.blend[1:]
+            in_looks = xp.maximum(in_looks, xp.sqrt(xp.sum(whitened * whitened, 1)))
         return xp.maximum(self._in_features(features, xp), in_looks)
 
     def write(self, folder: Path) -> None:
