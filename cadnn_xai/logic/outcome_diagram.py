@@ -1,6 +1,7 @@
 """The ontology as a decision diagram: for each outcome of the classes, the values of the concepts that allow it."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -8,6 +9,7 @@ from ..scores import Schema
 from .deadline import Deadline, OutOfTime
 from .engine.diagram import FALSE, TRUE, TooLarge
 from .justify.ontology import Ontology
+from .justify.table_reading import table_reader
 from .justify.worlds import Worlds
 
 MOST_NODES = 200_000
@@ -51,15 +53,19 @@ def compile_rules(ontology: Ontology, schema: Schema, patient: bool = True) -> l
     A graft has no other way, so it is `patient`. Review has one, and gives up early.
     """
     classes, concepts = ontology.distinct(schema.classes), ontology.distinct(schema.concepts)
-    absences = [ontology.expression(f"not ({ontology.render(formula)})") for formula in classes]
-    denials = (
-        absences if schema.exclusive else [denial for pair in zip(classes, absences, strict=True) for denial in pair]
-    )
     assumption = ontology.one_of(schema.classes) if schema.exclusive else None
-    try:
+
+    def compiled() -> tuple[Sequence[tuple[int, int, int]], list[int], Sequence[int]]:
+        absences = [ontology.expression(f"not ({ontology.render(formula)})") for formula in classes]
+        denials = absences if assumption else list(chain(*zip(classes, absences, strict=True)))
         with ontology.theory(concepts, denials, assumption) as theory:
             worlds = Worlds(theory, concepts, schema.group_columns, patient)
-            nodes, roots, levels = worlds.diagram(denials, Deadline(_SECONDS if patient else _HASTY_SECONDS))
+            return worlds.diagram(denials, Deadline(_SECONDS if patient else _HASTY_SECONDS))
+
+    try:
+        with ontology.theory(concepts, classes, assumption) as theory:
+            table = table_reader(theory, concepts, schema.group_columns)
+        nodes, roots, levels = table.diagram(classes) if table else compiled()
 
         def branches_at(level: int) -> Callable[[int], Sequence[int]]:
             return lambda node: nodes[node][1:] if nodes[node][0] == level else (node, node)

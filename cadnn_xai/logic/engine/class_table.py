@@ -32,8 +32,6 @@ def _conditions(term: Term) -> _Conditions:
 def _sorted_out(axioms: Sequence[Formula]) -> tuple[dict[str, _Conditions], set[str], list[list[str]]]:
     """Each class's conditions, the classes for which those also suffice, and the lists of disjoint classes."""
     necessary, sufficient, lists = defaultdict[str, _Conditions](set), [], []
-    if any(axiom.terms is None for axiom in axioms):
-        raise _NoTable
     for statement in (statement for axiom in axioms for statement in axiom.terms or ()):
         match statement:
             case ("always", ("or", (("not", ("class", iri)), needed))):
@@ -71,7 +69,7 @@ class ClassTable:
 
     `stated` has what the class's own axioms say, and `cells` adds what follows by `groups`, the disjoint columns. A
     class is `defined` if its conditions suffice. Its row then differs from every other. A last column, of zeros,
-    stands for any attribute that no axiom mentions.
+    stands for any attribute that no axiom mentions. `axioms` has those that give each row.
     """
 
     rows: dict[str, int]
@@ -80,6 +78,7 @@ class ClassTable:
     cells: np.ndarray
     defined: np.ndarray
     groups: list[list[int]]
+    axioms: list[list[Formula]]
 
     @cached_property
     def group_of(self) -> np.ndarray:
@@ -153,11 +152,15 @@ def _tabulated(axioms: Sequence[Formula]) -> ClassTable:
     (cells, possible), is_defined = closed(stated, groups), np.array([iri in defined for iri in rows])
     if not possible.all() or (differing(cells[is_defined], cells).sum(axis=1) < len(rows) - 1).any():
         raise _NoTable
-    return ClassTable(rows, columns, stated, cells, is_defined, groups)
+    own: list[list[Formula]] = [[] for _ in rows]
+    for axiom in axioms:
+        for iri in axiom.symbols & rows.keys() if not axiom.symbols.isdisjoint(columns) else ():
+            own[rows[iri]].append(axiom)
+    return ClassTable(rows, columns, stated, cells, is_defined, groups, own)
 
 
 def class_table(axioms: Sequence[Formula]) -> ClassTable | None:
-    """None if these axioms say anything else."""
+    """None if these axioms, which must be propositional, say anything else."""
     with suppress(_NoTable):
         return _tabulated(axioms)
     return None

@@ -112,6 +112,13 @@ class Diagrams:
     def literal(self, variable: Term, holds: bool) -> int:
         return self._node(self.levels[variable], int(not holds), int(holds))
 
+    def cube(self, signs: Sequence[int]) -> int:
+        """Each variable is true where its sign is positive, false where it is negative, and free where it is 0."""
+        node = TRUE
+        for level, sign in reversed(list(enumerate(signs))):
+            node = self._node(level, node if sign <= 0 else FALSE, node if sign >= 0 else FALSE)
+        return node
+
     def of(self, term: Term, holds: bool = True) -> int:
         """The diagram of a class expression, or of an `always` or `disjoint` statement."""
         return fold(term, self._of_atom, self.all, self.any, holds)

@@ -9,7 +9,7 @@ from ..owl.structure import Node, make
 from ..terms import Formula, Statement
 from .subset_solver import SubsetSolver
 
-_FEWEST_OPERANDS, _MOST_RIVALS = 4, 8
+FEWEST_OPERANDS, _MOST_RIVALS = 4, 8
 PART_MARK = "(part of a longer axiom)"
 
 
@@ -17,16 +17,16 @@ def _ways_to_split(axiom: Node, store: OwlStore, others: set[str]) -> list[list[
     """Lists of short axioms that follow from a long one. `others` are the symbols in the rest of the justification."""
     kind, *parts = axiom
     ways = []
-    if kind in ("DisjointClasses", "DisjointUnion") and len(parts) >= _FEWEST_OPERANDS:
+    if kind in ("DisjointClasses", "DisjointUnion") and len(parts) >= FEWEST_OPERANDS:
         rivals = [rival for rival in parts[kind == "DisjointUnion" :] if store.formula_of(rival).symbols <= others]
         ways += [[("DisjointClasses", *pair) for pair in combinations(rivals, 2)]] * (len(rivals) <= _MOST_RIVALS)
     if kind == "DisjointUnion":
         kind, parts = "EquivalentClasses", [parts[0], ("ObjectUnionOf", *parts[1:])]
     if kind in ("SubClassOf", "EquivalentClasses") and len(parts) == 2:
         for inner, outer in [parts] if kind == "SubClassOf" else [parts, parts[::-1]]:
-            if outer[0] == "ObjectIntersectionOf" and len(outer) > _FEWEST_OPERANDS:
+            if outer[0] == "ObjectIntersectionOf" and len(outer) > FEWEST_OPERANDS:
                 ways.append([("SubClassOf", inner, conjunct) for conjunct in outer[1:]])
-            if inner[0] == "ObjectUnionOf" and len(inner) > _FEWEST_OPERANDS:
+            if inner[0] == "ObjectUnionOf" and len(inner) > FEWEST_OPERANDS:
                 ways.append([("SubClassOf", option, outer) for option in inner[1:]])
     return ways
 

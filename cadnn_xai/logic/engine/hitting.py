@@ -31,6 +31,19 @@ def some_hitting_set(needs: Sequence[int]) -> int:
     return chosen
 
 
+def has_another(needs: Sequence[int], given: Sequence[int], spend: Callable[[int], None]) -> bool:
+    """Whether there is a minimal set beside the `given` ones, and so one that lacks an item of each."""
+    waiting = [(0, given)]
+    while waiting:
+        dropped, whole = waiting.pop()
+        spend(len(needs) + len(whole))
+        if all(need & ~dropped for need in needs):
+            if not whole:
+                return True
+            waiting += [(dropped | 1 << item, [s for s in whole if not s >> item & 1]) for item in members(whole[0])]
+    return False
+
+
 class HittingSets:
     """One search, for the `wanted` cheapest minimal sets that include none of `skip` and cost less than `limit`.
 
@@ -47,7 +60,7 @@ class HittingSets:
     ) -> None:
         self._prices, self._wanted, self._spend, self._skip, self._limit = prices, wanted, spend, set(skip), limit
         self._best: list[tuple[int, int]] = []
-        self._least_larger: float = 0  # a lower bound on the price of the sets that were too large to be tried
+        self._untried: list[tuple[int, int]] = []  # for sets that were too large: the least price, and the least excess
 
     @property
     def best(self) -> list[int]:
@@ -97,9 +110,9 @@ class HittingSets:
         if (least := least + max(size - apart, 0) * cheapest) >= self._limit:
             return
         if apart > size:
-            self._least_larger = min(self._least_larger, least)
+            self._untried.append((least, apart - size))
         elif size <= 2:
-            self._least_larger = min(self._least_larger, least + cheapest)
+            self._untried.append((least + cheapest, 1))
             if size == 1:
                 self._by_one(chosen, price, reduce(and_, unmet, allowed))
             else:
@@ -119,15 +132,15 @@ class HittingSets:
         price, options = sum(map(self._prices.__getitem__, members(forced))), reduce(or_, unmet, 0)
         if not unmet:
             self._keep(forced, price)
-        for size in range(1, len(unmet) + 1):
-            self._least_larger, branches = math.inf, [self._extend(forced, price, unmet, options, size)]
+        size, excesses = 0, [1]
+        while excesses and (size := size + min(excesses)) <= len(unmet):
+            self._untried, branches = [], [self._extend(forced, price, unmet, options, size)]
             while branches:
                 if deeper := next(branches[-1], None):
                     branches.append(self._extend(*deeper))
                 else:
                     branches.pop()
-            if self._least_larger >= self._limit:
-                break
+            excesses = [excess for least, excess in self._untried if least < self._limit]
             # Any other set that is not minimal holds one that was too dear to keep, and so is too dear itself.
             self._skip.update(self.best)
         return self.best

@@ -1,5 +1,6 @@
 """Decide exactly whether a set of axioms and observations can hold: by the chase, by SAT, or by HermiT."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -17,7 +18,7 @@ from .rules import is_horn
 
 # A module with more axioms about properties than this, nearly all of them Horn, has no model small enough for SAT.
 _MOST_SEARCHED_AXIOMS, _MOST_NOT_HORN = 100, 0.1
-_MOST_CORES = 5_000
+_MOST_CORES, _MOST_MODELS = 5_000, 1_000
 _MOST_REFUTED = 3
 _MOST_SET_APART = 500
 _workarounds: WeakKeyDictionary[OwlStore, Workarounds] = WeakKeyDictionary()
@@ -42,8 +43,10 @@ class SubsetSolver:
         self._stronger = frozenset(selector for selector, axiom in enumerate(axioms, 1) if axiom.terms is None)
         exact = {selector: terms for selector, terms in self._statements.items() if selector not in self._stronger}
         self._search = ModelSearch(exact, self._formulas, self._ask_hermit) if fast else None
+        self.is_propositional = self._search is not None and self.axioms <= self._search.propositional
         self._chased, self.is_large = self._for_the_chase()
         self._cores: dict[Selectors, list[Selectors]] = {}  # by their literals
+        self._held: deque[Selectors] = deque(maxlen=_MOST_MODELS)  # the literals of each model of all the axioms
 
     def _for_the_chase(self) -> tuple[Selectors, bool]:
         """The selectors that go to the chase first, and whether the module is too large for anything else."""
@@ -91,8 +94,12 @@ class SubsetSolver:
         for literals in filter(selectors.issuperset, self._cores):
             for core in filter(selectors.issuperset, self._cores[literals]):
                 return Satisfiability(False, core)
+        for literals in filter((selectors - self.axioms).issubset, self._held if self.axioms <= selectors else ()):
+            return Satisfiability(True, literals | self.axioms)
         if (outcome := self._by_chase(selectors, deadline)) is None:
             outcome = self._by_search(selectors, deadline)
+            if outcome.satisfiable and self.axioms <= outcome.selectors:
+                self._held.appendleft(outcome.selectors - self.axioms)
         elif not outcome.satisfiable:
             outcome = Satisfiability(
                 False, shrink(outcome.selectors, lambda subset: self._part(subset, deadline), deadline)

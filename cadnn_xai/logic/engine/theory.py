@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .class_table import ClassTable
 
 _MOST_REMEMBERED_LITERALS = 300_000
-_FEWEST_CELLS = 500  # short of this, the search is quick, and whole axioms are short enough to cite
+_FEWEST_CELLS = 150  # short of this, the search is quick, and a reason cites few axioms
 
 
 class Assumption(NamedTuple):
@@ -77,7 +77,7 @@ class Theory:
     @cached_property
     def table(self) -> "ClassTable | None":
         """The axioms as a table of classes, if they are a large one."""
-        if not self._fast or sum(len(axiom.symbols) for axiom in self.axioms) < _FEWEST_CELLS:
+        if not self._solver.is_propositional or sum(len(axiom.symbols) for axiom in self.axioms) < _FEWEST_CELLS:
             return None
         from .class_table import class_table  # it needs NumPy, whose import would be a tenth of a short run
 

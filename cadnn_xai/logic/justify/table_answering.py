@@ -5,13 +5,14 @@ observations that entail the conclusion are the minimal sets that meet every nee
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ..deadline import Deadline, OutOfTime
 from ..engine.class_table import ClassTable
 from ..engine.encoding import Selectors
-from ..engine.hitting import HittingSets, members, some_hitting_set
+from ..engine.hitting import HittingSets, has_another, members, some_hitting_set
 from ..engine.theory import Theory
 from .answering import Answerer, Observation, Reason, Ruling, Wording, citing_costs
 from .english import English
@@ -19,7 +20,7 @@ from .shortest import prices
 from .table_citing import TableCiter
 
 _MOST_WORK_FOR_A_REASON = 100_000  # counted and not timed, so that every machine gives the same answer
-_MOST_CHANGES = 100
+_MOST_CHANGES, _MOST_REMEMBERED = 100, 2_000
 
 
 def _as_sets(needs: np.ndarray) -> list[int]:
@@ -49,6 +50,7 @@ class TableAnswerer(Answerer):
     ) -> None:
         super().__init__(theory, english)
         self._table, self._options, self._citer = table, options, TableCiter(table, theory.store)
+        self._reason = lru_cache(_MOST_REMEMBERED)(self._worded)
         self._cells = {
             literal: (column, sign)
             for literals, column in zip(theory.literals_of.values(), columns.tolist(), strict=True)
@@ -118,27 +120,31 @@ class TableAnswerer(Answerer):
 
     def _covers(
         self, known: dict[int, Observation], goal: int, wanted: int, deadline: Deadline
-    ) -> tuple[list[Selectors], bool]:
-        """The minimal sets in the order of `Shortest.best`, and whether they are known to be the first in it."""
+    ) -> tuple[list[Selectors], bool, bool]:
+        """The minimal sets in the order of `Shortest.best`, whether a limit came first, and whether there are more."""
         costs, preferred, fewest_first = citing_costs(known)
         price_of = prices(costs, fewest_first)
         literals = list(price_of)
         needs, ascending = _as_sets(self._needs(goal, *self._observed(literals))), list(price_of.values())
         scopes = [[literal in scope for literal in literals] for scope in dict.fromkeys([*preferred, frozenset(known)])]
         within = [[need & inside for need in needs] for inside in _as_sets(np.array(scopes, bool))]
-        given, is_exact = list[int](), True
+        given, cut_short, more = list[int](), False, False
         for count in (1, wanted):  # the first has work of its own, so it is the same however many are wanted
             spend = _allowance(count * _MOST_WORK_FOR_A_REASON, deadline)
             for options in filter(all, within):
-                if is_exact and len(given) < count:
+                if not cut_short and len(given) < count:
                     search = HittingSets(ascending, count - len(given), spend, given)
                     try:
                         given += search.meeting(options)
                     except OutOfTime:
-                        given, is_exact = [*given, *search.best] or [some_hitting_set(options)], False
-        return [frozenset(literals[item] for item in members(items)) for items in given], is_exact
+                        given, cut_short = [*given, *search.best] or [some_hitting_set(options)], True
+        try:
+            more = len(given) == wanted and has_another(needs, given, spend)
+        except OutOfTime:
+            cut_short = True
+        return [frozenset(literals[item] for item in members(items)) for items in given], cut_short, more
 
-    def _reason(self, literals: Selectors, goal: int) -> Reason:
+    def _worded(self, literals: Selectors, goal: int) -> Reason:
         observed, last = [self._cells[literal] for literal in sorted(literals)], f" So {self._clause(goal)}."
         (row, holds), rivals, assumption = self._goals[goal], self._rivals(goal), self._theory.assumption
         cited = self._citer.defining(row, observed) if rivals is None else self._citer.ruling_out(rivals, observed)
@@ -152,8 +158,8 @@ class TableAnswerer(Answerer):
     ) -> tuple[Sequence[Reason], bool, bool]:
         if conclusion not in self._goals:
             return super()._fewest(known, conclusion, most, deadline)
-        covers, is_exact = self._covers(known, conclusion, most + 1, deadline)
-        return [self._reason(cover, conclusion) for cover in covers[:most]], not is_exact, len(covers) > most
+        covers, cut_short, more = self._covers(known, conclusion, most, deadline)
+        return [self._reason(cover, conclusion) for cover in covers], cut_short, more
 
     def _against(self, known: dict[int, Observation], denial: int, deadline: Deadline) -> Sequence[Reason]:
         if denial not in self._goals:

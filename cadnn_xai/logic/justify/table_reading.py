@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from ..engine.class_table import closed, differing
+from ..engine.diagram import FALSE, Diagrams
 from ..engine.theory import Theory
 from ..terms import Formula
 
@@ -63,6 +64,18 @@ class TableReader:
         entailed = np.isin(rows, [first for first, *twins in alike.values() if not twins])
         shares = weights[np.arange(len(rows)), rows] * entailed / weights[:, distinct].sum(axis=1)
         return np.where(rows < 0, np.nan, shares)
+
+    def diagram(self, classes: Sequence[Formula]) -> tuple[Sequence[tuple[int, int, int]], list[int], Sequence[int]]:
+        """As `Worlds.diagram`, with a root for the assignments that each class allows."""
+        variables = [("class", column) for column in range(self._cells.shape[1])]
+        diagrams = Diagrams(variables)
+        roots = list(map(diagrams.cube, self._cells.tolist()))
+        for columns, rows in (part for part in self._open if len(part[0]) > 1):
+            at_most_one = diagrams.of(("disjoint", tuple(variables[column] for column in columns)))
+            for row in rows:
+                roots[row] = diagrams.all([roots[row], at_most_one])
+        roots = [roots[self._rows[formula]] if formula in self._rows else FALSE for formula in classes]
+        return diagrams.nodes, roots, range(len(variables))
 
 
 def _choices(groups: Sequence[Sequence[int]], blank: np.ndarray) -> list[list[int]] | None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from ...errors import InputError, listing, suggest
 from ..datatypes.values import standard_datatype
@@ -84,6 +84,7 @@ class NameIndex:
                 elif self._labels[iri].get(text) not in ("en", ""):
                     self._labels[iri][text] = language
         self._exact = _index(self._usual_names())
+        self.quoted = cache(self._quoted)
 
     def _usual_names(self) -> Iterable[tuple[str, str]]:
         yield from ((name, iri) for iri, name in self._short.items())
@@ -118,7 +119,7 @@ class NameIndex:
         """Those of the ontology's own entities of one kind, such as `Class` or `ObjectProperty`."""
         return sorted(iri for its_kind, iri in self._declared if its_kind == kind)
 
-    def quoted(self, iri: str) -> str:
+    def _quoted(self, iri: str) -> str:
         """`display`, as it is written inside an expression."""
         name = self.display(iri)
         if TOKEN.fullmatch(name) and name.casefold() not in CONNECTIVES and name[0] not in "'\"" and name[-1] != ":":

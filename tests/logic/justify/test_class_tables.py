@@ -13,10 +13,12 @@ import cadnn_xai as cx
 from cadnn_xai.data.groups import exclusive_groups
 from cadnn_xai.data.requirements import doubts
 from cadnn_xai.logic.engine import theory
-from cadnn_xai.logic.engine.hitting import HittingSets, members, some_hitting_set
+from cadnn_xai.logic.engine.hitting import HittingSets, has_another, members, some_hitting_set
 from cadnn_xai.logic.entailment import entailed_labels
 from cadnn_xai.logic.justify import table_answering
 from cadnn_xai.logic.justify.inquiry import AnswerRules, Case
+from cadnn_xai.logic.outcome_diagram import compile_rules
+from cadnn_xai.scores import Schema
 
 GROUP, FLAGS, CLASSES = ["A", "B", "C"], ["D", "E", "F", "G"], ["V", "W", "X", "Y", "Z"]
 ATTRIBUTES = [*GROUP, *FLAGS]
@@ -40,6 +42,7 @@ def test_hitting_sets_are_the_cheapest_minimal_ones(seed):
         skip = rng.sample(minimal, len(minimal) // 3)
         expected = [items for items in minimal if items not in skip][:wanted]
         assert HittingSets(prices, wanted, lambda _: None, skip).meeting(needs) == expected
+        assert has_another(needs, minimal[:wanted], lambda _: None) == bool(minimal[wanted:])
         assert not minimal or some_hitting_set(needs) in minimal
 
 
@@ -70,6 +73,9 @@ def random_table(rng, blanks):
 def truth_of(text):
     """Of an axiom as a reason cites it, in every world."""
     text = re.sub(r" \(part of .*\)", "", text)
+    name, equivalent, conditions = text.partition(" EquivalentTo ")
+    if equivalent:
+        return truth_of(f"{name} SubClassOf {conditions}") & truth_of(f"{conditions} SubClassOf {name}")
     if text.startswith(("Assumed", "DisjointClasses")) or "DisjointWith" in text:
         count = sum(TRUTH[name].astype(int) for name in re.findall(r"\b[A-Z]\b", text))
         return count == 1 if text.startswith("Assumed") else count <= 1
@@ -102,12 +108,8 @@ def minimal_sets(answer, models, conclusion):
 
 
 def models_of(ontology, one_of):
-    models = truth_of("Assumed V W X Y Z") if one_of else np.ones(2 ** len(NAMES), bool)
-    for text in ontology.axiom_texts():
-        name, equivalent, conditions = text.partition(" EquivalentTo ")
-        halves = [f"{name} SubClassOf {conditions}", f"{conditions} SubClassOf {name}"] if equivalent else [text]
-        models = np.all([models, *map(truth_of, halves)], axis=0)
-    return models
+    assumed = ["Assumed V W X Y Z"] if one_of else []
+    return np.all(list(map(truth_of, [*assumed, *ontology.axiom_texts()])), axis=0)
 
 
 @pytest.mark.parametrize("seed", seeds(12, 150))
@@ -180,6 +182,25 @@ def test_reach_and_groups_are_those_that_the_reasoner_finds(tmp_path, monkeypatc
         groups = exclusive_groups(ontology, concepts, np.full((1, len(concepts)), np.nan))
         found.append((ontology.unreachable(CLASSES, concepts), groups))
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("seed", seeds(6, 40))
+def test_the_diagram_and_the_reading_keep_to_a_networks_own_groups(tmp_path, monkeypatch, seed):
+    text, concepts = random_table(rng := random.Random(seed), seed % 2 / 4), rng.sample(ATTRIBUTES, 6)
+    group = tuple(name for name in concepts if name in ("DE" if seed % 3 else GROUP))
+    scores = {"classes": np.eye(5)[[0, 1, 2, 3, 4] * 2], "concepts": np.random.default_rng(seed).random((10, 6)) / 3}
+    found, supports = [], []
+    for fewest_cells in (0, math.inf):
+        monkeypatch.setattr(theory, "_FEWEST_CELLS", fewest_cells)
+        ontology, allowed = ontology_of(tmp_path, text), np.array([[False] * 64, [True] * 64])
+        for column, low, high in reversed(compile_rules(ontology, Schema(CLASSES, concepts, groups=(group,)))):
+            allowed = np.where(np.arange(64) >> column & 1, allowed[high], allowed[low])
+        answers = cx.Justifier(
+            ontology, classes=CLASSES, concepts=concepts, groups=[group], reading="joint", reasons=1
+        ).explain(scores)
+        found.append((allowed.tolist(), [(answer.observations, answer.status) for answer in answers]))
+        supports.append([answer.support for answer in answers])
+    assert found[0] == found[1] and supports[0] == pytest.approx(supports[1], abs=1e-9)
 
 
 @pytest.fixture
