@@ -143,9 +143,9 @@ def auc(
     """The chance that a positive outscores a negative of the same group. The errors are those of DeLong's two sides."""
     groups, codes = np.zeros(len(labels)) if groups is None else groups, _codes(clusters, len(labels))
     wins, weights, centres = np.zeros(len(labels)), np.zeros(len(labels)), np.full(len(labels), np.nan)
-    for group in np.unique(groups):
+    for group in np.intersect1d(groups[labels == 0], groups[labels == 1]):
         no, yes = (np.flatnonzero((groups == group) & (labels == side)) for side in (0, 1))
-        for members, others, sign in ((yes, no, 1), (no, yes, -1)) if len(no) and len(yes) else ():
+        for members, others, sign in ((yes, no, 1), (no, yes, -1)):
             rivals = np.sort(sign * scores[others].astype(float))
             beaten = (np.searchsorted(rivals, sign * scores[members].astype(float), end) for end in _ENDS)
             wins[members], weights[members] = sum(beaten) / (2 * len(others)), len(others)

@@ -111,7 +111,7 @@ def decoded(
     varies: np.ndarray,
 ) -> list[Decodable]:
     """For each concept: its scores, the controls, its calibration and a verdict. `strata` holds the class labels."""
-    groups = patterns(strata)
+    groups = np.unique(patterns(strata), return_inverse=True)[1]  # long strings would be slow to compare
     findings: list[Decodable] = []
     for column in track(range(scores.shape[1]), "Scoring concepts"):
         labels, probabilities = concept_labels[:, column], scores[:, column]

@@ -25,8 +25,22 @@ _MOST_IMAGES, _FEWEST_HELD = 2_000, 20
 _FEWEST_FOR_BLEND, _LEAST_SPREAD = 100, 0.02
 
 
+def _looks_of_bytes(images: np.ndarray) -> np.ndarray:
+    """In whole numbers, which takes half the time. For a small network, floats would add an eighth to each image."""
+    count, height, width, channels = images.shape
+    rows = images.reshape(count, height, width * channels).astype(np.int16)
+    down = rows[:, 1:] - rows[:, :-1]
+    parts = rows, rows * rows, np.abs(down[:, :, channels:] - down[:, :, :-channels])  # a square fits if unsigned
+    sums = (part.view(np.uint16).sum(axis=1, dtype=np.uint32) for part in parts)
+    by_channel = np.tile(np.eye(channels), (width, 1)) / (height * width)
+    mean, square, roughness = (columns @ by_channel[: columns.shape[1]] for columns in sums)
+    return np.hstack([mean, np.sqrt(np.maximum(square - mean**2, 0)), roughness], dtype=np.float32)
+
+
 def looks(images: Any, xp: Any = np) -> Any:
     """Each channel's mean, deviation and roughness. A network can have learnt to ignore these, as it does noise."""
+    if xp is np and images.dtype == np.uint8:
+        return _looks_of_bytes(images)
     height, width, channels = images.shape[1:]
     rows = xp.reshape(xp.asarray(images, xp.float32), (-1, height, width * channels))  # a last axis of three is slow
     by_channel = np.tile(np.eye(channels, dtype=np.float32), (width, 1))

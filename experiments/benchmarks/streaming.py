@@ -35,7 +35,10 @@ def timed(job: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def against_bare(folder: str, trains: np.ndarray) -> dict[str, Any]:
-    """They take turns on 2,000 trains at a time, so that a noisy machine slows them alike."""
+    """They take turns on 2,000 trains at a time, so that a noisy machine slows them alike.
+
+    `network` adds the concepts to `folded`, and `scores` adds the test for unfamiliar images too.
+    """
     import keras
     import tensorflow as tf
 
@@ -50,10 +53,13 @@ def against_bare(folder: str, trains: np.ndarray) -> dict[str, Any]:
     wall: Counter[str] = Counter()
     cpu: Counter[str] = Counter()
     for part in np.array_split(trains, max(1, len(trains) // 2_000)):
-        batches = [tf.constant(part[n : n + size], tf.float32) for n in range(0, len(part), size)]
+        pixels = [part[n : n + size] for n in range(0, len(part), size)]
+        batches = [tf.constant(batch, tf.float32) for batch in pixels]
         jobs = {
             "bare": (bare(batch).numpy() for batch in batches),
             "folded": (folded(batch).numpy() for batch in batches),
+            "network": map(explainer.network.outputs, pixels),
+            "scores": map(explainer.predict, pixels),
             "threshold": explainer.stream(part, reading="threshold", reasons="all"),
             "joint": explainer.stream(part, **JOINT),
         }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
-from itertools import groupby, islice
+from itertools import groupby, islice, starmap
 from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -67,6 +67,20 @@ def _checked(cases: Iterable[Case]) -> Iterator[Case]:
         yield case
 
 
+def _row(
+    names: Sequence[str],
+    concepts: Sequence[Formula],
+    cuts: Sequence[float],
+    faults: Sequence[str],
+    scored: bool,
+    values: Sequence[float | None],
+) -> list[Observation]:
+    return [
+        Observation(name, concept, observed(p, cut), 0.5 if p is None else p, scored, fault)
+        for name, concept, p, cut, fault in zip(names, concepts, values, cuts, faults, strict=True)
+    ]
+
+
 def _answerer_for(theory: Theory, english: English) -> Answerer:
     if theory.table is None:
         return Answerer(theory, english)
@@ -98,20 +112,13 @@ class Inquiry:
         for names, run in groupby(_checked(cases), lambda case: tuple(case.observations)):
             concepts = self._ontology.distinct(names)
             cuts, faults = self.thresholds(concepts, rules), [rules.refuted.get(name, "") for name in names]
+            row_of = partial(_row, names, concepts, cuts, faults, rules.scored)
             while part := list(islice(run, _ROWS_READ_TOGETHER if rules.reading == "joint" else 1)):
-                rows = []
-                for case in part:
-                    values = [as_probability(name, value) for name, value in case.observations.items()]
-                    rows.append(
-                        [
-                            Observation(name, concept, observed(p, cut), 0.5 if p is None else p, rules.scored, fault)
-                            for name, concept, p, cut, fault in zip(names, concepts, values, cuts, faults, strict=True)
-                        ]
-                    )
+                values = [list(starmap(as_probability, case.observations.items())) for case in part]
                 if rules.reading == "joint":
-                    yield from self.joint.answers(part, rows, concepts, rules)
+                    yield from self.joint.answers(part, values, map(row_of, values), concepts, rules)
                 else:
-                    yield self.answer(part[0], rows[0], concepts, rules)
+                    yield self.answer(part[0], row_of(values[0]), concepts, rules)
 
     def goals(self, cases: Iterable[Case]) -> list[Formula]:
         names = dict.fromkeys(name for case in cases for name in (case.target, case.rival) if name is not None)

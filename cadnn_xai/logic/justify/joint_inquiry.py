@@ -1,6 +1,6 @@
 """Answer cases under the joint reading: read many rows together, and give each answer its support."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 
@@ -62,11 +62,13 @@ class JointInquiry:
     def answers(
         self,
         cases: Sequence[Case],
-        rows: Sequence[Sequence[Observation]],
+        values: Sequence[Sequence[float | None]],
+        rows: Iterable[Sequence[Observation]],
         concepts: Sequence[Formula],
         rules: AnswerRules,
     ) -> Iterator[Explanation]:
-        probabilities = np.array([[np.nan if seen.holds is None else seen.probability for seen in row] for row in rows])
+        """`rows` are made as they are needed, since hundreds of long ones would keep the garbage collector busy."""
+        probabilities = np.array(values, float)
         readings, is_read, supports = self.read(probabilities, concepts, rules, cases)
         odds, best = self._weighed(probabilities, concepts, rules)
         for index, (case, row) in enumerate(zip(cases, rows, strict=True)):
