@@ -24,6 +24,7 @@ from .logic.justify.ontology import Ontology as Ontology
 from .repair.repair import repair_classifier as repair_classifier
 from .study.check import check as check
 from .study.compare import compare as compare
+from .study.discover import discover as discover
 from .study.sweep import sweep as sweep
 from .training.backbones import build_classifier as build_classifier
 
@@ -43,6 +44,7 @@ __all__ = [
     "build_mapping_network",
     "check",
     "compare",
+    "discover",
     "draft_ontology",
     "evaluate",
     "find_shortcuts",

@@ -28,6 +28,7 @@ from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
 from ..data.fingerprint import fingerprint
 from ..data.groups import are_exclusive_classes, exclusive_groups
+from ..data.partly_labelled import without_lopsided_labels
 from ..data.requirements import check_datasets, require_both_sides, warn_of_doubts
 from ..errors import InputError, require_choice, require_seed, warn
 from ..explainer.explainer import Explainer
@@ -210,6 +211,7 @@ def fit_cadnn(
     if checkpoints is not None:
         check_destination(checkpoints, force=True)
     check_datasets(data, validation)
+    data = without_lopsided_labels(data, seed)
     wanted = wanted_sensitivities(sensitivity, data)
     backbone, augment, balance = training["backbone"], training["augment"], training["balance"]
     source = private_copy(backbone, None) if isinstance(backbone, keras.Model) else backbone

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.dataset import ConceptDataset
+from ..data.partly_labelled import has_labels
 from ..errors import InputError
 from ..explainer.calibration import MOST_RISK, Calibration, Examples
 from ..explainer.explainer import Explainer
@@ -35,8 +36,8 @@ class Reserve(NamedTuple):
 
 
 def _eligible(data: ConceptDataset) -> np.ndarray:
-    """Images whose labels can show an answer to be right."""
-    return np.asarray(~np.isnan(data.class_labels).any(axis=1) & ~np.isnan(data.concept_labels).all(axis=1))
+    """Images whose labels can show an answer to be right. Those that were picked for labelling are no fair sample."""
+    return np.asarray(~np.isnan(data.class_labels).any(axis=1) & has_labels(data) & ~data.is_chosen)
 
 
 def _too_few(count: int, grouped: bool, most_share: float, risk: float, fewest: int) -> Promise:

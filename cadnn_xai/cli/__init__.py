@@ -17,6 +17,7 @@ from . import (
     check,
     compare,
     data,
+    discover,
     evaluate,
     explain,
     export,
@@ -32,7 +33,7 @@ from . import map as map_verb
 from .shared.help import Verbs
 
 _SECTIONS = {
-    "Start with any classifier": [check.command],
+    "Start with any classifier": [check.command, discover.command],
     "Prepare": [inspect.command, ontology.command, data.command],
     "Make an explainer": [map_verb.command, graft.command, train.command],
     "Use it": [explain.command, evaluate.command, shortcuts.command, export.command],

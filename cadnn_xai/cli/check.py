@@ -13,6 +13,13 @@ if TYPE_CHECKING:
     from ..data.sources import Source
 
 _OF_CONCEPTS = ("ontology", "aliases", "skip_missing_imports", "concepts", "means_none", "part_points", "concept_parts")
+data_flag = click.option(
+    "--data",
+    required=True,
+    metavar="D",
+    help="A folder for each class, a folder with train/ and test/, a table, or a built-in set.",
+)
+source_flags = flags.source(*_OF_CONCEPTS, "validation")
 
 
 @click.command(
@@ -22,15 +29,10 @@ _OF_CONCEPTS = ("ontology", "aliases", "skip_missing_imports", "concepts", "mean
     example="model.keras --data photos -o review",
 )
 @click.argument("model")
-@click.option(
-    "--data",
-    required=True,
-    metavar="D",
-    help="A folder for each class, a folder with train/ and test/, a table, or a built-in set.",
-)
+@data_flag
 @flags.output("Write report.html and results.json there.", required=False)
 @flags.model
-@flags.source(*_OF_CONCEPTS, "validation")
+@source_flags
 @flags.fail_on
 @flags.seed
 @flags.force

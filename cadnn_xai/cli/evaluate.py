@@ -120,7 +120,8 @@ def command(
             scored, edits = audit_parts(fresh, train, seed)[1], {key: options[key] for key in ("edit", "pairs")}
             draft = results_in_place.enter_context(staged(output, force))
             reviewed = validation if review else fresh
-            exhibits = choose_exhibits(results, loaded, scored, reviewed=reviewed, given=given, train=train, **edits)
+            shown: dict[str, Any] = {"reviewed": reviewed, "to_label_from": validation if review else train or given}
+            exhibits = choose_exhibits(results, loaded, scored, given=given, train=train, **shown, **edits)
             write_report(draft, results, exhibits)
         if keep_evidence:
             loaded[first].save(keep_evidence, force=force or kept_earlier)

@@ -86,7 +86,12 @@ def command(
         )
     explainer.save(output, force=force)
     mappings = explainer.settings["mappings"]
-    rows: list[list[object]] = [["Concept", "Validation balanced accuracy", "95% interval", "Reads"]]
+    accuracy = (
+        "Balanced accuracy, on picked images"
+        if (validation or data).is_chosen.any()
+        else "Validation balanced accuracy"
+    )
+    rows: list[list[object]] = [["Concept", accuracy, "95% interval", "Reads"]]
     for name, mapping in mappings.items():
         neurons = ", ".join(f"{len(kept)} of {layer}" for layer, kept in (mapping["neurons"] or {}).items())
         scores = (

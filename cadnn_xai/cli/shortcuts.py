@@ -9,7 +9,7 @@ from .shared import flags
 from .shared.help import Verb
 from .shared.opening import load_explainer, parts_for, source_for
 from .shared.printing import aligned_rows, emit, results_only
-from .shared.values import COUNT, POSITIVE, repeatable_names
+from .shared.values import COUNT, PATH, POSITIVE, repeatable_names
 
 if TYPE_CHECKING:
     from ..data.sources import Parts, Source
@@ -76,6 +76,12 @@ def _opened(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Parts"]:
     help="The suspects that are no real sign of their class. Writes a copy of the model that ignores them.",
 )
 @click.option(
+    "--patterns",
+    type=PATH,
+    metavar="DIR",
+    help="Take the suspects from the folder that `discover` wrote, by their numbers.",
+)
+@click.option(
     "--learning-rate", type=POSITIVE, metavar="X", default=1e-3, help="Adam's highest rate, for --reject on Keras."
 )
 @flags.model
@@ -89,6 +95,7 @@ def command(
     source: "Source",
     output: Path | None,
     reject: tuple[int, ...],
+    patterns: Path | None,
     learning_rate: float,
     seed: int,
     force: bool,
@@ -105,6 +112,8 @@ def command(
 
     if reject and not output:
         raise click.UsageError("--reject writes a repaired classifier. Name a folder for it with -o.")
+    if patterns and not reject:
+        raise click.UsageError("--patterns is for a repair. Give the numbers of those to remove, with --reject.")
     if output:
         check_destination(output, force)
     loaded, (data, _, test) = _opened(model, source, unsafe)
@@ -113,6 +122,7 @@ def command(
     from ..audit.shortcuts.search import find_shortcuts
     from ..backends.doors import is_keras
     from ..explainer.plain import as_explainer
+    from ..repair.pattern_evening import saved_patterns
     from ..repair.repair import repair_classifier, require_repairable
     from ..report.suspects import MOST_SHOWN, suspect_sheet
 
@@ -120,21 +130,22 @@ def command(
         explainer, data, test = as_explainer(loaded, data, test, not unsafe, **opening)
     if reject:
         require_repairable(explainer)
-    suspects = find_shortcuts(explainer, data, seed=seed)
-    if reject and max(reject) > len(suspects):
-        raise click.UsageError(
-            f"--reject {max(reject)}: there are {len(suspects)} suspects. Run without it to see them."
-        )
+    suspects = [] if patterns else find_shortcuts(explainer, data, seed=seed)
+    numbered = saved_patterns(patterns, explainer) if patterns else suspects
+    if reject and max(reject) > len(numbered):
+        known = f"patterns. {patterns / 'report.html'} shows" if patterns else "suspects. Run without it to see"
+        raise click.UsageError(f"--reject {max(reject)}: there are {len(numbered)} {known} them.")
     for suspect in suspects if as_json else ():
         emit(True, suspect, "")
     if suspects and not as_json:
         click.echo(_listing(suspects))
     nothing = "No small patch decides a class, and the network acts on nothing that its backgrounds give away."
-    click.echo(JUDGEMENT if suspects else nothing, err=as_json)
+    if not patterns:
+        click.echo(JUDGEMENT if suspects else nothing, err=as_json)
     if not output:
         click.echo("Add -o DIR for a picture of the suspects.\n" * bool(suspects), err=True, nl=False)
         return
-    rejected = [suspects[number - 1] for number in dict.fromkeys(reject)]
+    rejected = [numbered[number - 1] for number in dict.fromkeys(reject)]
     repaired = (
         repair_classifier(explainer, data, rejected, test=test, learning_rate=learning_rate, seed=seed)
         if rejected
@@ -142,7 +153,7 @@ def command(
     )
     file = "repaired.keras" if is_keras(explainer.network.classifier) else "repaired.onnx"
     with staged(output, force) as draft:
-        write_json(draft / "suspects.json", suspects)
+        write_json(draft / "suspects.json", numbered)
         if suspects:
             changes = changes_for(explainer, suspects[:MOST_SHOWN], data)
             suspect_sheet(suspects, data, changes).savefig(draft / "suspects.png")

@@ -19,6 +19,7 @@ from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing, EditTests
 from ..data.groups import exclusive_groups
+from ..data.partly_labelled import has_labels, without_lopsided_labels
 from ..data.requirements import check_datasets, learnable_concepts, require_both_sides, warn_of_doubts
 from ..errors import InputError, listing, require_choice, require_positive, require_seed, warn
 from ..estimates import balanced_accuracy
@@ -30,10 +31,12 @@ from ..explainer.thresholds import Sensitivities, wanted_sensitivities, with_thr
 from ..fitting.mappings import MappingNetwork, Mappings
 from ..fitting.place_mappings import PlaceMappings
 from ..io.files import PathLike
+from ..io.progress import log
 from ..manifest import MappingSettings, Settings
 from ..observations import THRESHOLD
 from ..scores import Group, Schema
 from .features import FeatureSpace
+from .few_labels import are_few, cross_validated, unlabelled_held
 from .finding_places import grid_layer
 from .located import Located, fit_located, wants_places
 from .mapping import PAPER_SHAPES, Examples
@@ -48,7 +51,7 @@ _WIDEST_USEFUL_INTERVAL = 0.25
 
 
 def _labelled(data: ConceptDataset) -> ConceptDataset:
-    rows = ~np.isnan(data.concept_labels).all(axis=1)
+    rows = has_labels(data)
     return data if rows.all() else data.subset(np.flatnonzero(rows))
 
 
@@ -108,11 +111,17 @@ class Mapped(NamedTuple):
         return post_hoc_network(classifier, self.mappings, self.readings)
 
 
-def mappable(data: ConceptDataset, validation: ConceptDataset | None) -> ConceptDataset:
-    """The data, with the concepts that can be learnt."""
+def mappable(data: ConceptDataset, validation: ConceptDataset | None, seed: int) -> ConceptDataset:
+    """The data, with the concepts and the labels that can be learnt from."""
     check_datasets(data, validation)
     if not data.concepts:
         raise InputError("The data has no concepts to map. Add a column of labels for each.")
+    if picked := int((validation or data).is_chosen.sum()):
+        warn(
+            f"{picked:,} images were picked for labelling, and are no random sample. The accuracies that they give are "
+            "biased, and no promise rests on them. To measure the explainer, label others at random and `evaluate` it."
+        )
+    data = without_lopsided_labels(data, seed)
     return data.select(concepts=learnable_concepts(data))
 
 
@@ -212,10 +221,42 @@ def _named_groups(concepts: Sequence[str], groups: Sequence[Group]) -> tuple[tup
     return tuple(tuple(concepts[column] for column in group.columns) for group in groups)
 
 
+def spares_no_labels(data: ConceptDataset, validation: ConceptDataset | None, options: MappingOptions) -> bool:
+    """Whether the labels are so few that all are learnt from. Only the plain linear fit is then cross-validated."""
+    needs_validation = (
+        options.procedure == "paper" or options.reduce or options.edit or options.pairs or all(options.shapes)
+    )
+    may_be_located = options.located or (options.located is None and data.marked is not None)
+    return validation is None and not needs_validation and not may_be_located and are_few(data)
+
+
+def _from_few_labels(opened: Opened, data: ConceptDataset, options: MappingOptions) -> Mapped:
+    labelled, concepts, seed = _labelled(data).knowing_copies(), data.concepts, options.seed
+    warn_of_doubts(labelled)
+    groups = exclusive_groups(data.ontology, concepts, labelled.concept_labels)
+    space, mappings, unseen, _ = cross_validated(
+        opened.classifier, labelled, groups, options.layers, options.pooling, seed
+    )
+    log.info("All %d labelled images are learnt from, so the accuracies come from cross-validation", len(labelled))
+    settings = Settings(seed=seed, preprocessing=opened.preprocessing, layers=space.sizes, procedure=options.procedure)
+    settings["mappings"] = {
+        name: _described(network, found >= THRESHOLD, labels, labelled.clusters, space.width, None)
+        for name, network, found, labels in zip(
+            concepts, mappings.networks, unseen.T, labelled.concept_labels.T, strict=True
+        )
+    }
+    schema = Schema(data.classes, concepts, opened.class_scores, groups=_named_groups(concepts, groups))
+    train, held = unlabelled_held(data, seed)
+    provenance, no_edits = Provenance.of((labelled, held), opened.listed_classes), EditTests([], list)
+    return Mapped(mappings, space.readings, schema, settings, provenance, train, held, no_edits, [])
+
+
 def map_concepts(
     opened: Opened, data: ConceptDataset, validation: ConceptDataset | None, options: MappingOptions
 ) -> Mapped:
     """The data must have been through `mappable` and `open_classifier`."""
+    if spares_no_labels(data, validation, options):
+        return _from_few_labels(opened, data, options)
     seed, reduce = options.seed, options.reduce
     train, held = _labelled_parts(data, validation, seed)
     editing, concepts = Editing(train, options.edit, options.pairs), train.concepts
@@ -302,6 +343,7 @@ def fit_mappings(
     Args:
         model: a Keras model or its file, which is copied and never modified. Or any `Classifier`.
         validation: images for early stopping, choices and calibration. By default a fifth of the labelled ones.
+            Up to 100 labelled images among many others are all learnt from, and cross-validated.
         edit, pairs: as in `evaluate`. The edited copies are learnt from, and a concept that still does not respond
             to them is refuted.
         layers: the paths of the layers to read. By default the last few feature maps and dense layers.
@@ -333,7 +375,7 @@ def fit_mappings(
     <Explainer (post-hoc): Top, Bottom, Shoe, Bag; 10 concepts>
     """
     options = MappingOptions(edit, pairs, layers, pooling, shapes, procedure, reduce, max_features, ray, seed, located)
-    data = mappable(data, validation)
+    data = mappable(data, validation, seed)
     wanted = wanted_sensitivities(sensitivity, data)
     data, validation, reserve = hold_back(data, validation, risk, seed, is_trained=True)
     opened, data, validation = open_classifier(

@@ -18,7 +18,7 @@ from .sampling import stratified, whole_groups, with_copies_together
 Images = ArrayLike | Rows
 # Left, top, right and bottom, in pixels.
 Box = tuple[float, float, float, float]
-_FOR_EACH_IMAGE = ("class_labels", "concept_labels", "files", "lines", "group", "copy_group", "marked")
+_FOR_EACH_IMAGE = ("class_labels", "concept_labels", "files", "lines", "group", "copy_group", "marked", "chosen")
 
 
 def as_images(images: Images) -> Array:
@@ -105,6 +105,7 @@ class ConceptDataset:
         self.stated = frozenset({"classes", "image_shape", "resize"})  # which of these the user chose
         self.files: np.ndarray | None = None
         self.lines: np.ndarray | None = None
+        self.chosen: np.ndarray | None = None  # whether a report picked each image for labelling, and not chance
         self.marked: np.ndarray | None = None  # for each image, a `MarkedImage` or None
         self.concept_parts: dict[str, tuple[str, ...]] = {}  # the names of the marks that each concept is about
         self.masks: str | None = None  # the name of the marks that cover the object
@@ -137,6 +138,11 @@ class ConceptDataset:
         if group is not None and group.shape != (len(self),):
             raise InputError(f"group must have a value for each of {len(self)} images, not shape {group.shape}.")
         self._group = group
+
+    @property
+    def is_chosen(self) -> np.ndarray:
+        """A mask. Those images are no random sample, so they may be learnt from, but no accuracy may rest on them."""
+        return np.zeros(len(self), bool) if self.chosen is None else self.chosen
 
     @property
     def clusters(self) -> np.ndarray:
@@ -177,6 +183,8 @@ class ConceptDataset:
         """For another split of the same data. What only one of them records of its images is dropped."""
         pairs = {name: (getattr(self, name), getattr(other, name)) for name in _FOR_EACH_IMAGE}
         joined = {name: None if a is None or b is None else np.concatenate([a, b]) for name, (a, b) in pairs.items()}
+        if self.chosen is not None or other.chosen is not None:
+            joined["chosen"] = np.append(self.is_chosen, other.is_chosen)
         if (self.marked is None) != (other.marked is None):  # marks may cover only some images
             sides = (np.full(len(part), None) if part.marked is None else part.marked for part in (self, other))
             joined["marked"] = np.concatenate(list(sides))

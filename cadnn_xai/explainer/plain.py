@@ -54,6 +54,12 @@ def plain_explainer(
     return Explainer(PlainNetwork(opened.classifier), justifier, settings, provenance, None), data, test
 
 
+def signature(explainer: Explainer) -> list[float]:
+    """Tells one classifier from another. Unlike a fingerprint, it can be compared with room for another processor."""
+    logits = explainer.schema.class_logits(telling_scores(explainer.network.classifier))[0]
+    return list((logits - explainer.schema.exclusive * logits.max()).round(3).tolist())
+
+
 def knowing_what_is_familiar(explainer: Explainer, train: ConceptDataset, seed: int) -> Explainer:
     """With a description of the images that the model was trained on, if they are enough."""
     if len(train) < _FEWEST_TO_KNOW:

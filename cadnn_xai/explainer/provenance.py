@@ -76,8 +76,9 @@ class Provenance:
 
 
 def fitted_on(data: ConceptDataset, provenances: Sequence[Provenance]) -> np.ndarray:
+    """Images that were picked for labelling count as such, since a score on them would be as biased."""
     known = [provenance.digests for provenance in provenances if provenance.digests is not None]
-    return np.isin(pixel_digests(data.images), np.concatenate([np.empty(0, "<u8"), *known]))
+    return np.isin(pixel_digests(data.images), np.concatenate([np.empty(0, "<u8"), *known])) | data.is_chosen
 
 
 def unfitted(data: ConceptDataset, provenances: Sequence[Provenance], fewest: int = 1) -> ConceptDataset:
@@ -92,10 +93,11 @@ def unfitted_rows(data: ConceptDataset, provenances: Sequence[Provenance], fewes
     fitted = fitted_on(data, provenances)
     if not fitted.any():
         return np.arange(len(data))
+    used = "used in fitting" + " or picked for labelling" * bool(data.is_chosen.any())
     if (~fitted).sum() < fewest:
         raise InputError(
-            f"{fitted.sum():,} of the {len(data):,} images to score are also used in fitting, which leaves too few. "
+            f"{fitted.sum():,} of the {len(data):,} images to score are also {used}, which leaves too few. "
             "Give other images. To correct the labels of fitted ones, give them to `evaluate` as --review TABLE."
         )
-    log.info("Leaving out %s of %s images, since they were used in fitting", f"{fitted.sum():,}", f"{len(data):,}")
+    log.info("Leaving out %s of %s images, since they were %s", f"{fitted.sum():,}", f"{len(data):,}", used)
     return np.flatnonzero(~fitted)

@@ -4,13 +4,15 @@ import base64
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter
 
 _LOWERS, _RAISES = (230, 120, 0), (0, 114, 178)
 _FAINTEST_FULL_COLOUR = 0.1
 # In log odds. A smaller effect changes no reading, so its map stays pale.
 FAINTEST_LOG_ODDS = 1.0
 MOST_PIXELS, _MOST_MAP_PIXELS = 192 * 192, 64 * 64
+_SHADE_EDGE, _SHADE_PIXELS = 0.5, 200 * 200
+_VEIL_LINE_OPENING = (0, 0, 0, 130, 255, 214, 0, 255, 0, 0, 0, 0)
 _SMALL_PNG, _MAP_COLOURS = 1_000, 16
 
 
@@ -57,8 +59,8 @@ class Album:
         self.size += 0 if uri in self._numbers else len(uri)
         return self._numbers.setdefault(uri, len(self._numbers))
 
-    def add(self, pixels: np.ndarray) -> int:
-        image = _shrunk(picture(pixels), MOST_PIXELS)
+    def add(self, pixels: np.ndarray, most_pixels: int = MOST_PIXELS) -> int:
+        image = _shrunk(picture(pixels), most_pixels)
         image = image if pixels.shape[2] >= 3 else image.convert("L")
         if image.width * image.height <= _SMALL_PNG and len(exact := _encoded(image, "png")) <= _SMALL_PNG:
             return self._keep(data_uri(exact))
@@ -71,6 +73,18 @@ class Album:
         colour, strength = _tint(small, FAINTEST_LOG_ODDS)
         tint = Image.fromarray(np.dstack([colour, 255 * strength]).astype(np.uint8))
         return self._keep(data_uri(_encoded(tint.quantize(_MAP_COLOURS), "png")))
+
+    def add_shade(self, light: np.ndarray) -> int:
+        """A veil to lay over the image, open where `light` nears 1. A line tells its edge from a shadow."""
+        scale = (_SHADE_PIXELS / light.size) ** 0.5
+        size = [max(1, round(scale * side)) for side in light.shape[::-1]]
+        inside = (
+            np.asarray(Image.fromarray(light.astype(np.float32)).resize(size, Image.Resampling.BICUBIC)) > _SHADE_EDGE
+        )
+        near = np.asarray(Image.fromarray(inside.astype(np.uint8)).filter(ImageFilter.MaxFilter(5)))
+        shade = Image.fromarray(near + inside)
+        shade.putpalette(_VEIL_LINE_OPENING, "RGBA")
+        return self._keep(data_uri(_encoded(shade, "png")))
 
     @property
     def uris(self) -> list[str]:

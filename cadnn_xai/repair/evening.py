@@ -40,7 +40,10 @@ class Evening(Protocol):
         """The rows to learn from, in place of these."""
         return rows
 
-    def evened(self, images: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray: ...
+    def evened(self, images: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        chosen, images = rng.random(len(rows)) < 0.5, images.copy()
+        images[chosen] = self.reversed(images[chosen], rows[chosen], rng)
+        return images
 
     def reversed(self, images: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The suspect is taken from all of its class, and given to all the others."""
@@ -96,11 +99,6 @@ class _Patch(Evening):
         """Half of the images whose patch was never located give way to ones whose patch was."""
         lost = ~np.isin(rows, [*self._places, *self._others]) & (rng.random(len(rows)) < 0.5)
         return np.where(lost, rng.choice(list(self._places), len(rows)), rows)
-
-    def evened(self, images: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        chosen, images = rng.random(len(rows)) < 0.5, images.copy()
-        images[chosen] = self.reversed(images[chosen], rows[chosen], rng)
-        return images
 
     def reversed(self, images: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         images, outside = images.copy(), np.isin(rows, self._others)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 import numpy as np
 
+from ..audit.patterns import Pattern
 from ..audit.results import Suspect
 from ..audit.shortcuts.patches import Judge, targets
 from ..audit.shortcuts.searched import effects
@@ -21,6 +22,7 @@ from ..explainer.plain import as_explainer
 from ..io.storage import Array
 from ..scores import Schema
 from .evening import Drawn, Evening, evening_for
+from .pattern_evening import PatternEvening
 from .refitting import refitted
 
 _MOST_IMAGES, _HELD_SHARE = 10_000, 0.15
@@ -79,7 +81,7 @@ def _evened_draw(data: ConceptDataset, evenings: Sequence[Evening], count: int, 
 def repair_classifier(
     explainer: Any,
     data: ConceptDataset,
-    reject: Sequence[Suspect],
+    reject: Sequence[Suspect | Pattern],
     *,
     test: ConceptDataset | None = None,
     learning_rate: float = 1e-3,
@@ -96,7 +98,8 @@ def repair_classifier(
     Args:
         explainer: a post-hoc one, or a bare model, as in `find_shortcuts`.
         data: the classifier's training images, or others like them, with class labels.
-        reject: those of the suspects from `find_shortcuts` that are no real sign of their class.
+        reject: those of the suspects from `find_shortcuts` that are no real sign of their class. Or some of
+            the `patterns` from `discover`.
         test: images to score on as well. Ones from another source show best what was won.
 
     >>> import cadnn_xai as cx
@@ -115,7 +118,7 @@ def repair_classifier(
     )
     original, schema = require_repairable(explainer), explainer.schema
     if not isinstance(reject, Sequence) or not reject:
-        raise InputError("reject is a list of one or more suspects, from find_shortcuts.")
+        raise InputError("reject is a list of one or more suspects from find_shortcuts, or patterns from discover.")
     by_name, rng, judge = (
         {target.name: target for target in targets(explainer)},
         np.random.default_rng(seed),
@@ -126,8 +129,10 @@ def repair_classifier(
     data = data.select(classes=explainer.classes, concepts=[])
     data = data.subset(np.flatnonzero(~np.isnan(data.class_labels).any(axis=1))).at_most(_MOST_IMAGES, seed)
     fit, held = data.split(_HELD_SHARE, seed=seed)
+    suspects = [cast(Suspect, suspect) for suspect in reject if "where" not in suspect]
     evenings, held_evenings = (
-        [evening_for(judge, by_name[suspect["class"]], suspect, part, rng) for suspect in reject]
+        [evening_for(judge, by_name[suspect["class"]], suspect, part, rng) for suspect in suspects]
+        + [PatternEvening(original, cast(Pattern, pattern), part) for pattern in reject if "where" in pattern]
         for part in (fit, held)
     )
     draw = partial(_evened_draw, fit, evenings)
@@ -135,7 +140,7 @@ def repair_classifier(
     if is_keras(original):
         from .tuning import fine_tuned
 
-        cannot_be_removed = any(suspect.get("spread") and not effects(suspect)[1].is_clear for suspect in reject)
+        cannot_be_removed = any(suspect.get("spread") and not effects(suspect)[1].is_clear for suspect in suspects)
         model, repaired = fine_tuned(original, schema, draw, cannot_be_removed, learning_rate, seed)
         scored_as = schema
     else:

@@ -18,9 +18,8 @@ QUESTION = "Can these explanations be trusted?"
 PLAIN_QUESTION = "Can this model be trusted?"
 _OF_A_MODEL = {"in part": "In part. No test refutes it, but some doubts remain.", "no": "No, not as it stands."}
 NEXT_STEP = (
-    "To learn why it decides as it does, name what matters in the pictures. Put a few such attributes, for a hundred "
-    "images or more, in a table beside their class. `cadnn-xai ontology` drafts rules from that table, and "
-    "`cadnn-xai map` then reads those concepts from this model."
+    "To learn why it decides as it does, run `cadnn-xai discover` on the same model and data. It shows the patterns "
+    "that the model goes by, for you to name, and chooses 20 images to label."
 )
 
 

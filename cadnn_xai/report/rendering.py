@@ -88,9 +88,13 @@ def _for_scripts(content: Mapping[str, Any], audits: Audits, points: Sequence[Po
     return {**content, "methods": methods, "judgement": JUDGEMENT}
 
 
+def page_html(template: str, title: str, content: Mapping[str, Any], **values: Any) -> str:
+    return _templates().get_template(template).render(title=title, packed=_packed(content), **values)
+
+
 def gallery_html(content: Mapping[str, Any], texts: Sequence[str]) -> str:
     """`texts` stand in for the cards where scripts are off."""
-    return _templates().get_template("gallery.html").render(title="Explanations", packed=_packed(content), texts=texts)
+    return page_html("gallery.html", "Explanations", content, texts=texts)
 
 
 def report_html(

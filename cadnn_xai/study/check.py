@@ -20,9 +20,10 @@ from ..report.page import write_page
 _NOT_OF_CLASSIFIERS = {"reading", "concepts", "left_out", "fingerprint", *keys_needing(FOR_EXPLAINERS)}
 
 
-def _parts(
+def classes_only(
     data: ConceptDataset | PathLike, test: ConceptDataset | PathLike | None, reading: dict[str, Any]
 ) -> tuple[ConceptDataset, ConceptDataset | None]:
+    """The images that a model has seen, and any that it has not."""
     if isinstance(data, ConceptDataset) and isinstance(test, ConceptDataset | None):
         if given := [name for name, value in reading.items() if value]:
             raise InputError(f"{listing(given)} say how to read files, but the data is loaded already. Leave them out.")
@@ -86,7 +87,7 @@ def check(
     reading: dict[str, Any] = {"classes": classes, "class_column": class_column, "group": group, "ignore": ignore}
     reading |= {"corrections": corrections, "images": images, "minus_one": minus_one}
     reading |= {"image_shape": image_shape, "resize": resize, "white_level": white_level}
-    data, test = _parts(data, test, reading)
+    data, test = classes_only(data, test, reading)
     if len(test or data) < FEWEST_IMAGES:
         raise InputError(f"A check needs at least {FEWEST_IMAGES} images, but has {len(test or data)}. Give more.")
     explainer, data, test = plain_explainer(

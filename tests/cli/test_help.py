@@ -41,6 +41,7 @@ def test_the_example_parses(verb, cli):
 READING = ("load_dataset", "Ontology")
 IN_PYTHON = {
     "check": ("check",),
+    "discover": ("discover",),
     "compare": ("compare", *READING),
     "train": ("fit_cadnn", "levels_for", "Explainer.save", "Explainer.load", *READING),
     "map": ("fit_mappings", "Explainer.save", *READING),
@@ -63,10 +64,11 @@ SPELT_OTHERWISE = {
 # They name files to read or write, where Python takes and returns values.
 ONLY_FOR_FILES = {"--json", "--output", "--data", "--test", "--html", "--occlusion", "--keep-evidence", "--review"}
 ONLY_FOR_FILES |= {"--table"}
+FILES_OF = {"shortcuts": {"--patterns"}}
 
 
 @pytest.mark.parametrize("verb", IN_PYTHON)
 def test_each_flag_is_a_keyword_of_the_same_name(verb):
     keywords = {keyword for name in IN_PYTHON[verb] for keyword in inspect.signature(attrgetter(name)(cx)).parameters}
-    names = {flag.opts[-1] for flag in flags_of(verb)} - ONLY_FOR_FILES
+    names = {flag.opts[-1] for flag in flags_of(verb)} - ONLY_FOR_FILES - FILES_OF.get(verb, set())
     assert {SPELT_OTHERWISE.get(name, name[2:].replace("-", "_")) for name in names} <= keywords

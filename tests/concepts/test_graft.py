@@ -193,7 +193,7 @@ def test_groups_stay_whole_and_both_parts_get_labels(data):
     grouped = data.with_label_budget(10)
     for grouped.group in (None, (np.arange(400) // 4).astype(str)):
         train, held = fit._split(grouped, 0)
-        assert 1 <= fit._labelled(held).sum() <= 3 and 70 <= len(held) <= 90
+        assert 1 <= fit.has_labels(held).sum() <= 3 and 70 <= len(held) <= 90
     assert not set(train.group) & set(held.group)
 
 

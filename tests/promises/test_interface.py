@@ -116,6 +116,7 @@ COMMANDS = [
     "export old/cadnn -o served",
     "evaluate old/post-hoc old/cadnn --control old/cadnn --data labels.csv --edit flip:Left=no -o audited",
     "check old/post-hoc/classifier.keras --data labels.csv --class-column Alarm --preprocessing unit",
+    "discover old/post-hoc/classifier.keras --data labels.csv --class-column Alarm --preprocessing unit -o found",
     "shortcuts old/post-hoc --data labels.csv",
     "compare --data labels.csv --classes Alarm --backbone mlp --epochs 1 -o compared",
     "sweep sweep.json -o swept",

@@ -12,9 +12,8 @@ import numpy as np
 from ...data.dataset import ConceptDataset
 from ...data.edits.edit import Edits
 from ...data.edits.pairs import Pairs
+from ...data.readers.chosen import CHOSEN_BY
 from ...data.readers.corrections import checksum, short_names
-from ...data.readers.images import read_image, typical_shape
-from ...errors import InputError
 from ...explainer.explainer import Explainer
 from ...explainer.occlusion import all_log_odds
 from ...explainer.plain import PLAIN
@@ -28,7 +27,9 @@ from ..suspect_labels import SuspectLabel, is_exhaustive, suspect_labels
 from . import changes
 from .cards import Deck
 from .of_data import data_exhibits
+from .originals import Originals
 from .suspects import patch_exhibits, spread_exhibits
+from .to_label import including, worth_labelling
 from .views import Reading, class_views, commonest_reasons, concept_views
 
 Content = dict[str, Any]
@@ -143,18 +144,12 @@ def _suspects(methods: Sequence[_Method], labels: np.ndarray, groups: list[list[
 
 
 def _add_originals(images: Mapping[int, Content], data: ConceptDataset, album: Album) -> None:
-    """A label is hard to judge from the network's small copy, so the first images also come from their files."""
-    files, limit = [Path(str(data.files[row])) for row in images], album.size + _ORIGINAL_CHARACTERS  # type: ignore[index]
-    height, width, channels = data.images.shape[1:]
-    try:
-        scale = min(typical_shape(files, data.resize)[0] / height, (MOST_PIXELS / height / width) ** 0.5)
-        for image, file in zip(images.values(), files, strict=True):
-            if scale < 1.5 or album.size > limit:
-                break
-            shape = round(scale * height), round(scale * width), channels
-            image["original"] = album.add(read_image(file, shape, data.resize))
-    except (InputError, OSError):  # the files have gone since they were read
-        pass
+    """For the first images."""
+    originals, limit = Originals(data), album.size + _ORIGINAL_CHARACTERS
+    for row, image in images.items():
+        if album.size > limit or (pixels := originals.read(row, MOST_PIXELS)) is None:
+            break
+        image["original"] = album.add(pixels)
 
 
 def _images(data: ConceptDataset, labels: np.ndarray, wanted: Sequence[int], rows: np.ndarray, album: Album) -> Content:
@@ -167,8 +162,7 @@ def _images(data: ConceptDataset, labels: np.ndarray, wanted: Sequence[int], row
         images[row] = {"name": names[row], "picture": album.add(data.images[row]), "labels": "".join(texts[row])}
         if data.files is not None and Path(data.files[row]).is_file():
             images[row]["checksum"] = checksum(data.files[row])
-    if data.files is not None:
-        _add_originals(images, data, album)
+    _add_originals(images, data, album)
     return {"images": images, "hasFiles": data.files is not None}
 
 
@@ -208,9 +202,12 @@ def _content(
     seed: int,
     scores: Mapping[str, Scores],
     album: Album,
+    to_label: list[int],
 ) -> Content:
     content, total = frame([explainers[name] for name in audits]), len(data)
-    names, rows = content["names"], np.sort(np.random.default_rng(seed).permutation(total)[:MOST_REVIEWED])
+    names, rows = content["names"], np.union1d(np.random.default_rng(seed).permutation(total)[:MOST_REVIEWED], to_label)
+    rows = rows.astype(int)
+    content["toLabel"] = np.searchsorted(rows, to_label).tolist()
     data = data if len(rows) == total else data.subset(rows)
     labels, known = data.labels(names), scores if len(rows) == total else {}
     methods = [_Method(explainers[name], audits[name], data, names, known.get(name)) for name in audits]
@@ -219,7 +216,8 @@ def _content(
     shown = [method.changes(pairs[name], scored, album) for name, method in zip(audits, methods, strict=True)]
     rankings = [ranking for method in methods for ranking in (method.least_sure(), method.examples())]
     most = int(np.clip(_CARD_BUDGET // len(names) // len(methods), _FEWEST_SHOWN, MOST_SHOWN))
-    content |= _images(data, labels, _in_turns([suspect.row for suspect in suspects], *rankings)[:most], rows, album)
+    wanted = dict.fromkeys([*content["toLabel"], *_in_turns([suspect.row for suspect in suspects], *rankings)])
+    content |= _images(data, labels, list(wanted)[:most], rows, album)
     suspects = [suspect for suspect in suspects if suspect.row in content["images"]]
     content["suspects"] = [{"row": suspect.row, "suggested": list(suspect.suggested.items())} for suspect in suspects]
     content["methods"] = [
@@ -230,6 +228,7 @@ def _content(
     identity = hashlib.sha256(json.dumps([names, total]).encode() + np.asarray(data.images[:8]).tobytes())
     return content | {
         "key": identity.hexdigest()[:16],
+        "chosenBy": CHOSEN_BY,
         "total": total,
         "reviewed": len(data),
         "exhaustive": [group[0] for group in content["groups"] if is_exhaustive(labels[:, group])],
@@ -246,6 +245,7 @@ def choose_exhibits(
     reviewed: ConceptDataset | None = None,
     given: ConceptDataset | None = None,
     train: ConceptDataset | None = None,
+    to_label_from: ConceptDataset | None = None,
     scores: Mapping[str, Scores] | None = None,
     edit: Edits = None,
     pairs: PathLike | None = None,
@@ -253,13 +253,17 @@ def choose_exhibits(
     """For the first seed. `scored` is the images that the audits scored, and `reviewed` any others to show.
 
     `given` and `train` are the data as the audits got them. `scores` has any that are known for the reviewed images.
+    The queue offers those of `to_label_from` that are worth labelling.
     """
     seed, audits = results["seeds"][0], {name: runs[0] for name, runs in results["methods"].items()}
     paired = {name: changes.sample_pairs(explainers[name], scored, edit, pairs, seed) for name in audits}
     reviewed = scored if reviewed is None else reviewed
-    album, scores = Album(), scores or {}
+    album, scores, to_label = Album(), scores or {}, list[int]()
+    if to_label_from:
+        first = explainers[next(iter(audits))]
+        reviewed, to_label = including(reviewed, to_label_from, worth_labelling(first, to_label_from, seed))
     of_data = [given and data_exhibits(explainers[name], audits[name], given, train, album) for name in audits]
-    content = _content(audits, explainers, scored, reviewed, paired, seed, scores, album)
+    content = _content(audits, explainers, scored, reviewed, paired, seed, scores, album, to_label)
     content["methods"] = [method | {"data": shown} for method, shown in zip(content["methods"], of_data, strict=True)]
     content["holdsScored"] = _holds(reviewed, scored)
     histories = [audit.get("history") or explainers[name].settings.get("history", []) for name, audit in audits.items()]

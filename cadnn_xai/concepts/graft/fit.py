@@ -14,6 +14,7 @@ from ...causes.on_fitting import tested_explainer
 from ...causes.reserve import RISK, hold_back
 from ...data.dataset import ConceptDataset
 from ...data.edits.pairs import Editing
+from ...data.partly_labelled import has_labels
 from ...data.sampling import separable, stratified, whole_groups
 from ...errors import warn
 from ...estimates import balanced_accuracy, share
@@ -33,7 +34,7 @@ from ...logic.outcome_diagram import compile_rules
 from ...manifest import GraftSettings, MappingSettings
 from ...observations import THRESHOLD
 from ...scores import Schema
-from ..fit import Mapped, MappingOptions, map_concepts, mappable
+from ..fit import Mapped, MappingOptions, map_concepts, mappable, spares_no_labels
 from .teaching import Taught, TeacherLoss
 
 if TYPE_CHECKING:
@@ -45,13 +46,9 @@ _TEACHER_WEIGHT = 1.0
 _WORRYING_DISAGREEMENT = 0.05
 
 
-def _labelled(data: ConceptDataset) -> np.ndarray:
-    return np.asarray(~np.isnan(data.concept_labels).all(axis=1))
-
-
 def _split(data: ConceptDataset, seed: int) -> tuple[ConceptDataset, ConceptDataset]:
     """Holds out a share of the labelled images and of the others, since a plain split could miss the few labels."""
-    labelled, labels = _labelled(data), np.hstack([data.class_labels, data.concept_labels])
+    labelled, labels = has_labels(data), np.hstack([data.class_labels, data.concept_labels])
     data = data.knowing_copies()
     clusters = separable(data.clusters, data.class_labels) if data.group is None else data.clusters
     if data.group is None and clusters.max() + 1 == len(data):
@@ -69,7 +66,7 @@ def _split(data: ConceptDataset, seed: int) -> tuple[ConceptDataset, ConceptData
 def _labelled_first(data: ConceptDataset, count: int, seed: int) -> ConceptDataset:
     """Up to `count` images, which include all the labelled ones that fit."""
     rows = np.random.default_rng(seed).permutation(len(data))
-    chosen = rows[np.argsort(~_labelled(data)[rows], kind="stable")][:count]
+    chosen = rows[np.argsort(~has_labels(data)[rows], kind="stable")][:count]
     return data if len(data) <= count else data.subset(np.sort(chosen))
 
 
@@ -176,12 +173,16 @@ def fit_graft(
     """
     mapping = {field.name: options.pop(field.name) for field in fields(MappingOptions) if field.name in options}
     asked = MappingOptions(**mapping, seed=seed)
-    data = mappable(data, validation)
+    data = mappable(data, validation, seed)
     wanted = wanted_sensitivities(options.pop("sensitivity", None), data)
     data, validation, reserve = hold_back(data, validation, options.pop("risk", RISK), seed, is_trained=True)
     opened, data, validation = open_classifier(model, data, validation, layers=asked.layers, **options)
-    halves = _split(data, seed) if validation is None else (data, validation)
-    mapped = map_concepts(opened, *halves, asked)
+    if spares_no_labels(data, validation, asked):
+        mapped = map_concepts(opened, data, None, asked)
+        halves = mapped.train, mapped.held
+    else:
+        halves = _split(data, seed) if validation is None else (data, validation)
+        mapped = map_concepts(opened, *halves, asked)
     schema, settings = mapped.schema, mapped.settings
     data, *parts = (part.select(concepts=schema.concepts) for part in (data, *halves))
     head = GraftHead(compile_rules(data.ontology, schema), schema)
@@ -190,7 +191,7 @@ def fit_graft(
     train, held = (_labelled_first(part, most, seed) for part in parts)
     editing = Editing(data, asked.edit, asked.pairs)
     held = editing.linked(held)
-    labelled = [part.subset(np.flatnonzero(_labelled(part))) for part in (train, held)]
+    labelled = [part.subset(np.flatnonzero(has_labels(part))) for part in (train, held)]
     *edited, edit_tests = editing.to_learn(labelled[0], labelled[1], seed)
     copies = [
         with_copies.subset(slice(len(unedited), None)) for with_copies, unedited in zip(edited, labelled, strict=True)

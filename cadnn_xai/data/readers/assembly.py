@@ -192,6 +192,8 @@ class Assembly:
         if problems and classes and self.concepts is None and not self.held_out:
             problems += doubts(known, classes, concepts, concept_labels)
         raise_all(table.path, problems)
+        chosen = np.array([line in layout.chosen for line, _ in table.rows])
+        chosen[self.corrections.chosen(paths)] = True
 
         return ConceptDataset(
             pixels,
@@ -208,5 +210,6 @@ class Assembly:
             files=np.array(list(map(str, files)), object),
             lines=None if table.row_names else np.array([table.rows[row][0] for row in rows]),
             marked=None if marked is None else marked[rows],
+            chosen=chosen[rows] if chosen.any() else None,
             columns={h: cells[rows] for h, cells in other_columns(table, [*unlabelled, *labels.given]).items()},
         )

@@ -1,7 +1,6 @@
 """A reviewer's corrections, as the report downloads them, laid over the labels of the original table."""
 
 import os
-import re
 import unicodedata
 import zlib
 from collections import defaultdict
@@ -15,10 +14,11 @@ import numpy as np
 from ...errors import InputError, listing, raise_all, warn
 from ...io.files import PathLike
 from ...io.progress import log
-from ...io.tables import is_image_heading, read_table
+from ...io.tables import is_image_heading, read_table, unguarded
 from ...logic.justify.ontology import Ontology
 from ...scores import is_one_of
 from .cells import truth
+from .chosen import gathered_chosen
 from .label_columns import Labels
 
 CHECKSUM = "checksum"
@@ -39,11 +39,6 @@ def short_names(files: Sequence[PathLike]) -> list[str]:
     return ["/".join(parts[max(1, shared - 1) :]) for parts in paths]
 
 
-def _unguarded(cell: str) -> str:
-    """The page puts an apostrophe before text that a spreadsheet would run as a formula."""
-    return re.sub(r"^'(?='*[=+\-@])", "", cell)
-
-
 def _parts(name: str) -> tuple[str, ...]:
     return tuple(unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").split("/"))
 
@@ -53,10 +48,12 @@ class _Row(NamedTuple):
     image: str
     checksum: str
     values: dict[str, float]
+    is_chosen: bool
 
 
 def _read(path: Path, ontology: Ontology) -> list[_Row]:
-    table = read_table(path, lambda cell: is_image_heading(cell) or ontology.knows(_unguarded(cell)))
+    table = read_table(path, lambda cell: is_image_heading(cell) or ontology.knows(unguarded(cell)))
+    table, chosen = gathered_chosen(table, is_guarded=True)
     images, sums = (table.column(table.heading("image", "the corrected images")), [""] * len(table.rows))
     rows: list[dict[str, float]] = [{} for _ in table.rows]
     problems = []
@@ -65,7 +62,7 @@ def _read(path: Path, ontology: Ontology) -> list[_Row]:
             sums = table.column(heading)
         elif heading.casefold() != "image":
             try:
-                ontology.expression(name := _unguarded(heading))
+                ontology.expression(heading)
             except InputError as error:
                 problems.append(f"column {heading!r}: {error}")
                 continue
@@ -76,10 +73,10 @@ def _read(path: Path, ontology: Ontology) -> list[_Row]:
                         "Give 1, 0, ? for unknown, or nothing to keep the label."
                     )
                 elif cell:
-                    rows[row][name] = value
+                    rows[row][heading] = value
     raise_all(path, problems[:_MOST_PROBLEMS])
     return [
-        _Row(f"{path}, {table.place([row])}", _unguarded(images[row]), sums[row].casefold(), values)
+        _Row(f"{path}, {table.place([row])}", images[row], sums[row].casefold(), values, table.rows[row][0] in chosen)
         for row, values in enumerate(rows)
     ]
 
@@ -114,6 +111,11 @@ class Corrections:
             self._used |= {number} if meant else set()
             matches += [(position, row) for position, _ in meant]
         return matches
+
+    def chosen(self, paths: Sequence[Path | None]) -> list[int]:
+        """The positions of the images that a report offered for labelling."""
+        any_chosen = any(row.is_chosen for row in self._rows)
+        return [position for position, row in self._matches(paths) if row.is_chosen] if any_chosen else []
 
     def applied(self, labels: Labels, paths: Sequence[Path | None], class_table: str | None = None) -> Labels:
         """`class_table` is the heading of the classes, if the table gave every image of a class the same labels."""

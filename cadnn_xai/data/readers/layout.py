@@ -21,6 +21,7 @@ class Layout(NamedTuple):
         class_order: the classes of a table that had a row for each.
         categories: the columns that say whether an image has an object of some kind.
         from_folders: whether the columns are the names of folders.
+        chosen: the lines of the images that a report picked for labelling.
     """
 
     table: Table
@@ -31,6 +32,7 @@ class Layout(NamedTuple):
     class_order: Sequence[str] = ()
     categories: Sequence[str] = ()
     from_folders: bool = False
+    chosen: frozenset[int] = frozenset()
 
     def with_categories(self, categories: Sequence[str]) -> "Layout":
         """An export leaves out a category that it has no object of. That is false of each image that it labels."""

@@ -9,6 +9,7 @@ from ...io.progress import log
 from ...io.records import parse_json
 from ...io.tables import Table, is_image_heading, read_table, records_table
 from .cells import CLASS_HEADINGS, folded, image_headings
+from .chosen import gathered_chosen, require_no_scores
 from .class_folders import folder_table, joined
 from .exports import label_studio
 from .exports.annotations import Annotations
@@ -85,13 +86,15 @@ class LayoutReader:
         # A long table's concepts become columns, and may be ignored too.
         headings = set(map(str.casefold, table.headings))
         first = [name for name in self.ignore if name.strip().casefold() in headings]
-        table, masks = gathered_masks(table.without(first), self.masks)
+        table, chosen = gathered_chosen(table.without(first))
+        require_no_scores(table)
+        table, masks = gathered_masks(table, self.masks)
         table = with_a_row_for_each_object(table)
         drawings: dict[int, Drawing] = {}
         if image := self._image_heading(table):
             table, drawings = gathered_boxes(table, image, self.knows, self.class_column, class_list)
         table = widened(table, self.knows).without([name for name in self.ignore if name not in first])
-        return Layout(table, self.images or path.parent, drawings, masks, class_list)
+        return Layout(table, self.images or path.parent, drawings, masks, class_list, chosen=chosen)
 
     def _file_for_each_image(self, folder: Path) -> Layout | None:
         export = Annotations(folder, self.knows, self.images)

@@ -66,7 +66,7 @@ function filtered(entriesOf, draw, { pageSize, filters = FILTERS, controls = [] 
     const tests = [chosen.class && inClass, filters[chosen.show]?.[1], searchFor(chosen.search)].filter(Boolean);
     const entries = form.entries = all.filter(entry => tests.every(test => test(entry)));
     shown = Math.min(Math.max(size, pageSize), entries.length);
-    total.value = `${entries.length.toLocaleString("en")} of ${count(all.length, chosen.list ? "suspect label" : "image")}`;
+    total.value = `${entries.length.toLocaleString("en")} of ${count(all.length, chosen.list === "labels" ? "suspect label" : "image")}`;
     list.replaceChildren(entries.length ? draw(entries.slice(0, shown), entries) : note("Nothing on this page matches."));
     more.hidden = shown === entries.length;
   };

@@ -1,4 +1,4 @@
-// The review queue: doubtful predictions, or suspect labels.
+// The review queue: doubtful predictions, suspect labels, or the images that are worth labelling next.
 
 const keyOf = entry => `${entry.row} ${entry.suggested?.[0][0] ?? ""}`;
 
@@ -31,7 +31,9 @@ function queueView() {
     fresh: ["Not yet reviewed", entry => !stateOf(entry)],
     corrected: ["Corrected by me", entry => (entry.suggested ? ["accepted", "corrected"].includes(stateOf(entry)) : isCorrected(entry.row))],
   };
-  const controls = chooser("list", "List", [["", "Predictions, most doubtful first"], ["labels", "Labels most likely to be wrong"]]);
+  const lists = { labels: content.suspects, next: content.toLabel.map(row => ({ row })) };
+  const controls = chooser("list", "List", [["", "Predictions, most doubtful first"], ["labels", "Labels most likely to be wrong"],
+    ...(lists.next.length ? [["next", "Images most worth labelling next"]] : [])]);
   return [
     h("h1", {}, "Review queue"),
     note("Open an image to correct its labels. This browser keeps your work, and a button above downloads it. ",
@@ -39,6 +41,6 @@ function queueView() {
         ? ["Give that file to ", h("code", {}, "check"), ", ", h("code", {}, "map"), ", ", h("code", {}, "graft"), " or ", h("code", {}, "train"), " with ",
           h("code", {}, "--corrections"), ", beside the table that holds these images."]
         : "These images did not come from files, so the download names them by their row, and no command can read it back."),
-    filtered(chosen => (chosen.list ? content.suspects : doubtful), draw, { pageSize: 48, filters, controls }),
+    filtered(chosen => lists[chosen.list] ?? doubtful, draw, { pageSize: 48, filters, controls }),
   ];
 }

@@ -3,17 +3,6 @@
 const dialog = document.querySelector("dialog");
 const currentEntry = () => opened.entries[opened.index];
 const focusCard = () => dialog.querySelector(".card").focus({ preventScroll: true });
-const keyed = (key, text, onclick) => h("button", { type: "button", onclick }, text, h("kbd", {}, key));
-
-/** What keeps each part of the dialog true to the reviewer's work. Parts change in place, so a click is never lost. */
-let updates = [];
-addEventListener("work", () => updates.forEach(update => update()));
-
-function live(element, update) {
-  updates.push(() => update(element));
-  update(element);
-  return element;
-}
 
 /** The suspects of the entry's image, with its own first. */
 function suspectsOf(entry) {
