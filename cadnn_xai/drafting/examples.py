@@ -69,9 +69,10 @@ class Examples:
         return rows.bit_count() if self._groups is None else len(np.unique(self._clusters(rows)))
 
     def least_support(self, among: int) -> dict[str, int]:
-        """For each class. It is under a handful only where the usual class has no more."""
+        """For each class. It is under a handful only where the table, or its usual class, has little more."""
         sizes = {name: self.count(rows & among) for name, rows in self.classes.items()}
-        floor = min(_MORE_THAN_A_HANDFUL, math.floor(0.75 * median([*filter(None, sizes.values())] or [0])))
+        usual = median([*filter(None, sizes.values())] or [0])
+        floor = min(_MORE_THAN_A_HANDFUL, math.floor(0.75 * usual), self.count(among) // _MORE_THAN_A_HANDFUL)
         return {name: min(AMPLE_SUPPORT, max(math.ceil(size / 2), floor, 1)) for name, size in sizes.items()}
 
     def bear_out(self, name: str, rows: int, length: int, among: int, least: int) -> bool:

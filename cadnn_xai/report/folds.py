@@ -10,7 +10,7 @@ from ..drafting.shown import rule_rows, signs_in_words
 from ..estimates import Estimate
 from ..io.files import write_text
 from .answer import QUESTION, answer, other_seeds
-from .rendering import _templates as templates
+from .rendering import page_html
 from .summary import BY_KEY, MEASURES, Audits, class_rows, verdict, with_range
 
 FIRST_FOLD = "first-fold"
@@ -115,19 +115,17 @@ def _drafts(folds: Sequence[FoldResult]) -> list[Table]:
 def write_folds_page(folder: Path, results: CrossValidated) -> None:
     audits, folds = results["methods"], results["cross_validation"]
     note = "AUC among images of one class, against the best control: pixels or an untrained network. First seed."
-    page = (
-        templates()
-        .get_template("folds.html")
-        .render(
-            title=f"Cross-validation of {results['title']}",
-            overview=overview(results),
-            question=QUESTION,
-            answer=answer({name: runs[0]["trust"] for name, runs in audits.items()}),
-            other_seeds=other_seeds(audits),
-            faults={name: [f for f in runs[0]["findings"] if f["level"] != NOTE] for name, runs in audits.items()},
-            tables=[*tables(results, brief=False), Table("Can each concept be read?", note, _concept_rows(audits))],
-            drafts=_drafts(folds["folds"]),
-            first_fold=FIRST_FOLD if folds["is_audited"] else None,
-        )
+    page = page_html(
+        "folds.html",
+        f"Cross-validation of {results['title']}",
+        {},
+        overview=overview(results),
+        question=QUESTION,
+        answer=answer({name: runs[0]["trust"] for name, runs in audits.items()}),
+        other_seeds=other_seeds(audits),
+        faults={name: [f for f in runs[0]["findings"] if f["level"] != NOTE] for name, runs in audits.items()},
+        tables=[*tables(results, brief=False), Table("Can each concept be read?", note, _concept_rows(audits))],
+        drafts=_drafts(folds["folds"]),
+        first_fold=FIRST_FOLD if folds["is_audited"] else None,
     )
     write_text(folder / "report.html", page)

@@ -116,6 +116,12 @@ def test_a_class_with_too_few_labelled_rows_is_named_for_labelling(drafted):
 
 
 @pytest.mark.filterwarnings("ignore:.*may be a coincidence")
+def test_the_smallest_class_of_a_small_table_gets_its_rule(drafted):
+    draft, _ = drafted(["class,red,blue", *["a,1,0"] * 4, *["b,1,1"] * 8, *["c,0,0"] * 8])
+    assert (draft["rules"][0]["conditions"], draft["covered"]) == ({"red": True, "blue": False}, 20)
+
+
+@pytest.mark.filterwarnings("ignore:.*may be a coincidence")
 def test_twenty_rows_of_noise_seldom_give_a_rule(drafted):
     rng = np.random.default_rng(0)
     drafts = [drafted(table(rng.random((20, 8)) < 0.5, [*"abcde"] * 4))[0] for _ in range(20)]
