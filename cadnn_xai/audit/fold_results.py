@@ -1,4 +1,4 @@
-"""What a cross-validation adds to a comparison. `docs/methods.md` defines each key."""
+"""What a cross-validation adds to a comparison. `docs/small-studies.md` has the keys."""
 
 from typing import TypedDict
 
