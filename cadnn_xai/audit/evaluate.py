@@ -10,6 +10,7 @@ from ..data.copies.search import find_copies
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
+from ..data.partly_labelled import without_lopsided_labels
 from ..errors import InputError, require_choice, require_seed
 from ..explainer.explainer import Explainer
 from ..explainer.provenance import Provenance, unfitted_rows
@@ -76,7 +77,7 @@ def subject_of(
     seed: int = 0,
 ) -> Subject:
     """The arguments are those of `evaluate`."""
-    data = explainer.as_read(data)
+    data = without_lopsided_labels(explainer.as_read(data), seed)
     provenances = [*(fitted.provenance for fitted in (explainer, control) if fitted), *also_fitted]
     rows = unfitted_rows(data, provenances, FEWEST_IMAGES)
     editing = Editing(data.select(classes=explainer.classes, concepts=explainer.concepts), edit, pairs)
@@ -85,7 +86,7 @@ def subject_of(
     _require_enough(data)
     log.info("Auditing on %s images", f"{len(rows):,}")
     if train is not None:
-        train = explainer.as_read(train)
+        train = without_lopsided_labels(explainer.as_read(train), seed)
         for part in (data, train):
             explainer.pixels(part.images)  # which refuses another shape
         data, train = with_shared_copies(data, train)

@@ -16,6 +16,7 @@ def without_lopsided_labels(data: ConceptDataset, seed: int) -> ConceptDataset:
 
     The rule "red granules, so an eosinophil" denies red granules to every other cell, and grants them to none.
     Beside thousands of those denials, five true labels would teach a probe that red granules are all but unknown.
+    An audit would be misled too, since such labels can refute a reason and never confirm one.
     """
     labels, blank = data.concept_labels, np.isnan(data.concept_labels)
     if not (blank.any(axis=1) & ~blank.all(axis=1)).any():
