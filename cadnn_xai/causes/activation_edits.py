@@ -12,6 +12,7 @@ import numpy as np
 
 from ..backends.classifier import Classifier
 from ..backends.cuts import Cut, find_cut
+from ..data.dataset import ConceptDataset
 from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
 from ..fitting.linear import least_squares
@@ -173,6 +174,12 @@ class _Editor:
             )
             for option in options
         ]
+
+
+def class_fixes_concepts(explainer: Explainer, data: ConceptDataset) -> bool:
+    """Whether the labels alone show that there is nothing to edit, so that no image need be read."""
+    labels = data.labels(explainer.concepts), data.labels(explainer.classes)
+    return not (any(np.isnan(part).any() for part in labels) or _varies_within_classes(*labels).any())
 
 
 def edited_follow_rate(explainer: Explainer, fit: Sample, test: Sample, seed: int) -> Estimate | None:

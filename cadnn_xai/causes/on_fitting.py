@@ -15,7 +15,7 @@ from ..logic.justify.evidence import EDITED, SET
 from ..logic.justify.justifier import Justifier
 from ..manifest import Settings
 from ..scores import Schema
-from .activation_edits import edited_follow_rate
+from .activation_edits import class_fixes_concepts, edited_follow_rate
 from .interventions import follow_rate
 from .reserve import Reserve, promising
 from .sample import Sample
@@ -38,13 +38,12 @@ def tested_explainer(
     justifier = Justifier.of(train.ontology, schema, defers=isinstance(network, GraftNetwork))
     explainer = Explainer(network, justifier, settings, provenance, familiarity)
     justifier = evidence.after_fitting(justifier, find_unseen(explainer.predict, schema.concepts, edit_tests))
-    if schema.concepts:
-        seed = settings["seed"]
-        test = Sample.of(explainer, held.at_most(_MOST_IMAGES, seed))
-        if network.levels:
-            justifier = evidence.following(justifier, follow_rate(explainer, test, seed), SET)
-        else:
-            fit = Sample.of(explainer, train.at_most(_MOST_IMAGES, seed))
-            justifier = evidence.following(justifier, edited_follow_rate(explainer, fit, test, seed), EDITED)
+    seed = settings["seed"]
+    fitted, tested = (data.at_most(_MOST_IMAGES, seed) for data in (train, held))
+    if schema.concepts and network.levels:
+        justifier = evidence.following(justifier, follow_rate(explainer, Sample.of(explainer, tested), seed), SET)
+    elif schema.concepts and not class_fixes_concepts(explainer, fitted):
+        rate = edited_follow_rate(explainer, Sample.of(explainer, fitted), Sample.of(explainer, tested), seed)
+        justifier = evidence.following(justifier, rate, EDITED)
     explainer = replace(explainer, justifier=justifier)
     return promising(explainer, train, held, reserve) if schema.concepts else explainer
