@@ -1,6 +1,7 @@
 """The `cadnn-xai` command. A verb imports what it needs only when it runs, so that `--help` is quick."""
 
 import errno
+import gc
 import logging
 import os
 import platform
@@ -109,4 +110,7 @@ def main() -> NoReturn:
     configure_tensorflow()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run())
+    gc.set_threshold(50_000)  # the default spends a tenth of a run on walking axioms and the reasoner's caches
+    code = run()
+    gc.freeze()  # or Python would walk them all again as it exits
+    sys.exit(code)

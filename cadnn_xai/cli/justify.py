@@ -1,4 +1,3 @@
-import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -64,7 +63,6 @@ def command(
     """
     if bool(observe) + bool(cases) + bool(table) != 1 or bool(cases) == (target is not None) or (more and not observe):
         raise click.UsageError("Give --target with --observe, --target with --table, or --cases alone.")
-    gc.set_threshold(50_000)  # the default spends a tenth of a run on walking the reasoner's caches
     from ..io.progress import track
     from ..logic.justify.cases import once_each, read_cases, read_observations
     from ..logic.justify.ontology import Ontology

@@ -59,8 +59,8 @@ def fit_linear(
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         kernel, bias = weights(point)
-        logits = np.hstack([(part @ kernel.T).T for part in _parts(features)]) + bias[:, None]
-        losses, slopes = likelihood(np.ascontiguousarray(logits))
+        logits = np.hstack([kernel @ part.T for part in _parts(features)]) + bias[:, None]
+        losses, slopes = likelihood(logits)
         gradient, first = penalty * kernel, 0
         for part in _parts(features):
             gradient += slopes[:, first : (first := first + len(part))] @ part
