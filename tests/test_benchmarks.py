@@ -14,6 +14,8 @@ RUNS = [
     "justify_against_peer.py --jar {jar} --ontology {shared}/ontologies/XTRAINS.owl --rows 20 --peer-rows 2",
     "justify_many_concepts.py --concepts 20 --images 5",
     "large_tables.py --classes 5 --rows 200",
+    "many_classes.py --classes 8 --compared 8 --compared-rows 2 --images 20",
+    "many_classes.py --part commands --images 40 --forms 'with values'",
     "many_images.py --counts 100",
     "mapping_signs.py --data {shared}/data/signs --repeats 1",
     "mapping_training.py --epochs 2",

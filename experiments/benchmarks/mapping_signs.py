@@ -68,6 +68,8 @@ if __name__ == "__main__":
             concept_scores[:, group].argmax(axis=1) == test.concept_labels[:, group].argmax(axis=1) for group in groups
         ]
         results[name] = {"seconds": round(np.median(seconds[name]), 1), "all_right": np.all(right, axis=0).mean()}
-    results["probes_alone"] = results.pop("our probes") | {"scikit_learn_seconds": round(np.median(seconds["theirs"]), 1)}
+    results["probes_alone"] = results.pop("our probes") | {
+        "scikit_learn_seconds": round(np.median(seconds["theirs"]), 1)
+    }
     results["reading_the_activations_alone"] = {"seconds": round(np.median(seconds["reading"]), 1), "all_right": None}
     save("benchmark_mapping_signs", settings, results)
