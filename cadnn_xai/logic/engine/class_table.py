@@ -69,7 +69,7 @@ class ClassTable:
 
     `stated` has what the class's own axioms say, and `cells` adds what follows by `groups`, the disjoint columns. A
     class is `defined` if its conditions suffice. Its row then differs from every other. A last column, of zeros,
-    stands for any attribute that no axiom mentions. `axioms` has those that give each row.
+    stands for any attribute that no axiom mentions. `axioms` has those that say what each class needs.
     """
 
     rows: dict[str, int]
@@ -154,8 +154,10 @@ def _tabulated(axioms: Sequence[Formula]) -> ClassTable:
         raise _NoTable
     own: list[list[Formula]] = [[] for _ in rows]
     for axiom in axioms:
-        for iri in axiom.symbols & rows.keys() if not axiom.symbols.isdisjoint(columns) else ():
-            own[rows[iri]].append(axiom)
+        for statement in axiom.terms or ():
+            match statement:
+                case ("always", ("or", (("not", ("class", iri)), _))):
+                    own[rows[iri]].append(axiom)
     return ClassTable(rows, columns, stated, cells, is_defined, groups, own)
 
 

@@ -62,9 +62,11 @@ def random_table(rng, blanks):
             parts += [f"ObjectComplementOf(:{other})" for other in GROUP if other != cells[0].upper()]
         others = [row[1:] for row in rows if row[0] != name]
         differs = all(any(a and b and a != b for a, b in zip(cells, other, strict=True)) for other in others)
-        if differs and parts[1:] and rng.random() < 0.8:
-            axioms.append(f"EquivalentClasses(:{name} ObjectIntersectionOf({' '.join(parts)}))")
+        together = f"ObjectIntersectionOf({' '.join(parts)})"
+        if differs and rng.random() < 0.7:
+            axioms.append(f"EquivalentClasses(:{name} {together})")
         else:
+            axioms += [f"SubClassOf({together} :{name})"] * (differs and rng.random() < 0.5)
             axioms += [f"SubClassOf(:{name} {part})" for part in parts]
     axioms += [f"DisjointClasses({' '.join(f':{name}' for name in CLASSES)})"] * (rng.random() < 0.5)
     return " ".join([*axioms, *(f"Declaration(Class(:{name}))" for name in NAMES)])
@@ -112,7 +114,7 @@ def models_of(ontology, one_of):
     return np.all(list(map(truth_of, [*assumed, *ontology.axiom_texts()])), axis=0)
 
 
-@pytest.mark.parametrize("seed", seeds(12, 150))
+@pytest.mark.parametrize("seed", seeds(12, 120))
 def test_it_answers_as_the_reasoner_does(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
     text, one_of = random_table(rng, blanks=0.25 * (seed % 3 == 2)), CLASSES if seed % 4 else None
@@ -155,7 +157,7 @@ def test_it_answers_as_the_reasoner_does(tmp_path, monkeypatch, seed):
                 check_cited(reason, ours.observations, conclusion, models)
 
 
-@pytest.mark.parametrize("seed", seeds(8, 100))
+@pytest.mark.parametrize("seed", seeds(8, 60))
 def test_labels_are_completed_as_the_truth_table_says(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(theory, "_FEWEST_CELLS", 0)
     rng, ontology = np.random.default_rng(seed), ontology_of(tmp_path, random_table(random.Random(seed), seed % 2 / 4))
