@@ -27,6 +27,7 @@ COMMITTED = EXPERIMENTS / "results"
 # What the scripts share. Every other file is a script.
 EXPERIMENT_MODULES = {"blood_cells", "browser", "common", "fashion", "marked_trains", "scoring", "signs", "trains"}
 EXPERIMENT_MODULES |= {"birds", "cell_networks", "noise", "planted", "planted_networks", "planted_training"}
+EXPERIMENT_MODULES |= {"places"}
 BENCHMARK_MODULES = {"made_up_birds", "measuring", "peer"}  # justify_against_peer.py runs the last
 
 

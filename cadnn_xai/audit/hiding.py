@@ -12,8 +12,11 @@ LEAST_MOVE = 0.1  # in log odds
 _MOST_OVERLAP, _NEARLY_BEST = 0.05, 0.8
 
 
-def concept_odds(explainer: Explainer, images: np.ndarray) -> np.ndarray:
-    """(N, M) log odds, even of what is not seen. Saying "not seen" of a hidden place shows nothing about the score."""
+def concept_odds(explainer: Explainer, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(N, M) log odds, and whether each concept is seen.
+
+    The odds are given even where it is not, since saying "not seen" of a hidden place shows nothing about the score.
+    """
     outputs = in_batches(explainer.outputs, images)
     odds = all_log_odds(explainer.schema.scores(outputs))[:, len(explainer.classes) :]
     if (guesses := outputs.get(GUESSES)) is not None:
@@ -22,7 +25,7 @@ def concept_odds(explainer: Explainer, images: np.ndarray) -> np.ndarray:
             outcomes = np.pad(guesses[:, columns], [(0, 0), (0, int(not exhaustive))])
             for position, column in enumerate(columns):
                 odds[:, column] -= special.logsumexp(np.delete(outcomes, position, axis=1), axis=1)
-    return odds
+    return odds, ~np.isnan(outputs["concepts"])
 
 
 def another_place(
@@ -55,7 +58,7 @@ def occlusion_peaks(explainer: Explainer, image: np.ndarray) -> np.ndarray:
     The patches are those of the cards' maps, but side by side, which takes a quarter of the time.
     """
     fill, (patch, _) = background(image), patch_and_stride(image.shape, None, None)
-    falls = occlusion_map(lambda sweep: concept_odds(explainer, sweep), image, patch, patch, fill)
+    falls = occlusion_map(lambda sweep: concept_odds(explainer, sweep)[0], image, patch, patch, fill)
     tops, changed = falls.max(axis=(1, 2)), changed_by(fill, image) + 1e-6
     peaks = np.full((len(falls), 2), np.nan)
     for column in np.flatnonzero(tops >= LEAST_MOVE):

@@ -25,7 +25,7 @@ _HIDDEN_FOR_A_CONCEPT, _HIDDEN_FOR_A_PLACE = 40, 80
 _OCCLUDED, _OCCLUDED_PIXELS = (40, 120), 1_000_000
 # A network that reads from everywhere wins half of the comparisons, and one that reads at the place nearly all.
 _EVEN, _FEW_WINS, _MOST_PEAKS = 0.5, 0.7, 0.5
-_ESTIMATES = ("peak", "even_map", "centre", "hiding", "seen", "guessed")
+_ESTIMATES = ("peak", "even_map", "centre", "hiding", "seen", "guessed", "guessed_hidden")
 
 
 def places_to_test(explainer: Explainer, data: ConceptDataset) -> dict[str, Place]:
@@ -55,7 +55,7 @@ def verdict_of(peak: Estimate | None, hiding: Estimate | None) -> str:
     return CANNOT_TELL
 
 
-class _Trials:
+class Trials:
     """`results` has, for each measure and concept, the rows that were tried and what each gave.
 
     A concept is tried on images that have it. Where it is absent, nothing need be read anywhere.
@@ -71,7 +71,7 @@ class _Trials:
         self._occluded, finder = set(self._rows[:occluded]), explainer.network.finder
         self._owners = {column: owner for column, owner in enumerate(finder.owners if finder else ()) if owner >= 0}
         self._peaks = cache(lambda row: occlusion_peaks(explainer, self._image(row)))
-        self._odds = cache(lambda row: concept_odds(explainer, self._image(row)[None])[0])
+        self._odds = cache(lambda row: concept_odds(explainer, self._image(row)[None])[0][0])
         self._centres = cache(self._centre)
         self.results: dict[str, dict[int, list[tuple[int, float]]]] = defaultdict(lambda: defaultdict(list))
 
@@ -89,13 +89,16 @@ class _Trials:
         peak = self._peaks(row)[column] if row in self._occluded else None
         return None if peak is None or np.isnan(peak).any() else peak
 
-    def _hide(self, row: int, region: np.ndarray, columns: Sequence[int]) -> bool:
+    def _hide(self, row: int, region: np.ndarray, columns: Sequence[int], can_vanish: bool) -> bool:
         image, rng = self._image(row), np.random.default_rng([self._seed, row])
         if (other := another_place(image, region, self._regions.everything(row), rng)) is None:
             return False
         edited = np.stack([hidden(image, region), hidden(image, other)])
-        moves = np.abs(concept_odds(self._explainer, edited) - self._odds(row))
+        odds, seen = concept_odds(self._explainer, edited)
+        moves = np.abs(odds - self._odds(row))
         for column in columns:
+            if column in self._owners and can_vanish:
+                self.results["guessed_hidden"][column].append((row, seen[0, column]))
             self.results["move"][column].append((row, moves[0, column]))
             self.results["control_move"][column].append((row, moves[1, column]))
             if moves[:, column].max() >= LEAST_MOVE:
@@ -120,7 +123,7 @@ class _Trials:
                     results["peak"][column].append((row, _is_on(region, peak)))
                     results["even_map"][column].append((row, region.mean()))
                     results["centre"][column].append((row, _is_on(region, self._centres(row))))
-            hides += is_wanted and bool(region.any()) and self._hide(row, region, present)
+            hides += is_wanted and bool(region.any()) and self._hide(row, region, present, not place.concepts)
 
     def _tried(self, measure: str, columns: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         tried = np.array([pair for column in columns for pair in self.results[measure][column]], float).reshape(-1, 2)
@@ -137,7 +140,7 @@ def located(
     explainer: Explainer, sample: Sample, places: Mapping[str, Place], seed: int
 ) -> tuple[list[Located | None], Estimate | None, LocatedRates]:
     """For each concept, then the share of all maps that peak on their place, then the other measures over all."""
-    trials, sharing = _Trials(explainer, sample, seed), defaultdict(list)
+    trials, sharing = Trials(explainer, sample, seed), defaultdict(list)
     for name, place in places.items():
         sharing[place].append(explainer.concepts.index(name))
     for place, columns in track(sharing.items(), "Testing places"):

@@ -152,6 +152,7 @@ class LocatedRates(TypedDict):
     """`even_map` and `centre` are the controls of a rate of peaks. `hiding` is how often hiding the place moves the
     score more than hiding another, and the two moves are in log odds. A network that reads at places has `seen`, the
     share of places in sight that it saw, and `guessed`, the share of those out of sight for which it gave a score.
+    `guessed_hidden` is the same for those that the test hid.
     """
 
     even_map: Estimate | None
@@ -161,6 +162,7 @@ class LocatedRates(TypedDict):
     control_move: Estimate | None
     seen: Estimate | None
     guessed: Estimate | None
+    guessed_hidden: Estimate | None
 
 
 class Located(LocatedRates):

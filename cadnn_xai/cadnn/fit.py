@@ -48,7 +48,7 @@ from .architectures import levels_for
 from .balance import logit_offsets
 from .counterfactuals import counterfactuals_for
 from .frozen import FrozenStart, is_frozen
-from .located import LocatedStart, backbone_of, obstacle_to_places
+from .located import LocatedStart, backbone_of, obstacle_to_places, under_the_ontology
 from .model import Level, assemble
 from .procedures import PROCEDURES, Loss, calibrate, require_epochs, train_cadnn
 
@@ -304,11 +304,16 @@ def fit_cadnn(
 
     groups = tuple(tuple(concepts[column] for column in group.columns) for group in head.groups)
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
+    if is_located and faithful:
+        network = under_the_ontology(network, data.ontology, schema)
     if wanted:
         schema, settings["sensitivity"] = with_thresholds(schema, network, unedited[1], wanted), wanted
     provenance, known = Provenance.of((train, held), data.classes), [] if edit or pairs else fixed
     familiarity = Familiarity.of(network, *unedited, seed, known) if concepts else None
-    return tested_explainer(network, schema, settings, provenance, familiarity, *unedited, edit_tests, reserve)
+    explainer = tested_explainer(network, schema, settings, provenance, familiarity, *unedited, edit_tests, reserve)
+    if is_located:  # training knew neither what is not seen, nor what the ontology overrules
+        settings["history"][-1] |= scores_on(explainer, unedited[1])
+    return explainer
 
 
 def classifier_of(explainer: Explainer) -> keras.Model:

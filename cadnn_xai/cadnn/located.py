@@ -13,13 +13,19 @@ from ..backends.keras.classifier import KerasClassifier
 from ..backends.keras.levels import CadnnLayers
 from ..backends.keras.model_files import private_copy
 from ..backends.levels import ACTIVATIONS
+from ..backends.network import Network
 from ..concepts.finding_places import grid_layer
 from ..concepts.located import fit_located
 from ..concepts.mapping import PAPER_SHAPES
 from ..concepts.procedures import fast
 from ..data.dataset import ConceptDataset
 from ..errors import listing
+from ..explainer.graft import GraftNetwork
+from ..explainer.graft_head import GraftHead
 from ..explainer.located import LOGIT_UNIT, LocatedNetwork, level_inputs
+from ..logic.justify.ontology import Ontology
+from ..logic.outcome_diagram import TooIntricate, compile_rules
+from ..scores import Schema
 from ..training.backbones import Backbone
 from .model import Level
 
@@ -48,6 +54,19 @@ def obstacle_to_places(levels: Sequence[Level], train: ConceptDataset, backbone:
     if _grid(backbone) is None:
         return "the backbone has no feature map. Use a convolutional one, or a transformer."
     return None
+
+
+def under_the_ontology(network: Network, ontology: Ontology, schema: Schema) -> Network:
+    """As in a graft, the levels then decide only what the concepts leave open, unless the rules are too intricate.
+
+    Places that are read apart can disagree. Training seldom shows that, so levels alone would settle it their own way.
+    """
+    if len(network.levels) > 1:  # later conceptual neurons must still respond when earlier ones are set
+        return network
+    try:
+        return GraftNetwork(network, GraftHead(compile_rules(ontology, schema, patient=False), schema))
+    except TooIntricate:
+        return network
 
 
 class LocatedStart:

@@ -81,6 +81,8 @@ def hold_back(
         grouped = len(rows) < _eligible(source).sum()
         return data, validation, Reserve(None, risk, lack=_too_few(len(rows), grouped, most_share, risk, fewest))
     count, clusters = int(np.clip(share * len(rows), fewest, _MOST_OVER_FEWEST * fewest)), source.clusters
+    if not validation and source.marked is not None and (marked := source.marked[rows].astype(bool)).mean() < 0.5:
+        rows = rows[~marked]  # marks are scarce, and the fit needs them
     drawn = np.random.default_rng(seed).choice(rows, count, replace=False)
     held = _sparing_rare_labels(source, np.isin(clusters, clusters[drawn]), clusters)
     rest, assumes = source.subset(np.flatnonzero(~held)), NOT_TRAINED_ON if is_trained and not validation else None

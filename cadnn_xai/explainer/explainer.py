@@ -15,6 +15,7 @@ from ..backends.batching import in_batches
 from ..backends.network import Network
 from ..backends.overriding import evened, overridden
 from ..data.dataset import ConceptDataset, Images, as_images
+from ..data.readers.cropping import cropped_to_masks
 from ..data.readers.images import find_images, read_images
 from ..data.readers.rereading import read_again
 from ..data.requirements import require_full_range
@@ -27,6 +28,7 @@ from ..logic.justify.inquiry import TIME_LIMIT
 from ..logic.justify.justifier import Justifier
 from ..logic.justify.ontology import Ontology
 from ..manifest import Promise, Settings
+from ..places import GUESSES, MAPS
 from ..scores import UNFAMILIARITY, Schema, Scores
 from . import answer_files, evidence, saving, streaming
 from .calibration import Calibration
@@ -122,6 +124,8 @@ class Explainer:
         """The data with its files read as the explainer's own were."""
         if not isinstance(data, ConceptDataset):
             raise InputError(f"The data must be a ConceptDataset, but it is a {type(data).__name__}.")
+        if self.provenance.cropped_to and data.files is not None and not data.is_cropped:
+            data = cropped_to_masks(data.replaced(masks=data.masks or self.provenance.cropped_to))
         resize, white_level = self.provenance.resize, data.white_level and self.provenance.white_level
         if data.files is None or (data.images.shape[1:], data.resize, data.white_level) == (
             self.image_shape,
@@ -151,6 +155,7 @@ class Explainer:
         places: Any = [images] if isinstance(images, str | os.PathLike) else images
         if isinstance(places, Sequence) and places and isinstance(places[0], str | os.PathLike):
             files, provenance = find_images(places), self.provenance
+            provenance.warn_if_cropped()
             pixels, problems = read_images(files, self.image_shape, provenance.resize, provenance.white_level)
             raise_all("The images", problems[:20])
             return pixels
@@ -169,6 +174,8 @@ class Explainer:
     def predict(self, images: ImageSource, *, intervene: Interventions | None = None) -> Scores:
         """`{"classes": (N, K), "concepts": (N, M)}`. The class scores are the classifier's own.
 
+        A concept whose place is out of sight scores NaN.
+
         `intervene` maps a concept to a bool, a probability, or one value per image (NaN leaves it alone), and all that
         follows is recomputed. In an exclusive group, the concepts that are not set share the probability that is left.
         Values that contradict each other are refused.
@@ -182,8 +189,9 @@ class Explainer:
         if not len(pixels):
             return self.schema.scores({key: np.empty((0, len(getattr(self, key))), np.float32) for key in _OUTPUTS})
         outputs = in_batches(self.outputs, pixels, *([self.overrides(intervene, len(pixels))] if intervene else []))
-        outputs.pop("free", None)
-        return self.schema.scores(outputs)
+        scores = self.schema.scores({key: outputs[key] for key in outputs if key not in ("free", MAPS, GUESSES)})
+        scores.maps = self.network.finder and self.network.finder.named(outputs[MAPS], self.concepts)
+        return scores
 
     def observe(self, images: ImageSource, intervene: Interventions | None) -> tuple[Scores, np.ndarray | None]:
         """The scores to explain, and (N, M) booleans for those that were set. Post-hoc class scores stay."""
@@ -253,6 +261,7 @@ class Explainer:
     def export(self, path: PathLike, *, force: bool = False) -> Path:
         """Write a model from `images` to `classes`, `concepts`, `unfamiliarity` and `review`, and return where it is.
 
+        If concepts are read at their places, it gives their `maps` too.
         `review` is true just where an explanation's has a cause, unless that is the time limit. It is left out if the
         ontology was too intricate to compile, or the explainer was saved by an earlier release.
 

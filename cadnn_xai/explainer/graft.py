@@ -1,4 +1,4 @@
-"""The graft's network: a post-hoc network whose classes are computed anew, from its concepts."""
+"""The graft's network: a post-hoc network, or a CADNN of one level, whose classes are computed anew from concepts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,12 +37,10 @@ class _Decider(Classifier):
 
 
 class GraftNetwork(Network):
-    kind = "graft"
-
     def __init__(self, post_hoc: Network, head: GraftHead) -> None:
         self._post_hoc, self._head = post_hoc, head
         self.classifier, self.read_layers, self.groups = post_hoc.classifier, post_hoc.read_layers, post_hoc.groups
-        self.finder = post_hoc.finder
+        self.finder, self.kind = post_hoc.finder, post_hoc.kind if post_hoc.levels else "graft"
         self.levels = [slice(0, len(head.schema.concepts))]
 
     def __reduce__(self) -> tuple[Any, ...]:

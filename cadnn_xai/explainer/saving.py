@@ -64,7 +64,7 @@ def load(
     network = load_network(files, manifest["image_shape"], arguments, custom_objects, safe_mode)
     if places:
         network = located.LocatedNetwork.read(network.classifier, places, arguments)
-    if manifest["network"]["kind"] == GraftNetwork.kind:
+    if "steps" in arguments:
         schema = replace(justifier.schema, class_scores=arguments["class_scores"])
         network = GraftNetwork(network, GraftHead([DiagramRow(*row) for row in arguments["steps"]], schema))
     familiar = Familiarity.read(folder) if familiarity.FILE in manifest["files"] else None

@@ -188,6 +188,8 @@ def stream(
     lost.png lost.png: cannot be read as an image (No such file or directory). Replace or remove it.
     """
     question = Question(self, self.justifier.rules(reading, reasons, time_limit), target, why_not, intervene or {})
+    if not hasattr(images, "shape"):
+        self.provenance.warn_if_cropped()
     items = _items(self, as_places(images, must_exist=not keep_going))
     answers = _on_ray(question, items, ray) if ray else question.answers(items)
     return answers if keep_going else _stopping_at_errors(answers)

@@ -97,16 +97,21 @@ def _fitted(sightings: Sightings) -> tuple[np.ndarray, np.ndarray]:
 def _limits(sightings: Sightings) -> np.ndarray:
     """For each place, the score below which it counts as out of sight.
 
-    It is even odds, or less where that would miss more than a few places in images that were not fitted on.
+    It is where both are as likely, had they been as common. It is lower if that would miss more than a few places in
+    images that were not fitted on.
     """
-    limits, folds = np.where(sightings.missing.any(axis=1), 0, _ALWAYS), sightings.sources % _FOLDS
+    in_sight, missing, folds = (
+        sightings.shares.sum(axis=2) > 0,
+        sightings.missing.sum(axis=1),
+        sightings.sources % _FOLDS,
+    )
+    limits = np.where(missing > 0, np.log(in_sight.sum(axis=1) / np.maximum(missing, 1)), _ALWAYS)
     if not sightings.missing.any() or len(np.unique(folds)) < 2:
         return np.full(len(limits), _ALWAYS)
     scores = np.empty(sightings.missing.shape)
     for fold in np.unique(folds):
         kernel, bias = _fitted(sightings.at(folds != fold))
         scores[:, folds == fold] = special.logsumexp(sightings.cells[folds == fold] @ kernel + bias, axis=1).T
-    in_sight = sightings.shares.sum(axis=2) > 0
     lowest = [np.quantile(row[rows], _MOST_MISSED) for row, rows in zip(scores, in_sight, strict=True)]
     return np.asarray(np.minimum(limits, lowest))
 

@@ -85,6 +85,7 @@ MEASURES = (
     ),
     Measure("located_overall.seen", "Seen when in sight", "Concepts that get a score when their place is in sight."),
     Measure("located_overall.guessed", "Guessed when out of sight", "Those that get one when it is not."),
+    Measure("located_overall.guessed_hidden", "Guessed when hidden", "Those that get one when it is painted out."),
     Measure(
         "class_follows_picture",
         "Class follows the picture",

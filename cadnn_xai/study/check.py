@@ -49,6 +49,8 @@ def check(
     image_shape: Sequence[int | None] | None = None,
     resize: str | None = None,
     white_level: int | None = None,
+    masks: str | None = None,
+    crop_to_masks: bool = False,
     preprocessing: str | None = None,
     class_scores: str | None = None,
     model_output: str | None = None,
@@ -66,7 +68,7 @@ def check(
     Args:
         model: as in `fit_mappings`, which also has the options from `preprocessing` to `safe_mode`.
         data: a folder for each class, a folder with `train/` and `test/`, a table, or a `ConceptDataset`. The options
-            from `classes` to `white_level` say how to read it, as in `load_dataset`.
+            from `classes` to `crop_to_masks` say how to read it, as in `load_dataset`.
         test: images that the model was not trained on. These are then scored, and `data` is the training images.
         output: a folder for `report.html` and `results.json`. `force` allows one that already holds files.
         title: what the report calls the data.
@@ -87,6 +89,7 @@ def check(
     reading: dict[str, Any] = {"classes": classes, "class_column": class_column, "group": group, "ignore": ignore}
     reading |= {"corrections": corrections, "images": images, "minus_one": minus_one}
     reading |= {"image_shape": image_shape, "resize": resize, "white_level": white_level}
+    reading |= {"masks": masks, "crop_to_masks": crop_to_masks}
     data, test = classes_only(data, test, reading)
     if len(test or data) < FEWEST_IMAGES:
         raise InputError(f"A check needs at least {FEWEST_IMAGES} images, but has {len(test or data)}. Give more.")

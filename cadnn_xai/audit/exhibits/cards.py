@@ -118,7 +118,7 @@ class Deck:
             "doubt": _doubt(explanation, exclusive),
             "maps": [],
         }
-        if getattr(explanation, "maps", None):
+        if explanation.maps:
             self.cards[row] |= self._places(explanation, list(cited))
 
     def _places(self, explanation: Explanation, cited: Sequence[str]) -> Card:

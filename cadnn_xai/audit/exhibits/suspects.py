@@ -9,9 +9,10 @@ from ...data.dataset import ConceptDataset
 from ...explainer.explainer import Explainer
 from ...io.pictures import Album
 from ..checks.patches import class_of
-from ..results import EditedExample, Suspect
+from ..results import EditedExample, EditStep, Suspect
 from ..shortcuts.patches import pasted
-from ..spread.edits import edited
+from ..spread.edits import edited, is_swap
+from ..spread.objects import FEWEST_MASKS, Masks, Objects
 from .changes import PAIRS_SHOWN, class_caption
 
 _IMAGES_TRIED = 40
@@ -38,10 +39,20 @@ def spread_changes(
     assert spread
     labels = data.labels([suspect["class"]])[:, 0]
     members, others, moved = _tried(data, labels == 1), _tried(data, labels == 0), suspect["kind"] == "spread"
-    return (
-        _changes(explainer, members, edited(members, spread["remove"], others), column, moved),
-        _changes(explainer, others, edited(others, spread["add"], members), column, moved),
-    )
+    objects = Objects(data)
+    inside, outside = (objects.masked(np.flatnonzero(labels == side), _IMAGES_TRIED) for side in (1, 0))
+
+    def shown(
+        steps: list[EditStep], images: tuple[np.ndarray, np.ndarray], hosts: Masks, donors: Masks
+    ) -> list[EditedExample]:
+        if is_swap(steps) and min(len(hosts), len(donors)) >= FEWEST_MASKS:
+            return _changes(
+                explainer, data.images[np.array(list(hosts))], objects.swapped(hosts, donors), column, moved
+            )
+        return _changes(explainer, images[0], edited(images[0], steps, images[1]), column, moved)
+
+    removed = shown(spread["remove"], (members, others), inside, outside)
+    return removed, shown(spread["add"], (others, members), outside, inside)
 
 
 def changes_for(explainer: Explainer, suspects: Sequence[Suspect], data: ConceptDataset) -> list[list[EditedExample]]:

@@ -11,6 +11,7 @@ from ...data.dataset import ConceptDataset
 from ...estimates import Estimate, share
 from ..results import Patch, Suspect
 from ..spread.background import Background
+from ..spread.objects import Objects
 from .patches import Judge, Window
 
 _TO_FIND_BACKGROUND = 200
@@ -63,7 +64,12 @@ class Searched:
 
     @cached_property
     def background(self) -> Background:
-        return Background.of(self.images(self.rows[:_TO_FIND_BACKGROUND]))
+        masks = self.objects.masked(self.rows, _TO_FIND_BACKGROUND)
+        return Background.of(self.images(self.rows[:_TO_FIND_BACKGROUND]), list(masks.values()))
+
+    @cached_property
+    def objects(self) -> Objects:
+        return Objects(self.data)
 
     def images(self, rows: np.ndarray) -> np.ndarray:
         return np.asarray(self.data.images[rows])

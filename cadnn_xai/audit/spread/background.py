@@ -1,14 +1,17 @@
 """The outer part of the pictures, and statistics of it that tell one camera, scanner or laboratory from another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy import fft, ndimage
 
+from .objects import FEWEST_MASKS
+
 # JPEG's: brightness, blueness and redness.
 TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]], np.float32)
-_MOST_TILES = 64
+_FEWEST_TILES, _MOST_TILES, _SELDOM = 8, 64, 0.02
 _OBJECT_VARIES_MORE = 1.5
 _ROUNDING_ENERGY = 0.05
 _BANDS, _COLOUR_BANDS = (0, 1, 2, 4, 6), (0, 1, 3)  # the first frequency of each
@@ -40,12 +43,19 @@ class Background:
     corners: np.ndarray
 
     @classmethod
-    def of(cls, images: np.ndarray) -> Self:
-        """The outer eighth, but for the places that objects reach: these vary more than the picture's corners do."""
+    def of(cls, images: np.ndarray, masks: Sequence[np.ndarray] = ()) -> Self:
+        """The tiles that objects' `masks` seldom reach, if there are enough of both.
+
+        Otherwise the outer eighth, but for the places that objects reach: these vary more than the corners do.
+        """
         shape = images.shape[1], images.shape[2]
         side = 8 if min(shape) >= 48 else int(np.clip(min(shape) // 4, min(2, *shape), 4))
         starts = [np.unique([*range(0, length - side, side), length - side]) for length in shape]
         corners = np.stack(np.meshgrid(*starts, indexing="ij"), -1).reshape(-1, 2)
+        if len(masks) >= FEWEST_MASKS:
+            reached = cls(shape, side, corners).tiles(np.array(masks)).any(axis=(2, 3)).mean(axis=0)
+            if (reached <= _SELDOM).sum() >= _FEWEST_TILES:
+                return cls(shape, side, corners[reached <= _SELDOM])
         depths = np.minimum(corners, np.subtract(shape, side) - corners)
         outer = (depths + side <= np.maximum(side, np.array(shape) // 8)).any(axis=1)
         by_pixel = visible(images).std(axis=0, dtype=np.float32).mean(axis=-1)

@@ -18,6 +18,7 @@ from .background import Background
 from .edits import EDITS, OF_DETAIL, background_swap, edited
 from .giveaway import giveaways
 from .matching import MATCHED, NEARLY_ALL, Match, as_matrix, match_both_ways
+from .objects import FEWEST_MASKS, Masks
 
 _MOST_CLASSES, _TESTED, _SHOWN = 5, 120, 6
 # Of the AUC's interval: enough to test the network, and enough to speak of even if the network passes.
@@ -64,6 +65,22 @@ def _cause(telling: Mapping[str, float], adding: Match, removing: Match) -> str:
     return few(list(dict.fromkeys(words)))
 
 
+def _swaps_by_masks(
+    searched: Searched, target: Target, members: np.ndarray, others: np.ndarray
+) -> tuple[Effect, Effect] | None:
+    """Of giving the class's backgrounds to others, and theirs to it. None unless both sides have enough masks."""
+    inside, outside = (searched.objects.masked(rows, _TESTED) for rows in (members, others))
+    if min(len(inside), len(outside)) < FEWEST_MASKS:
+        return None
+
+    def changed(hosts: Masks, donors: Masks) -> Estimate | None:
+        says = searched.judge.predicted(searched.objects.swapped(hosts, donors))[:, target.column]
+        return searched.share(says == (hosts is outside), np.array(list(hosts)))
+
+    adding = Effect(changed(outside, inside), changed(outside, outside))
+    return adding, Effect(changed(inside, outside), changed(inside, inside))
+
+
 def _trials(
     searched: Searched, target: Target, members: np.ndarray, others: np.ndarray, adding: Match, removing: Match
 ) -> tuple[_Trial, _Trial]:
@@ -84,10 +101,11 @@ def _trials(
 
     # A swap can cut into an object, so its control is a swap within one side.
     swap = [background_swap(searched.background)]
-    trials = [
-        _Trial(swap, Effect(turned(swap, inside), turned(swap, outside))),
-        _Trial(swap, Effect(lost(swap, outside), lost(swap, inside))),
-    ]
+    effects = _swaps_by_masks(searched, target, members, others) or (
+        Effect(turned(swap, inside), turned(swap, outside)),
+        Effect(lost(swap, outside), lost(swap, inside)),
+    )
+    trials = [_Trial(swap, effect) for effect in effects]
     add, remove = (matched.steps if _explains(matched) else [] for matched in (adding, removing))
     if add:
         trials[0] = _preferred(_Trial(add, Effect(turned(add, inside), turned(remove, outside))), trials[0])
@@ -125,7 +143,7 @@ def _suspect(searched: Searched, target: Target, giveaway: Estimate) -> Suspect 
     sides = [searched.rows[labels == side][:MATCHED] for side in (1, 0)]
     background, images = searched.background, searched.images(rows := np.concatenate(sides))
     inside, outside = np.split(images, [len(sides[0])])
-    fills_picture = _fills_picture(background, images)
+    fills_picture = not searched.objects.masked(rows, 1) and _fills_picture(background, images)
     if fills_picture and np.abs(inside.mean(axis=0) - outside.mean(axis=0)).mean() > _PLAIN_TO_SEE:
         return None  # as between sea and desert: the difference is what the pictures show
     telling = partial(_telling, labels=np.isin(rows, sides[0]), clusters=searched.clusters[rows])

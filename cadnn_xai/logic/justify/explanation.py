@@ -1,12 +1,15 @@
 """The answer for one image, as data, JSON and text."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ...errors import listing
 from ...manifest import Evidence, FollowTest, Promise
 from .evidence import IGNORES, UNTESTED, caveat
 from .promise import all_clear
+
+if TYPE_CHECKING:
+    from ...places import PlaceMap
 
 STATUSES = ("justified", "contradicted", "unsupported", "inconsistent", "undecided")
 CAUSES = NOT_JUSTIFIED, UNFAMILIAR, UNUSUAL, DOUBTED, UNCERTAIN = (
@@ -134,6 +137,8 @@ class Explanation:
     evidence: Evidence | None = None
     follow_test: FollowTest | None = None
     also: "tuple[Explanation, ...]" = ()
+    not_seen: tuple[str, ...] = ()
+    maps: "dict[str, PlaceMap]" = field(default_factory=dict, compare=False, repr=False)
     concerns: tuple[str, ...] = ()
     confidence: float | None = None
     unusual: tuple[Rarity, ...] = ()
@@ -208,7 +213,19 @@ class Explanation:
             "evidence": self.evidence,
             "follow_test": self.follow_test,
             "also": [other.to_dict() for other in self.also],
+            "not_seen": list(self.not_seen),
+            "places": self.places(),
         }
+
+    def places(self) -> dict[str, list[float]]:
+        """Where each concept that it cites was read: x and y, as shares of the image's sides."""
+        if not self.maps:
+            return {}
+        answers = [answer.repaired or answer for answer in (self, *self.also)]
+        reasons = [argument.justification for answer in answers for argument in answer.arguments]
+        reasons += [self.why_not.justification] if self.why_not and self.why_not.justification else []
+        cited = dict.fromkeys(name for reason in reasons for name in reason.observations)
+        return {name: list(self.maps[name].peak) for name in cited if name in self.maps}
 
     def notes(self) -> list[str]:
         """Sentences on what to doubt, on why there is no plain justification, and on what would give one."""
@@ -227,6 +244,8 @@ class Explanation:
             lines.append("Every reason cites a concept that a test has put in doubt.")
         if self.given:
             lines.append(f"Given, and not read from the image: {listing(self.given)}.")
+        if self.not_seen:
+            lines.append(f"Not seen, and so not cited: {listing(self.not_seen)}.")
         if self.overruled:
             read = [
                 f"{name} ({percent(self.probabilities[name], scored=bool(self.classes))}) "

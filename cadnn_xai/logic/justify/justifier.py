@@ -230,6 +230,7 @@ class Justifier:
     ) -> Iterator[Explanation]:
         """`given` is (N, M) booleans: the scores that a person set."""
         checked = self.schema.checked(scores)
+        checked.maps = getattr(scores, "maps", None)
         answers = self._answers(checked, rules, target, why_not, given)
         if target is not None:
             return (reviewed_for_target(answer, self.review_rule.cut) for answer in answers)
@@ -259,14 +260,17 @@ class Justifier:
                 for column in sorted(further[index].nonzero()[0], key=lambda column: -probabilities[index, column]):
                     yield Case(self.classes[column], first.observations)
 
-        answers = self.ontology.inquiry.answers(cases(), rules)
+        answers, unknown = self.ontology.inquiry.answers(cases(), rules), np.isnan(checked["concepts"])
         if self.defers and target is None and rules.reading == "joint":
             answers = (answer._with(decided_by=_DECIDERS.get(answer.status)) for answer in answers)
         for index, (row, count) in enumerate(zip(probabilities.tolist(), further.sum(axis=1).tolist(), strict=True)):
             classes = dict(zip(self.classes, row, strict=True))
             names = () if given is None else tuple(compress(self.concepts, given[index]))
             shared = {"classes": classes, "promise": promise.INTERVENED if names else promised}
+            not_seen = tuple(compress(self.concepts, unknown[index].tolist())) if unknown[index].any() else ()
             yield next(answers)._with(
+                not_seen=not_seen,
+                maps=checked.maps.of(index, {*not_seen, *names}) if checked.maps else {},
                 also=tuple(other._with(**shared) for other in islice(answers, count)),
                 **shared,
                 given=names,
