@@ -24,7 +24,10 @@ from cadnn_xai.backends.onnx.networks import FEATURES
 def activations_kept() -> Iterator[None]:
     """Have a bare frozen backbone keep its last grid and its features on disk. The values are the same."""
     WORK.mkdir(exist_ok=True)
-    store, compute = sqlite3.connect(WORK / "activations.sqlite", check_same_thread=False), OnnxClassifier.run
+    store, compute = (
+        sqlite3.connect(WORK / "activations.sqlite", timeout=60, check_same_thread=False),
+        OnnxClassifier.run,
+    )
     store.execute("CREATE TABLE IF NOT EXISTS kept (image BLOB PRIMARY KEY, layers BLOB)")
     checksum = cache(lambda content: hashlib.sha256(content).digest())
 

@@ -1,6 +1,7 @@
 """Is each descriptor of a breast lesion read from the lesion? A CADNN on a frozen backbone, with masks and without.
 
-Each scan is scored once, by the fold that held it out. The trials of all folds are pooled for the verdicts.
+Each scan is scored once, by the fold that held it out. The trials of all folds are pooled for the verdicts. Without
+masks, ten scans of each fold are mapped by occlusion.
 """
 
 import zipfile
@@ -42,7 +43,7 @@ def folded(data: cx.ConceptDataset, located: bool) -> dict[str, object]:
         without = np.stack([hidden(data.images[row], regions.of_object(row)) for row in held])
         for side, images in enumerate((test.images, without)):
             chances[side, held] = explainer.predict(images)["classes"][:, explainer.classes.index("malignant")]
-        trials = Trials(explainer, Sample.of(explainer, test), settings.seed)
+        trials = Trials(explainer, Sample.of(explainer, test), settings.seed, occluded=10)
         trials.run(next(iter(places_to_test(explainer, test).values())), range(len(explainer.concepts)))
         for column, name in enumerate(explainer.concepts):
             for measure in ("peak", "hiding", "even_map", "seen"):

@@ -61,13 +61,13 @@ class Trials:
     A concept is tried on images that have it. Where it is absent, nothing need be read anywhere.
     """
 
-    def __init__(self, explainer: Explainer, sample: Sample, seed: int) -> None:
+    def __init__(self, explainer: Explainer, sample: Sample, seed: int, occluded: int | None = None) -> None:
         self._explainer, self._sample, self._seed, data = explainer, sample, seed, sample.data
         labels, self._regions = data.labels(explainer.concepts), Regions(data)
         self._present = np.where(np.isnan(labels), sample.observed, labels == 1)
         rows = np.random.default_rng(seed).permutation(len(data))
         self._rows = (rows if data.marked is None else rows[data.marked[rows].astype(bool)])[:_MOST_IMAGES].tolist()
-        occluded = np.clip(_OCCLUDED_PIXELS // math.prod(data.images.shape[1:3]), *_OCCLUDED)
+        occluded = occluded or int(np.clip(_OCCLUDED_PIXELS // math.prod(data.images.shape[1:3]), *_OCCLUDED))
         self._occluded, finder = set(self._rows[:occluded]), explainer.network.finder
         self._owners = {column: owner for column, owner in enumerate(finder.owners if finder else ()) if owner >= 0}
         self._peaks = cache(lambda row: occlusion_peaks(explainer, self._image(row)))
