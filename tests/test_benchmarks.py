@@ -20,6 +20,7 @@ RUNS = [
     "mapping_signs.py --data {shared}/data/signs --repeats 1",
     "mapping_training.py --epochs 2",
     "onnx_explain.py --data {shared}/data/birds --model {vit} --images 4 --rounds 1",
+    "place_maps.py --data {shared}/data/birds --backbone {vit} --size 32 --images 2 --rounds 1",
     "overheads.py",
     "published_ontologies.py --folder {shared}/ontologies --files plant.obo --questions 2",
     "report_size.py --data {shared}/data/signs --images 60",

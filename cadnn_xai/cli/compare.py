@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     "--label-budget", type=COUNT, metavar="N", help="How many images keep their concept labels. By default all."
 )
 @flags.sensitivity
+@flags.located
 @flags.training
 @flags.edits
 @flags.source()

@@ -62,7 +62,9 @@ def _marked_rows(
         if len(rows) == most or counts.min() >= min(_MOST_FOR_EACH_PLACE, most // 4):
             break
         if data.marked is None or data.marked[row]:
-            found = [regions.of(row, place, _CORE) for place in places]
+            # A concept's own mark is a label too, and so is withheld with the others under a budget of labels.
+            is_labelled = not np.isnan(data.concept_labels[row]).all()
+            found = [regions.of(row, place, _CORE) if is_labelled or not place.concepts else None for place in places]
             shown = np.array([region is not None and region.any() for region in found])
             # Past half way, the room that is left goes to the places that are seldom marked.
             if (shown & (counts < (most // 4 if 2 * len(rows) >= most else _MOST_FOR_EACH_PLACE))).any():

@@ -31,6 +31,7 @@ def comparisons(
     seed: int,
     label_budget: int | None,
     sensitivity: Sensitivities,
+    located: bool | None,
     edit: Edits,
     pairs: PathLike | None,
     title: str,
@@ -41,7 +42,7 @@ def comparisons(
     require_positive(seeds=seeds, label_budget=label_budget)
     require_seed(seed)
     training, each_seed = completed(given), range(seed, seed + seeds)
-    bench_of = partial(Bench, training=training, edit=edit, pairs=pairs, sensitivity=sensitivity or {})
+    bench_of = partial(Bench, training=training, edit=edit, pairs=pairs, sensitivity=sensitivity or {}, located=located)
     if folds is None:
         if test is None:
             raise InputError("There are no test images. Give some, or cross-validate with folds=5.")
@@ -67,6 +68,7 @@ def compare(
     seed: int = 0,
     label_budget: int | None = None,
     sensitivity: Sensitivities = None,
+    located: bool | None = None,
     edit: Edits = None,
     pairs: PathLike | None = None,
     title: str = "your data",
@@ -82,7 +84,7 @@ def compare(
         validation: images for choices and calibration. By default a tenth of `train`.
         folds: cross-validate over all the images given, so `test` may be None. If the ontology was drafted with
             `rules=False`, each fold drafts its own rules. The explainers are then the first fold's, in `first-fold/`.
-        sensitivity: as in `fit_mappings`.
+        sensitivity, located: as in `fit_mappings`.
         seeds, seed: how many seeds to repeat it with, and the first.
         label_budget: how many images keep their concept labels.
         edit, pairs: as in `evaluate`. Every method learns from edited training images, and is audited on edited test
@@ -99,6 +101,6 @@ def compare(
     """
     *_, results = comparisons(
         train, test, output, validation=validation, folds=folds, seeds=seeds, seed=seed, label_budget=label_budget,
-        sensitivity=sensitivity, edit=edit, pairs=pairs, title=title, force=force, **training,
+        sensitivity=sensitivity, located=located, edit=edit, pairs=pairs, title=title, force=force, **training,
     )  # fmt: skip
     return results

@@ -148,6 +148,8 @@ def discover(
     image_shape: Sequence[int | None] | None = None,
     resize: str | None = None,
     white_level: int | None = None,
+    masks: str | None = None,
+    crop_to_masks: bool = False,
     preprocessing: str | None = None,
     class_scores: str | None = None,
     model_output: str | None = None,
@@ -180,7 +182,7 @@ def discover(
         check_destination(output, force)
     reading: dict[str, Any] = {"images": images, "class_column": class_column, "group": group, "ignore": ignore}
     reading |= {"minus_one": minus_one, "classes": classes, "image_shape": image_shape, "resize": resize}
-    reading |= {"white_level": white_level}
+    reading |= {"white_level": white_level, "masks": masks, "crop_to_masks": crop_to_masks}
     opening: dict[str, Any] = {
         "preprocessing": preprocessing,
         "class_scores": class_scores,

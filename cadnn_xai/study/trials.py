@@ -70,6 +70,7 @@ class Bench:
     edit: Edits = None
     pairs: PathLike | None = None
     sensitivity: Mapping[str, float] = field(default_factory=dict)
+    located: bool | None = None
     fits: dict[Trial, tuple[Explainer, History, float]] = field(default_factory=dict)
     _classifiers: dict[tuple[int, int | None], tuple[Explainer, float]] = field(default_factory=dict)
 
@@ -107,6 +108,7 @@ class Bench:
             "weights_sha256": self._pretrained,
             "format": FORMAT_VERSION,
             "sensitivity": self.sensitivity or None,
+            "located": self.located,
         }
         return Study(output, job | {"data set": fingerprint((self.train, self.test, self.validation))}, force)
 
@@ -138,6 +140,7 @@ class Bench:
             return self.fits.pop(trial)
         train, validation = self._split(trial)
         alike = {"validation": validation, "seed": trial.seed, "sensitivity": self.sensitivity, **self.edited.to_learn}
+        alike["located"] = self.located
         if trial.architecture is None:
             (trained, earlier), started = self._classifier(trial, checkpoints), time.perf_counter()
             fit = fit_graft if trial.method == "graft" else fit_mappings

@@ -159,3 +159,25 @@ def test_keras_explainers_are_saved_and_exported(world, parts, tmp_path, method,
     )
     assert code == 0 and "NaN" not in printed, error
     assert json.loads(printed)["located_rate"]["value"] > 0.8 and '"place": "tail"' in printed
+
+
+@pytest.mark.slow
+def test_a_cadnn_on_a_frozen_transformer_is_saved_and_exported_as_onnx(parts, tmp_path):
+    transformers, runtime = pytest.importorskip("transformers"), pytest.importorskip("onnxruntime")
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    transformers.set_seed(0)
+    transformers.ViTModel(transformers.ViTConfig(**sizes, image_size=SIDE, patch_size=4)).save_pretrained(
+        tmp_path / "vit"
+    )
+    transformers.ViTImageProcessorPil(size={"height": SIDE, "width": SIDE}).save_pretrained(tmp_path / "vit")
+    images = parts[1].images
+    for faithful in (False, True):
+        explainer = cx.fit_cadnn(parts[0], backbone=str(tmp_path / "vit"), faithful=faithful, epochs=2)
+        explainer.save(tmp_path / "saved", force=True)
+        scores, loaded = explainer.predict(images), cx.Explainer.load(tmp_path / "saved")
+        assert np.isnan(scores["concepts"]).any() and same_scores(loaded.predict(images), scores)
+        session = runtime.InferenceSession(loaded.export(tmp_path / "served.onnx", force=True))
+        names = ["classes", "concepts", "maps"]
+        served = dict(zip(names, session.run(names, {"images": images.astype("float32")}), strict=True))
+        assert same_scores(served, scores) and np.allclose(served["maps"], scores.maps.weights, atol=1e-3)
+        assert (loaded.predict(images, intervene={"RedTail": True})["concepts"][:, 1] == 1).all()
