@@ -17,7 +17,7 @@ from helpers import LAMPS, ROOT, TRAINS, lamps, ontology_of
 import cadnn_xai as cx
 from cadnn_xai.cli import verbs
 from cadnn_xai.data.builtin.writing import write_dataset
-from cadnn_xai.logic.justify.explanation import Argument, Change, Contrast, Justification
+from cadnn_xai.logic.justify.explanation import Argument, Change, Contrast, Justification, Rarity
 
 HERE = Path(__file__).parent
 
@@ -46,7 +46,7 @@ def test_python():
     examples |= {"Justifier": explainer.justifier, "Ontology": explainer.ontology}
     examples["Explanation"] = explainer.ontology.justify("Alarm", {"Left": True})
     not_built_by_users = {"Classifier", "Explainer", "Explanation", "InputError", "InputWarning"}
-    records = (cx.Explanation, Justification, Argument, Change, Contrast, cx.Level, cx.Edit)
+    records = (cx.Explanation, Justification, Argument, Change, Contrast, Rarity, cx.Level, cx.Edit)
     offered = {f"{record.__name__}.{field.name}" for record in records for field in dataclasses.fields(record)}
     for name in cx.__all__:
         offered.update(signature(name, None if name in not_built_by_users else getattr(cx, name)))

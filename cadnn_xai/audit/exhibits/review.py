@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ _PICTURE_CHARACTERS, _ORIGINAL_CHARACTERS = 9_000_000, 2_000_000
 # Cards times names, over all methods, and pixels under the maps of one method. They bound the time taken.
 _CARD_BUDGET, _FEWEST_SHOWN = 1_200_000, 300
 _MAP_BUDGET, _FEWEST_MAPPED, _MOST_MAPPED = 250_000, 8, 60
-_SECONDS_A_CARD = 5
+_SECONDS_A_CARD, _MOST_QUESTIONS = 5, 100
 _IMAGES_A_MAP = 400  # in a check, which is meant to be quick: one map costs as much as 150 images
 _MORE_MAPS = " `cadnn-xai explain --html` draws them for any other."
 
@@ -116,6 +116,8 @@ class _Method:
         count = min(count, max(_FEWEST_MAPPED, len(self.data) // _IMAGES_A_MAP)) if self.is_plain else count
         for row in track([row for row in first if row in explanations][:count], "Mapping"):
             deck.add_maps(row, self.data.images[row], explanations[row], accused.get(row, ()))
+        asking = {row: answer for row in doubtful if (answer := explanations[row]) and answer.review}
+        deck.add_questions(self.data.images, dict(islice(asking.items(), _MOST_QUESTIONS)))
         for view in self.classes:
             view |= commonest_reasons(deck.cards, names[view["name"]])
         return deck.content() | {"classes": self.classes, "concepts": self.concepts}
@@ -179,6 +181,8 @@ def _left_out(content: Content, total: int, reviewed: int, is_searched: bool) ->
         )
     if (mapped := sum(bool(card["maps"]) for card in first["cards"].values())) < shown:
         notes.append(f"Maps are drawn for {mapped:,} images.{_MORE_MAPS * (not content['isPlain'])}")
+    if sum(bool(card["review"]) for card in first["cards"].values()) > _MOST_QUESTIONS:
+        notes.append(f"Only the {_MOST_QUESTIONS} most doubtful answers have a question to answer on their card.")
     if len(content["suspects"]) == MOST_SUSPECT_LABELS:
         notes.append(f"The queue stops at {MOST_SUSPECT_LABELS} suspect labels.")
     if (edited := sum(bool(view["edits"]) for view in first["concepts"])) < len(first["concepts"]):

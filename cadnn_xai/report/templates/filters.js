@@ -8,6 +8,7 @@ function hasUntrueReasons(entry) {
 }
 
 const FILTERS = {
+  review: ["Needs review", entry => cardOf(entry).review.length],
   unjustified: ["Not justified", entry => answersOf(cardOf(entry)).some(({ status }) => status !== "justified")],
   unfamiliar: ["Unfamiliar", entry => cardOf(entry).unfamiliar],
   overruled: ["With an overruled concept", entry => cardOf(entry).overruled.length],

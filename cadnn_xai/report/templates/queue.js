@@ -7,7 +7,7 @@ function queueEntry(entry, open) {
   const summary = suggested ? suggestionText(entry) : [h("strong", {}, prediction(card)), `, labelled ${labelledClasses(row)}`];
   const state = stateTag(entry) || (!suggested && isCorrected(row) && tag("a label was corrected"));
   const button = h("button.entry", { onclick: open }, framed(image.original ?? image.picture, ""),
-    h("span", {}, fileName(row), h("span", {}, summary), h("span", {}, !suggested && tagsOf(row), state)));
+    h("span", {}, fileName(row), h("span", {}, summary), h("span", {}, !suggested && [card.review.length > 0 && tag("needs review", "alert"), tagsOf(row)], state)));
   button.dataset.row = row;
   return button;
 }

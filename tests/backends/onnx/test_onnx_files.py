@@ -112,6 +112,18 @@ def test_the_explainer_its_saved_copy_and_its_export_agree_with_numpy(tmp_path, 
     assert cx.Justifier.load(loaded.export(tmp_path / "folder").parent).concepts == loaded.concepts
 
 
+@pytest.mark.parametrize("fit", [cx.fit_mappings, cx.fit_graft])
+def test_an_export_and_its_justifier_send_the_same_answers_to_review(tmp_path, sets, fit):
+    explainer = fit(saved(tmp_path, lamps_model()), sets[0], shapes=[()], risk=0.1)
+    images = sets[1].images * np.linspace(0.6, 1, len(sets[1]), dtype=np.float32)[:, None, None, None]
+    session = onnxruntime.InferenceSession(file := explainer.export(tmp_path / "served.onnx"))
+    names = [output.name for output in session.get_outputs()]
+    served = dict(zip(names, session.run(None, {"images": images}), strict=True))
+    answers = cx.Justifier.load(file).explain(served)
+    assert served["review"].tolist() == [bool(answer.review) for answer in answers]
+    assert 0 < served["review"].sum() < len(images) and answers[0].promise["risk"] == 0.1
+
+
 def test_explaining_leaves_the_slow_imports_alone(tmp_path, sets):
     cx.fit_graft(saved(tmp_path, lamps_model()), sets[0], shapes=[()]).save(tmp_path / "explainer")
     Image.fromarray(sets[1].images[0]).save(tmp_path / "lamp.png")
