@@ -18,7 +18,7 @@ from cadnn_xai.audit.located import Trials, places_to_test, verdict_of
 from cadnn_xai.causes.sample import Sample
 from cadnn_xai.data.edits.pictures import hidden
 from cadnn_xai.data.regions import Regions
-from cadnn_xai.estimates import auc, share
+from cadnn_xai.estimates import auc, share, unbounded_mean
 
 FOLDER, MASKS = WORK / "places-ultrasound", "Mask_tumor_filename"
 READING = {"class_column": "Classification", "ignore": ["Tissue_composition", "Signs", "Symptoms"]}
@@ -46,14 +46,16 @@ def folded(data: cx.ConceptDataset, located: bool) -> dict[str, object]:
         trials = Trials(explainer, Sample.of(explainer, test), settings.seed, occluded=10)
         trials.run(next(iter(places_to_test(explainer, test).values())), range(len(explainer.concepts)))
         for column, name in enumerate(explainer.concepts):
-            for measure in ("peak", "hiding", "even_map", "seen"):
+            for measure in ("peak", "hiding", "even_map", "seen", "excess"):
                 for key in (name.partition(": ")[0], "all"):
                     tried[key][measure] += [(held[row], hit) for row, hit in trials.results[measure][column]]
     descriptors = {}
     for name, measures in tried.items():
         rows = {measure: np.reshape(pairs, (-1, 2)).T for measure, pairs in measures.items()}
+        scans, excesses = rows.pop("excess")
+        excess = unbounded_mean(excesses, data.clusters[scans.astype(int)])
         shares = {measure: share(hits, data.clusters[scans.astype(int)]) for measure, (scans, hits) in rows.items()}
-        descriptors[name] = {"verdict": verdict_of(shares["peak"], shares["hiding"]), **shares}
+        descriptors[name] = {"verdict": verdict_of(shares["peak"], shares["hiding"], excess), **shares}
     return {"auc": auc(chances[0], truth), "auc_lesion_hidden": auc(chances[1], truth), "descriptors": descriptors}
 
 

@@ -25,6 +25,7 @@ _HIDDEN_FOR_A_CONCEPT, _HIDDEN_FOR_A_PLACE = 40, 80
 _OCCLUDED, _OCCLUDED_PIXELS = (40, 120), 1_000_000
 # A network that reads from everywhere wins half of the comparisons, and one that reads at the place nearly all.
 _EVEN, _FEW_WINS, _MOST_PEAKS = 0.5, 0.7, 0.5
+_MOVES = ("move", "control_move", "excess")
 _ESTIMATES = ("peak", "even_map", "centre", "hiding", "seen", "guessed", "guessed_hidden")
 
 
@@ -45,11 +46,16 @@ def _is_on(region: np.ndarray, point: Sequence[float] | np.ndarray) -> bool:
     return bool(region[row, column])
 
 
-def verdict_of(peak: Estimate | None, hiding: Estimate | None) -> str:
-    """A map can be drawn on the right place while the score comes from another, so hiding decides."""
+def verdict_of(peak: Estimate | None, hiding: Estimate | None, excess: Estimate | None) -> str:
+    """A map can be drawn on the right place while the score comes from another, so hiding decides.
+
+    The control meets any one other part only now and then. So `excess` squares the moves, and a few large ones tell.
+    """
     peaks_elsewhere = peak is not None and peak["high"] < _MOST_PEAKS
+    if excess and excess["high"] < -(LEAST_MOVE**2):
+        return "no"
     if hiding and hiding["low"] > _EVEN:
-        return "weakly" if peaks_elsewhere else "yes"
+        return "weakly" if peaks_elsewhere or (excess and excess["value"] < 0) else "yes"
     if (hiding and hiding["high"] < _FEW_WINS) or (peaks_elsewhere and not (hiding and hiding["value"] > _EVEN)):
         return "no"
     return CANNOT_TELL
@@ -101,6 +107,7 @@ class Trials:
                 self.results["guessed_hidden"][column].append((row, seen[0, column]))
             self.results["move"][column].append((row, moves[0, column]))
             self.results["control_move"][column].append((row, moves[1, column]))
+            self.results["excess"][column].append((row, moves[0, column] ** 2 - moves[1, column] ** 2))
             if moves[:, column].max() >= LEAST_MOVE:
                 self.results["hiding"][column].append((row, moves[0, column] > moves[1, column]))
         return True
@@ -133,7 +140,7 @@ class Trials:
         return {measure: share(*self._tried(measure, columns)) for measure in _ESTIMATES}
 
     def moves(self, columns: Sequence[int]) -> dict[str, Estimate | None]:
-        return {measure: unbounded_mean(*self._tried(measure, columns)) for measure in ("move", "control_move")}
+        return {measure: unbounded_mean(*self._tried(measure, columns)) for measure in _MOVES}
 
 
 def located(
@@ -148,7 +155,7 @@ def located(
     tests: list[Located | None] = []
     for column, name in enumerate(explainer.concepts):
         measures = trials.shares([column]) | trials.moves([column])
-        verdict = verdict_of(measures["peak"], measures["hiding"])
+        verdict = verdict_of(measures["peak"], measures["hiding"], measures["excess"])
         tests.append({"verdict": verdict, "place": str(places[name]), **measures} if name in places else None)  # type: ignore[arg-type]
     overall = trials.shares(every := range(len(explainer.concepts))) | trials.moves(every)
     return tests, overall.pop("peak"), overall  # type: ignore[return-value]

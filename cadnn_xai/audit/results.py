@@ -152,7 +152,7 @@ class LocatedRates(TypedDict):
     """`even_map` and `centre` are the controls of a rate of peaks. `hiding` is how often hiding the place moves the
     score more than hiding another, and the two moves are in log odds. A network that reads at places has `seen`, the
     share of places in sight that it saw, and `guessed`, the share of those out of sight for which it gave a score.
-    `guessed_hidden` is the same for those that the test hid.
+    `guessed_hidden` is the same for those that the test hid. `excess` is the mean difference of the squared moves.
     """
 
     even_map: Estimate | None
@@ -160,6 +160,7 @@ class LocatedRates(TypedDict):
     hiding: Estimate | None
     move: Estimate | None
     control_move: Estimate | None
+    excess: Estimate | None
     seen: Estimate | None
     guessed: Estimate | None
     guessed_hidden: Estimate | None

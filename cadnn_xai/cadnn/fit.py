@@ -22,7 +22,7 @@ from ..backends.keras.settings import keras_defaults
 from ..backends.network import Network
 from ..causes.on_fitting import tested_explainer
 from ..causes.reserve import RISK, hold_back
-from ..concepts.located import wants_places
+from ..concepts.located import wants_places, with_scarce_marks
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
@@ -293,7 +293,8 @@ def fit_cadnn(
     if fixed or not frozen:
         learn(head, frozen.inputs(fixed) if frozen else (train.images, held.images), loss_for(head, weights))
     if is_located:  # the backbone now stays as it is, and the levels start afresh
-        start = LocatedStart(bare_backbone(), unedited[0], (train, held), levels[0], choices[0], augment, seed)
+        marked = with_scarce_marks(*unedited) if validation is None else unedited[0]
+        start = LocatedStart(bare_backbone(), marked, (train, held), levels[0], choices[0], augment, seed)
         choices[0], fixed = start.choices, start.descriptions
         head = CadnnLayers(assemble(start.shape, len(data.classes), levels, choices, start.stand_in, exclusive))
         start.wire(head, (loss := loss_for(head, [0.0, *weights[1:]])).offsets)

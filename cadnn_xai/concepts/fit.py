@@ -38,7 +38,7 @@ from ..scores import Group, Schema
 from .features import FeatureSpace
 from .few_labels import are_few, cross_validated, unlabelled_held
 from .finding_places import grid_layer
-from .located import Located, fit_located, wants_places
+from .located import Located, fit_located, wants_places, with_scarce_marks
 from .mapping import PAPER_SHAPES, Examples
 from .procedures import PROCEDURES, fast, paper, present
 
@@ -270,7 +270,7 @@ def map_concepts(
     settings["procedure"] = "paper" if reduce else options.procedure
     grid = grid_layer(opened.classifier.layers, list(space.sizes))
     if wants_places(unedited[0], concepts, options.located, partial(_obstacle, grid, reduce)) and grid:
-        marked = _with_marked(unedited[0], data)
+        marked = _with_marked(with_scarce_marks(*unedited) if validation is None else unedited[0], data)
         located, settings["mappings"] = _at_places(opened, space, grid, marked, parts, options)
         _warn_if_unsure(settings["mappings"], unedited[1])
         named_groups = _named_groups(concepts, located.mappings.groups)

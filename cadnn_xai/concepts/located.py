@@ -26,7 +26,7 @@ from .features import MOST_FEATURES
 from .finding_places import taught_finder
 from .mapping import Examples
 
-_CLEAR_GAIN = 0.9
+_CLEAR_GAIN, _SCARCE = 0.9, 0.25
 Fitter = Callable[[Examples, Examples, Sequence[Group]], Sequence[MappingNetwork]]
 
 
@@ -68,6 +68,16 @@ def wants_places(
     if obstacle:
         warn(f"The labels say where the concepts are, but they are read from the whole picture: {obstacle}")
     return not obstacle
+
+
+def with_scarce_marks(train: ConceptDataset, others: ConceptDataset) -> ConceptDataset:
+    """Where few images have parts or masks, those among the `others` teach places too. Their labels stay unused."""
+    if train.marked is None or others.marked is None or not (train.concept_parts or train.masks):
+        return train
+    if train.marked.astype(bool).mean() >= _SCARCE or not len(rows := np.flatnonzero(others.marked.astype(bool))):
+        return train
+    marked = others.subset(rows).select(concepts=train.concepts)
+    return train.followed_by(marked.replaced(concept_labels=np.full_like(marked.concept_labels, np.nan)))
 
 
 def _shared_places(

@@ -13,7 +13,8 @@ from .readers.marks import Mark
 
 REACH = 0.2  # of the diagonal of the box around an image's points
 _LONE_REACH = 0.1  # of the image's diagonal, where its points span nothing
-_SIDE = re.compile(r"(?i)(?<![a-z])(left|right)(?![a-z])|(?-i:(?:Left|Right)(?![a-z])|^(?:left|right)(?=[A-Z]))")
+_SIDE = re.compile(r"(?i:(?<![a-z])(?:left|right|[lr](?![a-z])))|Left|Right|^[LR](?=[A-Z][a-z])")
+_OTHER_SIDE = {"left": "right", "right": "left", "l": "r", "r": "l"}
 _key = cache(loosely)
 
 
@@ -36,7 +37,7 @@ def mirrored(place: Place) -> Place:
     """What has this place's name in a mirror: a left wing there is a right wing here."""
 
     def other_side(name: str) -> str:
-        return _SIDE.sub(lambda side: "right" if side[0].lower() == "left" else "left", name)
+        return _SIDE.sub(lambda side: _OTHER_SIDE[side[0].lower()], name)
 
     return place._replace(parts=tuple(map(other_side, place.parts)))
 

@@ -15,7 +15,7 @@ from .likelihood import Likelihood
 _SHRINKAGE = 0.3
 _FEWEST_FOR_EACH, _MOST_PROTOTYPES, _MOST_FEATURES = 4, 1_000, 4_096
 _SHARPNESS, _SLOPES = (1, 1 / 2, 1 / 4, 1 / 8), (1, 0.7, 0.5, 0.35, 0.25)
-_LEAST_LOGIT, _TINY = -60, 1e-30
+_WIDE_GAP, _TAIL, _TINY = 30, 5, 1e-35
 
 
 class Prototypes(NamedTuple):
@@ -30,7 +30,9 @@ class Prototypes(NamedTuple):
     def logits(self, features: Any, xp: Any = np) -> Any:
         """(concepts, N). `xp` is NumPy, or the same functions for a graph."""
         nearness = features @ self.kernel + self.bias
-        odds = xp.exp(xp.maximum(nearness - xp.max(nearness, 1, keepdims=True), _LEAST_LOGIT))
+        gaps = xp.max(nearness, 1, keepdims=True) - nearness
+        # Wide gaps shrink to what float32 can hold. Cut off, they would leave a score that no test can move.
+        odds = xp.exp(-xp.minimum(gaps, _WIDE_GAP) - _TAIL * xp.log(1 + xp.maximum(gaps - _WIDE_GAP, 0) / _TAIL))
         return xp.transpose(self.slope * (xp.log(odds @ self.present + _TINY) - xp.log(odds @ self.absent + _TINY)))
 
 

@@ -14,7 +14,7 @@ _DECODABLE = {
 }
 _LOCATED = {
     "yes": "Hiding its place moves its score more than hiding another of the same size.",
-    "weakly": "Hiding its place matters, but most of its maps peak elsewhere.",
+    "weakly": "Hiding its place matters, but other places matter as much or more.",
     "no": "Its score comes from elsewhere in the picture.",
 }
 

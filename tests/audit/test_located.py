@@ -8,6 +8,8 @@ import cadnn_xai as cx
 from cadnn_xai.audit.checks.located import check_located
 from cadnn_xai.audit.evaluate import subject_of
 from cadnn_xai.audit.hiding import another_place
+from cadnn_xai.audit.located import verdict_of
+from cadnn_xai.estimates import share, unbounded_mean
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 
@@ -55,6 +57,12 @@ def test_a_concept_that_is_read_from_another_part_is_found_and_marked(data):
 def test_a_map_that_is_drawn_on_the_right_place_does_not_earn_it(data):
     tests, *_ = checked(cx.fit_mappings(Eyes(blind=True), data[1], layers=["cells"]), data[2])
     assert tests["RedHead"]["peak"]["value"] == 1 and verdicts(tests) == ["no", "yes"]
+
+
+@pytest.mark.parametrize(("other_parts", "verdict"), [(3, "no"), (11, "weakly")])
+def test_winning_most_comparisons_is_not_enough_if_one_other_part_matters_far_more(other_parts, verdict):
+    moves, controls = np.full(44, 0.7), 6.3 * (np.arange(44) % other_parts == 0)
+    assert verdict_of(share(np.ones(44)), share(moves > controls), unbounded_mean(moves**2 - controls**2)) == verdict
 
 
 def test_few_images_or_few_groups_cannot_tell(data):

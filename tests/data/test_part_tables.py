@@ -39,6 +39,8 @@ def load(tmp_path):
     "points",
     [
         POINTS,
+        "image,part,x,y,image_width,image_height,occluded\na,beak,62.5,20,100,100,\na,left wing,5,20,40,25,0\n"
+        "b,beak,30,20,,,no\nb,left wing,3,3,,,yes",
         POINTS.replace("photos/", "").replace(".png", ""),
         POINTS.replace("/", "\\").replace("image,part,x,y", "File name,Keypoint,X,Y").replace(",", ";"),
         "image,part,x,y\na.png,beak,0.625,0.2\na.png,Left_Wing,0.125,0.8\nb.png,beak,0.375,0.4\nb.png,left wing,,",
@@ -66,8 +68,18 @@ def test_a_concept_has_its_parts_or_else_the_mask_or_the_whole_picture(load):
 
 
 def test_a_mirror_swaps_only_whole_words_for_sides():
-    parts = ("Left wing", "wingRight", "left_eye", "bright spot", "cleft")
-    assert mirrored(Place(parts)).parts == ("right wing", "wingleft", "right_eye", "bright spot", "cleft")
+    parts = ("Left wing", "wingRight", "left_eye", "bright spot", "cleft", "l_ear", "paw R", "lefteye", "RKnee")
+    assert mirrored(Place(parts)).parts == (
+        "right wing",
+        "wingleft",
+        "right_eye",
+        "bright spot",
+        "cleft",
+        "r_ear",
+        "paw l",
+        "righteye",
+        "lKnee",
+    )
 
 
 @pytest.mark.parametrize(
@@ -81,6 +93,8 @@ def test_a_mirror_swaps_only_whole_words_for_sides():
         ({"points": POINTS + "\nc.png,beak,12,"}, "line 5 has 'beak' at"),
         ({"points": "image,part,x,y\nz.png,beak,1,2"}, "none of the data's images"),
         ({"points": "image,part,column,row\na.png,beak,1,2"}, "needs one column 'x'"),
+        ({"points": "image,part,x,y,width,height\na.png,beak,1,2,80,50"}, "a box's or the image's"),
+        ({"points": "image,part,x,y,visibility\na.png,beak,1,2,hidden"}, "line 2, column 'visibility' has 'hidden'"),
         ({"about": "concept,parts\nHooked,beek"}, "line 2: no image has a mark for 'beek'. Did you mean"),
         ({"about": "concept,parts\nHoked,beak"}, "line 2: 'Hoked' is no concept"),
         ({"masks": "Lesoin", "ignore": ["Lesion"]}, "no column 'Lesoin'"),
@@ -94,7 +108,7 @@ def test_mistakes_are_named(load, tables, message):
 def test_a_crop_to_the_mask_takes_the_marks_along_at_any_size(load):
     with pytest.warns(cx.InputWarning, match="1 of 3 images have no mask"):
         cropped = load(crop_to_masks=True)
-    for data in (cropped, read_again(cropped, (100, 160, 1), "bilinear")):
+    for data in (cropped, read_again(cropped, (100, 160, 1), "bicubic-128"), read_again(cropped, (50, 80, 1), "crop")):
         white, mask = data.images[0, ..., 0] > 127, data.mask(0, "Lesion")
         assert mask.any(axis=1).mean() == pytest.approx(1 / 1.5, abs=0.04) and (white != mask).mean() < 0.02
         assert data.points(0, "beak")[0] == pytest.approx(np.argwhere(white).mean(axis=0)[::-1] + 0.5, abs=1.5)

@@ -15,7 +15,9 @@ _CONTEXT = "Distrust reasons that cite it. If it is not about this place, correc
 
 def _elsewhere(name: str, test: Located) -> str:
     grounds = []
-    if hiding := test["hiding"]:
+    if (excess := test["excess"]) and excess["high"] < 0:
+        grounds.append("hiding other places moves it further")
+    elif hiding := test["hiding"]:
         grounds.append(f"hiding the place moves it more than hiding another in {as_percent(hiding)} of the images")
     if peak := test["peak"]:
         grounds.append(f"{as_percent(peak)} of its maps peak there")
@@ -33,7 +35,7 @@ def judge_located(tests: Mapping[str, Located], earlier: Mapping[str, str]) -> I
             text = f"An earlier test showed that it does not read {name} at its place. These images cannot tell."
             yield finding("place", DOUBT, text, _TEACH, concept=name)
     for verdict, kind, text, remedy in (
-        ("weakly", "partly in place", "These depend on their places, but most of their maps peak elsewhere", _REFIT),
+        ("weakly", "partly in place", "These depend on their places, but on other places as much or more", _REFIT),
         ("yes", "in place", "These are read at their places", "This shows where it looks, and not what it sees there."),
         (CANNOT_TELL, "place unknown", "These images cannot tell where it reads these", "Audit on more marked images."),
     ):

@@ -71,6 +71,10 @@ def sample_pairs(
     return [*redrawn, *Editing(data, edit, table).to_test(data.at_most(_MOST_EDITED, seed), seed)]
 
 
+def _scored(caption: str, score: float) -> str:
+    return f"{caption}, not seen" if np.isnan(score) else f"{caption}, score {percent(score, True)}"
+
+
 def concept_pairs(explainer: Explainer, pairs: Sequence[Pairs], concept: str, album: Album) -> list[list[Shown]]:
     """The first few pairs in which the concept changes, each picture with its score."""
     column, shown = explainer.concepts.index(concept), list[list[Shown]]()
@@ -80,7 +84,7 @@ def concept_pairs(explainer: Explainer, pairs: Sequence[Pairs], concept: str, al
             images = np.stack([relevant.before.images[row], relevant.after.images[row]])
             words = ("With it", "Without it")[:: int(changes[row])]
             sides = zip(images, words, explainer.predict(images)["concepts"][:, column], strict=True)
-            shown.append([(album.add(image), f"{word}, score {percent(score, True)}") for image, word, score in sides])
+            shown.append([(album.add(image), _scored(word, score)) for image, word, score in sides])
     return shown
 
 
@@ -91,4 +95,4 @@ def concept_edits(
     images = np.concatenate([np.asarray(one.images), *(np.asarray(Edit(name).applied(one)) for name in edits)])
     scores = explainer.predict(images)["concepts"][:, explainer.concepts.index(concept)]
     sides = zip(images, ("as it is", *edits), scores, strict=True)
-    return [(album.add(image), f"{name}, score {percent(score, True)}") for image, name, score in sides]
+    return [(album.add(image), _scored(name, score)) for image, name, score in sides]

@@ -69,6 +69,7 @@ class _Method:
         self.scores, self.is_plain = scores or explainer.predict(data.images), explainer.network.kind == PLAIN
         outputs = (*explainer.classes, *explainer.concepts)
         read = explainer.justifier.read(self.scores, reading=audit["reading"], time_limit=_SECONDS_A_CARD)
+        unseen = np.isnan(np.hstack([self.scores["classes"], self.scores["concepts"]]))
         self.reading = Reading(
             outputs,
             list(map(names.index, outputs)),
@@ -76,7 +77,7 @@ class _Method:
             explainer.schema.exclusive,
             all_log_odds(self.scores),
             np.hstack([self.scores.predicted, read]),
-            data.labels(outputs),
+            np.where(unseen, np.nan, data.labels(outputs)),
         )
         self.classes, self.concepts = class_views(self.reading, audit), concept_views(self.reading)
 

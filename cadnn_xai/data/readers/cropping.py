@@ -20,13 +20,16 @@ def cropped_to_masks(data: ConceptDataset) -> ConceptDataset:
     """Each file is read again, large enough for the crop to fill the image. Marks follow, and proportions stay."""
     if not data.masks or data.files is None or data.marked is None:
         raise InputError("Cropping to masks needs the images' files, and a column of masks. Name it with --masks.")
+    # A method that cuts out the centre would lose an object near the edge, and could not zoom.
+    data = data.replaced(resize="bilinear" if data.resize == "crop" else data.resize.partition("-")[0])
+    assert data.files is not None and data.marked is not None
     marked = data.marked.copy()
     marked[:] = [image and replace(image, window=None) for image in marked]
     regions, shape = Regions(data.replaced(marked=marked.copy())), data.images.shape[1:]
     images, size, whole = allocate(data.images.shape, data.images.dtype), np.array(shape[:2]), 0
     for row, file in enumerate(track(list(data.files), "Cropping to masks")):
         if (mask := regions.of_object(row)) is None:
-            images[row], whole = data.images[row], whole + 1
+            images[row], whole = read_image(Path(file), shape, data.resize, data.white_level), whole + 1
             continue
         inside = np.argwhere(mask)
         first, last = inside.min(axis=0), inside.max(axis=0) + 1

@@ -16,16 +16,18 @@ from ...io.tables import IMAGE_SUFFIXES, Table, is_image_heading, read_table
 from ...logic.names import loosely
 from ..dataset import ConceptDataset
 from . import shapes
-from .cells import folded, is_blank, truth
+from .cells import folded, is_blank, plain_code, truth
 from .cropping import cropped_to_masks
 from .decoding import stored_frame
 from .image_paths import ImageFinder
 from .marked_tables import box_headings
-from .marks import SHARES, Drawing, Mark, MarkedImage
+from .marks import SHARES, Drawing, Mark, MarkedImage, Size
 
 _PART = ("part", "parts", "partname", "keypoint", "keypoints", "landmark", "bodypart", "region", "place")
 _CONCEPT = ("concept", "concepts", "attribute", "attributes", "column", "descriptor")
-_VISIBLE = ("visible", "visibility", "isvisible")
+_VISIBLE, _HIDDEN = ("visible", "visibility", "isvisible"), ("occluded", "hidden", "isoccluded")
+_DRAWN_AT = [[f"{whose}{side}" for whose in ("image", "img", "original")] for side in ("width", "height")]
+_FEWEST_FOR_PERCENT = 10
 _OVERHANG = 0.05  # of the image's side: a part at the edge may be marked just past it
 _MOST_PROBLEMS = 10
 
@@ -37,6 +39,24 @@ def _heading(table: Table, accepts: Callable[[str], bool], what: str, example: s
     return headings[0]
 
 
+def _in_sight(table: Table) -> list[bool]:
+    """COCO's 2 is in sight, as is an empty cell."""
+    shown = [True] * len(table.rows)
+    for heading in (heading for heading in table.headings if loosely(heading) in (*_VISIBLE, *_HIDDEN)):
+        for row, cell in enumerate(table.column(heading)):
+            if (value := 1 if plain_code(cell) == "2" else truth(cell)) is None:
+                raise InputError(f"{table.path}: {table.place_of(heading, cell)} has {cell!r}. Give 1 or 0.")
+            shown[row] &= value != (loosely(heading) in _HIDDEN)
+    return shown
+
+
+def _drawn_sizes(table: Table) -> list[Size | None]:
+    if len(sides := [h for name in _DRAWN_AT for h in table.headings if loosely(h) in name]) != 2:
+        return [None] * len(table.rows)
+    cells = zip(table.rows, *map(table.column, sides), strict=True)
+    return [shapes.drawn_size(width, height, f"{table.path}: line {line}") for (line, _), width, height in cells]
+
+
 def _marks_in(table: Table) -> list[Mark]:
     """A mark for each row. A part that is out of sight has no coordinates."""
 
@@ -44,17 +64,21 @@ def _marks_in(table: Table) -> list[Mark]:
         return table.column(_heading(table, accepts, name, "image,part,x,y"))
 
     parts, (sides, as_box) = column("part", _PART.__contains__), box_headings(table.headings)
+    if list(map(loosely, sides[2:])) == ["width", "height"]:
+        raise InputError(
+            f"{table.path}: 'width' and 'height' could be a box's or the image's. Head them w,h for a box, or "
+            "image_width,image_height for the size at which the points were drawn."
+        )
     cells = zip(*(map(table.column, sides) if sides else (column(axis, axis.__eq__) for axis in "xy")), strict=True)
-    shown = next((table.column(h) for h in table.headings if loosely(h) in _VISIBLE), ["1"] * len(parts))
-    marks = []
-    for (line, _), part, given, is_shown in zip(table.rows, parts, cells, shown, strict=True):
+    marks, sizes = [], _drawn_sizes(table)
+    for (line, _), part, given, is_shown, size in zip(table.rows, parts, cells, _in_sight(table), sizes, strict=True):
         if is_blank(part):
             raise InputError(f"{table.path}: line {line} names no part. Name one, or remove the line.")
-        if truth(is_shown) == 0 or all(map(is_blank, given)):
+        if not is_shown or all(map(is_blank, given)):
             marks.append(shapes.points((), part))
         else:
             values = shapes.numbers(given, f"{table.path}: line {line} has {part!r} at", len(given))
-            marks.append(as_box(values)._replace(names=(part,)) if sides else shapes.points(values, part))
+            marks.append((as_box if sides else shapes.points)(values)._replace(names=(part,), drawn_at=size))
     return marks
 
 
@@ -105,14 +129,21 @@ def _with_parts(splits: Sequence[ConceptDataset], path: Path, folders: Sequence[
     problems = []
     if (at_origin := [row for row, mark in enumerate(marks) if list(mark.coordinates) == [0, 0]])[1:]:
         problems.append(f"{table.place(at_origin)}: parts are at 0,0. If they are out of sight, leave x and y empty.")
-    are_shares = all(value <= 1 + _OVERHANG for mark in marks for value in mark.coordinates)
+    unscaled = [value for mark in marks if not mark.drawn_at for value in mark.coordinates]
+    are_shares, first = max(unscaled, default=0) <= 1 + _OVERHANG, next(file for file in files if file in rows_of)
+    if len(unscaled) >= 2 * _FEWEST_FOR_PERCENT and 50 < max(unscaled) <= 100 < min(stored_frame(Path(first))[0]) / 2:
+        problems.append(
+            "no x or y passes 100, though the images are much larger, so they may be percentages. If so, add the "
+            "columns image_width and image_height, with 100 in each. If not, put each file's own size there."
+        )
 
     def marked(file: str, earlier: MarkedImage | None) -> MarkedImage | None:
         if not (rows := rows_of.get(file)):
             return earlier
         image = earlier or MarkedImage(Drawing(), *stored_frame(Path(file)))
-        size, added = SHARES if are_shares else image.upright, list(image.drawing.marks)
+        added = list(image.drawing.marks)
         for row in rows:
+            size = marks[row].drawn_at or (SHARES if are_shares else image.upright)
             if _outside(marks[row], size):
                 problems.append(
                     f"{table.place([row])}: {marks[row].names[0]!r} is outside {cells[row]!r}, which is {size[0]}x"
