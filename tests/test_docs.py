@@ -3,8 +3,6 @@
 import json
 import re
 import runpy
-import shlex
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -12,30 +10,12 @@ from pathlib import Path
 
 import pytest
 from helpers import ROOT
+from manual import run_examples
 from PIL import Image
 
 import cadnn_xai as cx
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "models/README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def run_examples(page, cli, quicker=()):
-    blocks = re.findall(
-        r"```(sh|python|text)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(encoding="utf-8"), re.DOTALL
-    )
-    assert blocks
-    names, printed = {}, None
-    for language, code in blocks:
-        if language == "python":
-            exec(code, names)
-        elif language == "text":
-            assert printed == code
-        for program, *arguments in map(shlex.split, code.splitlines() if language == "sh" else ()):
-            if program == "cp":
-                shutil.copy(*arguments)
-            else:
-                status, printed, error = cli(*arguments, *(quicker if arguments[0] in ("compare", "train") else ()))
-                assert status == 0, error
 
 
 @pytest.mark.parametrize(
@@ -60,7 +40,7 @@ def test_the_readmes_check_finds_the_planted_shortcut_in_the_words_shown(cli, tm
 
 
 @pytest.mark.slow
-def test_the_tutorial_runs_on_a_part_of_the_blood_cells(shared, cli, tmp_path, monkeypatch):
+def test_the_page_on_blood_cells_runs_on_a_part_of_them(shared, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     published, ours = shared / "data/blood-cells", tmp_path / "data/blood-cells"
     for part, step in (("train", 20), ("val", 20), ("test", 50)):
@@ -68,14 +48,14 @@ def test_the_tutorial_runs_on_a_part_of_the_blood_cells(shared, cli, tmp_path, m
         with zipfile.ZipFile(published / f"images-{part}.zip") as images:
             images.extractall(ours, [row.rpartition(",")[2] for row in rows[::step]])
         (ours / f"pbc_attr_v1_{part}.csv").write_text("\n".join([heading, *rows[::step]]))
-    run_examples("tutorial", cli, quicker=("--epochs", 1))
+    run_examples("blood-cells", cli, quicker=("--epochs", 1))
 
 
 @pytest.mark.parametrize("channels", [1, 3])
 def test_the_tutorials_serving_code_takes_grey_images(cadnn, channels, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     explainer = cadnn if channels == 1 else cx.Explainer.load(ROOT / "tests/promises/format-2/cadnn")
-    explainer.export("serving/1")
+    explainer.export("wardrobe/serving/1")
     code = "".join(
         re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL)
     )

@@ -45,6 +45,7 @@ RUNS = [
     "cadnn_variants.py --seeds 1 --cnn-epochs 1",
     f"conventions.py {SIGNS} --epochs 1",
     "drafted_rules.py --folder {shared}/data/ultrasound --folds 2 --seeds 2",
+    "discovery.py --data {blood_for_torch} --seeds 1 --draws 1 --steps 30 --marks 0",
     "frozen_backbone.py --cells {blood} --birds {shared}/data/birds --backbone {vit} --images 60 --species 3 --seeds 1",
     "graft_trains.py --images 150",
     "interval_coverage.py --trials 5",

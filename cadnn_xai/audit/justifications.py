@@ -16,6 +16,8 @@ CATEGORIES = ("all_correct", "some_correct", "none_correct", "no_justification")
 
 def category(explanation: Explanation | None, truth: dict[str, float]) -> str | None:
     """Table 2 of the mapping paper: a justification is correct if its observations are. None if a label is unknown."""
+    if truth and all(label != label for label in truth.values()):  # or only the unjustified among these would count
+        return None
     if explanation is None or explanation.status != "justified":
         return "no_justification"
     sets = [argument.justification.observations for argument in explanation.arguments]

@@ -113,4 +113,9 @@ def command(
     ]
     lines += [f"Classes: {', '.join(explainer.classes)}", *threshold_lines(explainer)]
     lines += [*follow_rate_lines(explainer), *promise_lines(explainer.promise), f"Wrote {output}"]
+    if data.is_chosen.any():
+        lines.append(
+            "Next: `cadnn-xai explain` gives its reasons for any image. `cadnn-xai evaluate -o` on this table "
+            "audits it, and offers the images that are most worth labelling next."
+        )
     emit(as_json, item | grafted, "\n".join([aligned_rows(rows), *lines]))

@@ -52,11 +52,14 @@ def _names(data: ConceptDataset, folder: Path | None) -> list[str]:
     return [f"./{path}" if path[0] in "=+-@' " else path for path in paths]  # which no spreadsheet takes for a formula
 
 
-def _class_cells(data: ConceptDataset) -> list[str]:
-    names, labels = np.array(data.classes), data.class_labels
-    is_one = len(names) > 1 and ((labels == 1).sum(axis=1) == 1)[~np.isnan(labels).any(axis=1)].all()
-    listed = (None if np.isnan(row).any() else names[row == 1].tolist() for row in labels)
-    return ["" if row is None else row[0] if is_one else json.dumps(row, ensure_ascii=False) for row in listed]
+def _class_cells(parts: Sequence[ConceptDataset]) -> list[str]:
+    """A name for each image or, if some have several classes, a list."""
+    names, labels = np.array(parts[0].classes), np.vstack([part.class_labels for part in parts])
+    listed = [None if np.isnan(row).any() else names[row == 1].tolist() for row in labels]
+    if ((labels == 1).sum(axis=1) > 1).any():
+        return ["" if row is None else json.dumps(row, ensure_ascii=False) for row in listed]
+    no_class = "others" if "other" in map(str.casefold, names) else "other"
+    return ["" if row is None else (*row, no_class)[0] for row in listed]
 
 
 def _held(data: ConceptDataset, tests: int, seed: int) -> np.ndarray:
@@ -83,7 +86,7 @@ def discovered(
     if len(data) < FEWEST_IMAGES:
         raise InputError(f"Finding patterns needs at least {FEWEST_IMAGES} images, but has {len(data)}. Give more.")
     # Beside a single output, opening the model leaves only one of two classes.
-    columns = {"class": [cell for part in (data, test) if part for cell in _class_cells(part)]}
+    columns = {"class": _class_cells(list(filter(None, (data, test))))}
     classes = data.classes
     explainer, data, test = plain_explainer(model, data, test, **opening)
     whole, classifier = data.followed_by(test) if test else data, explainer.network.classifier

@@ -96,7 +96,7 @@ function namingView() {
       "One or two for each class are enough, so skip what you cannot name. ",
       h("strong", {}, "Reject"), " what should decide nothing, such as a background or a mark."),
     h("p.note", {}, h("label", {}, shades, " Show the outlines."),
-      !content.hasPlaces && " This layer has no places, so the outlines are only an estimate."),
+      content.hasPlaces ? " The model also sees some way around each." : " This layer has no places, so they are only an estimate."),
     content.patterns.map(patternCard),
     conceptList(),
   ];

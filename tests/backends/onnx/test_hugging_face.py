@@ -106,6 +106,17 @@ def test_the_labels_do_not_overrule_the_models_own_names(vit, tables, tmp_path, 
         cx.check(folder, data.replaced(stated=frozenset()))
 
 
+def test_a_transformers_patterns_keep_its_predictions_and_are_shown_on_its_patches(vit, tables, tmp_path):
+    result = cx.discover(
+        vit[1], tables / "train.csv", classes=["Top", "Bottom", "Shoe", "Bag"], output=tmp_path / "found"
+    )
+    assert result["exact"] and result["kept"]["value"] > 0.95 and len(result["patterns"]) <= 16
+    assert {pattern["where"]["layer"] for pattern in result["patterns"]} == {"vit"}
+    assert {"Top", "Shoe"} <= {
+        pattern["class"] for pattern in result["patterns"] if pattern["serves"] and pattern["recurs"]
+    }
+
+
 def test_tokens_are_a_grid_and_a_class_token(vit, fashion):
     (model, folder), images = vit, fashion[1].images[:3].repeat(3, axis=3)
     classifier = unopened(folder, "none", None, None, True).classifier((28, 28, 3), "none")
