@@ -165,7 +165,7 @@ def _table(path: Path, source: "Source") -> Described:
         if part is not None:
             item[name], part_lines = _part(part, f"{name.title()}: ")
             lines += part_lines
-    cautions = doubts(data.ontology, data.classes, data.concepts, data.concept_labels)
+    cautions = doubts(data.ontology, data.classes, data.concepts, data.class_labels, data.concept_labels)
     if not data.concepts:
         cautions.append(
             "There are no concepts. Label some in a table, and draft an ontology with `cadnn-xai ontology`."

@@ -8,6 +8,7 @@ from ..errors import InputError, listing, raise_all, warn
 from ..io.storage import Array, batches
 from ..logic.entailment import plainly_settled, told_apart
 from ..logic.justify.ontology import Ontology
+from ..scores import is_one_of
 from .dataset import ConceptDataset
 
 FEW_EXAMPLES = 10
@@ -18,13 +19,15 @@ def _scarce(names: Sequence[str], labels: np.ndarray, fewest: int) -> list[str]:
     return [f"{name} ({yes} true, {no} false)" for name, yes, no in counts if min(yes, no) < fewest]
 
 
-def doubts(ontology: Ontology, classes: Sequence[str], concepts: Sequence[str], labels: np.ndarray) -> list[str]:
+def doubts(
+    ontology: Ontology, classes: Sequence[str], concepts: Sequence[str], class_labels: np.ndarray, labels: np.ndarray
+) -> list[str]:
     """What does not stop training, but limits what it can give."""
     few = _scarce(concepts, labels, FEW_EXAMPLES)
     cautions = [f"These concepts have too few examples to be learnt well: {listing(few)}. Label more."] if few else []
     if not concepts:
         return cautions
-    settled = told_apart(ontology, concepts, classes)
+    settled = told_apart(ontology, concepts, classes) if is_one_of(class_labels) else set()
     if len(settled) < len(classes):
         settled |= plainly_settled(ontology, concepts, labels, classes)  # the rows show that these are within reach
     rest = [name for name in classes if name not in settled]
@@ -32,7 +35,7 @@ def doubts(ontology: Ontology, classes: Sequence[str], concepts: Sequence[str], 
 
 
 def warn_of_doubts(data: ConceptDataset) -> None:
-    for doubt in doubts(data.ontology, data.classes, data.concepts, data.concept_labels):
+    for doubt in doubts(data.ontology, data.classes, data.concepts, data.class_labels, data.concept_labels):
         warn(doubt)
 
 

@@ -190,7 +190,7 @@ class Assembly:
             completed if len(rows) == len(paths) else completed[rows], [len(classes)], 1
         )
         if problems and classes and self.concepts is None and not self.held_out:
-            problems += doubts(known, classes, concepts, concept_labels)
+            problems += doubts(known, classes, concepts, class_labels, concept_labels)
         raise_all(table.path, problems)
         chosen = np.array([line in layout.chosen for line, _ in table.rows])
         chosen[self.corrections.chosen(paths)] = True

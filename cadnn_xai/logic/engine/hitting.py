@@ -20,11 +20,12 @@ def members(items: int) -> Iterator[int]:
         items ^= lowest
 
 
-def some_hitting_set(needs: Sequence[int]) -> int:
-    """A minimal one, found greedily. No need may be empty."""
+def some_hitting_set(needs: Sequence[int], prices: Sequence[int]) -> int:
+    """A minimal one, found greedily, by the least price for each need met. No need may be empty."""
     chosen, unmet = 0, sorted(needs, key=int.bit_count)
     while unmet:
-        chosen |= 1 << (item := max(members(unmet[0]), key=lambda item: sum(need >> item & 1 for need in unmet)))
+        item = min(members(unmet[0]), key=lambda item: prices[item] // sum(need >> item & 1 for need in unmet))
+        chosen |= 1 << item
         unmet = [need for need in unmet if not need >> item & 1]
     for item in reversed(list(members(chosen))):
         chosen ^= all(need & chosen != 1 << item for need in needs) << item

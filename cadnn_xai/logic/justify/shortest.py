@@ -25,7 +25,8 @@ _MOST_COUNTEREXAMPLES = 2_000
 _MOST_REMEMBERED = 5_000
 _LONGEST_COMPARED_PROOF, _MOST_COMPARED_PROOFS = 12, 20
 _MOST_VARIED = 10
-_MOST_WORK_AFTER_A_REASON = 300_000  # three reasons among the 50 animals of the benchmark take under 20,000
+_FEW_OBSERVATIONS, _MOST_SORTED = 16, 12
+_MOST_WORK_AFTER_A_REASON = 300_000
 
 
 def in_units(cost: float) -> int:
@@ -54,7 +55,22 @@ class Shortest:
         return self._remembered[key]
 
     def sufficient_sets(self, costs: Mapping[int, int], goal: int, deadline: Deadline) -> Iterator[Selectors]:
-        """The minimal sets of these observations that entail the goal, cheapest first. `costs` are `prices`."""
+        """The minimal sets of these observations that entail the goal, cheapest first. `costs` are `prices`.
+
+        With few concepts, many images are read alike. From the second of those on, a few sets need only be sorted.
+        """
+        key, every = ("minimal", frozenset(costs), goal), None
+        if key in self._remembered:
+            with suppress(OutOfTime):
+                search = self._searched(costs, goal, deadline)
+                every = self._kept((key, "listed"), lambda: list(islice(search, _MOST_SORTED + 1)))
+        elif len(costs) <= _FEW_OBSERVATIONS:
+            self._remembered[key] = []
+        if every is None or len(every) > _MOST_SORTED:
+            return self._searched(costs, goal, deadline)
+        return iter(sorted(every, key=lambda sufficient: sum(map(costs.__getitem__, sufficient))))
+
+    def _searched(self, costs: Mapping[int, int], goal: int, deadline: Deadline) -> Iterator[Selectors]:
         theory, among, denial = self._theory, frozenset(costs), self._theory.opposite(goal)
         literals, ascending = list(costs), list(costs.values())
         bits = {literal: 1 << place for place, literal in enumerate(literals)}

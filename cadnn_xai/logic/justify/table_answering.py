@@ -137,7 +137,7 @@ class TableAnswerer(Answerer):
                     try:
                         given += search.meeting(options)
                     except OutOfTime:
-                        given, cut_short = [*given, *search.best] or [some_hitting_set(options)], True
+                        given, cut_short = [*given, *search.best] or [some_hitting_set(options, ascending)], True
         try:
             more = len(given) == wanted and has_another(needs, given, spend)
         except OutOfTime:

@@ -43,7 +43,7 @@ def test_hitting_sets_are_the_cheapest_minimal_ones(seed):
         expected = [items for items in minimal if items not in skip][:wanted]
         assert HittingSets(prices, wanted, lambda _: None, skip).meeting(needs) == expected
         assert has_another(needs, minimal[:wanted], lambda _: None) == bool(minimal[wanted:])
-        assert not minimal or some_hitting_set(needs) in minimal
+        assert not minimal or some_hitting_set(needs, prices) in minimal
 
 
 def random_table(rng, blanks):
@@ -205,6 +205,23 @@ def test_the_diagram_and_the_reading_keep_to_a_networks_own_groups(tmp_path, mon
     assert found[0] == found[1] and supports[0] == pytest.approx(supports[1], abs=1e-9)
 
 
+def test_the_greedy_set_prefers_two_cheap_items_to_one_dear_one():
+    assert some_hitting_set([0b101, 0b110], [1, 1, 9]) == 0b011
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_among_readings_that_tie_it_takes_one_as_probable_as_the_reasoners(tmp_path, monkeypatch, seed):
+    text, rng = random_table(random.Random(seed), 0), np.random.default_rng(seed)
+    cases = [("X", dict(zip(ATTRIBUTES, row, strict=True))) for row in rng.choice([0.2, 0.8], (20, 7)).tolist()]
+    flips = []
+    for fewest_cells in (0, math.inf):
+        monkeypatch.setattr(theory, "_FEWEST_CELLS", fewest_cells)
+        rules = AnswerRules(reading="joint", reasons=1, one_of=CLASSES, groups=())
+        answers = ontology_of(tmp_path, text).inquiry.answers(itertools.starmap(Case, cases), rules)
+        flips.append([len(answer.overruled) for answer in answers])
+    assert flips[0] == flips[1] and any(flips[0])
+
+
 @pytest.fixture
 def species(tmp_path):
     """A real draft, large enough to be taken as a table, and scores that show the first class."""
@@ -231,8 +248,10 @@ def test_a_few_reasons_cite_parts_and_all_reasons_cite_whole_axioms(species):
 
 def test_an_attribute_that_is_left_out_raises_no_doubt_while_the_rest_tell_the_classes_apart(species):
     ontology, classes, scores = species
-    assert not doubts(ontology, classes, list(scores)[1:], np.eye(39).repeat(10, axis=0))
-    assert "never justify" in doubts(ontology, classes, list(scores)[:3], np.eye(3).repeat(10, axis=0))[0]
+    one_each, most, labels = np.eye(len(classes)), list(scores)[1:], np.eye(39).repeat(10, axis=0)
+    assert not doubts(ontology, classes, most, one_each, labels)
+    assert "never justify" in doubts(ontology, classes, most[:3], one_each, labels[:, :3])[0]
+    assert "never justify" in doubts(ontology, classes, most, np.ones_like(one_each), labels)[0]
 
 
 def test_a_search_that_reaches_its_limit_says_so_and_still_gives_a_minimal_reason(species, monkeypatch):
