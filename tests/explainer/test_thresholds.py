@@ -69,6 +69,7 @@ def test_the_threshold_is_saved_and_exported_and_sets_the_target(trained, parts,
     served = cx.Justifier.load(tmp_path / "served").explain({key: rows[:50] for key, rows in scores.items()})
     for explanations in (served, cx.Explainer.load(tmp_path / "saved").explain(test.images[:50])):
         assert [explanation.target for explanation in explanations] == expected
+        assert f"Ill is predicted from a score of {trained.schema.thresholds['Ill']:.1%}." in str(explanations[0])
 
 
 @pytest.mark.parametrize("fit", [cx.fit_mappings, cx.fit_graft])

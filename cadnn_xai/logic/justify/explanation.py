@@ -144,6 +144,7 @@ class Explanation:
     unusual: tuple[Rarity, ...] = ()
     promise: Promise | None = None
     given: tuple[str, ...] = ()
+    thresholds: tuple[tuple[str, float], ...] = ()
 
     @property
     def review(self) -> list[str]:
@@ -242,6 +243,7 @@ class Explanation:
             lines.append(f"The class and its best reason are together {percent(self.confidence, scored=True)} sure.")
         if DOUBTED in self.concerns:
             lines.append("Every reason cites a concept that a test has put in doubt.")
+        lines += [f"{name} is predicted from a score of {score:.1%}." for name, score in self.thresholds]
         if self.given:
             lines.append(f"Given, and not read from the image: {listing(self.given)}.")
         if self.not_seen:

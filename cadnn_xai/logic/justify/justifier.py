@@ -263,6 +263,7 @@ class Justifier:
         answers, unknown = self.ontology.inquiry.answers(cases(), rules), np.isnan(checked["concepts"])
         if self.defers and target is None and rules.reading == "joint":
             answers = (answer._with(decided_by=_DECIDERS.get(answer.status)) for answer in answers)
+        thresholds = tuple((name, self.thresholds[name]) for name in self.classes if self.thresholds[name] != THRESHOLD)
         for index, (row, count) in enumerate(zip(probabilities.tolist(), further.sum(axis=1).tolist(), strict=True)):
             classes = dict(zip(self.classes, row, strict=True))
             names = () if given is None else tuple(compress(self.concepts, given[index]))
@@ -274,6 +275,7 @@ class Justifier:
                 also=tuple(other._with(**shared) for other in islice(answers, count)),
                 **shared,
                 given=names,
+                thresholds=thresholds,
                 unfamiliar=None if checked.unfamiliarity is None else bool(checked.unfamiliarity[index] > 1),
                 evidence=carried(self.evidence),
                 follow_test=self.follow_test,
