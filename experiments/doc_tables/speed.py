@@ -40,6 +40,15 @@ def fitting_speed() -> Rows:
             against_scikit_learn(signs["ours"], signs["scikit-learn"], "all_right"),
         ],
         [
+            "",
+            "The probes alone, on the same features",
+            against_scikit_learn(
+                signs["probes_alone"],
+                signs["scikit-learn"] | {"seconds": signs["probes_alone"]["scikit_learn_seconds"]},
+                "all_right",
+            ),
+        ],
+        [
             "`mapping_training.py`",
             "Train 11 deep mappings on synthetic features",
             against_scikit_learn(deep["span"], deep["scikit_learn"], "accuracy"),
@@ -89,6 +98,46 @@ def reasoning_speed() -> Rows:
 
 
 @table
+def many_classes_commands() -> Rows:
+    run = load("benchmark_many_classes_commands")["with values"]
+    explained = run["explain"]
+    each = f"{explained['ms_an_image']:.0f} ms and {explained['kilobytes_an_image']['mean']:.0f} KB an image"
+    return [
+        ["Command", "Result"],
+        ["`ontology`", cost(run["ontology"])],
+        ["`map`, on 4,000 images", cost(run["map"])],
+        ["`explain --json`, on one image", cost(run["explain_one"])],
+        [f"`explain --json`, on {sum(explained['statuses'].values()):,} images", f"{cost(explained)}; {each}"],
+        ["`evaluate -o`, on those", cost(run["evaluate"])],
+    ]
+
+
+@table
+def many_classes_reasoning() -> Rows:
+    results = load("benchmark_many_classes_reasoning")
+    runs = [(f"Made up, {form}", run) for form in ("plain", "with values") for run in results.pop(form).values()]
+
+    def each(run: dict) -> str:
+        return f"{run['ms_an_image']:,.1f} ms, {run['kilobytes_an_image']['mean']:,.0f} KB"
+
+    return [
+        ["Table", "Classes", "Attributes", "Loading", "An image", "Cut short", "By the general reasoner"],
+        *(
+            [
+                name,
+                run["classes"],
+                run["concepts"],
+                f"{run['seconds_to_load']:.1f} s",
+                each(run),
+                f"{run['cut_short'] / sum(run['statuses'].values()):.1%}",
+                each(run["reasoner"]) if "reasoner" in run else "",
+            ]
+            for name, run in [*runs, *((name.title(), run) for name, run in results.items())]
+        ),
+    ]
+
+
+@table
 def explaining_speed() -> Rows:
     rounds = load("benchmark_streaming_overhead")["cpu"]
     rows: Rows = [["Part", "Task", "Result"]]
@@ -99,6 +148,13 @@ def explaining_speed() -> Rows:
         ratios = [seconds["joint"] / seconds[baseline] for seconds in rounds]
         ratio = f"{median(ratios):.2f} times as long ({min(ratios):.2f} to {max(ratios):.2f})"
         rows.append(["`overhead`" if baseline == "bare" else "", task, ratio])
+    additions = {
+        "Added by the mapping networks": ("folded", "network"),
+        "Added by the test for unfamiliar images": ("network", "scores"),
+        "Added by reasoning, review and streaming": ("scores", "joint"),
+    }
+    for task, (before, after) in additions.items() if "network" in rounds[0] else ():
+        rows.append(["", task, f"{median((times[after] - times[before]) / times['folded'] for times in rounds):.2f}"])
     for position, (count, process) in enumerate(load("benchmark_streaming_growth").items()):
         rows.append(["" if position else "`growth`", f"Explain {int(count):,} garment files", cost(process)])
     *_, (images, stages) = load("benchmark_streaming_stages").items()
