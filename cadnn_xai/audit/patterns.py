@@ -37,6 +37,7 @@ Pattern = TypedDict(
 class Discovery(TypedDict):
     """`kept` is the share of the `held_out` images whose predictions are the same from the patterns alone.
 
+    `commonest` is the share that have the commonest prediction, which takes no patterns to keep.
     `signature` is the model's class logits for a fixed picture, by which a repair knows that it has this model.
     """
 
@@ -45,6 +46,7 @@ class Discovery(TypedDict):
     layer: str
     exact: bool
     kept: Estimate | None
+    commonest: float
     patterns: list[Pattern]
     to_label: list[str]
     signature: list[float]

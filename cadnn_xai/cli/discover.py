@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..data.sources import Source
 
 _OF_THE_SOURCE = (
-    *("data", "test", "images", "class_column", "group", "ignore", "minus_one"),
+    *("data", "test", "images", "class_column", "group", "ignore", "minus_one", "masks", "crop_to_masks"),
     *("classes", "image_shape", "resize", "white_level"),
 )
 _OF_THE_MODEL = ("preprocessing", "class_scores", "model_output")

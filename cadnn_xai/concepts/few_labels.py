@@ -7,6 +7,7 @@ import numpy as np
 
 from ..backends.classifier import Classifier
 from ..data.dataset import ConceptDataset
+from ..data.folds import fold_numbers
 from ..data.partly_labelled import has_labels
 from ..fitting.calibration import calibration
 from ..fitting.likelihood import Likelihood, as_choices
@@ -42,11 +43,8 @@ class CrossValidated(NamedTuple):
 
 
 def _folds(data: ConceptDataset, seed: int) -> np.ndarray:
-    """Images with like labels are dealt to different folds, and a group goes with its first."""
-    labels, clusters = np.nan_to_num(data.concept_labels, nan=-1), data.clusters
-    order = np.lexsort([np.random.default_rng(seed).random(len(data)), *labels.T])
-    firsts = np.unique(clusters[order], return_index=True)[1]
-    return np.asarray(np.argsort(np.argsort(firsts))[clusters] % _FOLDS)
+    kinds = np.unique(np.nan_to_num(data.concept_labels, nan=-1), axis=0, return_inverse=True)[1].ravel()
+    return fold_numbers(kinds, data.clusters, _FOLDS, seed)
 
 
 def _fitted(space: FeatureSpace, data: ConceptDataset, groups: Sequence[Group], folds: np.ndarray) -> CrossValidated:

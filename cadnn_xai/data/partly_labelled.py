@@ -24,10 +24,10 @@ def without_lopsided_labels(data: ConceptDataset, seed: int) -> ConceptDataset:
     by_class = entailed_labels(data.ontology, data.classes, data.class_labels, data.concepts)[0]
     unsettled = np.isnan(by_class)
     lopsided = (by_class == 1).any(axis=0) != (by_class == 0).any(axis=0)
-    is_open, told = unsettled.any(axis=1), (unsettled & ~blank).any(axis=1)
+    is_open, told = unsettled.any(axis=1), (unsettled & ~blank).any(axis=1) | data.is_chosen
     if not lopsided.any() or not is_open.any() or (rate := told[is_open].mean()) > 0.5:
         return data
-    # Where the class settles every concept, nothing shows which images a person labelled. As many stand in for them.
-    if count := round(rate * (~is_open).sum()):
+    # Where the class settles every concept, only a mark shows which images a person labelled. Or others stand in.
+    if (count := round(rate * (~is_open).sum())) and not data.is_chosen.any():
         told[~is_open] = stratified(data.class_labels[~is_open], count, seed)
     return data.replaced(concept_labels=np.where(~told[:, None] & lopsided, np.float32("nan"), labels))

@@ -1,7 +1,7 @@
 """The patterns of a classifier in words, for the page and the terminal alike, and the commands that come next."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _ENOUGH_KEPT = 0.95
 # The others say how to run the model, which every later command must be told again.
-_OF_THE_DATA = ("data", "test", "images", "class_column", "group", "ignore", "minus_one")
+_OF_THE_DATA = ("data", "test", "images", "class_column", "group", "ignore", "minus_one", "masks")
 
 
 def _flag(name: str, value: Any) -> list[str]:
@@ -37,12 +37,14 @@ class Commands(NamedTuple):
     flags: Mapping[str, Any]
     folder: Path | None
     output: PathLike | None
-    has_groups: bool
+    headings: Sequence[str]  # of the download
+    classes: Sequence[str]  # any that were stated, as it spells them
 
     def explaining(self) -> list[str]:
-        table = {"class_column": "class", "group": "group" * self.has_groups}
-        mapping = {"data": "labels.csv", "images": self.folder, **table, "ontology": "rules.ttl"}
+        table = {"class_column": "class", "group": "group" * ("group" in self.headings)}
+        mapping: dict[str, Any] = {"data": "labels.csv", "images": self.folder, **table, "ontology": "rules.ttl"}
         mapping |= {name: value for name, value in self.flags.items() if name not in _OF_THE_DATA}
+        mapping |= {"classes": self.classes, "masks": "mask" * ("mask" in self.headings)}
         lines = [
             f"{_command('ontology', 'labels.csv', table)} -o rules.ttl",
             f"{_command('map', self.model, mapping)} -o explainer",
@@ -66,7 +68,8 @@ def summary(result: "Discovery") -> list[str]:
     sentences = [
         f"{counted(len(patterns), 'pattern')} keep{'s' * (len(patterns) == 1)} {with_interval(kept)} of the model's "
         f"predictions, on {result['held_out']:,} images that were not used to find them.",
-        f"{len(patterns) - unsteady if unsteady else 'All'} of them recur in a second search, on other images.",
+        f"Always giving the commonest answer would keep {result['commonest']:.0%}.",
+        f"{len(patterns) - unsteady if unsteady else 'All'} of the patterns recur in a second search, on other images.",
     ]
     if kept["value"] < _ENOUGH_KEPT:
         sentences.append("The model also goes by things that they miss. `--patterns N` seeks more.")

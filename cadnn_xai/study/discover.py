@@ -1,8 +1,9 @@
 """From a classifier with no concept labels to the patterns that it decides by, and the images to label first."""
 
+import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,10 @@ import numpy as np
 from ..audit.exhibits.patterns import PatternExhibits
 from ..audit.patterns import Discovery, judged
 from ..audit.shortcuts.patches import targets
-from ..concepts.discovery.search import MOST_PATTERNS, find_patterns
+from ..concepts.discovery.search import MOST_PATTERNS, find_patterns, kinds_of
 from ..data.copies.search import pixel_digests
 from ..data.dataset import ConceptDataset
+from ..data.readers.cells import is_blank
 from ..data.readers.chosen import CHOSEN_BY, score_heading
 from ..errors import InputError, require_seed
 from ..estimates import share
@@ -47,14 +49,34 @@ def _folder(data: ConceptDataset, flags: Mapping[str, Any]) -> Path | None:
 def _names(data: ConceptDataset, folder: Path | None) -> list[str]:
     if data.files is None or folder is None:
         return [f"image {row}" for row in range(len(data))]
+    return _from_folder(data.files, folder)
+
+
+def _from_folder(files: Iterable[PathLike], folder: Path) -> list[str]:
     start = folder.resolve()
-    paths = (Path(os.path.relpath(file, start)).as_posix() for file in data.files)
+    paths = (Path(os.path.relpath(file, start)).as_posix() for file in files)
     return [f"./{path}" if path[0] in "=+-@' " else path for path in paths]  # which no spreadsheet takes for a formula
+
+
+def _mask_cells(data: ConceptDataset, folder: Path) -> list[str]:
+    marks = (image.drawing.marks if image else () for image in (() if data.marked is None else data.marked))
+    return ["; ".join(_from_folder([mark.file for mark in own if mark.file], folder)) for own in marks]
+
+
+def _readable(name: str) -> str:
+    """In a table, a class such as `unknown` or `NA` would pass for a blank."""
+    return f"{name} class" if is_blank(name) else name
+
+
+def _storage_key(data: ConceptDataset, folder: Path | None) -> str:
+    """The browser keeps the work under this, so a new search in the same folder finds the labels again."""
+    identity = os.fsencode(folder.resolve()) if folder else pixel_digests(data.images[:8]).tobytes()
+    return f"discover {hashlib.sha256(identity).hexdigest()[:16]}"
 
 
 def _class_cells(parts: Sequence[ConceptDataset]) -> list[str]:
     """A name for each image or, if some have several classes, a list."""
-    names, labels = np.array(parts[0].classes), np.vstack([part.class_labels for part in parts])
+    names, labels = np.array(list(map(_readable, parts[0].classes))), np.vstack([part.class_labels for part in parts])
     listed = [None if np.isnan(row).any() else names[row == 1].tolist() for row in labels]
     if ((labels == 1).sum(axis=1) > 1).any():
         return ["" if row is None else json.dumps(row, ensure_ascii=False) for row in listed]
@@ -102,6 +124,7 @@ def discovered(
         "layer": found.layer,
         "exact": found.is_exact,
         "kept": share(found.kept[held], whole.subset(held).clusters),
+        "commonest": round(float(np.bincount(kinds_of(found.predicted[held])).max() / held.sum()), 4),
         "patterns": list(by_column.values()),
         "to_label": [names[row] for row in found.to_label],
         "signature": signature(explainer),
@@ -110,13 +133,14 @@ def discovered(
         columns["split"] = np.where(is_training, "train", "test").tolist()
     if whole.group is not None:
         columns["group"] = whole.group.tolist()
-    commands = Commands(named, flags, folder, output, "group" in columns)
+    if folder and flags["crop_to_masks"]:
+        columns["mask"] = _mask_cells(whole, folder)
+    commands = Commands(named, flags, folder, output, list(columns), list(map(_readable, flags["classes"] or ())))
     if output:
         scores = found.scores[:, list(by_column)]
         scores = scores / np.maximum(np.quantile(scores, _USUAL_TOP, axis=0), 1e-3 * scores.max(axis=0) + 1e-12)
         content = exhibits.to_label(scores) | {
-            # The browser keeps the work under this, so a new search on the same images finds the labels again.
-            "key": f"discover {len(whole)} {np.bitwise_xor.reduce(pixel_digests(whole.images[:8])):x}",
+            "key": _storage_key(whole, folder),
             "names": classes,
             "patterns": views,
             "hasPlaces": found.has_places,
@@ -168,7 +192,8 @@ def discover(
 
     Args:
         model, data: as in `check`, which also has the options from `classes` to `title`.
-        test: images on which the patterns are tested. By default a third of `data`. None of them is offered to label.
+        test: images on which the patterns are tested, and which are not offered to label. Without them, a third of
+            `data` tests the patterns.
         output: a folder for `report.html`, in which you name the patterns and label the images, and for `concepts.csv`,
             `to-label.csv` and `results.json`. `force` allows one that already holds files.
         patterns: how many to seek. By default up to 16, or up to 32 if those keep under 90% of the predictions.

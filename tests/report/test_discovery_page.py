@@ -6,8 +6,9 @@ import shlex
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
-from spots import COLOURS, Spotter, as_folders, as_keras, spots
+from spots import CLASSES, COLOURS, Spotter, as_folders, as_keras, spots
 
 import cadnn_xai as cx
 
@@ -56,7 +57,9 @@ def downloaded(page, path):
 def found(tmp_path_factory):
     folder = tmp_path_factory.mktemp("found")
     cx.discover(
-        Spotter(), as_folders(folder / "photos", IMAGES, KINDS, ["-cherry", "<b>lime", "plum"]), output=folder / "out"
+        Spotter(),
+        as_folders(folder / "photos", IMAGES, KINDS, ["-cherry", "<b>lime", "unknown"]),
+        output=folder / "out",
     )
     return folder / "out"
 
@@ -71,7 +74,7 @@ def test_from_the_page_to_a_justified_explanation_and_the_next_images_to_label(v
         name(page, number, f"{colour} spot")
     label(page, tmp_path / "out", truly)
     page.get_by_role("link", name="use the labels", exact=True).click()
-    expect(page.locator(".standings .tag")).to_have_text(["borne out"] * 3)
+    expect(page.locator(".standings .tag")).to_have_text(["goes with the class"] * 2 + ["borne out"])
     rows = downloaded(page, saved := tmp_path / "Downloads/labels (1).csv")
     assert len(rows) == 240 and all(row["class"] for row in rows) and sum(bool(row["red spot"]) for row in rows) == 20
 
@@ -135,7 +138,7 @@ def test_a_name_is_unverified_until_the_labels_bear_it_out(found, visit):
     expect(page.locator(".pattern .note .tag")).to_have_text(["unverified"] * 2)
     label(page, found, lambda has: truly(has[[0, 2]]))
     page.click("nav a[data-view=use]")
-    expect(page.locator(".standings .tag")).to_have_text(["borne out", "labels disagree"])
+    expect(page.locator(".standings .tag")).to_have_text(["goes with the class", "labels disagree"])
     expect(page.locator(".standings tr").nth(1)).to_contain_text("anything that goes with the class")
 
 
@@ -159,9 +162,43 @@ def test_work_survives_a_reload_a_new_name_and_a_merge(found, visit, tmp_path):
     expect(page.locator("#view h1")).to_have_text("Does image 4 show this?")
 
 
+def test_labels_outlast_a_new_search_that_offers_other_images(visit, tmp_path):
+    photos = as_folders(tmp_path / "photos", IMAGES, KINDS)
+    first = cx.discover(Spotter(), photos, output=tmp_path / "out")["to_label"][:3]
+    page = visit(tmp_path / "out/report.html")
+    for text in ("size < 5", "size > 5"):
+        page.get_by_label("A concept of your own").fill(text)
+        page.keyboard.press("Enter")
+    label(page, tmp_path / "out", lambda _: "yn", 3)
+    (photos / first[0]).unlink()
+    files = [file.relative_to(photos).as_posix() for file in sorted(photos.glob("*/*.png"))]
+    lines = [f"{file},{file.partition('/')[0]},{'test' if file in first else 'train'}" for file in files]
+    (tmp_path / "only.csv").write_text("\n".join(["image,class,split", *lines]))
+    again = cx.discover(Spotter(), tmp_path / "only.csv", images=photos, output=tmp_path / "out", force=True)
+    assert not {*first} & {*again["to_label"]}
+    rows = downloaded(visit(tmp_path / "out/report.html"), tmp_path / "labels.csv")
+    assert {row["image"] for row in rows if (row["size < 5"], row["size > 5"]) == ("yes", "no")} == {*first[1:]}
+
+
+def test_cropping_to_masks_is_carried_on_to_the_download(visit, tmp_path):
+    photos, mask = as_folders(tmp_path / "photos", IMAGES[:60], KINDS[:60]), np.zeros((24, 24), np.uint8)
+    mask[2:22, 2:22] = 255
+    Image.fromarray(mask).save(photos / "outline.png")
+    lines = [f"{CLASSES[kind]}/{row}.png,{CLASSES[kind]},outline.png" for row, kind in enumerate(KINDS[:60])]
+    (photos / "all.csv").write_text("\n".join(["image,class,outline_mask", *lines]))
+    cx.discover(Spotter(), photos / "all.csv", masks="outline_mask", crop_to_masks=True, output=tmp_path / "out")
+    name(page := visit(tmp_path / "out/report.html"), 1, "spot")
+    label(page, tmp_path / "out", lambda has: truly(has[:1]))
+    page.click("nav a[data-view=use]")
+    expect(page.locator(".command").last).to_contain_text("--crop-to-masks")
+    expect(page.locator(".command").last).to_contain_text("--masks mask")
+    assert {row["mask"] for row in downloaded(page, tmp_path / "labels.csv")} == {"outline.png"}
+    assert cx.draft_ontology(tmp_path / "labels.csv", class_column="class")["concepts"] == ["spot"]
+
+
 def test_text_stays_text(found, visit, tmp_path):
     page, typed = visit(found / "report.html"), ['=1+1, "so"', "<img src=x onerror=alert(1)>", "ébène; 黒"]
-    for refused in ("Plum", "image", "?!"):
+    for refused in ("Unknown", "image", "?!"):
         name(page, 1, refused)
         expect(page.locator("#pattern-1 .fault")).not_to_be_empty()
     for number, text in zip(numbers(found).values(), typed, strict=True):
@@ -171,6 +208,6 @@ def test_text_stays_text(found, visit, tmp_path):
     rows = downloaded(page, table := tmp_path / "labels.csv")
     assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in (*row, *row.values()))
     draft = cx.draft_ontology(table, class_column="class", output=tmp_path / "rules.ttl")
-    assert (draft["classes"], draft["concepts"]) == (["-cherry", "<b>lime", "plum"], typed)
+    assert (draft["classes"], draft["concepts"]) == (["-cherry", "<b>lime", "unknown class"], typed)
     data = cx.load_dataset(table, ontology=tmp_path / "rules.ttl", images=found.parent / "photos", class_column="class")
     assert data.concepts == tuple(typed) and data.is_chosen.sum() == 20

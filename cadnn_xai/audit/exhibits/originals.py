@@ -14,7 +14,8 @@ _WORTH_READING = 1.5
 
 class Originals:
     def __init__(self, data: ConceptDataset) -> None:
-        self._files, self._shape, self._resize = data.files, data.images.shape[1:], data.resize
+        self._files = None if data.is_cropped else data.files  # which would show another part
+        self._shape, self._resize = data.images.shape[1:], data.resize
 
     @cached_property
     def _scale(self) -> float:

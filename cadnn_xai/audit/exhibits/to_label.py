@@ -25,7 +25,7 @@ def worth_labelling(explainer: Explainer, data: ConceptDataset, seed: int) -> np
     known = rng.permutation(np.flatnonzero(labelled))[:_MOST_KNOWN]
     rows = np.append(known, rng.permutation(np.flatnonzero(~labelled))[:MOST_CANDIDATES])
     outputs = in_batches(explainer.network.outputs, explainer.pixels(take(data.images, rows)))
-    doubts = _LEAST_DOUBT + (outputs["concepts"] * (1 - outputs["concepts"])).mean(axis=1)
+    doubts = _LEAST_DOUBT + np.nan_to_num(outputs["concepts"] * (1 - outputs["concepts"])).mean(axis=1)  # NaN: unseen
     kinds = kinds_of(explainer.schema.predicted(outputs["classes"]))
     return np.asarray(rows[teaching_order(outputs["features"], kinds, _OFFERED, known=len(known), doubts=doubts)])
 

@@ -89,7 +89,7 @@ def marked_images(layout: Layout, table: Table, paths: Sequence[Path | None], pr
                 require_readable(file)
                 if path and not problems and (misfit := _misfit(file, path)):
                     misshapen.append(f"{name!r} (line {line}) is {misfit}")
-                mask = Mark((heading,), "mask", picture=partial(mask_in_file, file))
+                mask = Mark((heading,), "mask", picture=partial(mask_in_file, file), file=file)
                 drawing = replace(drawing, marks=[*drawing.marks, mask])
             else:
                 missing.append(f"{name!r} (line {line}, column {heading!r})")

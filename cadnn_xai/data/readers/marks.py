@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,7 @@ class Mark(NamedTuple):
     coordinates: Sequence[float] = ()
     picture: Callable[[], Image.Image] | None = None
     drawn_at: Size | None = None
+    file: Path | None = None  # of a mask that has one to itself
 
 
 @dataclass

@@ -20,16 +20,24 @@ const patternsOf = concept => content.patterns.filter(pattern => conceptOf(patte
 const isRejected = pattern => naming.verdicts[pattern.key] === REJECTED;
 const answerOf = (row, concept) => new Map(workOn(row).changes).get(concept.id);
 const hasLabels = concept => [...work.values()].some(({ changes }) => changes.some(([id]) => id === concept.id));
+const IN_THE_TABLE = new Set(content.table.image);
 
-/** The reader takes names that differ only in case, spacing or marks for one. */
-const plain = name => name.normalize("NFKD").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+/** By name, a yes, a no or a blank for each concept. An earlier search may have offered other images than this one. */
+function labelledImages() {
+  const cells = changes => concepts().map(({ id }) => ({ 1: "yes", 0: "no" })[new Map(changes).get(id)] ?? "");
+  const answered = [...work].map(([name, { changes }]) => [name, cells(changes)]);
+  return new Map(answered.filter(([name, answers]) => IN_THE_TABLE.has(name) && answers.some(Boolean)));
+}
+
+/** The reader takes names that differ only in case, spaces, hyphens or underscores for one. */
+const plain = name => name.normalize("NFKC").toLowerCase().replace(/[\s_-]/g, "");
 const namesake = name => naming.concepts.find(concept => plain(concept.name) === plain(name));
 const tidied = typed => typed.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, " ").trim().split(/\s+/).join(" ");
-const READ_OTHERWISE = /^((image|img|file|picture|photo)?(s|name|path|file|filename|id|index)?|class|label|split|group|chosenby|thing|nothing|pattern\d+score)$/;
+const READ_OTHERWISE = /^((image|img|file|picture|photo)?(s|name|path|file|filename|id|index)?|class|label|split|group|mask|chosenby|thing|nothing|pattern\d+score)$/;
 
 /** Why a table could not have a column of that name. Nothing, if it could. */
 function faultOf(name) {
-  if (!plain(name)) return "A name needs a letter or a digit.";
+  if (!/[\p{L}\p{N}]/u.test(name)) return "A name needs a letter or a digit.";
   if (names.some(other => plain(other) === plain(name))) return "That is a class. Name what you see, so that it can be a reason for the class.";
   return READ_OTHERWISE.test(plain(name)) ? "A label table has another use for that heading. Choose another name." : "";
 }
@@ -66,27 +74,35 @@ function removeConcept(concept) {
   storeNames();
 }
 
-const FEWEST_OF_EACH = 3, BORNE_OUT = 0.85, CLEARLY = 2.33;
+const FEWEST_OF_EACH = 3, BORNE_OUT = 0.85, CLEARLY = 2.33, LIKELY = 1.64;
+const sum = values => values.reduce((total, value) => total + value, 0);
 
-/** Whether the pattern is stronger in the images labelled yes than in those labelled no, by Mann and Whitney's test. */
+/** How often a yes outscores a no of the same stratum, and the standard error of that: Mann and Whitney's test. */
+function ranking(strata) {
+  const pairs = sum(strata.map(([yes, no]) => yes.length * no.length));
+  const wins = sum(strata.flatMap(([yes, no]) => yes.flatMap(one => no.map(other => (1 + Math.sign(one - other)) / 2))));
+  return [wins / pairs, Math.sqrt(sum(strata.map(([yes, no]) => yes.length * no.length * (yes.length + no.length + 1) / 12))) / pairs];
+}
+
+/** A word and a sentence. Across classes, a background would bear out any name that goes with its class. */
 function standing(pattern) {
-  const concept = conceptOf(pattern), score = image => image.scores[pattern.number - 1];
-  const [yes, no] = ["1", "0"].map(value => content.images.filter((_, row) => answerOf(row, concept) === value));
-  const counts = `${yes.length} yes and ${no.length} no`, pairs = yes.length * no.length;
+  const concept = conceptOf(pattern), classOf = image => content.table.class[image.row];
+  const sides = isAmong => ["1", "0"].map(value =>
+    content.images.filter((image, row) => isAmong(image) && answerOf(row, concept) === value).map(image => image.scores[pattern.number - 1]));
+  const [yes, no] = sides(() => true), [auc, error] = ranking([[yes, no]]);
   if (!yes.length && !no.length) return ["unverified", "Your labels will test this name."];
-  if (Math.min(yes.length, no.length) < FEWEST_OF_EACH) return ["unverified", `It has ${counts}, and needs ${FEWEST_OF_EACH} of each.`];
-  const auc = yes.flatMap(one => no.map(other => (1 + Math.sign(score(one) - score(other))) / 2)).reduce((a, b) => a + b) / pairs;
-  const error = Math.sqrt((yes.length + no.length + 1) / (12 * pairs));
+  if (Math.min(yes.length, no.length) < FEWEST_OF_EACH) return ["unverified", `It has ${yes.length} yes and ${no.length} no, and needs ${FEWEST_OF_EACH} of each.`];
   const told = `The pattern is stronger in a yes image than in a no image ${share(auc)} of the time, where chance is 50%.`;
-  if (auc + 1.64 * error < BORNE_OUT) return ["labels disagree", told];
+  if (auc + LIKELY * error < BORNE_OUT) return ["labels disagree", told];
   if (auc < BORNE_OUT || auc - 0.5 < CLEARLY * error) return ["unverified", `${told} Label more.`];
-  const classOf = image => content.table.class[image.row], varies = yes.some(one => no.some(other => classOf(one) === classOf(other)));
-  return ["borne out", varies ? told : `${told} No class has both, so anything that goes with the class would do as well.`];
+  const [within, withinError] = ranking([...new Set(content.images.map(classOf))].map(name => sides(image => classOf(image) === name)));
+  if (within >= BORNE_OUT && within - 0.5 >= LIKELY * withinError) return ["borne out", `${told} That holds within classes too.`];
+  return ["goes with the class", `${told} But no class shows that among its own images, so anything that goes with the class would do as well.`];
 }
 
 function standingTag(pattern) {
   const [word] = standing(pattern);
-  return tag(word, { "borne out": "done", "labels disagree": "alert" }[word]);
+  return tag(word, { "borne out": "done", "goes with the class": "justified", "labels disagree": "alert" }[word]);
 }
 
 addEventListener("storage", ({ key }) => {

@@ -2,13 +2,12 @@
 
 /** Every image with its class. A concept's cell is filled only where a person answered yes or no. */
 function labelTable() {
-  const answered = concepts().filter(hasLabels), labelled = new Map(ROWS.filter(isLabelled).map(row => [content.images[row].row, row]));
-  const columns = Object.values(content.table);
-  const cells = row => (row === undefined ? Array(1 + answered.length).fill("")
-    : ["discover", ...answered.map(concept => ({ 1: "yes", 0: "no" })[answerOf(row, concept)] ?? "")]);
+  const labelled = labelledImages(), columns = Object.values(content.table);
+  const isAnswered = (_, index) => [...labelled.values()].some(answers => answers[index]), answered = concepts().filter(isAnswered);
+  const cells = answers => (answers ? ["discover", ...answers.filter(isAnswered)] : Array(1 + answered.length).fill(""));
   return [
     [...Object.keys(content.table), content.chosenBy, ...answered.map(({ name }) => name)],
-    ...content.table.image.map((_, index) => [...columns.map(column => column[index]), ...cells(labelled.get(index))]),
+    ...content.table.image.map((name, index) => [...columns.map(column => column[index]), ...cells(labelled.get(name))]),
   ];
 }
 
@@ -16,15 +15,15 @@ const downloadLabels = () => download("labels.csv", labelTable());
 const commandLines = lines => lines.map(line => h("pre.command", {}, line));
 
 function standings() {
-  const tally = (concept, value) => ROWS.filter(row => answerOf(row, concept) === value).length;
-  const line = concept => h("tr", {}, h("th", {}, concept.name), h("td", {}, tally(concept, "1")), h("td", {}, tally(concept, "0")),
+  const tally = (concept, value) => [...labelledImages().values()].filter(answers => answers[concepts().indexOf(concept)] === value).length;
+  const line = concept => h("tr", {}, h("th", {}, concept.name), h("td", {}, tally(concept, "yes")), h("td", {}, tally(concept, "no")),
     h("td", {}, patternsOf(concept).length ? patternsOf(concept).map(pattern => h("p", {}, `Pattern ${pattern.number}: `, standingTag(pattern), h("span.note", {}, standing(pattern)[1])))
       : note("It is your own, so no pattern stands for it.")));
   return h("table.plain.standings", {}, h("thead", {}, h("tr", {}, ["Concept", "Yes", "No", "Do your labels bear out the name?"].map(text => h("th", {}, text)))), concepts().map(line));
 }
 
 function usingView() {
-  const rejected = content.patterns.filter(isRejected).map(({ number }) => number), labelled = ROWS.filter(isLabelled).length;
+  const rejected = content.patterns.filter(isRejected).map(({ number }) => number), labelled = labelledImages().size;
   return [
     h("h1", {}, "Use the labels"),
     labelled ? [
@@ -56,7 +55,7 @@ function showView() {
   document.getElementById("view").replaceChildren(h("div", {}, STEPS[view]()));
   for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
   live(document.getElementById("download"), button => {
-    const total = ROWS.filter(isLabelled).length;
+    const total = labelledImages().size;
     Object.assign(button, { hidden: !total, textContent: `Download ${count(total, "labelled image")}`, onclick: downloadLabels });
   });
 }
