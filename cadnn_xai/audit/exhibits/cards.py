@@ -14,6 +14,7 @@ from ...logic.justify.explanation import Argument, Explanation
 from .asking import questions
 
 Card = dict[str, Any]
+_NO_SCORE = 255
 _MOST_MAPS, _MOST_REASONS, _MOST_AXIOMS = 3, 3, 12
 
 
@@ -106,7 +107,9 @@ class Deck:
             "promise": explanation.promise["text"] if explanation.promise and not explanation.review else None,
             "also": list(map(self._answer, explanation.also)),
             "predicted": [self._positions[self._explainer.classes[k]] for k in np.flatnonzero(predicted)],
-            "scores": _packed(100 * np.array([scores.get(name, 0) for name in self._outputs])),
+            "scores": _packed(
+                np.array([100 * scores[name] if name in scores else _NO_SCORE for name in self._outputs])
+            ),
             "present": self._numbered(name for name, holds in explanation.observations.items() if holds),
             "cited": self._numbered(cited),
             "refuted": self._numbered(name for name in cited if name in refuted),

@@ -40,11 +40,11 @@ const fileName = row => h("span.file", {}, bdi(content.images[row].name));
 const tag = (text, kind = "") => h("span", { className: `tag ${kind}` }, text);
 
 /** A network's score is never shown as certain. */
-const percent = score => (score < 1 ? "<1%" : score > 99 ? ">99%" : `${score}%`);
+const percent = score => (score === undefined ? "not seen" : score < 1 ? "<1%" : score > 99 ? ">99%" : `${score}%`);
 
 function scoresOf(card) {
   const bytes = atob(card.scores);
-  return new Map(method().outputs.map((name, index) => [name, bytes.charCodeAt(index)]));
+  return new Map(method().outputs.map((name, index) => [name, bytes.charCodeAt(index)]).filter(([, score]) => score <= 100));
 }
 
 /** A picture from the album, with anything that is to lie over it. */
