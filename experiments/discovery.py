@@ -5,8 +5,6 @@ A second search has another seed. Each pattern's scores are compared with those 
 in the next network's. True attributes stand in for the user's labels. `map` gets them for the picked images, or
 for random ones, and is scored on the test cells. The method was designed on the networks of seeds 9 to 11, with the
 validation cells.
-
-For the repair, a mark is planted on one class, and the pattern that this class owes most to is rejected.
 """
 
 import csv
@@ -19,9 +17,6 @@ import numpy as np
 from blood_cells import CLASS_COLUMN, blood_flags, macro_f1, table
 from cell_networks import Cells
 from common import save
-from planted import SIDE, Part, Run, planted
-from planted_networks import as_dataset, as_keras
-from planted_training import train as train_network
 
 import cadnn_xai as cx
 from cadnn_xai.audit.exhibits.to_label import worth_labelling
@@ -30,7 +25,6 @@ from cadnn_xai.estimates import auc
 from cadnn_xai.fitting.factorising import correlations
 
 FEW, MORE = 20, 50
-MARKS = ("dot in a corner", "ring anywhere")
 
 
 def searched(model: Any, seed: int) -> tuple[dict, np.ndarray, np.ndarray]:
@@ -100,28 +94,12 @@ def run(seed: int) -> tuple[dict[str, Any], np.ndarray]:
     }, scores
 
 
-def repaired(mark: str, seed: int) -> dict[str, float]:
-    """The share of the class's unmarked test cells that are found."""
-    which, some = Run("blood-cells", mark, seed), train.at_most(3_000, seed)
-    clean = Part(np.asarray(some.images), some.class_labels.argmax(axis=1), np.array(some.classes), np.empty(0))
-    marked, name = planted(clean, mark, which.column), some.classes[which.column]
-    train_network(which, marked, settings.steps, path := work / f"{which.name}.npz")
-    with np.load(path) as saved:
-        model = as_keras(which, [saved[f"arr_{n}"] for n in range(len(saved) - 1)], (SIDE, SIDE, 3))
-    patterns = cx.discover(model, as_dataset(marked), seed=seed)["patterns"]
-    owed = [max((s["lead"] for s in pattern["serves"] if s["class"] == name), default=0) for pattern in patterns]
-    better = cx.repair_classifier(model, as_dataset(marked), [patterns[int(np.argmax(owed))]], seed=seed)[0]
-    images = test.images[test.class_labels[:, which.column] == 1].astype(np.float32)
-    found = (np.mean(np.argmax(one(images), axis=1) == which.column) for one in (model, better))
-    return dict(zip(("before", "after"), map(float, found), strict=True))
-
-
 if __name__ == "__main__":
-    settings, data, work = blood_flags(__doc__, seeds=5, draws=4, steps=400, marks=len(MARKS))
+    settings, data, work = blood_flags(__doc__, seeds=5, draws=4, steps=400)
     warnings.simplefilter("ignore", cx.InputWarning)
     cells = Cells(data, work, settings.steps)
     train, test = cells.parts.train.knowing_copies(), cells.parts.test.knowing_copies()
-    results: dict[str, Any] = {"runs": [], "repairs": {}}
+    results: dict[str, Any] = {"runs": []}
     all_scores = []
     for seed in range(settings.seeds):
         figures, scores = run(seed)
@@ -131,6 +109,3 @@ if __name__ == "__main__":
     for figures, scores, other in zip(results["runs"], all_scores, [*all_scores[1:], all_scores[0]], strict=True):
         figures["other_network"] = correlations(scores, other).max(axis=1)
     save("discovery", settings, results)
-    for seed, mark in enumerate(MARKS[: settings.marks]):
-        results["repairs"][mark] = repaired(mark, seed)
-        save("discovery", settings, results)

@@ -94,7 +94,7 @@ function namingView() {
   return [
     h("p", {}, h("strong", {}, "Name"), " what the outlined parts of a pattern's pictures have in common, in words that you could answer yes or no to for any image. ",
       "One or two for each class are enough, so skip what you cannot name. ",
-      h("strong", {}, "Reject"), " what should decide nothing, such as a background or a mark."),
+      h("strong", {}, "Reject"), " what should decide nothing, such as a background or a mark, in every pattern that shows it."),
     h("p.note", {}, h("label", {}, shades, " Show the outlines."),
       content.hasPlaces ? " The model also sees some way around each." : " This layer has no places, so they are only an estimate."),
     content.patterns.map(patternCard),
