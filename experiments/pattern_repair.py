@@ -1,7 +1,7 @@
 """Does rejecting a pattern remove a shortcut? A mark is planted on one type of blood cell.
 
-A stand-in for the user rejects the patterns that show the mark in most of their patches: the first, or all. The score is
-the share of that type's unmarked test cells that are found.
+A stand-in for the user rejects the patterns that show the mark in most of their patches: the first, or all.
+The score is the share of that type's unmarked test cells that are found.
 """
 
 import numpy as np
