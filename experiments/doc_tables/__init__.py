@@ -1,6 +1,18 @@
 """A module for each section of docs/results.md. Importing one registers its tables."""
 
-from . import audit, cadnn, check, comparison, frameworks, mapping, reasoner, speed, studies
+from . import audit, cadnn, check, comparison, discovery, frameworks, mapping, reasoner, speed, studies
 from .rows import TABLES
 
-__all__ = ["TABLES", "audit", "cadnn", "check", "comparison", "frameworks", "mapping", "reasoner", "speed", "studies"]
+__all__ = [
+    "TABLES",
+    "audit",
+    "cadnn",
+    "check",
+    "comparison",
+    "discovery",
+    "frameworks",
+    "mapping",
+    "reasoner",
+    "speed",
+    "studies",
+]
