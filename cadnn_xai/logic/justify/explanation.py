@@ -19,7 +19,7 @@ CAUSES = NOT_JUSTIFIED, UNFAMILIAR, UNUSUAL, DOUBTED, UNCERTAIN = (
     "doubted",
     "uncertain",
 )
-_MOST_SHOWN = 5
+_MOST_SHOWN, _MOST_EXTRA_CITED = 5, 8
 _SIDES = ("absent", "present")
 
 
@@ -316,14 +316,17 @@ class Explanation:
     def _text(self) -> str:
         lines = [self.headline(), *(f"  {note}" for note in self.notes())]
         mark, shown = ("(repaired) ", self.repaired) if self.repaired else ("", self)
-        for argument in shown.arguments[:_MOST_SHOWN]:
+        # A network's next best reason may rule out forty classes one by one, which nobody would read.
+        longest = len(shown.first_cited) + _MOST_EXTRA_CITED if self.classes else len(self.observations)
+        told = [argument for argument in shown.arguments if len(argument.justification.observations) <= longest]
+        for argument in told[:_MOST_SHOWN]:
             lines.append(f"  {mark}{argument.text}")
             axioms = argument.excerpts or argument.justification.axioms
             long = self.assumed and len(axioms) > _MOST_SHOWN  # ruling out the other classes takes one or more each
             lines += [f"      {axiom}" for axiom in ([f"{len(axioms)} axioms, listed in the JSON"] if long else axioms)]
         if shown.arguments and not (shown.complete or self.cut_short):
             lines.append("  There are more justifications than these.")
-        elif (rest := len(shown.justifications) - len(shown.arguments[:_MOST_SHOWN])) > 0:
+        elif (rest := len(shown.justifications) - len(told[:_MOST_SHOWN])) > 0:
             lines.append(f"  The JSON lists {rest} more justification{'s' if rest > 1 else ''}.")
         lines += [f"  {self.why_not}"] if self.why_not else []
         lines += [f"Also {other._text()}" for other in self.also]

@@ -40,3 +40,11 @@ def test_a_doubted_concept_is_cited_only_if_it_must_be_and_is_marked(tmp_path, d
 def test_an_ignored_edit_refutes_a_colour_until_a_test_clears_it(level, earlier, kept):
     findings = [{"kind": "colour", "concept": "Red", "level": level}] if level else []
     assert doubts_after({"concepts": {"Red": {}, "Round": {}}, "findings": findings}, earlier) == kept
+
+
+def test_a_far_longer_reason_is_left_to_the_json(tmp_path):
+    names = [f"C{number}" for number in range(10)]
+    ontology = ontology_of(tmp_path, f"SubClassOf(:A :X) SubClassOf(ObjectIntersectionOf(:{' :'.join(names)}) :X)")
+    justifier = cx.Justifier(ontology, classes=["X"], concepts=["A", *names], class_scores="sigmoid")
+    (answer,) = justifier.explain({"classes": [[1]], "concepts": [[1] * 11]})
+    assert len(answer.arguments) == 2 and "C0" not in str(answer) and "The JSON lists 1 more" in str(answer)
