@@ -21,6 +21,16 @@ def promise_splits() -> Rows:
 
 
 @table
+def noise_elsewhere() -> Rows:
+    runs = {name: run["noise_passed"] for name, run in load("promise_splits").items()}
+    kinds = next(iter(runs.values()))
+    return [
+        ["Noise passed, of 100", *map(str.capitalize, kinds)],
+        *([name, *run.values()] for name, run in runs.items()),
+    ]
+
+
+@table
 def unknown_cells() -> Rows:
     runs = load("unknown_cells")
 
@@ -38,7 +48,7 @@ def unknown_cells() -> Rows:
         [
             "Left out",
             "Its cells sent to review",
-            "Of them all, unjustified or unfamiliar",
+            "Unjustified or unfamiliar",
             "Known cells sent",
             "Bad among the rest",
             "Noise passed",
