@@ -31,3 +31,12 @@ def ultrasound_study() -> Rows:
         rate = audit.get("follow_rate") or audit.get("edited_follow_rate")
         rows.append([name, *scores, cell(audit.get("statuses", {}).get("justified")), cell(rate)])
     return rows
+
+
+@table
+def ultrasound_threshold() -> Rows:
+    rows: Rows = [["With `--sensitivity malignant=0.9`", "Sensitivity", "Specificity", "Justified"]]
+    for name, audit in load("ultrasound_threshold")["sensitivity"]["methods"].items():
+        scores = (_ranged(audit["by_class"]["malignant"][key]) for key in ("sensitivity", "specificity"))
+        rows.append([name, *scores, cell(audit["statuses"]["justified"])])
+    return rows
