@@ -1,6 +1,6 @@
 """A module for each section of docs/results.md. Importing one registers its tables."""
 
-from . import audit, cadnn, check, comparison, discovery, frameworks, mapping, reasoner, review, speed, studies
+from . import audit, cadnn, check, comparison, discovery, frameworks, mapping, places, reasoner, review, speed, studies
 from .rows import TABLES
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "discovery",
     "frameworks",
     "mapping",
+    "places",
     "reasoner",
     "review",
     "speed",
