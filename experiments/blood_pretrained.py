@@ -35,9 +35,9 @@ def fitted(method: str, seed: int) -> cx.Explainer:
         options |= {"validation": validation, "seed": seed, "checkpoints": work / "checkpoints"}
         if method == "post-hoc":
             classifier = cx.fit_classifier(train, **options | {"epochs": settings.classifier_epochs})
-            explainer = cx.fit_mappings(classifier, train, validation=validation, seed=seed)
+            explainer = cx.fit_mappings(classifier, train, validation=validation, risk=None, seed=seed)
         else:
-            explainer = cx.fit_cadnn(train, faithful=True, **options)
+            explainer = cx.fit_cadnn(train, faithful=True, risk=None, **options)
         explainer.save(folder)
     return cx.Explainer.load(folder)
 

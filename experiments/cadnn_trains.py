@@ -13,7 +13,8 @@ if __name__ == "__main__":
 
         def run(seed: int, faithful: bool = loss == "faithful") -> dict:
             return fashion.scores(
-                cx.fit_cadnn(train, faithful=faithful, epochs=settings.epochs, batch_size=32, seed=seed), test
+                cx.fit_cadnn(train, faithful=faithful, epochs=settings.epochs, batch_size=32, risk=None, seed=seed),
+                test,
             )
 
         results[loss] = over_seeds(settings.seeds, run)

@@ -37,7 +37,7 @@ def fit(
     train = data()[0] if train is None else train
     shape = {name: options.pop(name) for name in ("free", "weight", "hide") if name in options}
     levels = cx.levels_for(train, architecture, **shape) if levels is None else levels
-    return cx.fit_cadnn(train, levels=levels, seed=seed, **{**MLP, **options})
+    return cx.fit_cadnn(train, levels=levels, risk=None, seed=seed, **{**MLP, **options})
 
 
 def curve(explainer: cx.Explainer, name: str = "class_accuracy") -> list[float]:

@@ -59,7 +59,7 @@ def fit(name: str, concepts: Sequence[str], count: int, seed: int, **options: An
     first = next(index for index, path in enumerate(norms) if path.startswith("dense"))
     data = balanced(pool(LABELLED_SEED).select(classes=[name]), concepts, count, seed)
     return cx.fit_mappings(
-        model, data, layers=norms[first - 1 :], pooling="none", procedure="paper", seed=seed, **options
+        model, data, layers=norms[first - 1 :], pooling="none", procedure="paper", risk=None, seed=seed, **options
     )
 
 
