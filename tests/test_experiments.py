@@ -73,7 +73,7 @@ RUNS = [
     ("trains_main_networks.py --networks c --images 40 --epochs 1", {"also_writes": ["data/main-networks/c.keras"]}),
     "trains_truth.py --images 150 --epochs 1",
     "unknown_cells.py --data {blood_for_torch} --seeds 0 --steps 40",
-    "ultrasound_study.py --folder {scans} --backbone mlp --image-size 8 --folds 2 --sensitivity 0.5",
+    "ultrasound_study.py --folder {scans} --backbone cnn --image-size 24 --folds 2 --sensitivity 0.5",
     "weak_spots.py --seeds 1 --epochs 1",
 ]
 
