@@ -96,7 +96,9 @@ class _Method:
         justifier, scores = self.explainer.justifier, {key: values[rows] for key, values in self.scores.items()}
         if self.scores.unfamiliarity is not None:
             scores["unfamiliarity"] = self.scores.unfamiliarity[rows]
-        return justifier.stream(scores, justifier.rules(self.audit["reading"], 3, _SECONDS_A_CARD))
+        chosen, maps = self.explainer.schema.scores(scores), self.scores.maps
+        chosen.maps = maps and maps._replace(weights=maps.weights[rows])
+        return justifier.stream(chosen, justifier.rules(self.audit["reading"], 3, _SECONDS_A_CARD))
 
     def cards(self, rows: list[int], suspects: Sequence[SuspectLabel], names: list[str], album: Album) -> Content:
         deck, predicted = Deck(self.explainer, names, album), self.scores.predicted
@@ -143,6 +145,7 @@ def _suspects(methods: Sequence[_Method], labels: np.ndarray, groups: list[list[
     for method in methods:
         total[:, method.reading.positions] += method.reading.odds
         votes[method.reading.positions] += 1
+    labels = np.where(total == 0, np.nan, labels)  # what no method saw is no ground against its label
     return suspect_labels(total / votes, labels, groups, MOST_SUSPECT_LABELS)
 
 
