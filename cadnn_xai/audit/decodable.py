@@ -8,8 +8,9 @@ import numpy as np
 from ..backends.batching import in_batches
 from ..backends.classifier import Classifier
 from ..backends.features import read_features, whole_layer
-from ..causes.sample import Sample, patterns, varies_within_a_class
+from ..causes.sample import Sample, row_keys, varies_within_a_class
 from ..data.dataset import ConceptDataset
+from ..data.sampling import kinds_of
 from ..estimates import Estimate, auc, balanced_accuracy, calibration_error, share
 from ..explainer.explainer import Explainer
 from ..fitting.likelihood import Likelihood, as_choices
@@ -36,7 +37,7 @@ def _probe(read: Callable[[np.ndarray], np.ndarray], fit: ConceptDataset, test: 
 
 
 def _class_only(fit: Sample, test: Sample) -> np.ndarray:
-    groups, test_groups = patterns(fit.class_labels), patterns(test.class_labels)
+    groups, test_groups = row_keys(fit.class_labels), row_keys(test.class_labels)
     rates = np.zeros(test.concept_labels.shape)
     for group in np.unique(test_groups):
         labels = fit.concept_labels[groups == group]
@@ -111,7 +112,7 @@ def decoded(
     varies: np.ndarray,
 ) -> list[Decodable]:
     """For each concept: its scores, the controls, its calibration and a verdict. `strata` holds the class labels."""
-    groups = np.unique(patterns(strata), return_inverse=True)[1]  # long strings would be slow to compare
+    groups = kinds_of(strata)
     findings: list[Decodable] = []
     for column in track(range(scores.shape[1]), "Scoring concepts"):
         labels, probabilities = concept_labels[:, column], scores[:, column]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..causes.sample import Sample, patterns
+from ..causes.sample import Sample, row_keys
 from ..data.dataset import ConceptDataset
 from ..estimates import auc
 from ..explainer.explainer import Explainer
@@ -14,7 +14,7 @@ _TOP_IMAGES = 8
 def _best_neuron(fit: Sample, test: Sample, concept: str) -> BestNeuron:
     """Chosen on `fit` and scored on `test`, within classes: or a shoe detector would pass for a boot detector."""
     labels, test_labels = (sample.data.labels([concept])[:, 0] for sample in (fit, test))
-    groups, test_groups = patterns(fit.class_labels), patterns(test.class_labels)
+    groups, test_groups = row_keys(fit.class_labels), row_keys(test.class_labels)
     within = auc(labels, labels, groups) is not None
     areas = [auc(values, labels, groups if within else None) for values in fit.outputs["free"].T]
     leanings = np.array([area["value"] - 0.5 if area else 0 for area in areas])

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from ..causes.sample import Sample, patterns
+from ..causes.sample import Sample, row_keys
 from ..estimates import Estimate, ratio
 from .results import Sufficiency
 
@@ -14,7 +14,7 @@ def _recovered(fit: Sample, test: Sample, fitted: np.ndarray, tested: np.ndarray
     """(accuracy from these values - chance) / (the model's accuracy - chance). Chance is the commonest class."""
     if not (fit.judged.any() and test.judged.sum() > 1):
         return None
-    targets, truth = patterns(fit.class_labels[fit.judged]), patterns(test.class_labels[test.judged])
+    targets, truth = row_keys(fit.class_labels[fit.judged]), row_keys(test.class_labels[test.judged])
     forest = RandomForestClassifier(30, max_features=None, min_samples_leaf=2, random_state=0)
     with warnings.catch_warnings():  # with many classes and few images, each tree suspects a regression problem
         warnings.filterwarnings("ignore", "The number of unique classes")

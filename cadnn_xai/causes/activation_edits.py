@@ -21,7 +21,7 @@ from ..io.storage import take
 from ..logic.entailment import entailed_labels
 from ..scores import Schema
 from .interventions import followed, possible_donors
-from .sample import Sample, patterns
+from .sample import Sample, row_keys
 
 _MOST_VALUES = 100_000_000
 _MOST_IMAGES, _MOST_CONCEPT_IMAGES = 1_000, 200
@@ -88,7 +88,7 @@ def _freedom(values: np.ndarray, given: np.ndarray) -> np.ndarray:
 
 
 def _varies_within_classes(concepts: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    kinds = patterns(classes)
+    kinds = row_keys(classes)
     return _freedom(concepts, kinds[:, None] == np.unique(kinds)) >= _LEAST_FREEDOM
 
 
@@ -148,7 +148,7 @@ class _Editor:
         """The most alike of those drawn, since the changes that tell most are those of a detail."""
         concepts, predicted = self._test.concepts, self._schema.predicted(self._cut.scores(self._hidden))
         candidates, fit = possible_donors(entailed, self._schema, predicted, seed)
-        fixed = patterns(concepts[:, np.flatnonzero(~free)])
+        fixed = row_keys(concepts[:, np.flatnonzero(~free)])
         fit &= fixed[candidates] == fixed
         distances = np.stack([(concepts[donors] != concepts).sum(axis=1) for donors in candidates])
         nearest = np.where(fit, distances, np.inf).argmin(axis=0)

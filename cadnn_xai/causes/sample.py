@@ -14,8 +14,8 @@ from ..scores import UNFAMILIARITY, Scores
 _MOST_FEATURES = 128
 
 
-def patterns(rows: np.ndarray) -> np.ndarray:
-    """A string for each row of labels or predictions, the same for equal rows."""
+def row_keys(rows: np.ndarray) -> np.ndarray:
+    """A string for each row of labels or predictions, the same for equal rows of any sample."""
     return np.array(["".join(map(str, row)) for row in np.nan_to_num(rows, nan=2).astype(int).tolist()])
 
 
@@ -97,6 +97,6 @@ def varies_within_a_class(*samples: Sample) -> np.ndarray:
 
 
 def varying_within_a_class(class_labels: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    classes = patterns(class_labels)
+    classes = row_keys(class_labels)
     by_class = [labels[classes == name] for name in np.unique(classes)]
     return np.asarray(np.any([(rows == 1).any(axis=0) & (rows == 0).any(axis=0) for rows in by_class], axis=0))

@@ -9,6 +9,7 @@ from ..backends.classifier import Classifier
 from ..data.dataset import ConceptDataset
 from ..data.folds import fold_numbers
 from ..data.partly_labelled import has_labels
+from ..data.sampling import kinds_of
 from ..fitting.calibration import calibration
 from ..fitting.likelihood import Likelihood, as_choices
 from ..fitting.linear import fit_linear
@@ -42,11 +43,6 @@ class CrossValidated(NamedTuple):
     loss: float
 
 
-def _folds(data: ConceptDataset, seed: int) -> np.ndarray:
-    kinds = np.unique(np.nan_to_num(data.concept_labels, nan=-1), axis=0, return_inverse=True)[1].ravel()
-    return fold_numbers(kinds, data.clusters, _FOLDS, seed)
-
-
 def _fitted(space: FeatureSpace, data: ConceptDataset, groups: Sequence[Group], folds: np.ndarray) -> CrossValidated:
     (features,), mean, scale = space.read([data.images], None)
     features, labels, count = np.asarray(features), data.concept_labels, len(data.concepts)
@@ -74,7 +70,8 @@ def cross_validated(
     seed: int,
 ) -> CrossValidated:
     """Linear mappings from all the labels. So few cannot teach each place apart, unless the place is what matters."""
-    space, folds = FeatureSpace(classifier, layers, pooling), _folds(labelled, seed)
+    space = FeatureSpace(classifier, layers, pooling)
+    folds = fold_numbers(kinds_of(labelled.concept_labels), labelled.clusters, _FOLDS, seed)
     as_asked, pooled = _fitted(space, labelled, groups, folds), FeatureSpace(classifier, layers, "global")
     if pooling != "auto" or pooled.readings == space.readings:
         return as_asked

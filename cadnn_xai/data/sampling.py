@@ -7,6 +7,11 @@ from ..errors import InputError, require_seed
 _FEW_COPIES = 0.05
 
 
+def kinds_of(labels: np.ndarray) -> np.ndarray:
+    """A number from 0 up for each row of labels or predictions, the same for equal rows."""
+    return np.unique(np.nan_to_num(labels, nan=2), axis=0, return_inverse=True)[1].ravel()
+
+
 def stratified(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
     """A mask of `count` rows: one from each of `count` equal runs of the rows, sorted by their labels."""
     require_seed(seed)
@@ -48,7 +53,7 @@ def whole_groups(classes: np.ndarray, group: np.ndarray, fraction: float, seed: 
 
 def separable(clusters: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Clusters of copies, less those that are most of their class. Held out, one would leave nothing to learn from."""
-    kinds = np.unique(np.packbits(classes == 1, axis=1), axis=0, return_inverse=True)[1].ravel()
+    kinds = kinds_of(np.packbits(classes == 1, axis=1))
     together = np.unique(clusters * len(kinds) + kinds, return_inverse=True)[1]
     is_most = np.bincount(together)[together] > np.maximum(np.bincount(kinds)[kinds] / 2, 1)
     parted = np.isin(clusters, clusters[is_most]) | (not clusters.any())

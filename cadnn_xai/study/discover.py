@@ -12,11 +12,12 @@ import numpy as np
 from ..audit.exhibits.patterns import PatternExhibits
 from ..audit.patterns import Discovery, judged
 from ..audit.shortcuts.patches import targets
-from ..concepts.discovery.search import MOST_PATTERNS, find_patterns, kinds_of
+from ..concepts.discovery.search import MOST_PATTERNS, find_patterns
 from ..data.copies.search import pixel_digests
 from ..data.dataset import ConceptDataset
 from ..data.readers.cells import is_blank
 from ..data.readers.chosen import CHOSEN_BY, score_heading
+from ..data.sampling import kinds_of
 from ..errors import InputError, require_seed
 from ..estimates import share
 from ..explainer.plain import plain_explainer, signature

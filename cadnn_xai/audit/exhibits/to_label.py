@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...backends.batching import in_batches
-from ...concepts.discovery.search import kinds_of
 from ...data.copies.search import pixel_digests
 from ...data.dataset import ConceptDataset
 from ...data.partly_labelled import has_labels, without_lopsided_labels
+from ...data.sampling import kinds_of
 from ...explainer.explainer import Explainer
 from ...fitting.teaching_order import MOST_CANDIDATES, teaching_order
 from ...io.storage import take

@@ -11,6 +11,7 @@ from ...backends.batching import in_batches
 from ...backends.classifier import Classifier
 from ...backends.cuts import Cut
 from ...backends.features import as_features, whole_layer
+from ...data.sampling import kinds_of
 from ...errors import InputError
 from ...fitting.teaching_order import MOST_CANDIDATES, even_sample, teaching_order
 from ...io.progress import log, track
@@ -53,11 +54,6 @@ class Found:
     removals: Removals
     where: list[whereabouts.Whereabouts]
     to_label: np.ndarray
-
-
-def kinds_of(predicted: np.ndarray) -> np.ndarray:
-    """A number for each image, which is the same for those with the same predicted classes."""
-    return np.unique(predicted, axis=0, return_inverse=True)[1].ravel()
 
 
 def _chosen_patterns(

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from ...audit.evaluate import FEWEST_IMAGES
-from ...causes.sample import patterns
 from ...data.copies.search import find_copies, joined_by
 from ...data.dataset import ConceptDataset
 from ...data.folds import fold_numbers
-from ...data.sampling import separable
+from ...data.sampling import kinds_of, separable
 from ...drafting.composing import Draft
 from ...drafting.of_data import draft_from, has_names_alone, ontology_of
 from ...errors import InputError, listing
@@ -44,9 +44,7 @@ def _neighbours(clusters: np.ndarray) -> np.ndarray:
 
 def as_one(parts: Sequence[ConceptDataset]) -> ConceptDataset:
     """All the images, knowing their near copies. Groups that share one are joined."""
-    data = parts[0]
-    for part in parts[1:]:
-        data = data.followed_by(part)
+    data = reduce(ConceptDataset.followed_by, parts)
     copies = separable(find_copies([data.images], data.class_labels).subject, data.class_labels)
     if data.group is None:
         return data.replaced(copy_group=copies)
@@ -66,7 +64,7 @@ def _require_classes(train: ConceptDataset, data: ConceptDataset) -> None:
 
 
 def fold_rows(data: ConceptDataset, count: int, seed: int) -> list[np.ndarray]:
-    clusters, kinds = data.clusters, np.unique(patterns(data.class_labels), return_inverse=True)[1]
+    clusters, kinds = data.clusters, kinds_of(data.class_labels)
     numbers = fold_numbers(kinds, clusters, min(count, len(data)), seed)
     if (fewest := np.bincount(numbers, minlength=count).min()) < FEWEST_IMAGES:
         groups = f" in {clusters.max() + 1:,} groups" * bool(clusters.max() + 1 < len(data))
