@@ -137,6 +137,14 @@ def f1(predicted: np.ndarray, labels: np.ndarray, clusters: np.ndarray | None = 
     return both and _rounded(*(2 * bound / (1 + bound) for bound in (both["value"], both["low"], both["high"])))
 
 
+def _beaten(scores: np.ndarray, rivals: np.ndarray, sign: int) -> np.ndarray:
+    """For each score, the share of the rivals that it is above or, with a negative sign, below. A tie is a half."""
+    ranked = np.sort(sign * rivals.astype(float))
+    return np.asarray(
+        sum(np.searchsorted(ranked, sign * scores.astype(float), end) for end in _ENDS) / (2 * len(ranked))
+    )
+
+
 def auc(
     scores: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None, clusters: np.ndarray | None = None
 ) -> Estimate | None:
@@ -146,9 +154,7 @@ def auc(
     for group in np.intersect1d(groups[labels == 0], groups[labels == 1]):
         no, yes = (np.flatnonzero((groups == group) & (labels == side)) for side in (0, 1))
         for members, others, sign in ((yes, no, 1), (no, yes, -1)):
-            rivals = np.sort(sign * scores[others].astype(float))
-            beaten = (np.searchsorted(rivals, sign * scores[members].astype(float), end) for end in _ENDS)
-            wins[members], weights[members] = sum(beaten) / (2 * len(others)), len(others)
+            wins[members], weights[members] = _beaten(scores[members], scores[others], sign), len(others)
             if np.ptp(codes[members]):  # a group with one cluster on this side has no spread of its own to show
                 centres[members] = wins[members].mean()
     if not weights.any():
@@ -167,8 +173,7 @@ def auc_shares(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """
     wins = np.empty(len(labels))
     for side, sign in ((1, 1), (0, -1)):
-        own, rivals = sign * scores[labels == side].astype(float), np.sort(sign * scores[labels != side].astype(float))
-        wins[labels == side] = sum(np.searchsorted(rivals, own, end) for end in _ENDS) / (2 * len(rivals))
+        wins[labels == side] = _beaten(scores[labels == side], scores[labels != side], sign)
     area, rate = wins[labels == 1].mean(), labels.mean()
     return np.asarray(area + (wins - area) / np.where(labels == 1, rate, 1 - rate))
 

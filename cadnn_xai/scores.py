@@ -28,6 +28,11 @@ class Group(NamedTuple):
     exhaustive: bool
 
 
+def named_groups(names: Sequence[str], groups: Iterable[Group]) -> tuple[tuple[str, ...], ...]:
+    """As a `Schema` takes them."""
+    return tuple(tuple(names[column] for column in group.columns) for group in groups)
+
+
 def log_odds(probabilities: np.ndarray, groups: Iterable[Sequence[int]]) -> np.ndarray:
     """(N, M): each concept against its absence or, in a group, against "none of these". NaN stays NaN."""
     present = np.asarray(probabilities, float)

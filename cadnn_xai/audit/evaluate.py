@@ -10,7 +10,7 @@ from ..data.copies.search import find_copies
 from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..data.edits.pairs import Editing
-from ..data.partly_labelled import without_lopsided_labels
+from ..data.partly_labelled import has_labels, without_lopsided_labels
 from ..errors import InputError, require_choice, require_seed
 from ..explainer.explainer import Explainer
 from ..explainer.provenance import Provenance, unfitted_rows
@@ -28,7 +28,7 @@ FEWEST_IMAGES = 8
 
 
 def _control_rows(data: ConceptDataset, rows: np.ndarray, seed: int) -> np.ndarray:
-    labelled = rows[~np.isnan(data.concept_labels[rows]).all(axis=1)]
+    labelled = rows[has_labels(data)[rows]]
     rows = labelled if len(labelled) else rows
     return np.asarray(rows[data.subset(rows).rows_at_most(_MOST_CONTROL_IMAGES, seed)])
 

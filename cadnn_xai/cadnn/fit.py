@@ -39,7 +39,7 @@ from ..io.files import PathLike, check_destination
 from ..logic.constraints import forbidden
 from ..manifest import LevelSettings, Settings
 from ..observations import THRESHOLD
-from ..scores import Group, Schema, best_is_true, could_be_one_of
+from ..scores import Group, Schema, best_is_true, could_be_one_of, named_groups
 from ..training.backbones import Backbone, split_at_fixed_features
 from ..training.checkpoints import Checkpoint
 from ..training.loop import Schedule, log_device
@@ -303,7 +303,7 @@ def fit_cadnn(
     else:
         network = frozen.network(head, fixed[0]) if frozen else CadnnNetwork(head.model, shape)
 
-    groups = tuple(tuple(concepts[column] for column in group.columns) for group in head.groups)
+    groups = named_groups(concepts, head.groups)
     schema = Schema(data.classes, concepts, "softmax" if exclusive else "sigmoid", groups=groups)
     if is_located and faithful:
         network = under_the_ontology(network, data.ontology, schema)

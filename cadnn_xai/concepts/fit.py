@@ -34,7 +34,7 @@ from ..io.files import PathLike
 from ..io.progress import log
 from ..manifest import MappingSettings, Settings
 from ..observations import THRESHOLD
-from ..scores import Group, Schema
+from ..scores import Group, Schema, named_groups
 from .features import FeatureSpace
 from .few_labels import are_few, cross_validated, unlabelled_held
 from .finding_places import grid_layer
@@ -207,7 +207,7 @@ def _with_marked(train: ConceptDataset, data: ConceptDataset) -> ConceptDataset:
     """Parts and masks teach places even in images that have no concept labels."""
     if data.marked is None or not (data.concept_parts or data.masks):
         return train
-    rows = np.flatnonzero(np.isnan(data.concept_labels).all(axis=1) & data.marked.astype(bool))
+    rows = np.flatnonzero(~has_labels(data) & data.marked.astype(bool))
     return train.followed_by(data.subset(rows).select(concepts=train.concepts)) if len(rows) else train
 
 
@@ -215,10 +215,6 @@ def _obstacle(grid: str | None, reduce: bool) -> str | None:
     if grid is None:
         return "none of the layers that are read is a feature map. Name one with --layers."
     return "Input Reduce chooses among the neurons of whole layers. Leave out --reduce." if reduce else None
-
-
-def _named_groups(concepts: Sequence[str], groups: Sequence[Group]) -> tuple[tuple[str, ...], ...]:
-    return tuple(tuple(concepts[column] for column in group.columns) for group in groups)
 
 
 def spares_no_labels(data: ConceptDataset, validation: ConceptDataset | None, options: MappingOptions) -> bool:
@@ -245,7 +241,7 @@ def _from_few_labels(opened: Opened, data: ConceptDataset, options: MappingOptio
             concepts, mappings.networks, unseen.T, labelled.concept_labels.T, strict=True
         )
     }
-    schema = Schema(data.classes, concepts, opened.class_scores, groups=_named_groups(concepts, groups))
+    schema = Schema(data.classes, concepts, opened.class_scores, groups=named_groups(concepts, groups))
     train, held = unlabelled_held(data, seed)
     provenance, no_edits = Provenance.of((labelled, held), opened.listed_classes), EditTests([], list)
     return Mapped(mappings, space.readings, schema, settings, provenance, train, held, no_edits, [])
@@ -273,8 +269,8 @@ def map_concepts(
         marked = _with_marked(with_scarce_marks(*unedited) if validation is None else unedited[0], data)
         located, settings["mappings"] = _at_places(opened, space, grid, marked, parts, options)
         _warn_if_unsure(settings["mappings"], unedited[1])
-        named_groups = _named_groups(concepts, located.mappings.groups)
-        schema = Schema(data.classes, concepts, opened.class_scores, groups=named_groups)
+        named = named_groups(concepts, located.mappings.groups)
+        schema = Schema(data.classes, concepts, opened.class_scores, groups=named)
         provenance = Provenance.of((train, held, marked), opened.listed_classes)
         vectors = [part.description for part in located.parts]
         fitted = located.mappings, space.readings, schema, settings, provenance
@@ -300,7 +296,7 @@ def map_concepts(
             network, seen[:, column], scoring.labels[:, column], clusters, len(columns), neurons
         )
     _warn_if_unsure(described, unedited[1])
-    schema = Schema(data.classes, concepts, opened.class_scores, groups=_named_groups(concepts, groups))
+    schema = Schema(data.classes, concepts, opened.class_scores, groups=named_groups(concepts, groups))
     settings["mappings"] = described
     # Where the layer that familiarity needs was read above, the classifier need not run again.
     describing = describing_layer(opened.classifier)

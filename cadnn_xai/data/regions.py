@@ -1,7 +1,7 @@
 """The pixels that a concept's place covers in each image, from the data's points, boxes and masks."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -125,7 +125,3 @@ class Regions:
         """The object's mask, if it has one that covers anything."""
         mask = self.of(row, Place((self._data.masks,))) if self._data.masks else None
         return mask if mask is not None and mask.any() else None
-
-
-def distinct_places(places: Mapping[str, Place]) -> list[Place]:
-    return list(dict.fromkeys(places.values()))

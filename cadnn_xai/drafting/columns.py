@@ -3,8 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +10,7 @@ import numpy as np
 from ..data.readers.cells import coded, folded, is_blank, none_advice, sounds_like_none, truth, value_name, values_in
 from ..errors import InputError
 from ..io.tables import Table
-from ..logic.propagation import as_bits
+from ..logic.propagation import as_bits, union
 
 MOST_VALUES = 100
 OWL_CLASSES = {"Thing", "Nothing"}
@@ -39,7 +37,7 @@ class AttributeColumn(NamedTuple):
 
     def with_none(self) -> int:
         """The rows that are not blank, and have none of the names."""
-        return self.known & ~reduce(or_, self.rows.values(), 0)
+        return self.known & ~union(self.rows.values())
 
 
 def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], exclusive: bool) -> AttributeColumn:

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 from statistics import median
 
 import numpy as np
@@ -11,7 +9,7 @@ import scipy
 
 from ..data.folds import fold_numbers
 from ..estimates import Estimate, share
-from ..logic.propagation import as_bits, as_mask
+from ..logic.propagation import as_bits, as_mask, union
 from ..logic.rule_learning import Condition
 from .columns import AttributeColumn
 
@@ -21,10 +19,6 @@ _MORE_THAN_A_HANDFUL = 6
 _MOST_BY_CHANCE = 0.5
 _FOLDS = 5
 _ROWS_FOR_ONE_FOLD = 5_000
-
-
-def union(rows: Sequence[int]) -> int:
-    return reduce(or_, rows, 0)
 
 
 def _log_ways(count: np.ndarray | int, chosen: np.ndarray | int) -> np.ndarray:

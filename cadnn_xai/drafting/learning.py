@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ..io.progress import track
 from ..logic.checklists import Checklist, learn_checklists
+from ..logic.propagation import union
 from ..logic.rule_learning import COST_OF_AN_EXCEPTION, LEAST_PRECISION, Conditions, learn_rules, rows_meeting
-from .examples import Examples, union
+from .examples import Examples
 from .wording import checklist_names
 
 # A checklist and its opposite decide every row, the hard ones too, so they cannot be as precise as a short rule.

@@ -51,8 +51,6 @@ def threshold_for(wanted: float, members: np.ndarray, others: np.ndarray) -> flo
 
 def with_thresholds(schema: Schema, network: Network, held: ConceptDataset, wanted: Mapping[str, float]) -> Schema:
     """The network was not trained on `held`."""
-    if not wanted:
-        return schema
     scores = schema.class_probabilities(in_batches(lambda images: network.outputs(images)["classes"], held.images))
     thresholds = dict(schema.thresholds)
     for name, share in wanted.items():

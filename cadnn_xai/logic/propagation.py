@@ -23,7 +23,7 @@ def as_mask(rows: int, count: int) -> np.ndarray:
     return np.unpackbits(packed, count=count, bitorder="little").view(bool)
 
 
-def _in_any(sets: Iterable[int]) -> int:
+def union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
 
 
@@ -64,7 +64,7 @@ class Propagation:
                 return self.every ^ _in_one_and_two(maybe_in)[1]
             return self.every ^ self.known[atom[1], True] if rest_false and not holds else self.known[atom[1], holds]
 
-        return fold(term, of_atom, self._in_all, _in_any, holds)
+        return fold(term, of_atom, self._in_all, union, holds)
 
     def _in_all(self, sets: Iterable[int]) -> int:
         return reduce(and_, sets, self.every)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from ...scores import Scores
-from .explanation import DOUBTED, UNCERTAIN, UNFAMILIAR, UNUSUAL, Explanation, Rarity
+from .explanation import DOUBTED, NOT_JUSTIFIED, UNCERTAIN, UNFAMILIAR, UNUSUAL, Explanation, Rarity
 from .review import Reviewer, Signs
 
 _SURE = 0.99
@@ -18,7 +18,7 @@ def _cites_doubted(answer: Explanation) -> bool:
 
 def strength_of(answer: Explanation) -> float:
     """Where there is no diagram to give `Signs.strength`, the first reason stands for the best."""
-    if _cites_doubted(answer) or any(part.status != "justified" for part in (answer, *answer.also)):
+    if _cites_doubted(answer) or NOT_JUSTIFIED in answer.review:
         return 0.0
     return min((answer.belief_in(name) for part in (answer, *answer.also) for name in part.first_cited), default=1.0)
 
@@ -26,9 +26,8 @@ def strength_of(answer: Explanation) -> float:
 def _concerns(answer: Explanation, confidence: float, faults: Iterable[bool], has_rarities: bool) -> tuple[str, ...]:
     """Oddness has three sources, and goes by the name of the one that a person can check."""
     unfamiliar, uncertain, odd = faults
-    is_justified = all(part.status == "justified" for part in (answer, *answer.also))
     unusual = odd and (has_rarities or (confidence >= _SURE and not unfamiliar))
-    uncertain = is_justified and (uncertain or (odd and not (unusual or unfamiliar)))
+    uncertain = NOT_JUSTIFIED not in answer.review and (uncertain or (odd and not (unusual or unfamiliar)))
     causes = {UNFAMILIAR: unfamiliar, UNUSUAL: unusual, DOUBTED if _cites_doubted(answer) else UNCERTAIN: uncertain}
     return tuple(cause for cause, applies in causes.items() if applies)
 

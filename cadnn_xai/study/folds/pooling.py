@@ -24,7 +24,7 @@ from ...data.groups import exclusive_groups
 from ...estimates import Estimate, auc_shares, average, balanced_accuracy, mean, share, unbounded_mean
 from ...logic.justify.evidence import EDITED, SET
 from ...logic.justify.explanation import STATUSES
-from ...scores import Schema
+from ...scores import Schema, named_groups
 from .scoring import CONTROL, OF_THE_FIT, REGRESSION, RULES, Arrays
 
 # The kinds of finding that pooled measures give, with more images behind them than one fold's audit has.
@@ -68,8 +68,7 @@ class Pooled:
         """A concept is scored on the images for which it was read."""
         data, arrays, clusters = self.data, self.arrays, self.data.clusters
         labels, observed = np.where(np.isnan(arrays["concepts"]), np.nan, data.concept_labels), arrays["observed"] == 1
-        groups = exclusive_groups(data.ontology, data.concepts, data.concept_labels)
-        named = tuple(tuple(data.concepts[column] for column in group.columns) for group in groups)
+        named = named_groups(data.concepts, exclusive_groups(data.ontology, data.concepts, data.concept_labels))
         attributes = macro_f1(Schema(data.classes, data.concepts, groups=named), observed, labels, clusters)
         guesses = {key.removeprefix(CONTROL): values for key, values in arrays.items() if key.startswith(CONTROL)}
         varies = varying_within_a_class(data.class_labels, labels)

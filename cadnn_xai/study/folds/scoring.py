@@ -13,6 +13,7 @@ from ...causes.activation_edits import edited_follow_rate
 from ...causes.interventions import follow_rate
 from ...causes.sample import Sample
 from ...data.groups import are_exclusive_classes
+from ...data.partly_labelled import has_labels
 from ...explainer.calibration import are_bad
 from ...explainer.explainer import Explainer
 from ...io.progress import track
@@ -59,7 +60,7 @@ def method_arrays(explainer: Explainer, fold: Fold) -> Arrays:
 def _regression(fold: Fold) -> Arrays:
     """Scikit-learn's, as it comes. A blank label is taken as the mean of the others."""
     seen = fold.train.followed_by(fold.validation)
-    seen = seen.subset(~np.isnan(seen.concept_labels).all(axis=1) & ~np.isnan(seen.class_labels).any(axis=1))
+    seen = seen.subset(has_labels(seen) & ~np.isnan(seen.class_labels).any(axis=1))
     means = np.nansum(seen.concept_labels, axis=0) / np.maximum((~np.isnan(seen.concept_labels)).sum(axis=0), 1)
     fitted, tested = (np.where(np.isnan(part.concept_labels), means, part.concept_labels) for part in (seen, fold.test))
 
