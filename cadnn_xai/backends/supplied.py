@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..scores import Schema
 from .classifier import Classifier
-from .opening.unopened import Unopened
+from .opening.unopened import Unopened, wrong_shape
 from .pixel_scales import scaled
 
 
@@ -78,9 +78,7 @@ class UnopenedSupplied(Unopened):
 
     def classifier(self, image_shape: tuple[int, ...], preprocessing: str) -> Classifier:
         if image_shape != self.image_shape:
-            raise InputError(
-                f"The model takes inputs of shape {self.image_shape}, but the images are {image_shape}. Resize them."
-            )
+            raise wrong_shape(self.image_shape, image_shape)
         return Supplied(self._theirs, preprocessing)
 
     def scales_itself(self, image_shape: tuple[int, ...]) -> bool:

@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from ...errors import InputError
 from ...io.files import PathLike
-from ..opening.unopened import Unopened
+from ..opening.unopened import Unopened, wrong_shape
 from . import hints
 from .adapting import with_one_output, with_own_inputs
 from .classifier import KerasClassifier
@@ -28,7 +28,7 @@ def _check_input(model: keras.Model, image_shape: tuple[int, ...]) -> None:
     shape = declared_shape(model)
     accepted = [image_shape, (math.prod(image_shape),), *([image_shape[:2]] if image_shape[2] == 1 else [])]
     if shape and not any(fits(shape, option) for option in accepted):
-        raise InputError(f"The model takes inputs of shape {shape}, but the images are {image_shape}. Resize them.")
+        raise wrong_shape(shape, image_shape)
 
 
 class UnopenedKeras(Unopened):

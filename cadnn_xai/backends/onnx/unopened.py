@@ -10,7 +10,7 @@ from ...errors import InputError, listing
 from ...io.progress import log
 from ...logic.names import loosely
 from ..classifier import Classifier
-from ..opening.unopened import Unopened
+from ..opening.unopened import Unopened, wrong_shape
 from ..original import Original
 from ..pixel_scales import scaled
 from . import arrays
@@ -91,10 +91,7 @@ class UnopenedOnnx(Unopened):
 
     def _require_shape(self, image_shape: Sequence[int]) -> None:
         if any(side not in (None, given) for side, given in zip(self.image_shape, image_shape, strict=True)):
-            raise InputError(
-                f"The model takes inputs of shape {self.image_shape}, but the images are {tuple(image_shape)}. "
-                "Resize them."
-            )
+            raise wrong_shape(self.image_shape, image_shape)
 
     def scores(self, images: np.ndarray, preprocessing: str) -> np.ndarray | None:
         self._require_shape(images.shape[1:])

@@ -1,7 +1,8 @@
 """Open a user's classifier, and settle how it takes its images and what its outputs mean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +79,12 @@ def _as_settled(data: ConceptDataset, convention: Convention, classes: list[str]
 
 
 def _settled_inputs(
-    model: Unopened, trials: Trials, data: ConceptDataset, preprocessing: str | None, layers: Sequence[str]
+    model: Unopened,
+    build: Callable[[tuple[int, ...], str], Classifier],
+    trials: Trials,
+    data: ConceptDataset,
+    preprocessing: str | None,
+    layers: Sequence[str],
 ) -> Convention:
     is_open = data.files is not None and "resize" not in data.stated
     resize = model.published_resize if is_open and model.published_resize else data.resize
@@ -89,7 +95,7 @@ def _settled_inputs(
         current = trials.size(current, "image_shape" in data.stated)
     if not trials.takes(current.image_shape):
         raise InputError(f"The model cannot take images of shape {current.image_shape}. Give its size as --image-size.")
-    classifier = model.classifier(current.image_shape, current.preprocessing)
+    classifier = build(current.image_shape, current.preprocessing)
     for name in layers:
         resolve_layer(classifier.layers, name)  # a wrong name is refused before the trials
 
@@ -153,7 +159,9 @@ def open_classifier(
     spellings = {loosely(name): name for name in data.classes}
     named = [_as_spelt(name, spellings) for name in source.class_names]
     trials = Trials(run, data, expected_orders(data, named))
-    inputs = _settled_inputs(source, trials, data, preprocessing, [layers] if isinstance(layers, str) else layers or ())
+    build = lru_cache(1)(source.classifier)  # the first guess is often right, and a large graph is slow to build
+    wanted = [layers] if isinstance(layers, str) else layers or ()
+    inputs = _settled_inputs(source, build, trials, data, preprocessing, wanted)
     if (scores := trials.scores(inputs, len(trials.labels))) is None:
         raise InputError("The model's outputs are not finite numbers. Check its weights, and its preprocessing.")
 
@@ -169,7 +177,7 @@ def open_classifier(
     log.info("Its outputs are %s scores of, in order: %s", class_scores or kind, ", ".join(classes))
     if not (settled := Agreement(scores, labels)).beats_chance(settled.as_given):
         warn("The class labels do not show that the model does better than chance, or confirm those settings.")
-    classifier = source.classifier(inputs.image_shape, inputs.preprocessing)
+    classifier = build(inputs.image_shape, inputs.preprocessing)
     source.verify(classifier, _sampled(trials, inputs)[::_EVERY_VERIFIED], inputs.preprocessing)
     opened = Opened(classifier, inputs.preprocessing, class_scores or kind, data.classes)
     return opened, _as_settled(data, inputs, classes), validation and _as_settled(validation, inputs, classes)

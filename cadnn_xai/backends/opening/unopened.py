@@ -6,7 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from ...errors import InputError
 from ..classifier import Classifier
+
+
+def wrong_shape(taken: Sequence[int | None], given: Sequence[int]) -> InputError:
+    return InputError(f"The model takes inputs of shape {taken}, but the images are {tuple(given)}. Resize them.")
 
 
 class Unopened(ABC):
