@@ -116,11 +116,6 @@ def is_image_heading(heading: str) -> bool:
     return bool(letters) and letters != "s" and _IMAGE_HEADING.fullmatch(letters) is not None
 
 
-def unguarded(cell: str) -> str:
-    """A report's download has an apostrophe before text that a spreadsheet would run as a formula."""
-    return re.sub(r"^'(?='*[=+\-@])", "", cell) if cell.startswith("'") else cell
-
-
 def is_unknown(cell: str) -> bool:
     return cell.casefold() in _UNKNOWN
 
@@ -295,11 +290,6 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
     if book:
         book.fill_merged(best, rows[1:], len(rows[0][1]))
     return _aligned(path, _with_image_heading(rows), rows[1:], bool(book))
-
-
-def write_table(path: Path, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
-        csv.writer(file, lineterminator="\n").writerows(chain([headings], rows))
 
 
 def read_names(path: Path) -> list[str]:

@@ -23,7 +23,7 @@ from ..estimates import share
 from ..explainer.plain import plain_explainer, signature
 from ..fitting.teaching_order import FIRST_ROUND
 from ..io.files import PathLike, check_destination, staged, write_json, write_text
-from ..io.tables import write_table
+from ..io.written_tables import write_table
 from ..report.discovery import Commands, discovery_html
 from .check import classes_only
 
@@ -153,8 +153,8 @@ def discovered(
         with staged(output, force) as draft:
             write_json(draft / "results.json", result)
             rows = ([name, *(f"{score:.4f}" for score in row)] for name, row in zip(names, scores, strict=True))
-            write_table(draft / "concepts.csv", headings, rows)
-            write_table(draft / "to-label.csv", ["image"], ([name] for name in result["to_label"]))
+            write_table(draft / "concepts.csv", [headings, *rows])
+            write_table(draft / "to-label.csv", ([name] for name in ("image", *result["to_label"])))
             write_text(draft / "report.html", discovery_html(title, result, content, commands))
     return result, commands
 

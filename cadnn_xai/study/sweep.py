@@ -1,6 +1,5 @@
 """A grid of trials, run here or on Ray, that ends in one table and one figure."""
 
-import csv
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +11,7 @@ from ..cluster import tasks_on_ray
 from ..errors import require_choice, warn
 from ..io.files import PathLike, staged, write_json
 from ..io.progress import log
+from ..io.written_tables import write_table
 from ..report.figures import budget_figure
 from ..report.summary import MEASURES, shown
 from .folder import Study
@@ -105,8 +105,7 @@ def sweep(
     ]
     with staged(study.folder, force=True) as draft:
         write_json(draft / "results.json", trials)
-        with (draft / "table.csv").open("w", newline="", encoding="utf-8-sig") as file:
-            csv.writer(file).writerows(sweep_rows(trials))
+        write_table(draft / "table.csv", sweep_rows(trials), for_excel=True)
         audits = {
             key: [trial["audit"] for trial in repeats if trial["audit"]] for key, repeats in _groups(trials).items()
         }

@@ -16,6 +16,7 @@ from cadnn_xai.estimates import auc_shares
 from cadnn_xai.study.folds.dealing import as_one, fold_of, fold_rows
 from cadnn_xai.study.folds.pooling import Pooled, gaps
 from cadnn_xai.study.folds.scoring import REGRESSION, RULES
+from cadnn_xai.study.folds.study import write_predictions
 from cadnn_xai.study.trials import Bench
 
 pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
@@ -48,6 +49,14 @@ def test_each_image_is_in_one_fold_with_its_group_and_its_copies(table, tmp_path
         assert sorted(np.concatenate(folds)) == list(range(120))
         assert all(set(rows ^ 1) == set(rows) and (0 in rows) == (100 in rows) for rows in folds)
         assert np.ptp([data.class_labels[rows, 0].sum() for rows in folds]) <= 2
+
+
+def test_predictions_name_a_file_that_is_no_text_or_looks_like_a_formula(table, tmp_path):
+    data = loaded(table, tmp_path, False).subset(np.arange(2)).replaced(files=np.array(["caf\udce9.png", "=1.png"]))
+    arrays = {"predicted": data.class_labels, "classes": data.class_labels, "status": np.array(["justified"] * 2)}
+    write_predictions(tmp_path / "p.csv", {"graft": [Pooled(data, [np.arange(2)], [arrays])]}, [0])
+    rows = csv.DictReader((tmp_path / "p.csv").read_text("utf-8-sig").splitlines())
+    assert [row["image"] for row in rows] == [r"caf\udce9.png", "'=1.png"]
 
 
 def test_a_folds_rules_come_from_its_other_images_alone(table, tmp_path):

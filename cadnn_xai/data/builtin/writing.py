@@ -1,6 +1,5 @@
 """Write a built-in data set as the files that a user would bring."""
 
-import csv
 import json
 import shutil
 from pathlib import Path
@@ -9,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from ...io.progress import track
+from ...io.written_tables import write_table
 from ..dataset import ConceptDataset
 from .trains.generator import Trains
 
@@ -20,11 +20,9 @@ def write_dataset(data: ConceptDataset, folder: Path) -> None:
     for index, name in enumerate(track(names, "Writing images")):
         pixels = data.images[index]
         Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(folder / name, compress_level=1)
-    with (folder / "labels.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["image", *data.classes, *data.concepts])
-        labels = np.hstack([data.class_labels, data.concept_labels]).astype(int).tolist()
-        writer.writerows([name, *row] for name, row in zip(names, labels, strict=True))
+    labels = np.hstack([data.class_labels, data.concept_labels]).astype(int).tolist()
+    rows = ([name, *row] for name, row in zip(names, labels, strict=True))
+    write_table(folder / "labels.csv", [["image", *data.classes, *data.concepts], *rows])
     if isinstance(data, Trains):
         with (folder / "boxes.jsonl").open("w", encoding="utf-8") as file:
             for index, name in enumerate(names):

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from ...errors import InputError
-from ...io.tables import Table, unguarded
+from ...io.tables import Table
+from ...io.written_tables import unguarded
 from .cells import folded, is_blank
 
 CHOSEN_BY = "chosen_by"

@@ -14,7 +14,8 @@ import numpy as np
 from ...errors import InputError, listing, raise_all, warn
 from ...io.files import PathLike
 from ...io.progress import log
-from ...io.tables import is_image_heading, read_table, unguarded
+from ...io.tables import is_image_heading, read_table
+from ...io.written_tables import unguarded
 from ...logic.justify.ontology import Ontology
 from ...scores import is_one_of
 from .cells import truth

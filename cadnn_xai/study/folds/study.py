@@ -1,6 +1,5 @@
 """Run the folds, write what they come to, and then give the first fold the slow checks of a whole audit."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from ...drafting.of_data import has_learnt_rules
 from ...errors import warn
 from ...io.files import PathLike, staged, write_json, write_text
 from ...io.progress import log
+from ...io.written_tables import guarded, write_table
 from ...logic.outcome_diagram import TooIntricate
 from ...report.folds import FIRST_FOLD, write_folds_page
 from ..folder import Study
@@ -32,7 +32,6 @@ _UNSEARCHED = not_run(
     "Let it finish, or run the same command again.",
     DOUBT,
 )
-_STARTS_OF_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass
@@ -84,28 +83,34 @@ class _Folds:
         self.results.append(result)
 
 
-def _write_predictions(path: Path, pooled: Mapping[str, Sequence[Pooled]], seeds: Sequence[int]) -> None:
+def write_predictions(path: Path, pooled: Mapping[str, Sequence[Pooled]], seeds: Sequence[int]) -> None:
     """A row for each image, method and seed."""
     data = next(iter(pooled.values()))[0].data
 
-    def text(cell: object) -> str:
-        return "'" * str(cell).startswith(_STARTS_OF_A_FORMULA) + str(cell)
-
     def named(holds: np.ndarray) -> str:
-        return text("|".join(name for name, value in zip(data.classes, holds, strict=True) if value == 1))
+        return guarded("|".join(name for name, value in zip(data.classes, holds, strict=True) if value == 1))
 
-    with path.open("w", newline="", encoding="utf-8-sig") as file:
-        writer = csv.writer(file)
-        scores = [f"score of {name}" for name in data.classes]
-        writer.writerow(["image", "seed", "fold", "method", "label", "predicted", "status", *scores])
+    def rows() -> Iterator[list[object]]:
+        yield [
+            "image",
+            "seed",
+            "fold",
+            "method",
+            "label",
+            "predicted",
+            "status",
+            *(f"score of {c}" for c in data.classes),
+        ]
         for method, runs in pooled.items():
             for seed, run in zip(seeds, runs, strict=True):
                 numbers = run.fold_numbers
                 predicted, statuses, chances = (run.arrays[key] for key in ("predicted", "status", "classes"))
                 for row, labels in enumerate(data.class_labels):
-                    place = [row if data.files is None else text(data.files[row]), seed, numbers[row], method]
+                    place = [row if data.files is None else guarded(str(data.files[row])), seed, numbers[row], method]
                     answer = [named(labels), named(predicted[row]), statuses[row]]
-                    writer.writerow([*place, *answer, *(f"{chance:.6g}" for chance in chances[row])])
+                    yield [*place, *answer, *(f"{chance:.6g}" for chance in chances[row])]
+
+    write_table(path, rows(), for_excel=True)
 
 
 def _write_results(folder: Path, results: CrossValidated) -> None:
@@ -166,7 +171,7 @@ def cross_validation(
     }
     folder = done.study.folder
     with staged(folder, force=True) as draft:
-        _write_predictions(draft / "predictions.csv", methods, seeds)
+        write_predictions(draft / "predictions.csv", methods, seeds)
         for name, turtle in done.drafts.items():
             (draft / "rules").mkdir(exist_ok=True)
             write_text(draft / "rules" / f"{name}.ttl", turtle)
