@@ -38,8 +38,7 @@ from ..explainer.thresholds import Sensitivities, wanted_sensitivities, with_thr
 from ..io.files import PathLike, check_destination
 from ..logic.constraints import forbidden
 from ..manifest import LevelSettings, Settings
-from ..observations import THRESHOLD
-from ..scores import Group, Schema, best_is_true, could_be_one_of, named_groups
+from ..scores import Schema, could_be_one_of, named_groups
 from ..training.backbones import Backbone, split_at_fixed_features
 from ..training.checkpoints import Checkpoint
 from ..training.loop import Schedule, log_device
@@ -48,6 +47,7 @@ from .architectures import levels_for
 from .balance import logit_offsets
 from .counterfactuals import counterfactuals_for
 from .frozen import FrozenStart, is_frozen
+from .history import scores_on, validation_scores
 from .located import LocatedStart, backbone_of, obstacle_to_places, under_the_ontology
 from .model import Level, assemble
 from .procedures import PROCEDURES, Loss, calibrate, require_epochs, train_cadnn
@@ -57,32 +57,8 @@ _DEFAULT_EPOCHS = 8
 _FEWEST_DEFAULT_STEPS = 600
 
 
-def _accuracy(probabilities: np.ndarray, labels: np.ndarray, exclusive: bool) -> float | None:
-    if exclusive:
-        right = best_is_true(probabilities, labels)
-    else:
-        right = ((probabilities >= THRESHOLD) == labels)[~np.isnan(labels)]
-    return float(right.mean()) if right.size else None
-
-
 def _labels(data: ConceptDataset) -> np.ndarray:
     return np.hstack([data.concept_labels, data.class_labels])
-
-
-def _accuracies(outputs: Sequence[tuple[np.ndarray, np.ndarray, bool]]) -> dict[str, float]:
-    """Of the classes, which come last, and of the first level. Each has the arguments of `_accuracy`."""
-    scores = {
-        "class_accuracy": _accuracy(*outputs[-1]),
-        "concept_accuracy": _accuracy(*outputs[0]) if outputs[1:] else None,
-    }
-    return {name: score for name, score in scores.items() if score is not None}
-
-
-def _validation_scores(head: CadnnLayers, features: np.ndarray, labels: np.ndarray) -> dict[str, float]:
-    pairs = zip(head(features)[1], head.outputs, strict=True)
-    return _accuracies(
-        [(np.asarray(values), labels[:, level.columns], level.choices.exclusive) for values, level in pairs]
-    )
 
 
 def _settled(level: Level, parts: Sequence[ConceptDataset]) -> tuple[Level, Choices]:
@@ -149,17 +125,6 @@ def _past_fixed_layers(
     rest, read = copy.copy(head), _features(parts[0])
     rest.backbone = parts[1]
     return rest, [read(part, "Running the frozen backbone") for part in images]
-
-
-def scores_on(explainer: Explainer, data: ConceptDataset) -> dict[str, float]:
-    """What a CADNN's history gives for its validation images, but for these."""
-    data, network = explainer.as_read(data).select(concepts=explainer.concepts), explainer.network
-    scores, outputs = explainer.predict(data.images), []
-    labels = np.where(np.isnan(scores["concepts"]), np.nan, data.concept_labels)
-    for level in network.levels[:1]:
-        is_one_choice = Group(tuple(range(level.stop)), True) in network.groups
-        outputs.append((scores["concepts"][:, level], labels[:, level], is_one_choice))
-    return _accuracies([*outputs, (scores["classes"], data.class_labels, explainer.schema.exclusive)])
 
 
 @takes_training_options
@@ -279,7 +244,7 @@ def fit_cadnn(
             checkpoint=Checkpoint.of(Path(checkpoints), job, head.model) if checkpoints and job else None,
             seed=seed,
             title="Faithful CADNN" if faithful else "CADNN" if concepts else "Classifier",
-            validate=lambda: _validation_scores(head, features(held_inputs), _labels(held)),
+            validate=lambda: validation_scores(head, features(held_inputs), _labels(held)),
         )
         calibrate(head, features(held_inputs), _labels(held), loss)
 

@@ -113,7 +113,8 @@ def command(
     data, validation, test = source.parts()
     start_tensorflow()
     from ..cadnn.architectures import levels_for
-    from ..cadnn.fit import fit_cadnn, scores_on
+    from ..cadnn.fit import fit_cadnn
+    from ..cadnn.history import scores_on
     from ..explainer.provenance import unfitted
 
     faithful = faithful or architecture == "cadnn-faithful"

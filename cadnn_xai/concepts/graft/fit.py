@@ -34,7 +34,7 @@ from ...logic.outcome_diagram import compile_rules
 from ...manifest import GraftSettings, MappingSettings
 from ...observations import THRESHOLD
 from ...scores import Schema
-from ..fit import Mapped, MappingOptions, map_concepts, mappable, spares_no_labels
+from ..mapped import Mapped, MappingOptions, map_concepts, mappable, spares_no_labels
 from .teaching import Taught, TeacherLoss
 
 if TYPE_CHECKING:
