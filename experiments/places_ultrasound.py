@@ -14,7 +14,7 @@ from places import activations_kept
 from sklearn.model_selection import StratifiedKFold
 
 import cadnn_xai as cx
-from cadnn_xai.audit.located import Trials, places_to_test, verdict_of
+from cadnn_xai.audit.located import PlaceTrials, places_to_test, verdict_of
 from cadnn_xai.causes.sample import Sample
 from cadnn_xai.data.edits.pictures import hidden
 from cadnn_xai.data.regions import Regions
@@ -43,7 +43,7 @@ def folded(data: cx.ConceptDataset, located: bool) -> dict[str, object]:
         without = np.stack([hidden(data.images[row], regions.of_object(row)) for row in held])
         for side, images in enumerate((test.images, without)):
             chances[side, held] = explainer.predict(images)["classes"][:, explainer.classes.index("malignant")]
-        trials = Trials(explainer, Sample.of(explainer, test), settings.seed, occluded=10)
+        trials = PlaceTrials(explainer, Sample.of(explainer, test), settings.seed, occluded=10)
         trials.run(next(iter(places_to_test(explainer, test).values())), range(len(explainer.concepts)))
         for column, name in enumerate(explainer.concepts):
             for measure in ("peak", "hiding", "even_map", "seen", "excess"):

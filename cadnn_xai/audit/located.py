@@ -61,7 +61,7 @@ def verdict_of(peak: Estimate | None, hiding: Estimate | None, excess: Estimate 
     return CANNOT_TELL
 
 
-class Trials:
+class PlaceTrials:
     """`results` has, for each measure and concept, the rows that were tried and what each gave.
 
     A concept is tried on images that have it. Where it is absent, nothing need be read anywhere.
@@ -147,7 +147,7 @@ def located(
     explainer: Explainer, sample: Sample, places: Mapping[str, Place], seed: int
 ) -> tuple[list[Located | None], Estimate | None, LocatedRates]:
     """For each concept, then the share of all maps that peak on their place, then the other measures over all."""
-    trials, sharing = Trials(explainer, sample, seed), defaultdict(list)
+    trials, sharing = PlaceTrials(explainer, sample, seed), defaultdict(list)
     for name, place in places.items():
         sharing[place].append(explainer.concepts.index(name))
     for place, columns in track(sharing.items(), "Testing places"):

@@ -11,7 +11,7 @@ import numpy as np
 from ..data.dataset import ConceptDataset
 from ..data.partly_labelled import has_labels
 from ..errors import InputError
-from ..explainer.calibration import MOST_RISK, Calibration, Examples
+from ..explainer.calibration import MOST_RISK, Calibration, LabelledScores
 from ..explainer.explainer import Explainer
 from ..explainer.risk_control import fewest_passing, one_of_each, upper_bound
 from ..logic.justify.promise import NOT_TRAINED_ON, at_most, no_promise
@@ -98,8 +98,10 @@ def _shares(explainer: Explainer, train: ConceptDataset) -> list[list[float]]:
     return list(np.clip(shares.astype(float), 1e-4, 1 - 1e-4).round(4).tolist())
 
 
-def _examples(explainer: Explainer, data: ConceptDataset) -> Examples:
-    return Examples.of(explainer.predict(data.images), data.labels(explainer.classes), data.labels(explainer.concepts))
+def _examples(explainer: Explainer, data: ConceptDataset) -> LabelledScores:
+    return LabelledScores.of(
+        explainer.predict(data.images), data.labels(explainer.classes), data.labels(explainer.concepts)
+    )
 
 
 def _unseen(explainer: Explainer, reserved: ConceptDataset, train: ConceptDataset) -> ConceptDataset | None:

@@ -34,7 +34,7 @@ def unlabelled_held(data: ConceptDataset, seed: int) -> tuple[ConceptDataset, Co
     return data.subset(np.flatnonzero(~held)), data.subset(np.flatnonzero(held))
 
 
-class CrossValidated(NamedTuple):
+class FewLabelFit(NamedTuple):
     """`unseen` is (N, M): each image's probabilities, from mappings that were fitted without it."""
 
     space: FeatureSpace
@@ -43,7 +43,7 @@ class CrossValidated(NamedTuple):
     loss: float
 
 
-def _fitted(space: FeatureSpace, data: ConceptDataset, groups: Sequence[Group], folds: np.ndarray) -> CrossValidated:
+def _fitted(space: FeatureSpace, data: ConceptDataset, groups: Sequence[Group], folds: np.ndarray) -> FewLabelFit:
     (features,), mean, scale = space.read([data.images], None)
     features, labels, count = np.asarray(features), data.concept_labels, len(data.concepts)
     choices, logits = as_choices(count, groups), np.zeros((count, len(data)), np.float32)
@@ -58,7 +58,7 @@ def _fitted(space: FeatureSpace, data: ConceptDataset, groups: Sequence[Group], 
         for column, (row, slope, shift) in enumerate(zip(kernel, slopes.tolist(), shifts.tolist(), strict=True))
     ]
     loss = float(likelihood(slopes[:, None] * logits + shifts[:, None])[0].sum())
-    return CrossValidated(space, Mappings(networks, groups, mean, scale), likelihood.probabilities(logits).T, loss)
+    return FewLabelFit(space, Mappings(networks, groups, mean, scale), likelihood.probabilities(logits).T, loss)
 
 
 def cross_validated(
@@ -68,7 +68,7 @@ def cross_validated(
     layers: Sequence[str] | None,
     pooling: str,
     seed: int,
-) -> CrossValidated:
+) -> FewLabelFit:
     """Linear mappings from all the labels. So few cannot teach each place apart, unless the place is what matters."""
     space = FeatureSpace(classifier, layers, pooling)
     folds = fold_numbers(kinds_of(labelled.concept_labels), labelled.clusters, _FOLDS, seed)

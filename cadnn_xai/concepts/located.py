@@ -38,7 +38,7 @@ class Read(NamedTuple):
     description: np.ndarray
 
 
-class Located(NamedTuple):
+class LocatedFit(NamedTuple):
     """`parts` are the training and the validation images."""
 
     reading: PlaceFeatures
@@ -144,7 +144,7 @@ def fit_located(
     augment: Sequence[str] = (),
     ray: str | None = None,
     seed: int = 0,
-) -> Located:
+) -> LocatedFit:
     """For the concepts of `parts`, which are the training and the validation images. `marked` teaches the places.
 
     `layers` are the grid to find places in, what concepts with no place read, and what describes an image.
@@ -178,4 +178,4 @@ def fit_located(
         readers.append(_reader(columns, span, groups, sides, fitter))
     placed = sum(owner >= 0 for owner in finder.owners)
     log.info("%d of %d concepts are read at their places", placed, len(concepts))
-    return Located(reading, PlaceMappings((), groups, mean, scale, None, readers, widths[0]), read)
+    return LocatedFit(reading, PlaceMappings((), groups, mean, scale, None, readers, widths[0]), read)

@@ -33,7 +33,7 @@ from ..scores import Group, Schema, named_groups
 from .features import FeatureSpace
 from .few_labels import are_few, cross_validated, unlabelled_held
 from .finding_places import grid_layer
-from .located import Located, fit_located, wants_places, with_scarce_marks
+from .located import LocatedFit, fit_located, wants_places, with_scarce_marks
 from .mapping import PAPER_SHAPES, Examples
 from .procedures import PROCEDURES, fast, paper, present
 
@@ -171,7 +171,7 @@ def _at_places(
     marked: ConceptDataset,
     parts: Sequence[ConceptDataset],
     options: MappingOptions,
-) -> tuple[Located, dict[str, MappingSettings]]:
+) -> tuple[LocatedFit, dict[str, MappingSettings]]:
     def fitter(fitting: Examples, scoring: Examples, groups: Sequence[Group]) -> list[MappingNetwork]:
         if options.procedure == "paper":
             return [network for _, network in paper(fitting, scoring, options.shapes, None, options.seed)]

@@ -19,7 +19,7 @@ _LEAST_GAIN, _FEWEST_GAINED = 0.01, 2
 _LEAST_LIKENESS = 0.5
 
 
-class Found(NamedTuple):
+class LearntRule(NamedTuple):
     """A rule for the class `name`, and all the rows that meet it. A condition may name one of `checklists`."""
 
     name: str
@@ -31,12 +31,12 @@ class Found(NamedTuple):
 class Tested(NamedTuple):
     """`held_out` has the rows that met the rule as it was learnt without them."""
 
-    rule: Found
+    rule: LearntRule
     held_out: int
 
 
 # From the rows to learn from, to rules.
-Learner = Callable[[int], list[Found]]
+Learner = Callable[[int], list[LearntRule]]
 
 
 def _likeness(one: int, other: int) -> float:
@@ -58,25 +58,25 @@ class Learning:
     def _sides(self, name: str, among: int) -> tuple[int, int]:
         return among & self._examples.classes[name], among & ~self._examples.classes[name]
 
-    def _short_rules(self, name: str, among: int) -> list[Found]:
+    def _short_rules(self, name: str, among: int) -> list[LearntRule]:
         rows_of = partial(rows_meeting, self._examples.meeting)
 
         def stands(conditions: Conditions) -> bool:
             return self._stands(name, rows_of(conditions), len(conditions), among, LEAST_PRECISION)
 
         rules = learn_rules(self._examples.offered, *self._sides(name, among), stands)
-        return [Found(name, rule.conditions, rows_of(rule.conditions)) for rule in rules]
+        return [LearntRule(name, rule.conditions, rows_of(rule.conditions)) for rule in rules]
 
-    def _as_rules(self, checklist: Checklist, names: Sequence[str]) -> list[Found]:
+    def _as_rules(self, checklist: Checklist, names: Sequence[str]) -> list[LearntRule]:
         rules, titles = [], checklist_names(checklist, names[0])
         for name, side, title in zip(names, (checklist, checklist.opposite()), titles, strict=False):
-            rule = Found(name, side.signs, side.rows(self._examples.meeting))
+            rule = LearntRule(name, side.signs, side.rows(self._examples.meeting))
             rules.append(
                 rule._replace(conditions=((title, True),), checklists={title: side}) if side.signs[1:] else rule
             )
         return rules
 
-    def _checklists(self, names: Sequence[str], among: int) -> list[Found]:
+    def _checklists(self, names: Sequence[str], among: int) -> list[LearntRule]:
         """One for the first class, and its opposite for any second.
 
         In a fold it need not stand. One that just failed to would cost a whole fold, and so settle the choice.
@@ -89,7 +89,7 @@ class Learning:
                 return rules
         return self._as_rules(options[0], names) if options and among != self._examples.labelled else []
 
-    def _in_folds(self, learner: Learner) -> list[tuple[int, list[Found]]]:
+    def _in_folds(self, learner: Learner) -> list[tuple[int, list[LearntRule]]]:
         return [(held, learner(self._examples.labelled & ~held)) for held in self._folds]
 
     def _tested(self, learner: Learner) -> list[Tested]:
@@ -136,9 +136,9 @@ class Learning:
 
     def given(self, name: str, conditions: Conditions) -> list[Tested]:
         """A rule that needed no search, if enough rows bear it out."""
-        rule = Found(name, conditions, rows_meeting(self._examples.meeting, conditions))
+        rule = LearntRule(name, conditions, rows_meeting(self._examples.meeting, conditions))
 
-        def learner(among: int) -> list[Found]:
+        def learner(among: int) -> list[LearntRule]:
             inside, outside = self._sides(name, among & rule.rows)
             is_precise = inside.bit_count() >= LEAST_PRECISION * (inside | outside).bit_count()
             return [rule] if is_precise and self._examples.count(inside) >= self._least(among)[name] else []

@@ -23,7 +23,7 @@ _ODD_SHARE, _FEWEST_FOR_A_LIMIT = 0.1, 20
 _LEAST_LIMIT = 0.05  # so that a network which is sure of every image does not send a tenth of them to review
 
 
-class Examples(NamedTuple):
+class LabelledScores(NamedTuple):
     """A network's scores for some images, and their labels. `unfamiliarity` is empty if it is not known."""
 
     classes: np.ndarray
@@ -33,7 +33,7 @@ class Examples(NamedTuple):
     concept_labels: np.ndarray
 
     @classmethod
-    def of(cls, scores: Scores, class_labels: np.ndarray, concept_labels: np.ndarray) -> "Examples":
+    def of(cls, scores: Scores, class_labels: np.ndarray, concept_labels: np.ndarray) -> "LabelledScores":
         distances = np.empty(0) if scores.unfamiliarity is None else scores.unfamiliarity
         return cls(scores["classes"], scores["concepts"], distances, class_labels, concept_labels)
 
@@ -59,7 +59,7 @@ def are_bad(
     return np.array(bad, float)
 
 
-def judged(justifier: Justifier, examples: Examples) -> tuple[Judged, int]:
+def judged(justifier: Justifier, examples: LabelledScores) -> tuple[Judged, int]:
     """By the justifier's own answers. A missing label makes one bad, and those that pass with one are counted too."""
     scores = examples.scores(justifier.schema)
     answers = list(justifier.stream(scores, replace(justifier.rules(reasons=1), contrasts=False)))
@@ -75,8 +75,8 @@ class Calibration:
     Without those there is no promise, and `lack` says why. `assumes` is what must hold for them to be unseen.
     """
 
-    tuning: Examples
-    reserved: Examples | None
+    tuning: LabelledScores
+    reserved: LabelledScores | None
     risk: float
     assumes: str | None
     lack: Promise | None
@@ -132,8 +132,8 @@ class Calibration:
     def read(cls, folder: Path) -> Self:
         with np.load(folder / FILE, allow_pickle=False) as saved:
 
-            def part(name: str) -> Examples:
-                return Examples(*(saved[f"{name} {key}"] for key in Examples._fields))
+            def part(name: str) -> LabelledScores:
+                return LabelledScores(*(saved[f"{name} {key}"] for key in LabelledScores._fields))
 
             reserved = part("reserved") if "reserved classes" in saved else None
             return cls(part("tuning"), reserved, *json.loads(str(saved["terms"])))

@@ -18,7 +18,7 @@ _FOLDS = 4
 _MOST_MISSED = 0.03
 
 
-class Found(NamedTuple):
+class AtPlaces(NamedTuple):
     """(N, P, rows, columns) maps, (N, P * channels) features, and (N, P) scores that are above 0 for what is seen."""
 
     maps: Any
@@ -37,7 +37,7 @@ class PlaceFinder:
     kernel: np.ndarray
     bias: np.ndarray
 
-    def __call__(self, grid: Any, xp: Any = np) -> Found:
+    def __call__(self, grid: Any, xp: Any = np) -> AtPlaces:
         """`xp` is NumPy, or the same functions for a graph."""
         (rows, columns, channels), count = grid.shape[1:], len(self.places)
         cells = xp.reshape(xp.asarray(grid, xp.float32), (-1, rows * columns, channels))
@@ -47,7 +47,7 @@ class PlaceFinder:
         total = xp.sum(odds, 2, keepdims=True)
         weights = odds / total
         maps, pooled = xp.reshape(weights, (-1, count, rows, columns)), weights @ cells
-        return Found(maps, xp.reshape(pooled, (-1, count * channels)), (top + xp.log(total))[:, :, 0] + self.bias)
+        return AtPlaces(maps, xp.reshape(pooled, (-1, count * channels)), (top + xp.log(total))[:, :, 0] + self.bias)
 
     def seen(self, sight: Any, xp: Any = np) -> Any:
         """(N, concepts) truth values."""

@@ -17,7 +17,7 @@ FIRST_FOLD = "first-fold"
 Rows = list[list[str]]
 
 
-class Table(NamedTuple):
+class TitledTable(NamedTuple):
     title: str
     note: str
     rows: Rows
@@ -66,17 +66,17 @@ def overview(results: CrossValidated) -> str:
     )
 
 
-def tables(results: CrossValidated, brief: bool) -> list[Table]:
+def tables(results: CrossValidated, brief: bool) -> list[TitledTable]:
     audits, folds = results["methods"], results["cross_validation"]
     controls = cast(Audits, folds["controls"])
     accuracies = [[name, with_range(BY_KEY["class_accuracy"], runs)] for name, runs in controls.items()]
     return [
-        Table("Methods", "", _measure_rows(audits, brief)),
-        Table(
+        TitledTable("Methods", "", _measure_rows(audits, brief)),
+        TitledTable(
             "Controls", "These are given the concepts' labels, and see no image.", [["", "Class accuracy"], *accuracies]
         ),
-        Table("Class by class", "Each class against all the others.", class_rows({**audits, **controls})),
-        Table(
+        TitledTable("Class by class", "Each class against all the others.", class_rows({**audits, **controls})),
+        TitledTable(
             "Differences on the same images",
             "Shares are in points. A star marks an interval that leaves out 0, as one in twenty does by chance.",
             _gap_rows(folds),
@@ -98,9 +98,9 @@ def _concept_rows(audits: Audits) -> Rows:
     ]
 
 
-def _drafts(folds: Sequence[FoldResult]) -> list[Table]:
+def _drafts(folds: Sequence[FoldResult]) -> list[TitledTable]:
     return [
-        Table(
+        TitledTable(
             f"Seed {fold['seed']}, fold {fold['fold']}",
             " ".join(
                 dict.fromkeys(f"{signs_in_words(n, c['conditions'])}." for n, c in (fold["checklists"] or {}).items())
@@ -124,7 +124,7 @@ def write_folds_page(folder: Path, results: CrossValidated) -> None:
         answer=answer({name: runs[0]["trust"] for name, runs in audits.items()}),
         other_seeds=other_seeds(audits),
         faults={name: [f for f in runs[0]["findings"] if f["level"] != NOTE] for name, runs in audits.items()},
-        tables=[*tables(results, brief=False), Table("Can each concept be read?", note, _concept_rows(audits))],
+        tables=[*tables(results, brief=False), TitledTable("Can each concept be read?", note, _concept_rows(audits))],
         drafts=_drafts(folds["folds"]),
         first_fold=FIRST_FOLD if folds["is_audited"] else None,
     )
