@@ -190,7 +190,8 @@ class Explainer:
             return self.schema.scores({key: np.empty((0, len(getattr(self, key))), np.float32) for key in _OUTPUTS})
         outputs = in_batches(self.outputs, pixels, *([self.overrides(intervene, len(pixels))] if intervene else []))
         scores = self.schema.scores({key: outputs[key] for key in outputs if key not in ("free", MAPS, GUESSES)})
-        scores.maps = self.network.finder and self.network.finder.named(outputs[MAPS], self.concepts)
+        if finder := self.network.finder:
+            scores.maps = finder.named(outputs[MAPS], self.concepts)
         return scores
 
     def observe(self, images: ImageSource, intervene: Interventions | None) -> tuple[Scores, np.ndarray | None]:

@@ -21,7 +21,7 @@ class Objects:
 
     def masked(self, rows: np.ndarray, most: int) -> Masks:
         """The first of these rows that have a mask, each with it."""
-        masks = {}
+        masks: Masks = {}
         for row in rows.tolist() if self._data.masks else ():
             if len(masks) < most and (mask := self._regions.of_object(row)) is not None:
                 masks[row] = ndimage.binary_dilation(mask, iterations=self._margin)
