@@ -34,10 +34,11 @@ from . import map as map_verb
 from .shared.help import Verbs
 
 _SECTIONS = {
-    "Start with any classifier": [check.command, discover.command],
-    "Prepare": [inspect.command, ontology.command, data.command],
-    "Make an explainer": [map_verb.command, graft.command, train.command],
-    "Use it": [explain.command, evaluate.command, shortcuts.command, export.command],
+    "1. Check any classifier": [check.command, shortcuts.command],
+    "2. Name its concepts": [discover.command, ontology.command],
+    "3. Make an explainer": [map_verb.command, graft.command, train.command],
+    "Use the explainer": [evaluate.command, explain.command, export.command],
+    "Prepare files": [inspect.command, data.command],
     "Choose a method": [compare.command, sweep.command],
     "Reason without a network": [justify.command],
 }

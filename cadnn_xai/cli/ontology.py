@@ -20,7 +20,7 @@ _MOST_SHOWN = 60
 @click.argument("table", type=PATH)
 @flags.class_column(required=True)
 @flags.output("The Turtle file to write.", metavar="FILE.ttl")
-@click.option("--keep", callback=names, metavar="A,B", help="Columns that are attributes, though they fix the class.")
+@click.option("--keep", callback=names, metavar="A,B", help="Columns to use, though they seem to restate the class.")
 @click.option("--rules/--no-rules", default=True, help="Learn rules, or draft the names alone.")
 @flags.of_source("ignore", "group", "minus_one", "means_none")
 @flags.force

@@ -49,7 +49,8 @@ risk = click.option(
     type=float,
     default=0.05,
     metavar="SHARE",
-    help="The share of wrong answers to promise at most, among those that need no review.",
+    help="Of the answers that need no review, promise that at most this share have a wrong class or a false first "
+    "reason.",
 )
 sensitivity = click.option(
     "--sensitivity",
@@ -161,7 +162,7 @@ def answers(default_reading: str | None = None, default_reasons: str | None = No
             default=default_reasons,
             callback=reasons,
             metavar="N|all",
-            help="How many justifications to give, shortest first." + _AS_SAVED * (default_reasons is None),
+            help="How many justifications to give, best first." + _AS_SAVED * (default_reasons is None),
         ),
         reading(default_reading),
     )
