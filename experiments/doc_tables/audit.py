@@ -7,11 +7,12 @@ from .rows import Rows, cell, table
 
 @table
 def signs_colour() -> Rows:
-    rows: Rows = [["Classifier, edit", "Red aligned", "Red used", "Blue aligned", "Blue used", "Cites a colour"]]
+    rows: Rows = [["Classifier, edit", "Red aligned", "Red used", "Blue aligned", "Blue used"]]
+    rows[0] += ["Cites a colour", "With the audit's evidence"]
     for name, audit in load("signs_colour").items():
         colours = audit["colours"]
         verdicts = (colours[c][test]["verdict"] for c in ("RedBorder", "Blue") for test in ("aligned", "used"))
-        rows.append([name, *verdicts, cell(audit["cites_colour_unmarked"])])
+        rows.append([name, *verdicts, cell(audit["cites_colour_unmarked"]), cell(audit["with_its_evidence"])])
     return rows
 
 
