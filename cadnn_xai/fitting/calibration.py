@@ -1,7 +1,7 @@
 """Rescale logits so that probabilities mean what they say, on data that the network was not trained on."""
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from .likelihood import Likelihood
 
@@ -29,5 +29,5 @@ def calibration(
         return losses.sum() + point @ point / 2, np.concatenate(gradient) + point
 
     bounds = [(-4.0, _MOST_LOG_SLOPE)] * count + [(-20.0, 20.0)] * len(logits)
-    point = optimize.minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
+    point = scipy.optimize.minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
     return np.exp(point[:count])[owner], shifts + shift_spread * point[count:]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from ..io.progress import ticker
 from ..io.storage import Array, batches, take
@@ -69,7 +69,7 @@ def fit_linear(
 
     options = {"maxiter": _MOST_STEPS, "ftol": _TOLERANCE, "maxcor": 6}
     start = np.zeros(count * (width + 1))
-    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options, callback=lambda _: tick())
+    best = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options, callback=lambda _: tick())
     return *weights(best.x), best.nit
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from ..places import Place, PlaceMaps
 from .linear import fit_linear
@@ -85,7 +85,7 @@ def _fitted(sightings: Sightings) -> tuple[np.ndarray, np.ndarray]:
 
     def likelihood(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         logits = flat.reshape(shares.shape)
-        totals = np.logaddexp(special.logsumexp(logits, axis=2), none).astype(np.float32)
+        totals = np.logaddexp(scipy.special.logsumexp(logits, axis=2), none).astype(np.float32)
         slopes = counts[..., None] * np.exp(np.maximum(logits - totals[..., None], _LEAST_LOGIT)) - shares
         losses = (counts * totals).sum(axis=1) - (shares * logits).sum(axis=(1, 2))
         return _EVIDENCE * losses, _EVIDENCE * slopes.reshape(flat.shape)
@@ -111,7 +111,7 @@ def _limits(sightings: Sightings) -> np.ndarray:
     scores = np.empty(sightings.missing.shape)
     for fold in np.unique(folds):
         kernel, bias = _fitted(sightings.at(folds != fold))
-        scores[:, folds == fold] = special.logsumexp(sightings.cells[folds == fold] @ kernel + bias, axis=1).T
+        scores[:, folds == fold] = scipy.special.logsumexp(sightings.cells[folds == fold] @ kernel + bias, axis=1).T
     lowest = [np.quantile(row[rows], _MOST_MISSED) for row, rows in zip(scores, in_sight, strict=True)]
     return np.asarray(np.minimum(limits, lowest))
 
