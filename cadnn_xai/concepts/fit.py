@@ -11,7 +11,7 @@ from ..data.dataset import ConceptDataset
 from ..data.edits.edit import Edits
 from ..explainer.explainer import Explainer
 from ..explainer.familiarity import Familiarity
-from ..explainer.thresholds import Sensitivities, wanted_sensitivities, with_thresholds
+from ..explainer.thresholds import Sensitivities, require_fresh_images, wanted_sensitivities, with_thresholds
 from ..io.files import PathLike
 from .mapped import MappingOptions, map_concepts, mappable
 from .mapping import PAPER_SHAPES
@@ -66,7 +66,7 @@ def fit_mappings(
         located: whether each concept is read at its place. By default it is, if the data has parts, masks or boxes of
             your own. See `docs/places.md`.
         sensitivity: a class and the share of its images to find, such as `{"malignant": 0.9}`. The class gets a
-            threshold, chosen on the validation images, and is predicted whenever its score reaches that.
+            threshold, chosen on `validation`, which it needs, and is predicted whenever its score reaches that.
         risk: the share of bad answers to promise, among those that need no review. Images are held back to prove it:
             half of `validation`, or some of `data`. With None, or with too few labels, none are.
         preprocessing: what the model needs done to 0..255 pixels: `none`, `unit` (0..1), `symmetric` (-1..1),
@@ -86,6 +86,7 @@ def fit_mappings(
     options = MappingOptions(edit, pairs, layers, pooling, shapes, procedure, reduce, max_features, ray, seed, located)
     data = mappable(data, validation, seed)
     wanted = wanted_sensitivities(sensitivity, data)
+    require_fresh_images(wanted, validation)
     data, validation, reserve = hold_back(data, validation, risk, seed, is_trained=True)
     opened, data, validation = open_classifier(
         model, data, validation, preprocessing=preprocessing, class_scores=class_scores, model_output=model_output,

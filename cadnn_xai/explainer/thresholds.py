@@ -36,6 +36,15 @@ def wanted_sensitivities(sensitivity: Sensitivities, data: ConceptDataset) -> di
     return wanted
 
 
+def require_fresh_images(wanted: Mapping[str, float], validation: ConceptDataset | None) -> None:
+    """A user's model is surer of the images that it was trained on, so a threshold chosen on those finds too few."""
+    if wanted and validation is None:
+        raise InputError(
+            f"A threshold for {listing(wanted)} must be chosen on images that your model was not trained on. "
+            "Give some as --validation (validation=)."
+        )
+
+
 def threshold_for(wanted: float, members: np.ndarray, others: np.ndarray) -> float:
     """From the scores of a class's images, and of the rest.
 

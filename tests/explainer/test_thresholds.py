@@ -79,6 +79,8 @@ def test_a_model_of_the_users_gets_a_threshold_too(fit, trained, parts):
     options = {"validation": parts[1], "shapes": [()], "preprocessing": "none"}
     explainer = fit(classifier_of(trained), parts[0], sensitivity={"Ill": 0.9}, **options)
     assert 0.83 < explainer.predict(parts[2].images).predicted[parts[2].class_labels[:, 1] == 1, 1].mean() < 0.97
+    with pytest.raises(cx.InputError, match="Give some as --validation"):
+        fit(classifier_of(trained), parts[0], sensitivity={"Ill": 0.9})
 
 
 def test_each_class_is_scored_as_scikit_learn_scores_it(trained, parts):

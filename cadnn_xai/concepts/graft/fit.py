@@ -23,7 +23,7 @@ from ...explainer.familiarity import Familiarity
 from ...explainer.graft import GraftNetwork
 from ...explainer.graft_head import GraftHead
 from ...explainer.provenance import Provenance
-from ...explainer.thresholds import wanted_sensitivities, with_thresholds
+from ...explainer.thresholds import require_fresh_images, wanted_sensitivities, with_thresholds
 from ...fitting.calibration import calibration
 from ...fitting.likelihood import Likelihood, as_choices
 from ...fitting.linear import fit_linear
@@ -175,6 +175,7 @@ def fit_graft(
     asked = MappingOptions(**mapping, seed=seed)
     data = mappable(data, validation, seed)
     wanted = wanted_sensitivities(options.pop("sensitivity", None), data)
+    require_fresh_images(wanted, validation)
     data, validation, reserve = hold_back(data, validation, options.pop("risk", RISK), seed, is_trained=True)
     opened, data, validation = open_classifier(model, data, validation, layers=asked.layers, **options)
     if spares_no_labels(data, validation, asked):
