@@ -177,7 +177,8 @@ def backbone(vit, tmp_path_factory):
 
 def test_a_frozen_backbone_carries_a_faithful_cadnn(vit, backbone, fashion, tmp_path):
     train, test = fashion
-    explainer = cx.fit_cadnn(train, levels=cx.levels_for(train, "deep"), backbone=backbone, faithful=True, epochs=30)
+    options = {"backbone": backbone, "faithful": True, "epochs": 30, "risk": None}  # so that the split below is its own
+    explainer = cx.fit_cadnn(train, levels=cx.levels_for(train, "deep"), **options)
     with torch.no_grad():
         tokens = vit[0].vit(as_tensor(test.images[:9].repeat(3, axis=3), MEAN, DEVIATION)).last_hidden_state.numpy()
     features = explainer.network.outputs(test.images[:9])["features"]
@@ -198,8 +199,10 @@ served = onnxruntime.InferenceSession(file).run(None, {"images": np.load(sys.arg
 assert not {"tensorflow", "keras", "torch", "transformers"} & set(sys.modules)
 print(json.dumps([array.tolist() for array in served]))"""
     scores = explainer.predict(test.images[:9])
-    for served, ours in zip(json.loads(python(code, tmp_path)), [*scores.values(), scores.unfamiliarity], strict=True):
+    *outputs, review = json.loads(python(code, tmp_path))
+    for served, ours in zip(outputs, [*scores.values(), scores.unfamiliarity], strict=True):
         np.testing.assert_allclose(served, ours, atol=1e-4)
+    assert review == [bool(explanation.review) for explanation in explainer.explain(test.images[:9])]
 
 
 def test_a_frozen_backbone_runs_once_for_an_image_and_answers_as_its_whole_graph(backbone, fashion, monkeypatch):
