@@ -40,12 +40,14 @@ def _eligible(data: ConceptDataset) -> np.ndarray:
     return np.asarray(~np.isnan(data.class_labels).any(axis=1) & has_labels(data) & ~data.is_chosen)
 
 
-def _too_few(count: int, grouped: bool, most_share: float, risk: float, fewest: int) -> Promise:
+def _too_few(count: int, grouped: bool, picked: bool, most_share: float, risk: float, fewest: int) -> Promise:
     what = "groups of labelled images" if grouped else "labelled images"
     advice = (
         f"To promise a risk of {at_most(risk)}, give {math.ceil(fewest / _SHARE_OF_VALIDATION):,} {what} as "
         f"--validation, or {math.ceil(fewest / _MOST_OF_DATA):,} in all without it. Here there are {count:,}."
     )
+    if picked:
+        advice += " Images that were picked for labelling do not count, since they are no random sample."
     possible = math.ceil(100 * upper_bound(np.zeros(1), np.array([int(count * most_share / _ROOM)]))[0]) / 100
     if possible < MOST_RISK:
         advice += f" They are enough to try for --risk {possible:g}."
@@ -78,8 +80,9 @@ def hold_back(
         source = source.knowing_copies()
         rows = rows[one_of_each(source.clusters[rows], seed)]
     if most_share * len(rows) < fewest:
-        grouped = len(rows) < _eligible(source).sum()
-        return data, validation, Reserve(None, risk, lack=_too_few(len(rows), grouped, most_share, risk, fewest))
+        grouped, picked = len(rows) < _eligible(source).sum(), bool(np.any(source.is_chosen))
+        lack = _too_few(len(rows), grouped, picked, most_share, risk, fewest)
+        return data, validation, Reserve(None, risk, lack=lack)
     count, clusters = int(np.clip(share * len(rows), fewest, _MOST_OVER_FEWEST * fewest)), source.clusters
     if not validation and source.marked is not None and (marked := source.marked[rows].astype(bool)).mean() < 0.5:
         rows = rows[~marked]  # marks are scarce, and the fit needs them
