@@ -74,7 +74,7 @@ def sweep_rows(trials: Sequence[TrialResult]) -> list[list[str]]:
 def sweep(
     config: PathLike | Mapping[str, Any], output: PathLike, *, ray: str | None = None, force: bool = False
 ) -> list[TrialResult]:
-    """Run a grid of methods, architectures, label budgets and seeds. `docs/formats.md` lists the config's keys.
+    """Run a grid of methods, architectures, label budgets and seeds. `docs/reference.md` lists the config's keys.
 
     Returns each trial's settings with its `audit`, or its `error`. `output` gets those as `results.json`, with
     `table.csv` and `figure.png`. Called again, it runs only the trials that have not succeeded.

@@ -190,7 +190,7 @@ def build_classifier(
     """An untrained Keras classifier from (N, H, W, C) pixels in 0..255 to (N, class_count) probabilities.
 
     Args:
-        backbone: a name from `docs/reference.md`, a pretrained ResNet such as `hf://timm/resnet18.a1_in1k` or a
+        backbone: a name from `docs/methods.md`, a pretrained ResNet such as `hf://timm/resnet18.a1_in1k` or a
             folder of one, or a Keras model from pixels to features. By default `cnn` for images of up to 40 pixels a
             side, and `pooled-b` for larger ones.
         exclusive: softmax if true, one sigmoid per class if false. A single class always gets a sigmoid.

@@ -148,7 +148,7 @@ def test_a_browser_that_keeps_nothing_says_so(folder, visit):
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
     for key in ("j", "a", "Escape"):
         page.keyboard.press(key)
-    expect(page.get_by_role("alert")).to_contain_text("will not keep your corrections")
+    expect(page.get_by_role("alert")).to_contain_text("will not keep your work")
     expect(page.locator("#download")).to_have_text("Download 1 corrected image")
 
 
