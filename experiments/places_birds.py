@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 import cadnn_xai as cx
 from cadnn_xai.audit.evaluate import subject_of
 from cadnn_xai.backends.batching import in_batches
+from cadnn_xai.backends.opening.settling import Opened
 from cadnn_xai.causes.interventions import follow_rate
 from cadnn_xai.estimates import share
 
@@ -33,7 +34,7 @@ def loaded(data: Path, size: int) -> list[cx.ConceptDataset]:
     options |= {"parts": data / "parts.csv", "concept_parts": data / "attribute-parts.csv", "resize": "bicubic"}
     options |= {"image_shape": (size, size)}
     sets = [cx.load_dataset(data / "species.csv", split=split, **options) for split in ("train", "test")]
-    return [part.at_most(sized(len(part), 4 * len(part.classes)), 0) for part in sets]
+    return [part.at_most(sized(len(part), toy), 0) for part, toy in zip(sets, (200, 40), strict=True)]
 
 
 def with_points_on(train: cx.ConceptDataset, count: int, seed: int) -> cx.ConceptDataset:
@@ -82,8 +83,7 @@ if __name__ == "__main__":
             results[f"faithful CADNN, {count}"] = scored(explainer, test, is_final)
             if count == settings.points[0]:
                 classifier = plain.network.classifier
-                explainer = cx.fit_graft(
-                    classifier, marked, layers=[grid_of(classifier), "features"], seed=settings.seed
-                )
+                opened = Opened(classifier, "none", plain.schema.class_scores, plain.classes)
+                explainer = cx.fit_graft(opened, marked, layers=[grid_of(classifier), "features"], seed=settings.seed)
                 results[f"graft, {count}"] = scored(explainer, test, is_final)
             save("places_birds" if is_final else "places_birds_validation", settings, results)
