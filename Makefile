@@ -25,7 +25,7 @@ test-slow: $(VENV)/.extras
 # The import comes first so that a keras-hub that is missing or broken fails here, where its test would only skip.
 test-keras-hub: build/keras-hub/.installed
 	PYTHONPATH=$(abspath $(<D)) $(BIN)/python -c "import keras_hub"
-	PYTHONPATH=$(abspath $(<D)) $(BIN)/python -m pytest tests/backends -k keras_hub $(ARGS)
+	PYTHONPATH=$(abspath $(<D)) $(BIN)/python -m pytest tests/backends/test_model_kinds.py -k keras_hub $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
