@@ -189,7 +189,7 @@ def discover(
 ) -> Discovery:
     """Find the few recurring patterns that a classifier's decisions rest on, and the images to label first.
 
-    It needs no concept labels. `docs/discover.md` defines every key of the result.
+    It needs no concept labels. `docs/json.md` defines every key of the result.
 
     Args:
         model, data: as in `check`, which also has the options from `classes` to `title`.

@@ -100,7 +100,7 @@ class Rarity:
 
 @dataclass(frozen=True)
 class Explanation:
-    """What the observations and the ontology say about a target. `docs/justification.md` describes each field.
+    """What the observations and the ontology say about a target. `docs/json.md` describes each field.
 
     >>> import cadnn_xai as cx
     >>> explanation = cx.make_trains(1).ontology.justify("TypeA", {"WarTrain": 0.9, "LongTrain": 0.2})
