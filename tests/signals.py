@@ -6,7 +6,7 @@ import numpy as np
 from helpers import lamps
 
 import cadnn_xai as cx
-from cadnn_xai.audit.evaluate import audit_parts
+from cadnn_xai.audit.evaluate import audit_of, subject_of
 from cadnn_xai.audit.exhibits.gallery import gallery
 from cadnn_xai.audit.exhibits.review import choose_exhibits
 from cadnn_xai.report.page import write_report
@@ -43,8 +43,8 @@ def starred(data):
 
 
 def report_page(folder, explainer, data, name="mapped", title="signals", reviewed=None, **options):
-    results = {"title": title, "seeds": [0], "methods": {name: [cx.evaluate(explainer, data, **options)]}}
-    scored = audit_parts(data, None, 0)[1]
+    subject = subject_of(explainer, data, None, **options)
+    results, scored = {"title": title, "seeds": [0], "methods": {name: [audit_of(subject)]}}, subject.scored.data
     write_report(folder, results, choose_exhibits(results, {name: explainer}, scored, reviewed=reviewed or data))
     return folder / "report.html"
 

@@ -38,19 +38,9 @@ def _halves(data: ConceptDataset, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return _control_rows(data, np.flatnonzero(~held), seed), np.flatnonzero(held)
 
 
-def _require_enough(data: ConceptDataset) -> None:
-    if len(data) < FEWEST_IMAGES:
-        raise InputError(f"An audit needs at least {FEWEST_IMAGES} images, but there are {len(data)}. Give more.")
-
-
-def audit_parts(data: ConceptDataset, train: ConceptDataset | None, seed: int) -> tuple[ConceptDataset, ConceptDataset]:
-    """The images that controls are fitted on, and those that are scored."""
-    _require_enough(data)
-    if train is not None:
-        return train.subset(_control_rows(train, np.arange(len(train)), seed)), data
-    data = data.knowing_copies()
-    fit, test = map(data.subset, _halves(data, seed))
-    return fit, test
+def control_images(train: ConceptDataset, seed: int) -> ConceptDataset:
+    """The training images that controls are fitted on."""
+    return train.subset(_control_rows(train, np.arange(len(train)), seed))
 
 
 def with_shared_copies(test: ConceptDataset, train: ConceptDataset) -> list[ConceptDataset]:
@@ -76,14 +66,19 @@ def subject_of(
     time_limit: float = TIME_LIMIT,
     seed: int = 0,
 ) -> Subject:
-    """The arguments are those of `evaluate`."""
+    """As for `evaluate`. The images of `also_fitted` are left out too, so that several audits score the same ones."""
+    require_seed(seed)
+    if control is not None and "free" not in control.outputs(np.zeros((1, *control.image_shape), np.float32)):
+        raise InputError("The control has no free neurons. Give a CADNN trained with a concept weight of 0.")
+    explainer.justifier.rules(reading, time_limit=time_limit)  # which refuses a wrong one
     data = without_lopsided_labels(explainer.as_read(data), seed)
     provenances = [*(fitted.provenance for fitted in (explainer, control) if fitted), *also_fitted]
     rows = unfitted_rows(data, provenances, FEWEST_IMAGES)
     editing = Editing(data.select(classes=explainer.classes, concepts=explainer.concepts), edit, pairs)
     if learnt := editing.leave_out(explainer.provenance.was_fitted_on):
         log.info("Leaving out %s pairs, since they were used in fitting", f"{learnt:,}")
-    _require_enough(data)
+    if len(data) < FEWEST_IMAGES:
+        raise InputError(f"An audit needs at least {FEWEST_IMAGES} images, but there are {len(data)}. Give more.")
     log.info("Auditing on %s images", f"{len(rows):,}")
     if train is not None:
         train = without_lopsided_labels(explainer.as_read(train), seed)
@@ -95,7 +90,7 @@ def subject_of(
     if train is None:
         fit, test = map(whole.subset, _halves(fresh, seed))
     else:
-        fit, test = Sample.of(explainer, audit_parts(fresh, train, seed)[0], reading, time_limit), whole
+        fit, test = Sample.of(explainer, control_images(train, seed), reading, time_limit), whole
     left_out = None if explainer.provenance.digests is None else len(data) - len(rows)
     given = HeldOut(data, rows, whole, train)
     return Subject(explainer, fit, test, left_out, seed, control, editing, reading, time_limit, given)
@@ -116,7 +111,6 @@ def evaluate(
     *,
     train: ConceptDataset | None = None,
     control: Explainer | None = None,
-    also_fitted: Sequence[Provenance] = (),
     edit: Edits = None,
     pairs: PathLike | None = None,
     reading: str | None = None,
@@ -133,7 +127,6 @@ def evaluate(
         train: the training images. Controls are fitted on them, and copies of them in `data` are reported. Without
             them, half of `data` fits the controls and half is scored.
         control: the same CADNN trained with concept weights of 0, to show what free neurons find by chance.
-        also_fitted: the `provenance` of other explainers, whose images are left out too, so that audits compare.
         edit: an edit of the pictures and what it does to concepts, as `"grey: Red=false"` or an `Edit`, or a list.
         pairs: a table of your own pairs of pictures, with the columns `before`, `after` and `change`.
         reading: by default the explainer's own. `threshold` also lists every justification, as the mapping paper does.
@@ -147,13 +140,9 @@ def evaluate(
     >>> audit["images"], audit["class_accuracy"]["low"] > 0.9
     (200, True)
     """
-    require_seed(seed)
     require_choice("level", fail_on or NOTE, LEVELS)
-    if control is not None and "free" not in control.outputs(np.zeros((1, *control.image_shape), np.float32)):
-        raise InputError("The control has no free neurons. Give a CADNN trained with a concept weight of 0.")
-    explainer.justifier.rules(reading, time_limit=time_limit)  # which refuses a wrong one
     options: dict[str, Any] = {"edit": edit, "pairs": pairs, "reading": reading, "time_limit": time_limit}
-    audit = audit_of(subject_of(explainer, data, train, also_fitted=also_fitted, control=control, seed=seed, **options))
+    audit = audit_of(subject_of(explainer, data, train, control=control, seed=seed, **options))
     if any_as_bad(audit["findings"], fail_on):
         raise SystemExit(FAILED)
     return audit

@@ -93,18 +93,19 @@ def command(
     earlier = load_explainer(keep_evidence, unsafe) if keep_evidence and kept_earlier else None
     if keep_evidence and earlier and earlier.fingerprint != loaded[first].fingerprint:
         check_destination(keep_evidence, force)
-    from ..audit.evaluate import audit_parts, evaluate
+    from ..audit.evaluate import audit_of, subject_of
     from ..audit.exhibits.review import choose_exhibits
     from ..audit.results import Comparison
-    from ..explainer.provenance import fitted_on
     from ..report.page import write_report
     from ..report.summary import class_rows, headlines, summary_rows
 
     held_out = test or (None if review else validation)
     train, given = (data, held_out) if held_out else (None, data)
     provenances = [fitted.provenance for fitted in (*loaded.values(), baseline) if fitted]
-    alike = {"train": train, "control": baseline, "also_fitted": provenances, "seed": seed, **options}
-    audits = {name: [evaluate(explainer, given, **alike)] for name, explainer in loaded.items()}
+    audits = {}
+    for name, explainer in loaded.items():  # all score the same images, so any `subject` has those
+        subject = subject_of(explainer, given, train, control=baseline, also_fitted=provenances, seed=seed, **options)
+        audits[name] = [audit_of(subject)]
     for name, (audit,) in audits.items():
         loaded[name] = loaded[name].with_evidence(audit)
         emit(as_json, {"explainer": name, **audit}, _described(name, audit))
@@ -116,10 +117,9 @@ def command(
     with ExitStack() as results_in_place:  # both are put there at the very end
         if output:
             results: Comparison = {"title": Path(source.data).name, "seeds": [seed], "methods": audits}
-            fresh = given.subset(~fitted_on(given, provenances))
-            scored, edits = audit_parts(fresh, train, seed)[1], {key: options[key] for key in ("edit", "pairs")}
+            scored, edits = subject.scored.data, {key: options[key] for key in ("edit", "pairs")}
             draft = results_in_place.enter_context(staged(output, force))
-            reviewed = validation if review else fresh
+            reviewed = validation if review else given.subset(subject.held_out.rows)
             shown: dict[str, Any] = {"reviewed": reviewed, "to_label_from": validation if review else train or given}
             exhibits = choose_exhibits(results, loaded, scored, given=given, train=train, **shown, **edits)
             write_report(draft, results, exhibits)

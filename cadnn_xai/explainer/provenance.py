@@ -75,22 +75,17 @@ class Provenance:
         )
 
 
-def fitted_on(data: ConceptDataset, provenances: Sequence[Provenance]) -> np.ndarray:
-    """Images that were picked for labelling count as such, since a score on them would be as biased."""
-    known = [provenance.digests for provenance in provenances if provenance.digests is not None]
-    return np.isin(pixel_digests(data.images), np.concatenate([np.empty(0, "<u8"), *known])) | data.is_chosen
-
-
 def unfitted(data: ConceptDataset, provenances: Sequence[Provenance], fewest: int = 1) -> ConceptDataset:
     rows = unfitted_rows(data, provenances, fewest)
     return data if len(rows) == len(data) else data.subset(rows)
 
 
 def unfitted_rows(data: ConceptDataset, provenances: Sequence[Provenance], fewest: int) -> np.ndarray:
-    """The images that none of these explainers was fitted on. The others would flatter it."""
+    """The images that none of these explainers was fitted on, and that were not picked for labelling."""
     if any(provenance.digests is None for provenance in provenances):
         warn("This explainer was saved with no record of its images, so any that it was fitted on are scored too.")
-    fitted = fitted_on(data, provenances)
+    known = [provenance.digests for provenance in provenances if provenance.digests is not None]
+    fitted = np.isin(pixel_digests(data.images), np.concatenate([np.empty(0, "<u8"), *known])) | data.is_chosen
     if not fitted.any():
         return np.arange(len(data))
     used = "used in fitting" + " or picked for labelling" * bool(data.is_chosen.any())

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 from threadpoolctl import threadpool_limits
 
-from ..audit.evaluate import FEWEST_IMAGES, evaluate
+from ..audit.evaluate import FEWEST_IMAGES, audit_of, subject_of
 from ..audit.results import Audit
 from ..backends.keras.classifier import KerasClassifier
 from ..backends.opening.settling import Opened
@@ -162,7 +162,7 @@ class Bench:
         with threadpool_limits(1):
             explainer, history, seconds = self.fit(trial, checkpoints)
             options = {"also_fitted": self._fitted, "seed": trial.seed, **self.edited.to_test}
-            audit = evaluate(explainer, self.given, train=self.training_images(trial), **options)
+            audit = audit_of(subject_of(explainer, self.given, self.training_images(trial), **options))
         history = [{key: round(value, 6) for key, value in epoch.items() if key != "seconds"} for epoch in history]
         audit |= {"history": history}
         return explainer.with_evidence(audit), {"audit": audit, "seconds": round(seconds, 1)}

@@ -17,7 +17,7 @@ from common import WORK
 from signs import load_signs
 
 import cadnn_xai as cx
-from cadnn_xai.audit.evaluate import audit_parts
+from cadnn_xai.audit.evaluate import audit_of, subject_of
 from cadnn_xai.audit.exhibits.review import choose_exhibits
 from cadnn_xai.report.page import write_report
 
@@ -65,7 +65,8 @@ def seconds_to_open(report: Path) -> float:
 def measured(name: str, explainer: cx.Explainer, data: cx.ConceptDataset) -> dict:
     (output := work / name).mkdir(exist_ok=True)
     audited = data.at_most(AUDITED, 0)
-    audit, scored = cx.evaluate(explainer, audited, time_limit=2), audit_parts(audited, None, 0)[1]
+    subject = subject_of(explainer, audited, None, time_limit=2)
+    audit, scored = audit_of(subject), subject.scored.data
     results = {"title": name, "seeds": [settings.seed], "methods": {name: [audit]}}
     start = time.process_time()
     write_report(output, results, choose_exhibits(results, {name: explainer}, scored, reviewed=data))

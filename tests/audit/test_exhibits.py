@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cadnn_xai as cx
-from cadnn_xai.audit.evaluate import audit_parts
+from cadnn_xai.audit.evaluate import audit_of, subject_of
 from cadnn_xai.audit.exhibits import review
 from cadnn_xai.audit.exhibits.views import Reading, class_views
 from cadnn_xai.audit.suspect_labels import suspect_labels
@@ -63,8 +63,8 @@ def test_a_confusion_names_the_concept_that_separates_the_classes():
 
 
 def audited(explainer, data):
-    audit = cx.evaluate(explainer, data)
-    results, scored = {"seeds": [0], "methods": {"only": [audit]}}, audit_parts(data, None, 0)[1]
+    audit = audit_of(subject := subject_of(explainer, data, None))
+    results, scored = {"seeds": [0], "methods": {"only": [audit]}}, subject.scored.data
     return audit, review.choose_exhibits(results, {"only": explainer}, scored, reviewed=data).content
 
 

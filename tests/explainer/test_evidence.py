@@ -11,6 +11,7 @@ from helpers import LAMPS, ROOT, lamps, ontology_of
 from PIL import Image
 
 import cadnn_xai as cx
+from cadnn_xai.audit.evaluate import subject_of
 from cadnn_xai.data.builtin.writing import write_dataset
 from cadnn_xai.logic.justify.evidence import caveat
 
@@ -126,6 +127,21 @@ def test_training_images_can_be_reviewed_without_being_scored(cli, lamp, ontolog
     code, printed, error = cli("evaluate", tmp_path / "e", *options)
     assert code == 0, error
     assert json.loads(printed)["images"] == 20 and "200" in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.slow
+def test_the_report_draws_the_images_that_the_audit_scored(cli, lamp, ontology, tmp_path, monkeypatch):
+    """The audit drops labels that only follow from the class, which can change the half that it scores."""
+    write_dataset(lamps(ontology, 120, seed=1), tmp_path)
+    lines, drawn = (table := tmp_path / "labels.csv").read_text().splitlines(), []
+    lines[6] = lines[6].replace(",1,1,1,", ",1,0,1,")  # a drafted rule has such exceptions
+    table.write_text("\n".join([*lines[:21], *(",".join(line.split(",")[:2]) + ",,," for line in lines[21:])]))
+    lamp.save(tmp_path / "e")
+    monkeypatch.setattr("cadnn_xai.report.page.write_report", lambda *given: drawn.append(given[2].scored_images))
+    code, _, error = cli("evaluate", tmp_path / "e", "--data", table, "-o", tmp_path / "out")
+    assert code == 0, error
+    given = cx.load_dataset(table, ontology=ontology, classes=lamp.classes)
+    assert np.array_equal(drawn[0], subject_of(lamp, given, None).scored.data.images)
 
 
 def test_pairs_that_were_learnt_from_do_not_test_a_concept(ontology, tmp_path):

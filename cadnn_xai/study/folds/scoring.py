@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from ...audit.decodable import control_guesses
-from ...audit.evaluate import audit_parts
+from ...audit.evaluate import control_images
 from ...audit.justifications import category
 from ...causes.activation_edits import edited_follow_rate
 from ...causes.interventions import follow_rate
@@ -34,7 +34,7 @@ def _widened(values: np.ndarray, names: Sequence[str], wanted: Sequence[str]) ->
 
 
 def method_arrays(explainer: Explainer, fold: Fold) -> Arrays:
-    fit, test = (Sample.of(explainer, part) for part in audit_parts(fold.test, fold.train, fold.seed))
+    fit, test = (Sample.of(explainer, part) for part in (control_images(fold.train, fold.seed), fold.test))
     justifier, names, is_set = explainer.justifier, explainer.concepts, bool(explainer.network.levels)
     answers = justifier.stream(test.outputs, replace(justifier.rules(), contrasts=False))
     explanations = list(track(answers, "Justifying", len(fold.test)))
