@@ -87,6 +87,9 @@ def test_a_slice_is_described_by_the_table(hard, where):
         hard.sum(), len(piece["rows"])
     )
     assert findings[0]["measure"]["low"] < 0.4 < findings[0]["measure"]["high"] and findings[0]["level"] == "doubt"
+    tested, others = map(int, re.match(r"On (\d+) images .* what (\d+) others", findings[0]["text"]).groups())
+    right = piece["accuracy"]["value"] * tested
+    assert tested + others == len(piece["rows"]) and right == pytest.approx(round(right), abs=1e-3)
 
 
 def test_a_slice_is_described_by_a_concept():

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...causes.sample import Sample
 from ...estimates import mean
-from ..findings import DOUBT, NOTE, Finding, finding, with_interval
+from ..findings import DOUBT, NOTE, Finding, counted, finding, with_interval
 from ..results import SliceResult
 from ..slices.conditions import conditions
 from ..slices.search import Slice, find_slices
@@ -14,11 +14,13 @@ FEWEST_TO_SLICE = 100
 _REMEDY = "Look at these images. If their labels are right, train on more like them."
 
 
-def _judge(piece: Slice, where: str | None, is_foreseen: bool, files: list[str]) -> Finding:
+def _judge(piece: Slice, confirming: np.ndarray, where: str | None, is_foreseen: bool, files: list[str]) -> Finding:
+    choosing, tested = (int((piece.members & half).sum()) for half in (~confirming, confirming))
     which = f"where {where}" if where else "that look alike to the network"
     text = (
-        f"On {piece.members.sum():,} images {which}, the class is right for {with_interval(piece.accuracy)}, against "
-        f"{piece.elsewhere['value']:.1%} elsewhere.{' Its scores show that it is unsure of them.' * is_foreseen}"
+        f"On {counted(tested, 'image')} {which}, the class is right for {with_interval(piece.accuracy)}, against "
+        f"{piece.elsewhere['value']:.1%} elsewhere. That confirms what {choosing:,} others like them suggested."
+        f"{' Its scores show that it is unsure of them.' * is_foreseen}"
     )
     return finding(
         "slice",
@@ -51,6 +53,6 @@ def check_slices(subject: Subject) -> Outcome:
         for piece in pieces[: 1 if is_foreseen else None]:
             where = " and ".join(condition.text for condition in piece.conditions) or None
             members = rows[sorted(np.flatnonzero(piece.members), key=lambda row: not wrong[row])].tolist()
-            findings.append(_judge(piece, where, is_foreseen, held.files(members)))
+            findings.append(_judge(piece, confirming, where, is_foreseen, held.files(members)))
             results.append({"where": where, "accuracy": piece.accuracy, "elsewhere": piece.elsewhere, "rows": members})
     return Outcome({"slices": results}, findings)
