@@ -1,9 +1,9 @@
 """What a network's output columns are, and the one place where scores become probabilities and observations."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -123,9 +123,14 @@ class Schema:
         return np.exp(-np.logaddexp(0, -scores))
 
     @property
-    def of_logits(self) -> str:
-        """The kind of scores that `class_logits` gives."""
-        return "softmax-logits" if self.exclusive else "sigmoid-logits"
+    def of_logits(self) -> Self:
+        """For the scores that `class_logits` gives."""
+        return replace(self, class_scores="softmax-logits" if self.exclusive else "sigmoid-logits")
+
+    @property
+    def of_probabilities(self) -> Self:
+        """For those that `class_probabilities` gives."""
+        return replace(self, class_scores=self.class_scores.removesuffix("-logits"))
 
     def class_logits(self, scores: np.ndarray) -> np.ndarray:
         """Those behind a softmax, up to a constant in each row, or behind each sigmoid."""
@@ -221,6 +226,12 @@ class Scores(dict[str, np.ndarray]):
     @property
     def class_probabilities(self) -> np.ndarray:
         return self.schema.class_probabilities(self["classes"])
+
+    def subset(self, rows: np.ndarray | Sequence[int]) -> "Scores":
+        chosen = self.schema.scores({key: values[rows] for key, values in self.items()})
+        chosen.unfamiliarity = None if self.unfamiliarity is None else self.unfamiliarity[rows]
+        chosen.maps = self.maps and self.maps._replace(weights=self.maps.weights[rows])
+        return chosen
 
     @property
     def predicted(self) -> np.ndarray:

@@ -23,7 +23,7 @@ def data() -> tuple[cx.ConceptDataset, cx.ConceptDataset]:
 def scores(explainer: cx.Explainer, test: cx.ConceptDataset | None = None) -> dict[str, float]:
     """The quick part of `cx.evaluate`, by default on the official test images."""
     sample = Sample.of(explainer, data()[1] if test is None else test, "threshold")
-    by_name = ("macro_f1", "class_recall", "by_class")
+    by_name = ("macro_f1", "by_class")
     estimates = {name: estimate for name, estimate in accuracies(explainer, sample).items() if name not in by_name}
     if explainer.network.levels:
         estimates["follow_rate"] = follow_rate(explainer, sample, seed=0)

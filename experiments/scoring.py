@@ -15,7 +15,7 @@ def main_figures(explainer: cx.Explainer, sample: Sample, seed: int) -> dict[str
     shares = justification_shares(explanations, explainer.concepts, sample.concept_labels)
     errors = error_detection(explanations, sample, explainer.schema.exclusive)
     attributes = {name: estimate and estimate["value"] for name, estimate in estimates.pop("macro_f1").items()}
-    del estimates["class_recall"], estimates["by_class"]
+    del estimates["by_class"]
     estimates |= {
         "follow_rate": follow_rate(explainer, sample, seed) if explainer.network.levels else None,
         "justified": shares["statuses"]["justified"],

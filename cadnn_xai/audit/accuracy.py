@@ -50,7 +50,6 @@ def class_accuracies(
     return {
         "class_accuracy": share((predicted == labels).all(axis=1)[judged], clusters[judged]),
         "class_balanced_accuracy": average(list(map(balanced, predicted.T, labels.T))),
-        "class_recall": {name: own["sensitivity"] for name, own in by_class.items()},
         "by_class": by_class,
     }
 

@@ -95,10 +95,7 @@ IMAGES_TO_HALVE = Need(
 _nulls = dict.fromkeys
 _OF_CAUSES = ("follow_rate", "follow_rate_by_level", "intervention_curve", "edited_follow_rate", "activation_edits")
 _OF_CONCEPTS = ("concept_balanced_accuracy", "concept_choice_accuracy", "concept_macro_f1")
-_UNLABELLED: dict[str, Any] = _nulls(["class_accuracy", "class_balanced_accuracy"]) | {
-    "class_recall": {},
-    "by_class": {},
-}
+_UNLABELLED: dict[str, Any] = _nulls(["class_accuracy", "class_balanced_accuracy"]) | {"by_class": {}}
 _UNJUSTIFIED = {
     "statuses": _nulls(STATUSES),
     "categories": _nulls(CATEGORIES),

@@ -204,8 +204,11 @@ class ClassScores(TypedDict):
 class ClassAccuracies(TypedDict):
     class_accuracy: Estimate | None
     class_balanced_accuracy: Estimate | None
-    class_recall: dict[str, Estimate | None]
     by_class: dict[str, ClassScores]
+
+
+def recalls(scores: ClassAccuracies) -> dict[str, Estimate | None]:
+    return {name: own["sensitivity"] for name, own in scores["by_class"].items()}
 
 
 class Accuracies(ClassAccuracies):

@@ -33,12 +33,13 @@ def in_batches(function: Callable[..., Any], images: Array, *others: np.ndarray,
 
 
 def in_shards(
-    function: Callable[[np.ndarray], Any], parts: Sequence[Array], ray: str | None, title: str
+    function: Callable[[np.ndarray], Any], parts: Sequence[Array], ray: str | None
 ) -> Iterator[tuple[int, Any]]:
     """The function's results for a run of images at a time, in order, each with the position of its set of images.
 
     With `ray`, the function is pickled, and runs on that cluster.
     """
+    title = "Reading activations"
     size, work = batch_size_for(parts[0].shape[1:]) * (BATCHES_PER_SHARD if ray else 1), partial(in_batches, function)
     owners = [number for number, images in enumerate(parts) for _ in range(0, len(images), size)]
     shards = (shard for images in parts for shard in batches(images, size))

@@ -9,7 +9,7 @@ from ..backends.batching import in_batches
 from ..data.dataset import ConceptDataset
 from ..explainer.explainer import Explainer
 from ..logic.justify.inquiry import TIME_LIMIT
-from ..scores import UNFAMILIARITY, Scores
+from ..scores import Scores
 
 _MOST_FEATURES = 128
 
@@ -59,10 +59,8 @@ class Sample:
         return cls(data, outputs, *labels, outputs.class_probabilities, outputs.predicted, observed, features)
 
     def subset(self, rows: np.ndarray) -> "Sample":
-        distances = {} if self.outputs.unfamiliarity is None else {UNFAMILIARITY: self.outputs.unfamiliarity}
-        outputs = self.outputs.schema.scores({key: array[rows] for key, array in (self.outputs | distances).items()})
         arrays = (getattr(self, field.name)[rows] for field in fields(self)[2:])
-        return Sample(self.data.subset(rows), outputs, *arrays)
+        return Sample(self.data.subset(rows), self.outputs.subset(rows), *arrays)
 
     @cached_property
     def clusters(self) -> np.ndarray:

@@ -70,7 +70,7 @@ def command(source: "Source", output: Path, as_json: bool, **options: Any) -> No
         results, home, tables = next(stages), output / FIRST_FOLD, []
     else:
         audits = results["methods"]
-        tables = [*class_table(class_rows(audits)), aligned_rows(summary_rows(audits, brief=True)), ""]
+        tables = [*class_table(class_rows(audits)), aligned_rows(summary_rows(audits)), ""]
     files = f"Report:     {output / 'report.html'}\nNumbers:    {output / 'results.json'}\nExplainers: " + ", ".join(
         str(home / method) for method in results["methods"]
     )

@@ -110,7 +110,7 @@ def command(
         loaded[name] = loaded[name].with_evidence(audit)
         emit(as_json, {"explainer": name, **audit}, _described(name, audit))
     if not as_json:
-        tables = [*class_table(class_rows(audits)), aligned_rows(summary_rows(audits, brief=True))]
+        tables = [*class_table(class_rows(audits)), aligned_rows(summary_rows(audits))]
         click.echo("\n".join([*tables, "", *headlines(audits)]))
     if keep_evidence and earlier and _evidence(earlier) != _evidence(loaded[first]):
         check_destination(keep_evidence, force)

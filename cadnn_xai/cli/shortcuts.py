@@ -85,7 +85,7 @@ def _opened(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Parts"]:
     "--learning-rate", type=POSITIVE, metavar="X", default=1e-3, help="Adam's highest rate, for --reject on Keras."
 )
 @flags.model
-@flags.source("concepts", "validation")
+@flags.source("concepts", "validation", "part_points", "concept_parts")
 @flags.seed
 @flags.force
 @flags.unsafe

@@ -46,7 +46,7 @@ class FeatureSpace:
             log.info("Reading layer %s: %d features%s", reading["layer"], size, ", pooled" if reading["pooled"] else "")
         raw, filled = [allocate((len(images), self.width), np.float32) for images in parts], [0] * len(parts)
         read = partial(read_features, self._classifier, self.readings)
-        for part, shard in in_shards(read, parts, ray, "Reading activations"):
+        for part, shard in in_shards(read, parts, ray):
             raw[part][filled[part] : filled[part] + len(shard["features"])] = shard["features"]
             filled[part] += len(shard["features"])
         mean, scale = centre_and_scale(raw[0], list(self.sizes.values()))

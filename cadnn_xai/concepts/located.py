@@ -102,7 +102,7 @@ def _read(
     features, filled = [allocate((len(part), width), np.float32) for part in parts], [0] * len(parts)
     rest: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in parts]
     images = [part.images for part in parts]
-    for part, shard in in_shards(partial(reading.read, classifier), images, ray, "Reading activations"):
+    for part, shard in in_shards(partial(reading.read, classifier), images, ray):
         features[part][filled[part] : filled[part] + len(shard["seen"])] = shard["features"]
         filled[part] += len(shard["seen"])
         rest[part].append((shard["seen"], shard["description"]))

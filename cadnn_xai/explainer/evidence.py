@@ -23,8 +23,7 @@ def following(justifier: Justifier, rate: Estimate | None, method: str) -> Justi
 def after_audit(justifier: Justifier, audit: Mapping[str, Any]) -> Justifier:
     earlier = justifier.evidence or untested()
     evidence = earlier | {"refuted": doubts_after(audit, earlier["refuted"])}
-    if "trust" in audit:  # an audit that an earlier release wrote has none
-        # An explainer goes to people who may not see its data, so it keeps no file's name.
-        evidence |= {"trust": audit["trust"], "findings": [finding | {"images": []} for finding in audit["findings"]]}
+    # An explainer goes to people who may not see its data, so it keeps no file's name.
+    evidence |= {"trust": audit["trust"], "findings": [finding | {"images": []} for finding in audit["findings"]]}
     informed = justifier.knowing(evidence, justifier.follow_test)
     return following(following(informed, audit["edited_follow_rate"], EDITED), audit["follow_rate"], SET)

@@ -1,7 +1,6 @@
 """The graft's network: a post-hoc network, or a CADNN of one level, whose classes are computed anew from concepts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ class _Decider(Classifier):
 
     def __init__(self, post_hoc: Network, head: GraftHead) -> None:
         self._post_hoc, self._head, schema = post_hoc, head, head.schema
-        self._on_logits = GraftHead(head.rows, replace(schema, class_scores=schema.of_logits))
+        self._on_logits = GraftHead(head.rows, schema.of_logits)
         self.image_shape = post_hoc.classifier.image_shape
         self.layers = {_LAYER: (len(schema.concepts) + len(schema.classes),)}
 

@@ -1,14 +1,14 @@
 """Repair a copy of a classifier on images in which the rejected suspects say nothing of the class, and score it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypedDict, cast
 
 import numpy as np
 
+from ..audit.accuracy import class_accuracies
 from ..audit.patterns import Pattern
-from ..audit.results import Suspect
+from ..audit.results import Suspect, recalls
 from ..audit.shortcuts.patches import Judge, targets
 from ..audit.shortcuts.searched import effects
 from ..backends.batching import in_batches
@@ -16,7 +16,7 @@ from ..backends.classifier import Classifier
 from ..backends.doors import is_keras
 from ..data.dataset import ConceptDataset
 from ..errors import InputError, require_choice, require_positive, require_seed
-from ..estimates import Estimate, share
+from ..estimates import Estimate
 from ..explainer.explainer import Explainer
 from ..explainer.plain import as_explainer
 from ..io.storage import Array
@@ -49,16 +49,10 @@ class Repair(TypedDict):
 def _accuracies(
     schema: Schema, classifier: Classifier, images: Array, data: ConceptDataset
 ) -> tuple[Estimate | None, WorstClass | None]:
-    labels, clusters = data.labels(schema.classes), data.clusters
-    right = schema.predicted(in_batches(classifier.scores, images)) == labels
-    by_class = [
-        WorstClass({"class": name, "accuracy": recall})
-        for name, hits, members in zip(schema.classes, right.T, labels.T == 1, strict=True)
-        if (recall := share(hits[members], clusters[members]))
-    ]
-    judged = ~np.isnan(labels).any(axis=1)
-    worst = min(by_class, key=lambda entry: entry["accuracy"]["value"], default=None)
-    return share(right.all(axis=1)[judged], clusters[judged]), worst
+    predicted = schema.predicted(in_batches(classifier.scores, images))
+    scores = class_accuracies(schema.classes, None, predicted, data.labels(schema.classes), data.clusters)
+    by_class = [WorstClass({"class": name, "accuracy": recall}) for name, recall in recalls(scores).items() if recall]
+    return scores["class_accuracy"], min(by_class, key=lambda entry: entry["accuracy"]["value"], default=None)
 
 
 def _change(scorers: Sequence[Callable[..., Any]], images: Array, data: ConceptDataset) -> BeforeAndAfter:
@@ -145,7 +139,7 @@ def repair_classifier(
         scored_as = schema
     else:
         model = repaired = refitted(original, schema, draw, rng)
-        scored_as = replace(schema, class_scores=schema.of_logits)
+        scored_as = schema.of_logits
     scorers = [partial(_accuracies, schema, original), partial(_accuracies, scored_as, repaired)]
     swapped = held.images[:]
     for evening in held_evenings:

@@ -11,7 +11,7 @@ from ..estimates import Estimate
 from ..io.files import write_text
 from .answer import QUESTION, answer, other_seeds
 from .rendering import page_html
-from .summary import BY_KEY, MEASURES, Audits, class_rows, verdict, with_range
+from .summary import BY_KEY, Audits, class_rows, measured, verdict, with_range
 
 FIRST_FOLD = "first-fold"
 Rows = list[list[str]]
@@ -45,7 +45,7 @@ def _gap_rows(folds: CrossValidation) -> Rows:
 
 
 def _measure_rows(audits: Audits, brief: bool) -> Rows:
-    measures = [m for m in MEASURES if (m.brief or not brief) and any(m.of(runs) for runs in audits.values())]
+    measures = measured(audits, brief)
     return [["", *audits], *([m.title, *(with_range(m, runs) for runs in audits.values())] for m in measures)]
 
 

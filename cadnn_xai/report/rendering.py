@@ -11,11 +11,11 @@ from typing import Any
 import jinja2
 
 from ..audit.findings import NOTE
-from ..audit.results import JUDGEMENT, Comparison
+from ..audit.results import JUDGEMENT, Comparison, recalls
 from ..estimates import Estimate
 from .answer import NEXT_STEP, PLAIN_QUESTION, QUESTION, answer, other_seeds
 from .points import Point, grouped, point
-from .summary import BY_KEY, MEASURES, Audits, class_rows, headlines, shown, verdict
+from .summary import BY_KEY, Audits, class_rows, headlines, measured, shown, verdict
 from .verdicts import verdict_views
 
 _FIRST_PROBLEMS, _MOST_CLASSES = 4, 5
@@ -65,7 +65,7 @@ def _side_by_side(audits: Audits) -> dict[str, dict[str, Estimate | None]]:
 def _by_class(audits: Audits) -> dict[str, dict[str, Estimate | None]]:
     """For one plain classifier: its accuracy, and the classes that it finds least often."""
     ((name, (audit,)),) = audits.items()
-    known = {label: share for label, share in audit["class_recall"].items() if share}
+    known = {label: share for label, share in recalls(audit).items() if share}
     weakest = sorted(known, key=lambda label: known[label]["value"])[:_MOST_CLASSES]
     rows = {"The class is right": audit["class_accuracy"]} | {f"It finds {label}": known[label] for label in weakest}
     return {question: {name: share} for question, share in rows.items()}
@@ -128,7 +128,7 @@ def report_html(
             other_problems=problems[len(first) :],
             side_by_side=_by_class(audits) if content["isPlain"] else _side_by_side(audits),
             headlines=headlines(audits),
-            measures=[measure for measure in MEASURES if any(measure.of(runs) for runs in audits.values())],
+            measures=measured(audits, brief=False),
             class_rows=class_rows(audits),
             seconds=seconds,
             figures=figures,

@@ -169,8 +169,13 @@ def shown(measure: Measure, audits: Sequence[Audit], interval: bool = False) -> 
     )
 
 
-def summary_rows(audits: Audits, brief: bool) -> list[list[str]]:
-    measures = [m for m in MEASURES if (m.brief or not brief) and any(m.of(runs) for runs in audits.values())]
+def measured(audits: Audits, brief: bool) -> list[Measure]:
+    """Those that some method has."""
+    return [m for m in MEASURES if (m.brief or not brief) and any(m.of(runs) for runs in audits.values())]
+
+
+def summary_rows(audits: Audits) -> list[list[str]]:
+    measures = measured(audits, brief=True)
     return [["", *audits], *([m.title, *(shown(m, runs) for runs in audits.values())] for m in measures)]
 
 

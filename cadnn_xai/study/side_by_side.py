@@ -33,12 +33,7 @@ def side_by_side(
         for trial in sorted(trials, key=lambda trial: trial.architecture is not None):
             method = trial.method
             run, folder = study.finished(trial.name), study.folder / method
-            # A run that an earlier release audited lacks findings that the report shows.
-            if (
-                run is None
-                or "slices" not in run["audit"]
-                or (this_seed == seed and not (folder / "saved_model").is_dir())
-            ):
+            if run is None or (this_seed == seed and not (folder / "saved_model").is_dir()):
                 log.info("== %s, seed %d", method, this_seed)
                 try:
                     explainer, run = bench.run(trial, study.checkpoints(trial.name))

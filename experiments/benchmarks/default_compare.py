@@ -35,7 +35,7 @@ if __name__ == "__main__":
         from cadnn_xai.report.summary import summary_rows
 
         audits = json.loads((folder / "results.json").read_text())["methods"]
-        results["summary"] = summary_rows(audits, brief=True)
+        results["summary"] = summary_rows(audits)
         results["readings"] = {method: by_reading(cx.Explainer.load(folder / method)) for method in audits}
         test = cx.load_fashion_mnist(full=sized(True, False))[1]
         for method in audits:

@@ -99,8 +99,6 @@ def test_an_older_explainer_has_no_findings_until_it_is_audited(cli, saved):
     audit = cx.evaluate(explainer, lamps(explainer.ontology, 60, seed=1))
     assert "no record" in [finding["kind"] for finding in audit["findings"]] and audit["trust"] != "yes"
     assert explainer.with_evidence(audit).justifier.evidence["trust"] == audit["trust"]
-    older = {key: value for key, value in audit.items() if key not in ("trust", "findings", "patches")}
-    assert "trust" not in explainer.with_evidence(older).justifier.evidence
 
 
 def test_fitted_images_are_known_by_their_content_left_out_and_counted(cli, lamp, ontology, tmp_path):

@@ -73,7 +73,7 @@ def test_flags():
 KEYED_BY_NAME = {
     "classes", "concepts", "observations", "probabilities", "labels", "relevance", "entailed", "counts", "mappings",
     "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles", "groups", "conditions",
-    "definitions", "macro_f1", "rules", "edits", "refuted", "marks", "class_recall", "by_class",
+    "definitions", "macro_f1", "rules", "edits", "refuted", "marks", "by_class",
     "distinctive", "checklists",
 }  # fmt: skip
 # Private, or held under another verb.

@@ -76,7 +76,7 @@ def test_a_lone_output_stands_for_one_of_two_classes(photos, tmp_path):
             return activations[:, :1]
 
     result = cx.check(Lone(), photos, output=tmp_path / "review")
-    assert list(result["class_recall"]) == [NAMES[1]] and result["class_accuracy"]["value"] == pytest.approx(110 / 120)
+    assert list(result["by_class"]) == [NAMES[1]] and result["class_accuracy"]["value"] == pytest.approx(110 / 120)
 
 
 @pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")

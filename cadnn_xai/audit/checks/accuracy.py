@@ -6,10 +6,10 @@ from typing import Any
 from ...estimates import Estimate
 from ..findings import DOUBT, MORE_IMAGES, Finding, few, finding, with_interval
 from ..limits import Limit
-from ..results import Accuracies, ClassAccuracies
+from ..results import Accuracies, ClassAccuracies, recalls
 from ..subject import Outcome, Subject
 
-_OF_CLASSES = ("class_accuracy", "class_balanced_accuracy", "class_recall", "by_class")
+_OF_CLASSES = ("class_accuracy", "class_balanced_accuracy", "by_class")
 _LEAST_RECALL = 0.5
 _MOST_TOLD = 10
 ACCURACY = Limit(
@@ -21,10 +21,10 @@ ACCURACY = Limit(
 )
 
 
-def _judge_recalls(recalls: Mapping[str, Estimate | None]) -> Iterator[Finding]:
+def _judge_recalls(by_class: Mapping[str, Estimate | None]) -> Iterator[Finding]:
     """A model can miss a rare class altogether, and still be right about most images."""
     untold = []
-    for name, recall in recalls.items():
+    for name, recall in by_class.items():
         if recall and recall["value"] < _LEAST_RECALL and recall["high"] < ACCURACY.least:
             text = f"It finds only {with_interval(recall)} of the images of {name}."
             remedy = "Train with more images of that class, or weigh them up."
@@ -51,7 +51,7 @@ def first_results(scores: Accuracies) -> list[str]:
 
 
 def judge_classes(scores: ClassAccuracies) -> list[Finding]:
-    return [*ACCURACY.judge(scores["class_accuracy"]), *_judge_recalls(scores["class_recall"])]
+    return [*ACCURACY.judge(scores["class_accuracy"]), *_judge_recalls(recalls(scores))]
 
 
 def check_class_accuracy(subject: Subject) -> Outcome:

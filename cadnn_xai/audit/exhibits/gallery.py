@@ -1,7 +1,6 @@
 """Cards and maps for images that have no labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ def gallery(
     content, album = frame([explainer]), Album()
     deck, schema = Deck(explainer, content["names"], album), explainer.schema
     chances = np.array([list(explanation.classes.values()) for explanation in explanations])
-    predicted = replace(schema, class_scores=schema.class_scores.removesuffix("-logits")).predicted(chances)
+    predicted = schema.of_probabilities.predicted(chances)
     meanings = set(map(explainer.ontology.expression, overrides))
     fixed = [name for name in explainer.concepts if explainer.ontology.expression(name) in meanings]
     for row, explanation in enumerate(track(explanations, "Drawing")):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...data.copies.search import pixel_digests
 from ...data.dataset import ConceptDataset
 from ...data.edits.edit import Edits
 from ...data.edits.pairs import Pairs
@@ -93,12 +94,8 @@ class _Method:
         return _in_turns(*(strip["rows"] for view in views for strip in view["strips"]))
 
     def _explained(self, rows: Sequence[int]) -> Iterator[Explanation]:
-        justifier, scores = self.explainer.justifier, {key: values[rows] for key, values in self.scores.items()}
-        if self.scores.unfamiliarity is not None:
-            scores["unfamiliarity"] = self.scores.unfamiliarity[rows]
-        chosen, maps = self.explainer.schema.scores(scores), self.scores.maps
-        chosen.maps = maps and maps._replace(weights=maps.weights[rows])
-        return justifier.stream(chosen, justifier.rules(self.audit["reading"], 3, _SECONDS_A_CARD))
+        justifier = self.explainer.justifier
+        return justifier.stream(self.scores.subset(rows), justifier.rules(self.audit["reading"], 3, _SECONDS_A_CARD))
 
     def cards(self, rows: list[int], suspects: Sequence[SuspectLabel], names: list[str], album: Album) -> Content:
         deck, predicted = Deck(self.explainer, names, album), self.scores.predicted
@@ -196,11 +193,6 @@ def _left_out(content: Content, total: int, reviewed: int, is_searched: bool) ->
     return notes
 
 
-def _holds(data: ConceptDataset, part: ConceptDataset) -> bool:
-    pictures = {hash(np.asarray(data.images[row]).tobytes()) for row in range(len(data))}
-    return all(hash(np.asarray(part.images[row]).tobytes()) in pictures for row in range(len(part)))
-
-
 def _content(
     audits: Mapping[str, Audit],
     explainers: Mapping[str, Explainer],
@@ -273,6 +265,6 @@ def choose_exhibits(
     of_data = [given and data_exhibits(explainers[name], audits[name], given, train, album) for name in audits]
     content = _content(audits, explainers, scored, reviewed, paired, seed, scores, album, to_label)
     content["methods"] = [method | {"data": shown} for method, shown in zip(content["methods"], of_data, strict=True)]
-    content["holdsScored"] = _holds(reviewed, scored)
+    content["holdsScored"] = bool(np.isin(pixel_digests(scored.images), pixel_digests(reviewed.images)).all())
     histories = [audit.get("history") or explainers[name].settings.get("history", []) for name, audit in audits.items()]
     return Exhibits(content, histories, scored.images)

@@ -1,7 +1,7 @@
 """Find a classifier's patterns, and test them on images that they were not fitted on."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -105,14 +105,14 @@ def find_patterns(
     count: int | None, seed: int,
 ) -> Found:  # fmt: skip
     """The patterns are fitted to the images that are not `held`. Both that and `open_to_labels` are masks."""
-    rng, of_logits = np.random.default_rng(seed), replace(schema, class_scores=schema.of_logits)
+    rng = np.random.default_rng(seed)
     layer, is_exact = layer_to_read(classifier, schema, np.asarray(images[:2]))
     shape = classifier.layers[layer]
     has_places = len(shape) == 3 and math.prod(shape[:2]) > 1
     log.info("Seeking patterns in the layer %s, of %s", layer, "x".join(map(str, shape)))
     candidates = np.sort(rng.permutation(np.flatnonzero(open_to_labels))[: 3 * MOST_CANDIDATES])
     logits, features = _survey(classifier, schema, images, candidates)
-    predicted = of_logits.predicted(logits)
+    predicted = schema.of_logits.predicted(logits)
     kinds, most = kinds_of(predicted), int(np.clip(_MOST_VALUES // math.prod(shape), _FEWEST_IMAGES, _MOST_IMAGES))
     fit_rows, held_rows = (even_sample(np.flatnonzero(side), kinds, most, rng) for side in (~held, held))
     fit, unseen = (Cut(classifier, layer).activations(take(images, rows)) for rows in (fit_rows, held_rows))
@@ -121,10 +121,7 @@ def find_patterns(
             f"The model's layer {layer!r} gives the same values for every image, or no finite ones. Check its weights, "
             "and its preprocessing."
         )
-    if is_exact:
-        site = Site.exact(classifier, layer, schema, of_logits)
-    else:
-        site = Site.imitated(layer, fit, logits[fit_rows], of_logits)
+    site = Site.exact(classifier, layer, schema) if is_exact else Site.imitated(layer, fit, logits[fit_rows], schema)
 
     places = telling_places(fit, rng)
     patterns, sought = _chosen_patterns(site, fit, places, count, rng)

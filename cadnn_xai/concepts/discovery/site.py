@@ -47,17 +47,17 @@ class Site(NamedTuple):
     schema: Schema
 
     @classmethod
-    def exact(cls, classifier: Classifier, layer: str, schema: Schema, of_logits: Schema) -> "Site":
+    def exact(cls, classifier: Classifier, layer: str, schema: Schema) -> "Site":
         cut = Cut(classifier, layer)
-        return cls(layer, lambda activations: schema.class_logits(cut.scores(activations)), of_logits)
+        return cls(layer, lambda activations: schema.class_logits(cut.scores(activations)), schema.of_logits)
 
     @classmethod
-    def imitated(cls, layer: str, activations: np.ndarray, logits: np.ndarray, of_logits: Schema) -> "Site":
+    def imitated(cls, layer: str, activations: np.ndarray, logits: np.ndarray, schema: Schema) -> "Site":
         """For a network that cannot be run from any layer on, a linear layer stands in for the rest of it."""
         inputs = pooled(activations)
         kernel = least_squares(inputs, 1e-3 * float(inputs.var(axis=0).mean())) @ logits
         bias = logits.mean(axis=0) - inputs.mean(axis=0) @ kernel
-        return cls(layer, lambda changed: pooled(changed) @ kernel + bias, of_logits)
+        return cls(layer, lambda changed: pooled(changed) @ kernel + bias, schema.of_logits)
 
     def sensitivities(self, activations: np.ndarray) -> np.ndarray:
         """How far the classes move with each channel, against the mean channel."""

@@ -33,7 +33,6 @@ from ...io.files import PathLike
 from ...logic.outcome_diagram import compile_rules
 from ...manifest import GraftSettings, MappingSettings
 from ...observations import THRESHOLD
-from ...scores import Schema
 from ..mapped import Mapped, MappingOptions, map_concepts, mappable, spares_no_labels
 from .teaching import Taught, TeacherLoss
 
@@ -94,7 +93,7 @@ def _examples(
 ) -> Iterator[_Examples]:
     """For each two parts: some images, then edited copies."""
     read = mapped.read(classifier)
-    shards = list(in_shards(read, [part.images for part in parts], ray, "Reading activations"))
+    shards = list(in_shards(read, [part.images for part in parts], ray))
     for first in range(0, len(parts), 2):
         features = [mapped.mappings.standardised(shard["features"]) for part, shard in shards if part - first in (0, 1)]
         yield _Examples(
@@ -121,15 +120,11 @@ def _taught(mapped: Mapped, head: GraftHead, train: _Examples, held: _Examples) 
     return replace(mapped.mappings, correction=Correction(kernel, bias, slopes, shifts)), concepts
 
 
-def _of_probabilities(schema: Schema) -> Schema:
-    return replace(schema, class_scores=schema.class_scores.removesuffix("-logits"))
-
-
 def _beside_classifier(
     head: GraftHead, concepts: np.ndarray, scores: np.ndarray, group: np.ndarray | None, training_images: int
 ) -> GraftSettings:
     schema = head.schema
-    predicted = _of_probabilities(schema).predicted(in_batches(head, concepts, scores))
+    predicted = schema.of_probabilities.predicted(in_batches(head, concepts, scores))
     disagreement = share((predicted != schema.predicted(scores)).any(axis=1), group)
     if disagreement and disagreement["low"] > _WORRYING_DISAGREEMENT:
         warn(
@@ -209,7 +204,7 @@ def fit_graft(
     network = GraftNetwork(mapped._replace(mappings=mappings).network(opened.classifier), head)
     provenance = Provenance.of((*edited, train, held), opened.listed_classes)
     familiarity = Familiarity.of(network, train, held, seed)
-    schema = _of_probabilities(schema)
+    schema = schema.of_probabilities
     if wanted:
         schema, settings["sensitivity"] = with_thresholds(schema, network, held, wanted), wanted
     return tested_explainer(network, schema, settings, provenance, familiarity, train, held, edit_tests, reserve)

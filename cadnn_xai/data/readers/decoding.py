@@ -85,10 +85,10 @@ def _require_plain(image: Any, path: ImageFile, resize: str) -> None:
         raise InputError(f"{path}: has several pages or frames. Save the one that you mean as a file of its own.")
 
 
-def require_readable(path: ImageFile, resize: str = "bilinear") -> None:
+def require_readable(path: ImageFile) -> None:
     """Refuse what the header alone shows to be unreadable. No pixel is decoded."""
     with opened(path) as image:
-        _require_plain(image, path, resize)
+        _require_plain(image, path, "bilinear")
 
 
 def _raw_mode(tile: Any) -> str:
