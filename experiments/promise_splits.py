@@ -19,7 +19,7 @@ from noise import noise_passed
 from signs import load_signs
 
 import cadnn_xai as cx
-from cadnn_xai.explainer.calibration import LabelledScores, judged
+from cadnn_xai.explainer.proof import LabelledScores, judged
 from cadnn_xai.explainer.risk_control import LEAST_CUT, Judged, certify, one_of_each
 
 
@@ -57,7 +57,7 @@ def run(explainer: cx.Explainer, fresh: cx.ConceptDataset, count: int) -> dict[s
     examples = LabelledScores.of(
         explainer.predict(fresh.images), *map(fresh.labels, (explainer.classes, explainer.concepts))
     )
-    pool, clusters = judged(explainer.calibration.lenient(explainer.justifier), examples)[0], fresh.clusters
+    pool, clusters = judged(explainer.proof.lenient(explainer.justifier), examples)[0], fresh.clusters
     count = min(count, int(clusters.max()) // 3)
     return {
         "images": len(fresh),

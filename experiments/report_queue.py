@@ -12,7 +12,7 @@ from blood_cells import CLASS_COLUMN, blood_flags, table
 from common import save
 
 import cadnn_xai as cx
-from cadnn_xai.audit.exhibits.review import frame
+from cadnn_xai.audit.exhibits.content import frame
 from cadnn_xai.audit.suspect_labels import suspect_labels
 from cadnn_xai.data.groups import exclusive_groups
 from cadnn_xai.explainer.occlusion import all_log_odds

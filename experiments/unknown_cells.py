@@ -15,7 +15,7 @@ from common import save, sized
 from noise import noise_passed
 
 import cadnn_xai as cx
-from cadnn_xai.explainer.calibration import are_bad
+from cadnn_xai.explainer.proof import are_bad
 
 
 def answered(explainer: cx.Explainer, data: cx.ConceptDataset, **options: Any) -> tuple[list, np.ndarray]:

@@ -7,8 +7,8 @@ from helpers import lamps
 
 import cadnn_xai as cx
 from cadnn_xai.audit.evaluate import audit_of, subject_of
+from cadnn_xai.audit.exhibits.content import choose_exhibits
 from cadnn_xai.audit.exhibits.gallery import gallery
-from cadnn_xai.audit.exhibits.review import choose_exhibits
 from cadnn_xai.report.page import write_report
 from cadnn_xai.report.rendering import gallery_html
 
@@ -42,10 +42,10 @@ def starred(data):
     return np.flatnonzero((data.class_labels[:, 0] == 1) & (data.images[:, 0, 4, 0] == 255))[-1]
 
 
-def report_page(folder, explainer, data, name="mapped", title="signals", reviewed=None, **options):
+def report_page(folder, explainer, data, name="mapped", title="signals", browsed=None, **options):
     subject = subject_of(explainer, data, None, **options)
     results, scored = {"title": title, "seeds": [0], "methods": {name: [audit_of(subject)]}}, subject.scored.data
-    write_report(folder, results, choose_exhibits(results, {name: explainer}, scored, reviewed=reviewed or data))
+    write_report(folder, results, choose_exhibits(results, {name: explainer}, scored, browsed=browsed or data))
     return folder / "report.html"
 
 

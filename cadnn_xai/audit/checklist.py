@@ -26,7 +26,7 @@ from .checks.slices import FEWEST_TO_SLICE, check_slices
 from .checks.spread import check_spread
 from .checks.unnamed import check_unnamed
 from .checks.used import check_used
-from .findings import DOUBT, MORE_IMAGES, NOTE, SERIOUS, Finding, Level, few, not_run, trust_of, worst_first
+from .findings import DOUBT, MORE_IMAGES, NOTE, SERIOUS, Finding, Severity, few, not_run, trust_of, worst_first
 from .justifications import CATEGORIES
 from .shortcuts.search import FEWEST_TO_SEARCH
 from .subject import Outcome, Subject
@@ -36,7 +36,7 @@ class Need(NamedTuple):
     """`level` is how much it matters that the checks with this need did not run."""
 
     is_met: Callable[[Subject], bool]
-    level: Level
+    level: Severity
     lack: str
     remedy: str
 

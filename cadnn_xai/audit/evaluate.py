@@ -18,7 +18,7 @@ from ..io.files import PathLike
 from ..io.progress import log
 from ..logic.justify.inquiry import TIME_LIMIT
 from .checklist import FOR_EXPLAINERS, TRAINING_IMAGES, run_checks
-from .findings import FAILED, LEVELS, NOTE, Level, any_as_bad
+from .findings import FAILED, LEVELS, NOTE, Severity, any_as_bad
 from .held_out import HeldOut
 from .results import Audit
 from .subject import Subject
@@ -115,7 +115,7 @@ def evaluate(
     pairs: PathLike | None = None,
     reading: str | None = None,
     time_limit: float = TIME_LIMIT,
-    fail_on: Level | None = None,
+    fail_on: Severity | None = None,
     seed: int = 0,
 ) -> Audit:
     """Audit an explainer on images that it was not fitted on. `docs/audit.md` defines every key of the result.

@@ -6,13 +6,13 @@ from typing import Final, Literal, TypedDict
 
 from ..estimates import Estimate
 
-Level = Literal["serious", "look first", "doubt", "note"]
+Severity = Literal["serious", "look first", "doubt", "note"]
 Trust = Literal["no", "look first", "in part", "yes"]
 SERIOUS: Final = "serious"
 LOOK_FIRST: Final = "look first"
 DOUBT: Final = "doubt"
 NOTE: Final = "note"
-_TRUST: dict[Level, Trust] = {SERIOUS: "no", LOOK_FIRST: "look first", DOUBT: "in part", NOTE: "yes"}
+_TRUST: dict[Severity, Trust] = {SERIOUS: "no", LOOK_FIRST: "look first", DOUBT: "in part", NOTE: "yes"}
 LEVELS = tuple(_TRUST)
 FAILED = 3  # the exit code for `fail_on`
 KEEP_ONE_COPY = "Keep one copy of each, with the right label."
@@ -23,7 +23,7 @@ Finding = TypedDict(
     "Finding",
     {
         "kind": str,
-        "level": Level,
+        "level": Severity,
         "class": str | None,
         "concept": str | None,
         "text": str,
@@ -36,7 +36,7 @@ Finding = TypedDict(
 
 def finding(
     kind: str,
-    level: Level,
+    level: Severity,
     text: str,
     remedy: str,
     measure: Estimate | None = None,
@@ -57,7 +57,7 @@ def finding(
     }
 
 
-def not_run(lack: str, remedy: str, level: Level = NOTE) -> Finding:
+def not_run(lack: str, remedy: str, level: Severity = NOTE) -> Finding:
     """So that silence is never taken for a pass."""
     return finding("not run", level, lack, remedy)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..estimates import Estimate
-from .findings import DOUBT, MORE_IMAGES, SERIOUS, Finding, Level, finding, with_interval
+from .findings import DOUBT, MORE_IMAGES, SERIOUS, Finding, Severity, finding, with_interval
 
 _HALF = 0.5
 
@@ -18,7 +18,7 @@ class Limit(NamedTuple):
     remedy: str
     least: float = 0.0
     most: float = 1.0
-    worst: Level = SERIOUS
+    worst: Severity = SERIOUS
 
     def judge(self, share: Estimate | None) -> Iterator[Finding]:
         if share is None:

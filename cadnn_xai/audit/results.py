@@ -9,7 +9,7 @@ from ..causes.interventions import Obedience
 from ..estimates import Estimate
 from ..explainer.responses import Aligned
 from ..io.storage import Array
-from .findings import Finding, Level, Trust
+from .findings import Finding, Severity, Trust
 
 JUDGEMENT = (
     "A person must judge each suspect. What decides a class may be a real sign of it, or may only happen to go with "
@@ -50,7 +50,7 @@ class Used(TypedDict):
     advice: str | None
 
 
-class Sensitivity(TypedDict):
+class EditEffect(TypedDict):
     changed: Estimate | None
     shift: Estimate | None
     accuracy: Estimate | None
@@ -94,7 +94,7 @@ Suspect = TypedDict(
     {
         "kind": str,
         "class": str,
-        "level": Level,
+        "level": Severity,
         "cause": str,
         "flips": Estimate,
         "control": Estimate,
@@ -285,7 +285,7 @@ class Checked(ClassAccuracies):
     unfamiliar: Estimate | None
     patches: list[Suspect] | None
     spread: list[Suspect] | None
-    edits: dict[str, Sensitivity]
+    edits: dict[str, EditEffect]
     leaks: Leaks | None
     slices: list[SliceResult] | None
     clashing_copies: list[list[int]]

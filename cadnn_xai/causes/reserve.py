@@ -11,8 +11,8 @@ import numpy as np
 from ..data.dataset import ConceptDataset
 from ..data.partly_labelled import has_labels
 from ..errors import InputError
-from ..explainer.calibration import MOST_RISK, Calibration, LabelledScores
 from ..explainer.explainer import Explainer
+from ..explainer.proof import MOST_RISK, LabelledScores, PromiseProof
 from ..explainer.risk_control import fewest_passing, one_of_each, upper_bound
 from ..logic.justify.promise import NOT_TRAINED_ON, at_most, no_promise
 from ..logic.justify.review import ReviewRule
@@ -131,8 +131,8 @@ def promising(explainer: Explainer, train: ConceptDataset, held: ConceptDataset,
     eligible = np.flatnonzero(_eligible(held))
     tuning = (held.subset(eligible) if len(eligible) else held).at_most(_MOST_TUNING, explainer.settings["seed"])
     proving = None if unseen is None else _examples(explainer, unseen)
-    calibration = Calibration(_examples(explainer, tuning), proving, reserve.risk, reserve.assumes, lack)
+    proof = PromiseProof(_examples(explainer, tuning), proving, reserve.risk, reserve.assumes, lack)
     justifier = justifier.reviewing(
         ReviewRule(rows, _shares(explainer, train), has_distances=bool(explainer.familiarity)), None
     )
-    return replace(explainer, justifier=calibration.applied(justifier), calibration=calibration)
+    return replace(explainer, justifier=proof.applied(justifier), proof=proof)

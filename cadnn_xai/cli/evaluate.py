@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     help="Save a copy of the explainer there, whose explanations carry what the audit found.",
 )
 @click.option(
-    "--review",
+    "--show",
     type=PATH,
     metavar="TABLE",
     help="Images for the report to show in place of the scored ones, such as training images whose labels you check.",
@@ -60,7 +60,7 @@ def command(
     output: Path | None,
     control: Path | None,
     keep_evidence: Path | None,
-    review: Path | None,
+    show: Path | None,
     fail_on: str | None,
     seed: int,
     force: bool,
@@ -78,8 +78,8 @@ def command(
 
     if keep_evidence and explainers[1:]:
         raise click.UsageError("--keep-evidence saves one explainer. Evaluate them one by one.")
-    if review and not output:
-        raise click.UsageError("--review is for the report. Name a folder for it with -o.")
+    if show and not output:
+        raise click.UsageError("--show is for the report. Name a folder for it with -o.")
     if output:
         check_destination(output, force)
     # A run that was killed between its two results has left this one.
@@ -87,19 +87,19 @@ def command(
     if keep_evidence:
         check_destination(keep_evidence, force or kept_earlier)
     _require_alike([*explainers, *filter(None, [control])], source.data in BUILT_IN)
-    data, validation, test = source_for(explainers[0], replace(source, validation=review)).parts()
+    data, validation, test = source_for(explainers[0], replace(source, validation=show)).parts()
     loaded = {str(path): load_explainer(path, unsafe) for path in explainers}
     baseline, first = load_explainer(control, unsafe) if control else None, next(iter(loaded))
     earlier = load_explainer(keep_evidence, unsafe) if keep_evidence and kept_earlier else None
     if keep_evidence and earlier and earlier.fingerprint != loaded[first].fingerprint:
         check_destination(keep_evidence, force)
     from ..audit.evaluate import audit_of, subject_of
-    from ..audit.exhibits.review import choose_exhibits
+    from ..audit.exhibits.content import choose_exhibits
     from ..audit.results import Comparison
     from ..report.page import write_report
     from ..report.summary import class_rows, headlines, summary_rows
 
-    held_out = test or (None if review else validation)
+    held_out = test or (None if show else validation)
     train, given = (data, held_out) if held_out else (None, data)
     provenances = [fitted.provenance for fitted in (*loaded.values(), baseline) if fitted]
     audits = {}
@@ -119,8 +119,8 @@ def command(
             results: Comparison = {"title": Path(source.data).name, "seeds": [seed], "methods": audits}
             scored, edits = subject.scored.data, {key: options[key] for key in ("edit", "pairs")}
             draft = results_in_place.enter_context(staged(output, force))
-            reviewed = validation if review else given.subset(subject.held_out.rows)
-            shown: dict[str, Any] = {"reviewed": reviewed, "to_label_from": validation if review else train or given}
+            browsed = validation if show else given.subset(subject.held_out.rows)
+            shown: dict[str, Any] = {"browsed": browsed, "to_label_from": validation if show else train or given}
             exhibits = choose_exhibits(results, loaded, scored, given=given, train=train, **shown, **edits)
             write_report(draft, results, exhibits)
         if keep_evidence:

@@ -12,7 +12,7 @@ from ..errors import listing, warn
 from ..logic.turtle import Turtle
 from .columns import AttributeColumn
 from .definitions import definition
-from .examples import Examples
+from .examples import LabelledRows
 from .restating import Restatements
 from .rules import Rules, draft_rules
 from .shown import DraftedChecklist, DraftedRule, held_out_in_words, in_words, signs_in_words
@@ -134,7 +134,7 @@ def _write_rules(turtle: Turtle, learnt: Rules, subclasses: Sequence[DraftedRule
 
 
 def with_rules(columns: Columns) -> Draft:
-    examples = Examples(columns.classes, columns.reasons, columns.groups, columns.aside)
+    examples = LabelledRows(columns.classes, columns.reasons, columns.groups, columns.aside)
     learnt = draft_rules(examples, columns.reasons, columns.restated, columns.path)
     draft, turtle = _begun(columns, learnt.rows, "Its rules are learnt from data.", list(learnt.checklists))
     turtle.disjoint(draft["classes"] if columns.classes.exclusive else [])

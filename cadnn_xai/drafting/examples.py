@@ -26,7 +26,7 @@ def _log_ways(count: np.ndarray | int, chosen: np.ndarray | int) -> np.ndarray:
     return np.asarray(gamma(count + 1) - gamma(chosen + 1) - gamma(count - chosen + 1))
 
 
-class Examples:
+class LabelledRows:
     """Sets of rows are integers. A row is `labelled` if it has a class and some attribute.
 
     `meeting` has the rows that meet each condition. `offered` has those that rules are made of: of two values, the

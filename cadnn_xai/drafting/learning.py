@@ -8,7 +8,7 @@ from ..io.progress import track
 from ..logic.checklists import Checklist, learn_checklists
 from ..logic.propagation import union
 from ..logic.rule_learning import COST_OF_AN_EXCEPTION, LEAST_PRECISION, Conditions, learn_rules, rows_meeting
-from .examples import Examples
+from .examples import LabelledRows
 from .wording import checklist_names
 
 # A checklist and its opposite decide every row, the hard ones too, so they cannot be as precise as a short rule.
@@ -46,7 +46,7 @@ def _likeness(one: int, other: int) -> float:
 class Learning:
     """Rules are learnt from all the labelled rows, and again without each fold in turn."""
 
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: LabelledRows) -> None:
         self._examples, self._folds = examples, examples.folds()
         self._least = cache(examples.least_support)
 

@@ -9,7 +9,7 @@ from pysat.solvers import Solver
 from ..logic.checklists import Checklist
 from ..logic.rule_learning import Condition
 from .columns import AttributeColumn
-from .examples import Examples
+from .examples import LabelledRows
 from .learning import Tested
 
 
@@ -38,7 +38,7 @@ def lacked_by(rows: int, columns: Sequence[AttributeColumn]) -> AttributeColumn 
 
 
 def with_room(
-    rules: Sequence[Tested], columns: Sequence[AttributeColumn], examples: Examples, lacked: AttributeColumn | None
+    rules: Sequence[Tested], columns: Sequence[AttributeColumn], examples: LabelledRows, lacked: AttributeColumn | None
 ) -> tuple[list[Tested], list[str]]:
     """The rules, so changed that some image can meet none, and the classes whose rules were changed.
 

@@ -7,7 +7,7 @@ from ..errors import listing, warn
 from ..logic.checklists import Checklist
 from ..logic.rule_learning import LEAST_PRECISION, Conditions
 from .columns import AttributeColumn
-from .examples import AMPLE_SUPPORT, Examples
+from .examples import AMPLE_SUPPORT, LabelledRows
 from .learning import Learning, Tested
 from .restating import Restatements
 from .room import lacked_by, with_room
@@ -27,7 +27,7 @@ class Rules(NamedTuple):
     broken: int
 
 
-def _described(tested: Tested, examples: Examples) -> DraftedRule:
+def _described(tested: Tested, examples: LabelledRows) -> DraftedRule:
     rule, held_out = tested
     inside = examples.classes[rule.name]
     return {
@@ -46,7 +46,7 @@ def _subclasses(learning: Learning, kinds: Sequence[tuple[str, Conditions]]) -> 
 
 
 def _leaving_room(
-    rules: list[Tested], columns: Sequence[AttributeColumn], examples: Examples, ruleless: str, source: object
+    rules: list[Tested], columns: Sequence[AttributeColumn], examples: LabelledRows, ruleless: str, source: object
 ) -> list[Tested]:
     lacked = lacked_by(examples.classes[ruleless], columns)
     rules, changed = with_room(rules, columns, examples, lacked)
@@ -63,7 +63,7 @@ def _leaving_room(
     return rules
 
 
-def _warn_of_gaps(rules: Sequence[DraftedRule], examples: Examples, source: object) -> None:
+def _warn_of_gaps(rules: Sequence[DraftedRule], examples: LabelledRows, source: object) -> None:
     sizes = {name: examples.count(rows) for name, rows in examples.classes.items()}
     ruled = {rule["class"] for rule in rules}
 
@@ -89,7 +89,7 @@ def _warn_of_gaps(rules: Sequence[DraftedRule], examples: Examples, source: obje
 
 
 def draft_rules(
-    examples: Examples, columns: Sequence[AttributeColumn], restated: Restatements, source: object
+    examples: LabelledRows, columns: Sequence[AttributeColumn], restated: Restatements, source: object
 ) -> Rules:
     """If the `columns` themselves restate the classes, as a hierarchy does, their values are the rules."""
     learning, headings = Learning(examples), {column.heading for column in columns}

@@ -50,7 +50,7 @@ def _fingerprint(explainer: "Explainer") -> str:
     described = (asdict(explainer.schema), ontology.axiom_texts(), ontology.aliases, network.describe())
     rest = explainer.image_shape, explainer.provenance.resize, explainer.justifier.evidence
     digest = hashlib.sha256(json.dumps([described, rest], sort_keys=True).encode())
-    if explainer.calibration:
+    if explainer.proof:
         digest.update(json.dumps([asdict(explainer.justifier.review_rule), explainer.promise]).encode())
     for weights in network.weights():
         digest.update(weights.tobytes())

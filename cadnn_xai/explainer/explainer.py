@@ -31,10 +31,10 @@ from ..manifest import Promise, Settings
 from ..places import GUESSES, MAPS
 from ..scores import UNFAMILIARITY, Schema, Scores
 from . import answer_files, evidence, saving, streaming
-from .calibration import Calibration
 from .familiarity import Familiarity
 from .occlusion import object_maps, patch_and_stride
 from .overrides import Interventions, overrides_for
+from .proof import PromiseProof
 from .provenance import Provenance
 
 _OUTPUTS = ("classes", "concepts")
@@ -69,7 +69,7 @@ class Explainer:
     settings: Settings
     provenance: Provenance
     familiarity: Familiarity | None
-    calibration: Calibration | None = None
+    proof: PromiseProof | None = None
 
     @property
     def schema(self) -> Schema:
@@ -96,11 +96,11 @@ class Explainer:
         """What is promised of the answers whose `review` is empty. Its `risk` is None if nothing is."""
         return self.justifier.promise
 
-    def recalibrated(self) -> Self:
+    def proved_anew(self) -> Self:
         """With its promise proved anew, if its thresholds or its doubted concepts have changed."""
-        if self.calibration is None or self.justifier.is_as_calibrated:
+        if self.proof is None or self.justifier.is_as_proved:
             return self
-        return replace(self, justifier=self.calibration.applied(self.justifier))
+        return replace(self, justifier=self.proof.applied(self.justifier))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -118,7 +118,7 @@ class Explainer:
         """
         if not isinstance(audit, Mapping) or audit.get("fingerprint") != self.fingerprint:
             raise InputError("This is no audit of this explainer. Give what `evaluate` returned for it.")
-        return replace(self, justifier=evidence.after_audit(self.justifier, audit)).recalibrated()
+        return replace(self, justifier=evidence.after_audit(self.justifier, audit)).proved_anew()
 
     def as_read(self, data: ConceptDataset) -> ConceptDataset:
         """The data with its files read as the explainer's own were."""

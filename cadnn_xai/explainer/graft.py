@@ -15,7 +15,7 @@ from .graft_head import GraftHead
 _LAYER = "concepts"
 
 
-class _Decider(Classifier):
+class _GraftClassifier(Classifier):
     """A graft as a classifier. Its one layer is all that its head reads: the logits of the concepts and the classes."""
 
     def __init__(self, post_hoc: Network, head: GraftHead) -> None:
@@ -47,7 +47,7 @@ class GraftNetwork(Network):
 
     @property
     def decider(self) -> Classifier:
-        return _Decider(self._post_hoc, self._head)
+        return _GraftClassifier(self._post_hoc, self._head)
 
     def outputs(self, images: np.ndarray, overrides: np.ndarray | None = None) -> dict[str, np.ndarray]:
         outputs = self._post_hoc.outputs(images)

@@ -60,7 +60,7 @@ def level_inputs(mappings: PlaceMappings, features: Any, guesses: Any, seen: Any
     return xp.concatenate([standardised, guesses * xp.asarray(seen, xp.float32) / LOGIT_UNIT], 1)
 
 
-class _Decider(Classifier):
+class _LevelsClassifier(Classifier):
     """A CADNN as a classifier, whose one layer is all that its levels read."""
 
     def __init__(self, network: "LocatedNetwork", levels: Sequence[LevelWeights]) -> None:
@@ -104,7 +104,7 @@ class LocatedNetwork(Network):
 
     @property
     def decider(self) -> Classifier:
-        return _Decider(self, self._weights) if self._weights else self.classifier
+        return _LevelsClassifier(self, self._weights) if self._weights else self.classifier
 
     def _guesses(self, features: Any, xp: Any = np) -> Any:
         return xp.asarray(xp.transpose(self._mappings.logits(features, xp)), xp.float32)

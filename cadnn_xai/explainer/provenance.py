@@ -92,7 +92,7 @@ def unfitted_rows(data: ConceptDataset, provenances: Sequence[Provenance], fewes
     if (~fitted).sum() < fewest:
         raise InputError(
             f"{fitted.sum():,} of the {len(data):,} images to score are also {used}, which leaves too few. "
-            "Give other images. To correct the labels of fitted ones, give them to `evaluate` as --review TABLE."
+            "Give other images. To correct the labels of fitted ones, give them to `evaluate` as --show TABLE."
         )
     log.info("Leaving out %s of %s images, since they were %s", f"{fitted.sum():,}", f"{len(data):,}", used)
     return np.flatnonzero(~fitted)

@@ -15,11 +15,11 @@ from ..logic.outcome_diagram import DiagramRow
 from ..manifest import MANIFEST, SavedExplainer, SavedNetwork, Settings, read_manifest, write_manifest
 from ..places import MAPS
 from ..scores import UNFAMILIARITY
-from . import calibration, familiarity, located
-from .calibration import Calibration
+from . import familiarity, located, proof
 from .familiarity import Familiarity
 from .graft import GraftNetwork
 from .graft_head import GraftHead
+from .proof import PromiseProof
 from .provenance import Provenance
 
 if TYPE_CHECKING:
@@ -43,15 +43,15 @@ def save(explainer: "Explainer", path: PathLike, force: bool) -> None:
         saved = SavedNetwork(kind=network.kind, models=network.write(draft), arguments=network.describe())
         if explainer.familiarity:
             explainer.familiarity.write(draft)
-        if explainer.calibration:
-            explainer.calibration.write(draft)
+        if explainer.proof:
+            explainer.proof.write(draft)
         explainer.provenance.write(draft)
         write_manifest(draft, {"network": saved, **_manifest(explainer, draft)})
 
 
 def load(
     folder: Path, custom_objects: Mapping[str, Any] | None, safe_mode: bool
-) -> tuple[Network, Justifier, Settings, Provenance, Familiarity | None, Calibration | None]:
+) -> tuple[Network, Justifier, Settings, Provenance, Familiarity | None, PromiseProof | None]:
     """The fields of an `Explainer`."""
     manifest = read_manifest(folder)
     if "network" not in manifest:
@@ -68,8 +68,8 @@ def load(
         schema = replace(justifier.schema, class_scores=arguments["class_scores"])
         network = GraftNetwork(network, GraftHead([DiagramRow(*row) for row in arguments["steps"]], schema))
     familiar = Familiarity.read(folder) if familiarity.FILE in manifest["files"] else None
-    calibrated = Calibration.read(folder) if calibration.FILE in manifest["files"] else None
-    return network, justifier, manifest["settings"], Provenance.read(folder, manifest), familiar, calibrated
+    proved = PromiseProof.read(folder) if proof.FILE in manifest["files"] else None
+    return network, justifier, manifest["settings"], Provenance.read(folder, manifest), familiar, proved
 
 
 def export(explainer: "Explainer", path: PathLike, force: bool) -> Path:

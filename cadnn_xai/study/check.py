@@ -6,8 +6,8 @@ from typing import Any, cast
 
 from ..audit.checklist import FOR_EXPLAINERS, keys_needing
 from ..audit.evaluate import FEWEST_IMAGES, audit_of, subject_of, with_shared_copies
-from ..audit.exhibits.review import choose_exhibits
-from ..audit.findings import FAILED, LEVELS, NOTE, Level, any_as_bad
+from ..audit.exhibits.content import choose_exhibits
+from ..audit.findings import FAILED, LEVELS, NOTE, Severity, any_as_bad
 from ..audit.results import Checked, Comparison
 from ..data.dataset import ConceptDataset
 from ..data.sources import Source
@@ -57,7 +57,7 @@ def check(
     custom_objects: Mapping[str, Any] | None = None,
     safe_mode: bool = True,
     title: str | None = None,
-    fail_on: Level | None = None,
+    fail_on: Severity | None = None,
     force: bool = False,
     seed: int = 0,
 ) -> Checked:
@@ -109,7 +109,7 @@ def check(
         results: Comparison = {"title": title, "seeds": [seed], "methods": {"model": [audit]}}
         scores = {"model": subject.held_out.sample.outputs}
         exhibits = choose_exhibits(
-            results, {"model": explainer}, subject.scored.data, reviewed=given, given=given, train=train, scores=scores
+            results, {"model": explainer}, subject.scored.data, browsed=given, given=given, train=train, scores=scores
         )
         with staged(output, force) as draft:
             write_json(draft / "results.json", result)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..audit.exhibits.review import choose_exhibits
+from ..audit.exhibits.content import choose_exhibits
 from ..audit.results import Comparison
 from ..errors import warn
 from ..explainer.explainer import Explainer

@@ -18,7 +18,7 @@ from signs import load_signs
 
 import cadnn_xai as cx
 from cadnn_xai.audit.evaluate import audit_of, subject_of
-from cadnn_xai.audit.exhibits.review import choose_exhibits
+from cadnn_xai.audit.exhibits.content import choose_exhibits
 from cadnn_xai.report.page import write_report
 
 CLASSES, CONCEPTS, TRAINING, AUDITED = sized(200, 10), sized(300, 30), sized(2_000, 200), 60
@@ -69,7 +69,7 @@ def measured(name: str, explainer: cx.Explainer, data: cx.ConceptDataset) -> dic
     audit, scored = audit_of(subject), subject.scored.data
     results = {"title": name, "seeds": [settings.seed], "methods": {name: [audit]}}
     start = time.process_time()
-    write_report(output, results, choose_exhibits(results, {name: explainer}, scored, reviewed=data))
+    write_report(output, results, choose_exhibits(results, {name: explainer}, scored, browsed=data))
     return {
         "classes": len(explainer.classes),
         "concepts": len(explainer.concepts),

@@ -7,8 +7,8 @@ import pytest
 
 import cadnn_xai as cx
 from cadnn_xai.audit.evaluate import audit_of, subject_of
-from cadnn_xai.audit.exhibits import review
-from cadnn_xai.audit.exhibits.views import Reading, class_views
+from cadnn_xai.audit.exhibits import content as page_content
+from cadnn_xai.audit.exhibits.views import ScoredColumns, class_views
 from cadnn_xai.audit.suspect_labels import suspect_labels
 from cadnn_xai.explainer.occlusion import all_log_odds
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::cadnn_xai.errors.InputWarning")
 
 
 def test_the_first_suspect_labels_are_the_flipped_ones(cadnn, fashion):
-    layout, data = review.frame([cadnn]), fashion[1]
+    layout, data = page_content.frame([cadnn]), fashion[1]
     labels, flips = data.labels(layout["names"]), np.random.default_rng(0).random(data.concept_labels.shape) < 0.05
     flips = np.pad(flips, ((0, 0), (len(cadnn.classes), 0)))
     odds = all_log_odds(cadnn.predict(data.images))
@@ -55,7 +55,7 @@ def test_a_confusion_names_the_concept_that_separates_the_classes():
     labels = np.array([[1, 0, 1, 0]] * 3 + [[0, 1, 1, 1]] * 3, float)
     holds = labels == 1
     holds[0] = holds[-1]
-    reading = Reading(["cat", "dog", "fur", "barks"], range(4), 2, True, holds * 2.0 - 1, holds, labels)
+    reading = ScoredColumns(["cat", "dog", "fur", "barks"], range(4), 2, True, holds * 2.0 - 1, holds, labels)
     cat, dog = class_views(reading, {"rules": {}})
     (confusion,) = cat["confusions"]
     assert (cat["found"], dog["falseAlarms"], confusion["other"], confusion["strips"][0]["rows"]) == (2, 1, "dog", [0])
@@ -65,7 +65,7 @@ def test_a_confusion_names_the_concept_that_separates_the_classes():
 def audited(explainer, data):
     audit = audit_of(subject := subject_of(explainer, data, None))
     results, scored = {"seeds": [0], "methods": {"only": [audit]}}, subject.scored.data
-    return audit, review.choose_exhibits(results, {"only": explainer}, scored, reviewed=data).content
+    return audit, page_content.choose_exhibits(results, {"only": explainer}, scored, browsed=data).content
 
 
 @pytest.mark.slow
@@ -83,7 +83,7 @@ def test_a_planted_mark_comes_first_and_is_pictured(fashion):
 
 @pytest.mark.slow
 def test_an_honest_network_is_not_accused_and_a_full_page_says_what_it_leaves_out(faithful, fashion, monkeypatch):
-    monkeypatch.setattr(review, "_PICTURE_CHARACTERS", 200_000)
+    monkeypatch.setattr(page_content, "_PICTURE_CHARACTERS", 200_000)
     audit, content = audited(faithful, fashion[1])
     assert audit["trust"] in ("yes", "in part")
     assert 0 < (shown := len(content["images"])) < 400 and f"holds {shown} of 400 images" in content["leftOut"][0]

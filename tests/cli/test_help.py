@@ -62,7 +62,7 @@ SPELT_OTHERWISE = {
     "--concept-weight": "weight",  # of a `Level`
 }
 # They name files to read or write, where Python takes and returns values.
-ONLY_FOR_FILES = {"--json", "--output", "--data", "--test", "--html", "--occlusion", "--keep-evidence", "--review"}
+ONLY_FOR_FILES = {"--json", "--output", "--data", "--test", "--html", "--occlusion", "--keep-evidence", "--show"}
 ONLY_FOR_FILES |= {"--table"}
 FILES_OF = {"shortcuts": {"--patterns"}}
 

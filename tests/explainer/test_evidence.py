@@ -116,12 +116,12 @@ def test_fitted_images_are_known_by_their_content_left_out_and_counted(cli, lamp
 
 
 @pytest.mark.slow
-def test_training_images_can_be_reviewed_without_being_scored(cli, lamp, ontology, tmp_path):
+def test_training_images_can_be_shown_without_being_scored(cli, lamp, ontology, tmp_path):
     for name, data in (("train", lamps(ontology, 200)), ("new", lamps(ontology, 40, seed=1))):
         (tmp_path / name).mkdir()
         write_dataset(data, tmp_path / name)
     lamp.save(tmp_path / "e")
-    options = ("--data", tmp_path / "new", "--review", tmp_path / "train", "-o", tmp_path / "out", "--json")
+    options = ("--data", tmp_path / "new", "--show", tmp_path / "train", "-o", tmp_path / "out", "--json")
     code, printed, error = cli("evaluate", tmp_path / "e", *options)
     assert code == 0, error
     assert json.loads(printed)["images"] == 20 and "200" in (tmp_path / "out/report.html").read_text()

@@ -108,7 +108,7 @@ def test_nor_have_scores_without_their_distances_or_a_changed_threshold(explaine
     justifier = explainer.justifier.knowing(explainer.justifier.evidence, None)
     justifier.schema = replace(justifier.schema, thresholds={"Alarm": 0.4})
     changed = replace(explainer, justifier=justifier)
-    assert changed.promise["risk"] is None and changed.recalibrated().promise["risk"] == 0.05
+    assert changed.promise["risk"] is None and changed.proved_anew().promise["risk"] == 0.05
 
 
 def test_a_doubted_concept_sends_its_answers_to_review_and_the_promise_is_proved_anew(explainer, test):
@@ -205,4 +205,4 @@ def test_an_export_and_its_justifier_send_the_same_answers_to_review(saved, fash
         served["review"].tolist() == [bool(answer.review) for answer in answers] and 10 < served["review"].sum() < 150
     )
     assert answers[0].promise == explainer.promise and explainer.promise["risk"]
-    assert explainer.calibration.applied(explainer.justifier).review_rule == explainer.justifier.review_rule
+    assert explainer.proof.applied(explainer.justifier).review_rule == explainer.justifier.review_rule

@@ -78,7 +78,7 @@ def test_the_counts_of_images_are_explained_together(report, visit):
 
 
 def test_images_that_were_not_scored_are_not_said_to_be(explainer, data, visit, tmp_path):
-    report_page(tmp_path, explainer, data.subset(slice(16)), reviewed=data.subset(slice(16, 28)))
+    report_page(tmp_path, explainer, data.subset(slice(16)), browsed=data.subset(slice(16, 28)))
     expect(visit(tmp_path / "report.html").locator("#overview > p").first).to_contain_text("8 other images")
 
 

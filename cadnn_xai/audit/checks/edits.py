@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...data.edits.pictures import OF_COLOUR
 from ...explainer.responses import CANNOT_TELL
+from ..edit_effects import edit_effects
 from ..findings import DOUBT, NOTE, SERIOUS, Finding, few, finding
-from ..results import Sensitivity
-from ..sensitivity import sensitivities
+from ..results import EditEffect
 from ..subject import Outcome, Subject
 
 _COLOUR = re.compile(r"\b(colou?r(ed)?|hue|red|green|blue|yellow|orange|purple|violet|pink|brown)\b")
@@ -19,7 +19,7 @@ def _names_a_colour(name: str) -> bool:
     return bool(_COLOUR.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower()))
 
 
-def _colour(edits: Mapping[str, Sensitivity], concepts: Sequence[str]) -> Iterator[Finding]:
+def _colour(edits: Mapping[str, EditEffect], concepts: Sequence[str]) -> Iterator[Finding]:
     verdicts = {edits[name]["verdict"] for name in OF_COLOUR if name in edits}
     if not verdicts or not verdicts <= {"ignores", CANNOT_TELL}:
         return
@@ -35,7 +35,7 @@ def _colour(edits: Mapping[str, Sensitivity], concepts: Sequence[str]) -> Iterat
         yield finding("colour", NOTE, _IGNORES_COLOUR, _KEEP_COLOUR, changed)
 
 
-def judge_edits(edits: Mapping[str, Sensitivity], concepts: Sequence[str]) -> Iterator[Finding]:
+def judge_edits(edits: Mapping[str, EditEffect], concepts: Sequence[str]) -> Iterator[Finding]:
     yield from _colour(edits, concepts)
     if breaking := [name for name, edit in edits.items() if edit["verdict"] == "breaks"]:
         remedy = "If your pictures can differ like this and keep their class, train with such pictures."
@@ -46,5 +46,5 @@ def judge_edits(edits: Mapping[str, Sensitivity], concepts: Sequence[str]) -> It
 
 
 def check_edits(subject: Subject) -> Outcome:
-    edits = sensitivities(subject.explainer, subject.test, subject.seed)
+    edits = edit_effects(subject.explainer, subject.test, subject.seed)
     return Outcome({"edits": edits}, judge_edits(edits, subject.explainer.concepts))

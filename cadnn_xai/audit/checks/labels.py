@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...fitting.clustering import rows_by_value
-from ..findings import DOUBT, KEEP_ONE_COPY, NOTE, Finding, Level, counted, finding
+from ..findings import DOUBT, KEEP_ONE_COPY, NOTE, Finding, Severity, counted, finding
 from ..subject import Outcome, Subject
 from ..suspect_labels import suspect_labels
 
@@ -38,6 +38,6 @@ def check_clashes(subject: Subject) -> Outcome:
     clashes = [rows.tolist() for rows in sets if ((labels[rows] == 1).any(0) & (labels[rows] == 0).any(0)).any()]
     rows = [row for clash in clashes for row in clash]
     text = f"{len(rows):,} images are copies of {counted(len(clashes), 'picture')}, and their labels disagree."
-    level: Level = DOUBT if len(rows) >= _MANY_CLASHING * len(picture) else NOTE
+    level: Severity = DOUBT if len(rows) >= _MANY_CLASHING * len(picture) else NOTE
     findings = [finding("label", level, text, KEEP_ONE_COPY, images=held.files(rows))] if rows else []
     return Outcome({"clashing_copies": clashes}, findings)

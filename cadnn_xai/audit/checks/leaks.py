@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...estimates import share
-from ..findings import DOUBT, LOOK_FIRST, NOTE, Finding, Level, counted, finding, with_interval
+from ..findings import DOUBT, LOOK_FIRST, NOTE, Finding, Severity, counted, finding, with_interval
 from ..held_out import HeldOut
 from ..results import Leaks
 from ..subject import Outcome, Subject
@@ -67,7 +67,7 @@ def _judge(leaks: Leaks, held: HeldOut, causes: list[str], scored_share: float) 
     else:
         against = f", against {leaks['accuracy']['value']:.1%} on them" if leaks["accuracy"] else ""
         text += f"Without them, the class is right for {with_interval(without)}{against}."
-    level: Level = LOOK_FIRST if scored_share >= _MANY else DOUBT if scored_share >= _SOME else NOTE
+    level: Severity = LOOK_FIRST if scored_share >= _MANY else DOUBT if scored_share >= _SOME else NOTE
     yield finding("leak", level, text, _REMEDY, without, images=held.files(rows))
 
 

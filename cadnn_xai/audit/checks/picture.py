@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...estimates import Estimate
 from ..alignment import class_follows
-from ..findings import DOUBT, SERIOUS, Finding, Level, finding, not_run, with_interval
+from ..findings import DOUBT, SERIOUS, Finding, Severity, finding, not_run, with_interval
 from ..subject import Outcome, Subject
 
 _LEAST = 0.5
@@ -18,7 +18,7 @@ def _judge(right: Estimate | None) -> Iterator[Finding]:
         yield not_run(lack, "Give `--edit` or `--pairs` that change the class.")
     elif right["low"] < _LEAST:
         text = f"When a detail changes the true class, it is right on only {with_interval(right)} of the pairs."
-        level: Level = SERIOUS if right["high"] < _LEAST else DOUBT
+        level: Severity = SERIOUS if right["high"] < _LEAST else DOUBT
         yield finding("picture", level, text, "Train it for longer, or look for a shortcut.", right)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from ...estimates import Estimate, share
-from ...explainer.calibration import are_bad
+from ...explainer.proof import are_bad
 from ...explainer.responses import CANNOT_TELL
 from ...explainer.risk_control import one_of_each
 from ...logic.justify.explanation import CAUSES
@@ -36,10 +36,10 @@ def _differs(kinds: np.ndarray, others: np.ndarray) -> bool:
 
 def _shifts(subject: Subject, rows: np.ndarray) -> list[str]:
     """How these images differ from those that the promise was proved on. It takes no labels."""
-    calibration, schema, now = subject.explainer.calibration, subject.explainer.schema, subject.test.outputs
-    if calibration is None or calibration.reserved is None:
+    proof, schema, now = subject.explainer.proof, subject.explainer.schema, subject.test.outputs
+    if proof is None or proof.reserved is None:
         return []
-    then, shifts = calibration.reserved.scores(schema), []
+    then, shifts = proof.reserved.scores(schema), []
     if now.unfamiliarity is not None and then.unfamiliarity is not None:
         shifts += ["they lie further from the training images"] * _exceeds(now.unfamiliarity[rows], then.unfamiliarity)
     confidence = np.array([subject.explanations[row].confidence for row in rows], float)

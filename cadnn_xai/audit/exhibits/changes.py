@@ -41,9 +41,9 @@ def edit_exhibits(explainer: Explainer, audit: Audit, data: ConceptDataset, albu
     before = explainer.predict(part.images)
     # Bright images with strong colours show an edit best.
     vivid = np.asarray(part.images, np.float32).std(axis=3).mean(axis=(1, 2))
-    for name, sensitivity in audit["edits"].items():
+    for name, effect in audit["edits"].items():
         after = explainer.predict(images := Edit(name).applied(part))
-        typical = (before.predicted != after.predicted).any(axis=1) == (sensitivity["verdict"] in ("breaks", "sways"))
+        typical = (before.predicted != after.predicted).any(axis=1) == (effect["verdict"] in ("breaks", "sways"))
         pairs = [
             [
                 (album.add(part.images[row]), class_caption(before, row)),
@@ -51,9 +51,7 @@ def edit_exhibits(explainer: Explainer, audit: Audit, data: ConceptDataset, albu
             ]
             for row in np.lexsort((-vivid, ~typical))[:PAIRS_SHOWN]
         ]
-        exhibits.append(
-            {"name": name, "verdict": sensitivity["verdict"], "changed": sensitivity["changed"], "pairs": pairs}
-        )
+        exhibits.append({"name": name, "verdict": effect["verdict"], "changed": effect["changed"], "pairs": pairs})
     return exhibits
 
 

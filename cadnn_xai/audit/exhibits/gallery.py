@@ -13,7 +13,7 @@ from ...io.pictures import Album
 from ...io.progress import track
 from ...logic.justify.explanation import Explanation
 from .cards import Deck
-from .review import Content, frame
+from .content import Content, frame
 
 
 def gallery(

@@ -30,12 +30,12 @@ def worth_labelling(explainer: Explainer, data: ConceptDataset, seed: int) -> np
     return np.asarray(rows[teaching_order(outputs["features"], kinds, _OFFERED, known=len(known), doubts=doubts)])
 
 
-def including(reviewed: ConceptDataset, data: ConceptDataset, rows: np.ndarray) -> tuple[ConceptDataset, list[int]]:
-    """The reviewed images with any of these `rows` of `data` that they lack, and where those rows then are."""
+def including(browsed: ConceptDataset, data: ConceptDataset, rows: np.ndarray) -> tuple[ConceptDataset, list[int]]:
+    """The browsed images with any of these `rows` of `data` that they lack, and where those rows then are."""
     if not len(rows):
-        return reviewed, []
+        return browsed, []
     wanted = pixel_digests(data.images[rows])
-    if len(lacking := rows[~np.isin(wanted, pixel_digests(reviewed.images))]):
-        reviewed = reviewed.followed_by(data.subset(lacking))
-    position = {digest: row for row, digest in enumerate(pixel_digests(reviewed.images).tolist())}
-    return reviewed, list(dict.fromkeys(map(position.__getitem__, wanted.tolist())))
+    if len(lacking := rows[~np.isin(wanted, pixel_digests(browsed.images))]):
+        browsed = browsed.followed_by(data.subset(lacking))
+    position = {digest: row for row, digest in enumerate(pixel_digests(browsed.images).tolist())}
+    return browsed, list(dict.fromkeys(map(position.__getitem__, wanted.tolist())))

@@ -15,8 +15,8 @@ _LEAST_GAP = 0.25
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One explainer on the reviewed images. Each array has the classes' columns, and then the concepts'."""
+class ScoredColumns:
+    """One explainer on the browsed images. Each array has the classes' columns, and then the concepts'."""
 
     names: Sequence[str]
     positions: Sequence[int]
@@ -36,7 +36,7 @@ def _strip(title: str, mask: np.ndarray, keys: np.ndarray, counted: bool = True)
     return {"title": f"{title} ({mask.sum():,})" if counted else title, "rows": _first(mask, keys)}
 
 
-def _separators(reading: Reading, one: np.ndarray, other: np.ndarray, confused: np.ndarray) -> list[View]:
+def _separators(reading: ScoredColumns, one: np.ndarray, other: np.ndarray, confused: np.ndarray) -> list[View]:
     """The concepts whose labels differ most between two sets of images, and how often the confused are misread."""
     labels = reading.labels[:, reading.class_count :]
     known = [(~np.isnan(labels[rows])).sum(axis=0) for rows in (one, other)]
@@ -54,7 +54,7 @@ def _separators(reading: Reading, one: np.ndarray, other: np.ndarray, confused: 
     ]
 
 
-def _confusions(reading: Reading, k: int) -> list[View]:
+def _confusions(reading: ScoredColumns, k: int) -> list[View]:
     """With another class if they are exclusive, and otherwise with its own absence."""
     labels, holds, count = reading.labels, reading.holds, reading.class_count
     members = labels[:, k] == 1
@@ -77,7 +77,7 @@ def _confusions(reading: Reading, k: int) -> list[View]:
     return confusions
 
 
-def class_views(reading: Reading, audit: Audit) -> list[View]:
+def class_views(reading: ScoredColumns, audit: Audit) -> list[View]:
     views = []
     for k, name in enumerate(reading.names[: reading.class_count]):
         members, says, rules = reading.labels[:, k] == 1, reading.holds[:, k], audit["rules"].get(name)
@@ -115,7 +115,7 @@ def commonest_reasons(cards: Mapping[int, Mapping[str, Any]], name: str) -> View
     }
 
 
-def concept_views(reading: Reading) -> list[View]:
+def concept_views(reading: ScoredColumns) -> list[View]:
     views = []
     for column in range(reading.class_count, len(reading.names)):
         odds, holds, labels = (table[:, column] for table in (reading.odds, reading.holds, reading.labels))

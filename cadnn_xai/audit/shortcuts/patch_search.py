@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...io.progress import track
-from ..findings import LOOK_FIRST, NOTE, Level
+from ..findings import LOOK_FIRST, NOTE, Severity
 from ..results import Suspect
 from ..spread.background import Background
 from .patches import Target, Window, all_pasted, around, overlap, painted_over, pasted, windows
@@ -166,7 +166,7 @@ def _removing(searched: Searched, group: _Group, rng: np.random.Generator) -> Ef
     return Effect(*shares)
 
 
-def _level(group: _Group, pasting: Effect, removing: Effect) -> Level:
+def _level(group: _Group, pasting: Effect, removing: Effect) -> Severity:
     """A real sign of a class often turns other images too. But it is seldom all that its class rests on."""
     if group.cause != OF_OBJECT:
         return LOOK_FIRST if pasting.is_clear or removing.is_clear else NOTE

@@ -16,7 +16,7 @@ _MOST_VALUES, _MOST_CODES = 100, 10
 _TAILS = {0.05: "twentieth", 0.1: "tenth", 0.25: "quarter", 0.5: "half"}
 
 
-class Condition(NamedTuple):
+class Trait(NamedTuple):
     """`text` follows "images where". Two conditions `about` one thing are never joined."""
 
     text: str
@@ -26,22 +26,22 @@ class Condition(NamedTuple):
     concept: str | None = None
 
 
-def _of_labels(data: ConceptDataset) -> Iterator[Condition]:
+def _of_labels(data: ConceptDataset) -> Iterator[Trait]:
     for name, labels in zip(data.classes, data.class_labels.T, strict=True):
-        yield Condition(f"the label is {name}", "the class", labels == 1, of_class=name)
+        yield Trait(f"the label is {name}", "the class", labels == 1, of_class=name)
     if len(data.classes) == 1:
-        yield Condition(f"the label is not {data.classes[0]}", "the class", data.class_labels[:, 0] == 0)
+        yield Trait(f"the label is not {data.classes[0]}", "the class", data.class_labels[:, 0] == 0)
     for name, labels in zip(data.concepts, data.concept_labels.T, strict=True):
         for side, word in ((1, "present"), (0, "absent")):
-            yield Condition(f"{name} is {word}", name, labels == side, concept=name)
+            yield Trait(f"{name} is {word}", name, labels == side, concept=name)
 
 
-def _of_numbers(heading: str, values: np.ndarray) -> Iterator[Condition]:
+def _of_numbers(heading: str, values: np.ndarray) -> Iterator[Trait]:
     known = values[~np.isnan(values)]
     for tail in _TAILS:
         low, high = np.quantile(known, [tail, 1 - tail], method="nearest")
-        yield Condition(f"{heading} is at most {low:g}", heading, values <= low)
-        yield Condition(f"{heading} is at least {high:g}", heading, values >= high)
+        yield Trait(f"{heading} is at most {low:g}", heading, values <= low)
+        yield Trait(f"{heading} is at least {high:g}", heading, values >= high)
 
 
 def _number(cell: str) -> float:
@@ -51,7 +51,7 @@ def _number(cell: str) -> float:
         return np.nan
 
 
-def _of_column(heading: str, column: np.ndarray) -> Iterator[Condition]:
+def _of_column(heading: str, column: np.ndarray) -> Iterator[Trait]:
     cells = ["" if is_blank(cell) else plain_code(cell) for cell in column]
     numbers = np.array([_number(folded(cell)) for cell in cells])
     if len(np.unique(numbers)) > _MOST_CODES and np.isnan(numbers[list(map(bool, cells))]).mean() < 0.1:
@@ -60,10 +60,10 @@ def _of_column(heading: str, column: np.ndarray) -> Iterator[Condition]:
     keys = np.array(list(map(folded, cells)), object)
     spelt = {folded(cell): cell for cell, _ in reversed(Counter(cells).most_common())}
     for key, _ in Counter(keys).most_common(_MOST_VALUES):
-        yield Condition(f"{heading} is {spelt[key] or 'not given'}", heading, keys == key)
+        yield Trait(f"{heading} is {spelt[key] or 'not given'}", heading, keys == key)
 
 
-def _of_looks(data: ConceptDataset) -> Iterator[Condition]:
+def _of_looks(data: ConceptDataset) -> Iterator[Trait]:
     means, deviations, roughness = np.split(in_batches(looks, data.images, title="Measuring images"), 3, axis=1)
     scales = {
         ("darkest", "brightest"): means.mean(axis=1),
@@ -75,10 +75,10 @@ def _of_looks(data: ConceptDataset) -> Iterator[Condition]:
     for words, values in scales.items():
         for tail, part in _TAILS.items():
             for word, signed in zip(words, (values, -values), strict=True):
-                yield Condition(f"the picture is in the {word} {part}", words[0], signed < np.quantile(signed, tail))
+                yield Trait(f"the picture is in the {word} {part}", words[0], signed < np.quantile(signed, tail))
 
 
-def conditions(data: ConceptDataset) -> list[Condition]:
+def conditions(data: ConceptDataset) -> list[Trait]:
     """The user's own words come first, and so win ties."""
     of_columns = (condition for column in data.columns.items() for condition in _of_column(*column))
     every = (*of_columns, *_of_labels(data), *_of_looks(data))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...estimates import Estimate, share
 from ...fitting.clustering import k_means, nearest_centres
-from .conditions import FEWEST, Condition
+from .conditions import FEWEST, Trait
 
 _MOST_TRIED, _BEAM = 5, 8
 _LEAST_ERRORS = 3.0  # standard errors, on the half that chooses
@@ -20,7 +20,7 @@ _CLUSTER_COUNTS = (8, 32)
 class Slice(NamedTuple):
     """With no `conditions`, it is a cluster of the network's features. Both accuracies are of the confirming half."""
 
-    conditions: Sequence[Condition]
+    conditions: Sequence[Trait]
     members: np.ndarray
     accuracy: Estimate
     elsewhere: Estimate
@@ -45,10 +45,10 @@ def _clusters(features: np.ndarray, choosing: np.ndarray, seed: int) -> np.ndarr
 
 
 def _best(
-    conditions: Sequence[Condition], clusters: np.ndarray, rows: np.ndarray, wrong: np.ndarray
-) -> tuple[float, Sequence[Condition], np.ndarray]:
+    conditions: Sequence[Trait], clusters: np.ndarray, rows: np.ndarray, wrong: np.ndarray
+) -> tuple[float, Sequence[Trait], np.ndarray]:
     """Going by these rows: the worst set's excess, its conditions and its members."""
-    wrong, options = wrong[rows].astype(np.float32), [(0.0, list[Condition](), np.zeros(len(rows), bool))]
+    wrong, options = wrong[rows].astype(np.float32), [(0.0, list[Trait](), np.zeros(len(rows), bool))]
     if conditions:
         table = np.array([condition.holds[rows] for condition in conditions], np.float32)
         singles = _excess(table.sum(axis=1), table @ wrong, wrong)
@@ -71,7 +71,7 @@ def _is_much_worse(inside: Estimate, outside: Estimate) -> bool:
 
 
 def find_slices(
-    conditions: Sequence[Condition],
+    conditions: Sequence[Trait],
     features: np.ndarray,
     wrong: np.ndarray,
     confirming: np.ndarray,

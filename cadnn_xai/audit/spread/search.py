@@ -10,7 +10,7 @@ from ...backends.batching import in_batches
 from ...estimates import Estimate
 from ...io.progress import track
 from ...io.storage import take
-from ..findings import LOOK_FIRST, NOTE, SERIOUS, Level, few
+from ..findings import LOOK_FIRST, NOTE, SERIOUS, Severity, few
 from ..results import EditStep, Spread, Suspect
 from ..shortcuts.patches import Target
 from ..shortcuts.searched import Effect, Searched
@@ -121,7 +121,7 @@ def _preferred(by_edit: _Trial, by_swap: _Trial) -> _Trial:
     return by_swap if by_swap.effect.excess > max(by_edit.effect.excess, 0) + 0.1 else by_edit
 
 
-def _level(spread: Spread, effects: Sequence[Effect]) -> Level:
+def _level(spread: Spread, effects: Sequence[Effect]) -> Severity:
     if not any(effect.is_clear for effect in effects):
         return NOTE
     is_large = max(effect.least_excess for effect in effects) >= _SERIOUS_EXCESS

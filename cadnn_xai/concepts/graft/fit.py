@@ -79,7 +79,7 @@ def _reads(mappings: Mapping[str, MappingSettings], readings: Sequence[LayerFeat
     return np.array(rows) if kept else None
 
 
-class _Examples(NamedTuple):
+class _Activations(NamedTuple):
     """Some images and then their edited copies, which have no `scores`. `logits` is (concepts, images)."""
 
     standardised: np.ndarray
@@ -88,15 +88,15 @@ class _Examples(NamedTuple):
     scores: np.ndarray
 
 
-def _examples(
+def _activations(
     classifier: Classifier, mapped: Mapped, parts: Sequence[ConceptDataset], ray: str | None
-) -> Iterator[_Examples]:
+) -> Iterator[_Activations]:
     """For each two parts: some images, then edited copies."""
     read = mapped.read(classifier)
     shards = list(in_shards(read, [part.images for part in parts], ray))
     for first in range(0, len(parts), 2):
         features = [mapped.mappings.standardised(shard["features"]) for part, shard in shards if part - first in (0, 1)]
-        yield _Examples(
+        yield _Activations(
             standardised := np.vstack(features),
             mapped.mappings.uncorrected(standardised),
             np.vstack([part.concept_labels for part in parts[first : first + 2]]),
@@ -104,7 +104,7 @@ def _examples(
         )
 
 
-def _taught(mapped: Mapped, head: GraftHead, train: _Examples, held: _Examples) -> tuple[Mappings, np.ndarray]:
+def _taught(mapped: Mapped, head: GraftHead, train: _Activations, held: _Activations) -> tuple[Mappings, np.ndarray]:
     """The mapping networks with what the classifier teaches them, and their probabilities on `held`."""
     count = len(mapped.schema.concepts)
     choices = as_choices(count, mapped.mappings.groups)
@@ -192,7 +192,7 @@ def fit_graft(
     copies = [
         with_copies.subset(slice(len(unedited), None)) for with_copies, unedited in zip(edited, labelled, strict=True)
     ]
-    seen, unseen = _examples(opened.classifier, mapped, [train, copies[0], held, copies[1]], asked.ray)
+    seen, unseen = _activations(opened.classifier, mapped, [train, copies[0], held, copies[1]], asked.ray)
     mappings, concepts = _taught(mapped, head, seen, unseen)
 
     group = held.clusters if held.group is None else np.append(held.group, cast(np.ndarray, copies[1].group))

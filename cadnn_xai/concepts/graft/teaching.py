@@ -16,7 +16,7 @@ _FAINTEST_OPINION = 0.02
 _MOST_VALUES = 4_000_000
 
 
-class _Outcome:
+class _Allowed:
     """The values of the concepts that allow one outcome."""
 
     def __init__(self, steps: Sequence[DiagramRow]) -> None:
@@ -47,7 +47,7 @@ class TeacherLoss:
     def __init__(self, steps: Sequence[DiagramRow], opinions: np.ndarray, choices: Sequence[Group]) -> None:
         self._choices, self._parts = choices, []
         for index, opinion in enumerate(opinions.T):
-            outcome, rows = _Outcome(narrowed(steps, index)), np.flatnonzero(opinion >= _FAINTEST_OPINION)
+            outcome, rows = _Allowed(narrowed(steps, index)), np.flatnonzero(opinion >= _FAINTEST_OPINION)
             for part in np.array_split(rows, len(rows) * outcome.size // _MOST_VALUES + 1):
                 self._parts.append((outcome, part, opinion[part]))
 

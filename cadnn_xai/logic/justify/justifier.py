@@ -40,8 +40,6 @@ class Justifier:
         groups: lists of concepts whose scores are one distribution, such as those of a softmax. By default, those
             that the ontology declares disjoint.
         reading, reasons: as in `Ontology.justify`. The joint reading assumes exactly one of exclusive classes.
-        defers: true of a graft, whose classifier decides only what the concepts leave open.
-        evidence, follow_test: what tests have shown of the network, as a saved explainer keeps it.
 
     Attributes:
         promise: what is promised of the answers whose `review` is empty. Only a fitted explainer's has a `risk`.
@@ -66,15 +64,14 @@ class Justifier:
         groups: Sequence[Sequence[str]] = (),
         reading: str = "threshold",
         reasons: int | str = "all",
-        defers: bool = False,
-        evidence: Evidence | None = None,
-        follow_test: FollowTest | None = None,
     ) -> None:
         self.schema = Schema(
             tuple(classes), tuple(concepts), class_scores, dict(thresholds or {}), tuple(map(tuple, groups))
         )
         self.reading, self.reasons = reading, reasons
-        self.defers, self.evidence, self.follow_test = defers, evidence, follow_test
+        self.defers = False  # true of a graft, whose classifier decides only what the concepts leave open
+        self.evidence: Evidence | None = None
+        self.follow_test: FollowTest | None = None
         self.ontology = as_ontology(ontology)
         self.ontology.distinct([*classes, *concepts])
         self.classes, self.concepts, self.thresholds = self.schema.classes, self.schema.concepts, self.schema.thresholds
@@ -84,7 +81,9 @@ class Justifier:
     @classmethod
     def of(cls, ontology: Ontology, schema: Schema, *, defers: bool) -> Self:
         """As a new explainer has it."""
-        return cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS, defers=defers, evidence=untested())
+        justifier = cls(ontology, **asdict(schema), reading="joint", reasons=FEW_REASONS)
+        justifier.defers = defers
+        return justifier.knowing(untested(), None)
 
     def knowing(self, evidence: Evidence | None, follow_test: FollowTest | None) -> Self:
         informed = copy.copy(self)
@@ -102,12 +101,12 @@ class Justifier:
         return {"thresholds": thresholds, "doubted": sorted((self.evidence or untested())["refuted"])}
 
     @property
-    def is_as_calibrated(self) -> bool:
+    def is_as_proved(self) -> bool:
         return self.review_rule.basis == self._basis()
 
     @property
     def promise(self) -> Promise:
-        return self._promise if self._promise["risk"] is None or self.is_as_calibrated else promise.CHANGED
+        return self._promise if self._promise["risk"] is None or self.is_as_proved else promise.CHANGED
 
     def reviewer(self) -> Reviewer:
         return Reviewer(self.review_rule, self.schema, (self.evidence or untested())["refuted"])
@@ -126,9 +125,11 @@ class Justifier:
 
     @classmethod
     def from_manifest(cls, folder: Path, manifest: Manifest) -> Self:
-        keys = SavedJustifier.__required_keys__ - {"aliases", "promise"}
+        keys = SavedJustifier.__required_keys__ - {"aliases", "promise", "defers", "evidence", "follow_test"}
         ontology = Ontology(folder / _ONTOLOGY_FILE, aliases=manifest["aliases"])
         justifier = cls(ontology, **{key: manifest[key] for key in keys})  # type: ignore[literal-required]
+        justifier = justifier.knowing(manifest["evidence"], manifest["follow_test"])
+        justifier.defers = manifest["defers"]
         if review.FILE in manifest["files"]:
             justifier.review_rule, justifier._promise = (
                 ReviewRule.read(folder),

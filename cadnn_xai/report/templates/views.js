@@ -129,7 +129,7 @@ function conceptDetail(concept) {
   const changed = concept.pairs.length > 0 && [h("h2", {}, "Before and after it is changed"), note("The score should follow the change."), pairs(concept.pairs)];
   return [
     problemsAbout([concept.name]).map(problemNote),
-    h("p", {}, `It is labelled present in ${concept.labelled.toLocaleString("en")} of ${count(content.reviewed, "image")}. `,
+    h("p", {}, `It is labelled present in ${concept.labelled.toLocaleString("en")} of ${count(content.browsed, "image")}. `,
       `The reading differs from the label in ${concept.misread.toLocaleString("en")}. `, link({ view: "queue", search: names[concept.name] }, "Review its images")),
     h("div.columns", {}, verdicts),
     scoreNote(concept.name),

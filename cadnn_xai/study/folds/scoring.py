@@ -14,8 +14,8 @@ from ...causes.interventions import follow_rate
 from ...causes.sample import Sample
 from ...data.groups import are_exclusive_classes
 from ...data.partly_labelled import has_labels
-from ...explainer.calibration import are_bad
 from ...explainer.explainer import Explainer
+from ...explainer.proof import are_bad
 from ...io.progress import track
 from ...logic.entailment import entailed_labels
 from .dealing import Fold

@@ -9,10 +9,10 @@ from cadnn_xai.logic.justify.doubts import DOUBTS, doubts_after
 SHORT_AND_LONG = "SubClassOf(:A :X) SubClassOf(ObjectIntersectionOf(:B :C) :X)"
 
 
-def first_reason(folder, scores, **options):
+def first_reason(folder, scores, evidence=None, **options):
     ontology = ontology_of(folder, SHORT_AND_LONG)
     justifier = cx.Justifier(ontology, classes=["X"], concepts=list("ABC"), class_scores="sigmoid", **options)
-    return justifier.explain({"classes": [[0.9]], "concepts": [scores]})[0].arguments[0]
+    return justifier.knowing(evidence, None).explain({"classes": [[0.9]], "concepts": [scores]})[0].arguments[0]
 
 
 @pytest.mark.parametrize("reasons", [1, 3, "all"])

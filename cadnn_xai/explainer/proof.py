@@ -69,7 +69,7 @@ def judged(justifier: Justifier, examples: LabelledScores) -> tuple[Judged, int]
 
 
 @dataclass(frozen=True)
-class Calibration:
+class PromiseProof:
     """The fit may have seen `tuning`. Nothing has seen `reserved`, which has one image of each group.
 
     Without those there is no promise, and `lack` says why. `assumes` is what must hold for them to be unseen.

@@ -31,10 +31,10 @@ from .of_data import data_exhibits
 from .originals import Originals
 from .suspects import patch_exhibits, spread_exhibits
 from .to_label import including, worth_labelling
-from .views import Reading, class_views, commonest_reasons, concept_views
+from .views import ScoredColumns, class_views, commonest_reasons, concept_views
 
 Content = dict[str, Any]
-MOST_REVIEWED, MOST_SHOWN, MOST_SUSPECT_LABELS = 20_000, 4_000, 500
+MOST_BROWSED, MOST_SHOWN, MOST_SUSPECT_LABELS = 20_000, 4_000, 500
 _PICTURE_CHARACTERS, _ORIGINAL_CHARACTERS = 9_000_000, 2_000_000
 # Cards times names, over all methods, and pixels under the maps of one method. They bound the time taken.
 _CARD_BUDGET, _FEWEST_SHOWN = 1_200_000, 300
@@ -71,7 +71,7 @@ class _Method:
         outputs = (*explainer.classes, *explainer.concepts)
         read = explainer.justifier.read(self.scores, reading=audit["reading"], time_limit=_SECONDS_A_CARD)
         unseen = np.isnan(np.hstack([self.scores["classes"], self.scores["concepts"]]))
-        self.reading = Reading(
+        self.reading = ScoredColumns(
             outputs,
             list(map(names.index, outputs)),
             len(explainer.classes),
@@ -169,13 +169,13 @@ def _images(data: ConceptDataset, labels: np.ndarray, wanted: Sequence[int], row
     return {"images": images, "hasFiles": data.files is not None}
 
 
-def _left_out(content: Content, total: int, reviewed: int, is_searched: bool) -> list[str]:
+def _left_out(content: Content, total: int, browsed: int, is_searched: bool) -> list[str]:
     shown, first, notes = len(content["images"]), content["methods"][0], []
-    if reviewed < total:
-        notes.append(f"Classes, concepts and the queue draw on a random {reviewed:,} of the {total:,} images.")
-    if shown < reviewed:
+    if browsed < total:
+        notes.append(f"Classes, concepts and the queue draw on a random {browsed:,} of the {total:,} images.")
+    if shown < browsed:
         notes.append(
-            f"The page holds {shown:,} of {reviewed:,} images: the most doubtful, those with suspect labels, and the "
+            f"The page holds {shown:,} of {browsed:,} images: the most doubtful, those with suspect labels, and the "
             "first examples of each class. Search finds only these."
             + " Counts of reasons are among them too."
             * (not content["isPlain"])
@@ -205,7 +205,7 @@ def _content(
     to_label: list[int],
 ) -> Content:
     content, total = frame([explainers[name] for name in audits]), len(data)
-    names, rows = content["names"], np.union1d(np.random.default_rng(seed).permutation(total)[:MOST_REVIEWED], to_label)
+    names, rows = content["names"], np.union1d(np.random.default_rng(seed).permutation(total)[:MOST_BROWSED], to_label)
     rows = rows.astype(int)
     content["toLabel"] = np.searchsorted(rows, to_label).tolist()
     data = data if len(rows) == total else data.subset(rows)
@@ -230,7 +230,7 @@ def _content(
         "key": identity.hexdigest()[:16],
         "chosenBy": CHOSEN_BY,
         "total": total,
-        "reviewed": len(data),
+        "browsed": len(data),
         "exhaustive": [group[0] for group in content["groups"] if is_exhaustive(labels[:, group])],
         "leftOut": _left_out(content, total, len(data), methods[0].audit["patches"] is not None),
         "pictures": album.uris,
@@ -242,7 +242,7 @@ def choose_exhibits(
     explainers: Mapping[str, Explainer],
     scored: ConceptDataset,
     *,
-    reviewed: ConceptDataset | None = None,
+    browsed: ConceptDataset | None = None,
     given: ConceptDataset | None = None,
     train: ConceptDataset | None = None,
     to_label_from: ConceptDataset | None = None,
@@ -250,21 +250,21 @@ def choose_exhibits(
     edit: Edits = None,
     pairs: PathLike | None = None,
 ) -> Exhibits:
-    """For the first seed. `scored` is the images that the audits scored, and `reviewed` any others to show.
+    """For the first seed. `scored` is the images that the audits scored, and `browsed` any others to show.
 
-    `given` and `train` are the data as the audits got them. `scores` has any that are known for the reviewed images.
+    `given` and `train` are the data as the audits got them. `scores` has any that are known for the browsed images.
     The queue offers those of `to_label_from` that are worth labelling.
     """
     seed, audits = results["seeds"][0], {name: runs[0] for name, runs in results["methods"].items()}
     paired = {name: changes.sample_pairs(explainers[name], scored, edit, pairs, seed) for name in audits}
-    reviewed = scored if reviewed is None else reviewed
+    browsed = scored if browsed is None else browsed
     album, scores, to_label = Album(), scores or {}, list[int]()
     if to_label_from:
         first = explainers[next(iter(audits))]
-        reviewed, to_label = including(reviewed, to_label_from, worth_labelling(first, to_label_from, seed))
+        browsed, to_label = including(browsed, to_label_from, worth_labelling(first, to_label_from, seed))
     of_data = [given and data_exhibits(explainers[name], audits[name], given, train, album) for name in audits]
-    content = _content(audits, explainers, scored, reviewed, paired, seed, scores, album, to_label)
+    content = _content(audits, explainers, scored, browsed, paired, seed, scores, album, to_label)
     content["methods"] = [method | {"data": shown} for method, shown in zip(content["methods"], of_data, strict=True)]
-    content["holdsScored"] = bool(np.isin(pixel_digests(scored.images), pixel_digests(reviewed.images)).all())
+    content["holdsScored"] = bool(np.isin(pixel_digests(scored.images), pixel_digests(browsed.images)).all())
     histories = [audit.get("history") or explainers[name].settings.get("history", []) for name, audit in audits.items()]
     return Exhibits(content, histories, scored.images)

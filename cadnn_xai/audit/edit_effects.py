@@ -9,7 +9,7 @@ from ..estimates import Estimate, share
 from ..explainer.explainer import Explainer
 from ..explainer.responses import CANNOT_TELL
 from ..io.progress import track
-from .results import Sensitivity
+from .results import EditEffect
 
 _MOST_IMAGES = 400
 _IGNORED, _BROKEN = 0.025, 0.2
@@ -31,7 +31,7 @@ def _tried_rows(clusters: np.ndarray, seed: int) -> np.ndarray:
     return np.sort((firsts if len(firsts) >= _FEWEST_TO_SHOW_IGNORED else shuffled)[:_MOST_IMAGES])
 
 
-def sensitivities(explainer: Explainer, test: Sample, seed: int) -> dict[str, Sensitivity]:
+def edit_effects(explainer: Explainer, test: Sample, seed: int) -> dict[str, EditEffect]:
     rows = _tried_rows(test.clusters, seed)
     data, clusters, judged, by_edit = test.data.subset(rows), test.clusters[rows], test.judged[rows], {}
     for name in track(
@@ -39,7 +39,7 @@ def sensitivities(explainer: Explainer, test: Sample, seed: int) -> dict[str, Se
     ):
         scores = explainer.predict(Edit(name).applied(data))
         changed = share((scores.predicted != test.predicted[rows]).any(axis=1), clusters)
-        by_edit[name] = Sensitivity(
+        by_edit[name] = EditEffect(
             changed=changed,
             shift=share(np.abs(scores.class_probabilities - test.probabilities[rows]).max(axis=1), clusters),
             accuracy=share((scores.predicted == test.class_labels[rows]).all(axis=1)[judged], clusters[judged]),
