@@ -118,7 +118,7 @@ def evaluate(
     fail_on: Severity | None = None,
     seed: int = 0,
 ) -> Audit:
-    """Audit an explainer on images that it was not fitted on. `docs/audit.md` defines every key of the result.
+    """Audit an explainer on images that it was not fitted on. `docs/json.md` defines every key of the result.
 
     `trust` is the answer, and `findings` the grounds for it. Images that it was fitted on are known by their pixels,
     left out, and counted in `left_out`.

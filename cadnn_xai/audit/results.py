@@ -1,4 +1,4 @@
-"""What an audit returns. These are plain dicts at run time, and `docs/audit.md` defines each key."""
+"""What an audit returns. These are plain dicts at run time, and `docs/json.md` defines each key."""
 
 from typing import Any, NamedTuple, NotRequired, TypedDict
 

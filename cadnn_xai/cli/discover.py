@@ -41,7 +41,8 @@ def command(model: str, source: "Source", output: Path, unsafe: bool, as_json: b
     """Find the patterns that a classifier decides by, for you to name and label.
 
     MODEL and the data are as for `check`. In the report you name the patterns, label a few images, and download a table
-    for `ontology` and `map`. The patterns are tested on any test images, or else on a third of the data.
+    for `ontology` and `map`. The patterns are tested on any test images and, if those are few, on a third of
+    the others.
     """
     from ..fitting.teaching_order import FIRST_ROUND
     from ..io.files import check_destination

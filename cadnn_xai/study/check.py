@@ -63,7 +63,7 @@ def check(
 ) -> Checked:
     """Find out whether a classifier takes shortcuts, and where it fails. It needs no concepts and no ontology.
 
-    `trust` is the answer, and `findings` the grounds for it. `docs/check.md` defines every key of the result.
+    `trust` is the answer, and `findings` the grounds for it. `docs/json.md` defines every key of the result.
 
     Args:
         model: as in `fit_mappings`, which also has the options from `preprocessing` to `safe_mode`.

@@ -150,8 +150,8 @@ class Corrections:
         if strays and not self._used:
             raise InputError(
                 f"{listing(self._files)}: none of its images is in {listing(tables)}: {listing(strays)}. Give the "
-                "table that the report was made from, with the same image files. To review this table instead, run "
-                "`cadnn-xai evaluate EXPLAINER --data TABLE -o DIR`."
+                "table that the report was made from, with the same image files. To correct this table instead, give "
+                "it to `cadnn-xai evaluate` as --show TABLE."
             )
         if strays:
             warn(f"These corrected images are not in {listing(tables)}, and are skipped: {listing(strays)}.")
