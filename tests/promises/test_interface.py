@@ -13,6 +13,7 @@ from pathlib import Path
 import click
 import pytest
 from helpers import LAMPS, ROOT, TRAINS, lamps, ontology_of
+from promised import OF_FOLDS, assert_promised, keys
 
 import cadnn_xai as cx
 from cadnn_xai.cli import verbs
@@ -20,12 +21,6 @@ from cadnn_xai.data.builtin.writing import write_dataset
 from cadnn_xai.logic.justify.explanation import Argument, Change, Contrast, Justification, Rarity
 
 HERE = Path(__file__).parent
-
-
-def assert_promised(name, offered):
-    promised = set((HERE / name).read_text(encoding="utf-8").splitlines())
-    assert not promised - offered, "A promise is broken:\n" + "\n".join(sorted(promised - offered))
-    assert not offered - promised, f"Add to {name}:\n" + "\n".join(sorted(offered - promised))
 
 
 def signature(name, function):
@@ -68,30 +63,6 @@ def test_flags():
             offered.update(f"{verb} {flag}{kind}" for flag in option.opts)
             offered.update(f"{verb} {option.opts[-1]} {choice}" for choice in getattr(option.type, "choices", ()))
     assert_promised("flags.txt", offered)
-
-
-KEYED_BY_NAME = {
-    "classes", "concepts", "observations", "probabilities", "labels", "relevance", "entailed", "counts", "mappings",
-    "neurons", "thresholds", "aliases", "files", "free_neurons", "layers", "percentiles", "groups", "conditions",
-    "definitions", "macro_f1", "rules", "edits", "refuted", "marks", "by_class",
-    "distinctive", "checklists",
-}  # fmt: skip
-# Private, or held under another verb.
-OPAQUE = {"network", "repaired", "also", "audit", "post-hoc", "cadnn", "cadnn-faithful", "graft"}
-
-
-def keys(value, path, by_name=False):
-    if isinstance(value, list):
-        for item in value:
-            yield from keys(item, f"{path}[]")
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            key_path = f"{path}.{'*' if by_name else key}"
-            yield key_path
-            if by_name and path.endswith((".relevance", ".definitions", ".distinctive")):
-                continue
-            if by_name or key not in OPAQUE:
-                yield from keys(item, key_path, not by_name and key in KEYED_BY_NAME)
 
 
 COMMANDS = [
@@ -144,4 +115,4 @@ def test_json_keys(cli, tmp_path, monkeypatch):
         for line in printed.splitlines():
             offered.update(keys(json.loads(line), verb))
     assert Path("audited/report.html").is_file()
-    assert_promised("json.txt", offered)
+    assert_promised("json.txt", offered, lambda line: not line.startswith(OF_FOLDS))

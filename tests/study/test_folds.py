@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from helpers import LAMPS, lamps, ontology_of
 from PIL import Image
+from promised import OF_FOLDS, assert_promised, keys
 from sklearn.metrics import roc_auc_score
 
 import cadnn_xai as cx
@@ -147,3 +148,4 @@ def test_a_study_runs_from_a_bare_table_and_goes_on_after_it_is_cut_off(table, t
     assert saved.schema.thresholds["ill"] == folds["folds"][0]["thresholds"]["graft"]["ill"] != 0.5
     assert len(list(out.glob("rules/*.ttl"))) == 2 and "first-fold/report.html" in (out / "report.html").read_text()
     assert "another folds" in cli(*command, "--folds", 3)[2].replace("data set, ", "")
+    assert_promised("json.txt", {OF_FOLDS, *keys(folds, OF_FOLDS)}, lambda line: line.startswith(OF_FOLDS))
