@@ -10,8 +10,8 @@ from ..backends.doors import load_network
 from ..backends.network import Network
 from ..errors import InputError
 from ..io.files import PathLike, staged
+from ..logic.engine.diagram_rows import DiagramRow
 from ..logic.justify.justifier import Justifier
-from ..logic.outcome_diagram import DiagramRow
 from ..manifest import MANIFEST, SavedExplainer, SavedNetwork, Settings, read_manifest, write_manifest
 from ..places import MAPS
 from ..scores import UNFAMILIARITY

@@ -1,13 +1,13 @@
 """The ontology as a decision diagram: for each outcome of the classes, the values of the concepts that allow it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
 
 from ..errors import InputError
 from ..scores import Schema
 from .deadline import Deadline, OutOfTime
-from .engine.diagram import FALSE, TRUE, TooLarge
+from .engine.diagram import TooLarge
+from .engine.diagram_rows import DiagramRow, in_rows
 from .justify.ontology import Ontology
 from .justify.table_reading import table_reader
 from .justify.worlds import Worlds
@@ -20,34 +20,8 @@ class TooIntricate(InputError):
     pass
 
 
-class DiagramRow(NamedTuple):
-    """A row of nodes that test one concept. Each leads to a position in the next row: `low` if it is false."""
-
-    column: int
-    low: list[int]
-    high: list[int]
-
-
-def _steps(roots: Sequence[int], tests: Sequence[tuple[int, Callable[[int], Sequence[int]]]]) -> list[DiagramRow]:
-    """`tests` has each column, with the two nodes that a node leads to on it."""
-    steps, row, size = [], list(roots), 0
-    for number, (column, branches) in enumerate(tests, 1):
-        pairs = list(map(branches, row))
-        row = [FALSE, TRUE] if number == len(tests) else sorted({node for pair in pairs for node in pair})
-        position = {node: index for index, node in enumerate(row)}
-        steps.append(DiagramRow(column, *([position[pair[side]] for pair in pairs] for side in (0, 1))))
-        if (size := size + len(pairs)) > MOST_NODES:
-            raise TooLarge
-    return steps
-
-
-def narrowed(steps: Sequence[DiagramRow], outcome: int) -> list[DiagramRow]:
-    """The part of the diagram that one outcome reaches."""
-    return _steps([outcome], [(step.column, list(zip(step.low, step.high, strict=True)).__getitem__) for step in steps])
-
-
 def compile_rules(ontology: Ontology, schema: Schema, patient: bool = True) -> list[DiagramRow]:
-    """Every path tests every concept, from a first row with a node for each outcome to a last of false and true.
+    """The first row has a node for each outcome.
 
     The outcomes are the classes if they are exclusive, and otherwise the absence and the presence of each in turn.
     A graft has no other way, so it is `patient`. Review has one, and gives up early.
@@ -66,11 +40,7 @@ def compile_rules(ontology: Ontology, schema: Schema, patient: bool = True) -> l
         with ontology.theory(concepts, classes, assumption) as theory:
             table = table_reader(theory, concepts, schema.group_columns)
         nodes, roots, levels = table.diagram(classes) if table else compiled()
-
-        def branches_at(level: int) -> Callable[[int], Sequence[int]]:
-            return lambda node: nodes[node][1:] if nodes[node][0] == level else (node, node)
-
-        return _steps(roots, [(levels.index(level), branches_at(level)) for level in sorted(levels)])
+        return in_rows(nodes, roots, {level: column for column, level in enumerate(levels)}, MOST_NODES)
     except (TooLarge, OutOfTime) as error:
         raise TooIntricate(
             f"{ontology.source}: what it says of these {len(concepts)} concepts and {len(classes)} classes is too "

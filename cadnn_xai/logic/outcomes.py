@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..scores import LEAST_PROBABILITY, LEAST_REMAINDER, Schema
-from .outcome_diagram import DiagramRow
+from .engine.diagram_rows import DiagramRow, at_top
 
 IMPOSSIBLE = -1e30
 
@@ -54,11 +54,12 @@ class Outcomes:
 
         `false` and `true` are (N, M), and at most 0: what each value of a concept is worth. `join` puts two together.
         """
-        false, true, values = xp.transpose(false), xp.transpose(true), np.array([[IMPOSSIBLE], [0.0]])
-        for column, low, high in reversed(self.rows):
-            values = xp.maximum(
-                join(xp.take(values, low, 0), false[column]), join(xp.take(values, high, 0), true[column])
-            )
+        false, true = xp.transpose(false), xp.transpose(true)
+
+        def worth(column: int, low: Any, high: Any) -> Any:
+            return xp.maximum(join(low, false[column]), join(high, true[column]))
+
+        values = at_top(self.rows, (IMPOSSIBLE, 0.0), worth, xp)
         count = len(self.schema.classes)
         return xp.reshape(xp.transpose(values), (-1, 1, count) if self.schema.exclusive else (-1, count, 2))
 

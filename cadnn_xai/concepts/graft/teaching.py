@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ...fitting.likelihood import Likelihood
-from ...logic.outcome_diagram import DiagramRow, narrowed
+from ...logic.engine.diagram_rows import DiagramRow, at_top, narrowed
 from ...scores import LEAST_REMAINDER, Group
 
 _FAINTEST_OPINION = 0.02
@@ -20,7 +20,7 @@ class _Allowed:
     """The values of the concepts that allow one outcome."""
 
     def __init__(self, steps: Sequence[DiagramRow]) -> None:
-        self._steps = [(column, np.array(low), np.array(high)) for column, low, high in steps]
+        self._steps = [step.as_arrays() for step in steps]
         widths = [*(len(step.low) for step in steps[1:]), 2]
         self._merges = [
             sparse.csr_array((np.ones(2 * len(low)), ([*low, *high], range(2 * len(low)))), (width, 2 * len(low)))
@@ -30,10 +30,13 @@ class _Allowed:
 
     def weigh(self, false: np.ndarray, true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Their total weight, and each concept's share of it. A concept weighs `false` or `true`, by its value."""
-        below, if_true = np.array([[0.0], [1.0]]), []
-        for column, low, high in reversed(self._steps):
-            if_true.append(below[high] * true[column])
-            below = below[low] * false[column] + if_true[-1]
+        if_true = []
+
+        def worth(column: int, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+            if_true.append(high * true[column])
+            return np.asarray(low * false[column] + if_true[-1])
+
+        below = at_top(self._steps, (0.0, 1.0), worth)
         total, shares, above = below[0] + 1e-300, np.empty_like(true), np.ones_like(below)
         for (column, _, _), merge in zip(self._steps, self._merges, strict=True):
             shares[column] = (above * if_true.pop()).sum(axis=0)

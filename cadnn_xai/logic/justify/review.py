@@ -15,7 +15,7 @@ import numpy as np
 from ...io.files import write_text
 from ...observations import THRESHOLD
 from ...scores import Schema
-from ..outcome_diagram import DiagramRow
+from ..engine.diagram_rows import DiagramRow
 from ..outcomes import IMPOSSIBLE, Outcomes, or_zero
 
 FILE = "review.json"

@@ -14,10 +14,9 @@ from ..engine.diagram import FALSE, TRUE, Diagrams, TooLarge
 from ..engine.gates import Gates
 from ..engine.theory import Theory
 from ..terms import Formula, Term, atoms, is_propositional
-from .circuit import Circuit
+from .circuit import MOST_NODES, Circuit
 
 _MOST_CHECKED_VALUES = 30_000
-_MOST_CIRCUIT_NODES = 5_000_000
 _MOST_PROJECTIONS = 4_096
 
 
@@ -88,8 +87,8 @@ class Worlds:
         self._everything: int | None = None
         self._roots: dict[Formula | None, int | None] = {}
         self._circuits: LRUCache[object, Circuit | None] = LRUCache(
-            _MOST_CIRCUIT_NODES,
-            lambda circuit: max(circuit.size if circuit else 0, _MOST_CIRCUIT_NODES // _MOST_PROJECTIONS),
+            MOST_NODES,
+            lambda circuit: max(circuit.size if circuit else 0, MOST_NODES // _MOST_PROJECTIONS),
         )
 
     def circuit(self, known: np.ndarray, denied: Formula | None, deadline: Deadline) -> Circuit | None:
