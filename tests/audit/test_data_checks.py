@@ -15,6 +15,7 @@ from cadnn_xai.audit.checks.slices import check_slices
 from cadnn_xai.audit.evaluate import subject_of
 from cadnn_xai.backends.opening.settling import Opened
 from cadnn_xai.data.readers.bare_classes import ontology_of_classes
+from cadnn_xai.explainer.evidence import after_audit
 from cadnn_xai.explainer.plain import plain_explainer
 
 COUNT = 1_200
@@ -90,6 +91,15 @@ def test_a_slice_is_described_by_the_table(hard, where):
     tested, others = map(int, re.match(r"On (\d+) images .* what (\d+) others", findings[0]["text"]).groups())
     right = piece["accuracy"]["value"] * tested
     assert tested + others == len(piece["rows"]) and right == pytest.approx(round(right), abs=1e-3)
+
+
+def test_an_explainer_keeps_a_slice_without_the_cells_that_describe_it():
+    patients = {"patient": np.where(SITES == "C", "Jane Doe", SITES)}
+    data = answered(chance(np.where(SITES == "C", 0.4, 0.96)), columns=patients)
+    measures, findings = run(check_slices, data)
+    audit = dict(measures, findings=findings, trust="in part", concepts={}, follow_rate=None, edited_follow_rate=None)
+    (kept,) = after_audit(cx.Justifier(data.ontology, classes=data.classes, concepts=[]), audit).evidence["findings"]
+    assert "Jane Doe" in findings[0]["text"] and "Jane" not in str(kept) and "of one kind" in kept["text"]
 
 
 def test_a_slice_is_described_by_a_concept():
