@@ -87,16 +87,16 @@ def load_dataset(
     splits = LayoutReader(known.knows, class_column, ignore, folder, masks).splits(source)
     if split and split not in splits:
         raise InputError(f"{source}: has no {split} split, only {listing(splits)}. Leave `split` out.")
-    layout, review = only_part(splits, source, split or "train"), Corrections(corrections, known)
+    layout, fixes = only_part(splits, source, split or "train"), Corrections(corrections, known)
     assembly = Assembly(
-        known, review, classes, concepts, image_shape, resize, white_level, class_column, group, minus_one, means_none
+        known, fixes, classes, concepts, image_shape, resize, white_level, class_column, group, minus_one, means_none
     )
     if split in (None, "train") or "train" not in splits:
         data = assembly.dataset(layout)
     else:  # the training images settle the columns, the size and the depth
         data = assembly.like(assembly.dataset(splits["train"]), splits["train"]).dataset(layout)
     if len(splits) == 1:
-        review.require_used([source])
+        fixes.require_used([source])
     elif split is None:
         warn(
             f"{source}: these are its {len(data):,} training images. The {describe_others(splits, layout)} rows are "
