@@ -190,7 +190,7 @@ def _is_table(path: Path) -> bool:
 
 
 def _explainer(path: Path) -> Described:
-    from ..logic.justify.promise import UNCALIBRATED
+    from ..logic.justify.promise import UNPROVED
     from ..manifest import read_manifest
 
     manifest = read_manifest(path)
@@ -200,7 +200,7 @@ def _explainer(path: Path) -> Described:
     listed = {"image_shape": manifest["image_shape"], "classes": manifest["classes"], "concepts": manifest["concepts"]}
     lines += [f"{key}: {', '.join(map(str, names))}" for key, names in listed.items()]
     lines += [f"{key}: {value}" for key, value in settings.items()]
-    lines += ["", *promise_lines(manifest["promise"] or UNCALIBRATED)]
+    lines += ["", *promise_lines(manifest["promise"] or UNPROVED)]
     if (evidence := manifest["evidence"]) and "trust" in evidence:
         from ..report.answer import answer_lines
 

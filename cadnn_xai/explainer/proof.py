@@ -12,7 +12,7 @@ import numpy as np
 from ..logic.justify.explanation import Explanation
 from ..logic.justify.justifier import Justifier
 from ..logic.justify.promise import at_most, no_promise, promise_of
-from ..logic.justify.review import UNCALIBRATED_CUT
+from ..logic.justify.review import UNPROVED_CUT
 from ..manifest import Promise
 from ..scores import UNFAMILIARITY, Schema, Scores
 from .risk_control import LEAST_CUT, Certificate, Judged, certify, fewest_passing
@@ -96,11 +96,11 @@ class PromiseProof:
         """With the rule and the promise for its thresholds and its doubted concepts, as they now are."""
         justifier = self.lenient(justifier)
         if self.reserved is None:
-            return justifier.reviewing(replace(justifier.review_rule, cut=UNCALIBRATED_CUT), self.lack)
+            return justifier.reviewing(replace(justifier.review_rule, cut=UNPROVED_CUT), self.lack)
         reserved, unknown = judged(justifier, self.reserved)
         proved = certify(judged(justifier, self.tuning)[0], reserved, self.risk)
         promise = self._promise(proved, len(reserved.bad), unknown)
-        cut = UNCALIBRATED_CUT if promise["risk"] is None else proved.cut
+        cut = UNPROVED_CUT if promise["risk"] is None else proved.cut
         return justifier.reviewing(replace(justifier.review_rule, cut=cut), promise)
 
     def _promise(self, proved: Certificate, count: int, unknown: int) -> Promise:

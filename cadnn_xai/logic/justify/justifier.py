@@ -75,7 +75,7 @@ class Justifier:
         self.ontology = as_ontology(ontology)
         self.ontology.distinct([*classes, *concepts])
         self.classes, self.concepts, self.thresholds = self.schema.classes, self.schema.concepts, self.schema.thresholds
-        self.review_rule, self._promise = ReviewRule(), promise.UNCALIBRATED
+        self.review_rule, self._promise = ReviewRule(), promise.UNPROVED
         self.rules()
 
     @classmethod
@@ -91,9 +91,9 @@ class Justifier:
         return informed
 
     def reviewing(self, rule: ReviewRule, promised: Promise | None) -> Self:
-        """With a rule that was calibrated for this justifier as it now is."""
+        """With a rule that was proved for this justifier as it now is."""
         other = copy.copy(self)
-        other.review_rule, other._promise = replace(rule, basis=self._basis()), promised or promise.UNCALIBRATED
+        other.review_rule, other._promise = replace(rule, basis=self._basis()), promised or promise.UNPROVED
         return other
 
     def _basis(self) -> dict[str, Any]:
@@ -133,7 +133,7 @@ class Justifier:
         if review.FILE in manifest["files"]:
             justifier.review_rule, justifier._promise = (
                 ReviewRule.read(folder),
-                manifest["promise"] or promise.UNCALIBRATED,
+                manifest["promise"] or promise.UNPROVED,
             )
         return justifier
 

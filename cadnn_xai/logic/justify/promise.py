@@ -19,7 +19,7 @@ def no_promise(why: str, advice: str | None = None) -> Promise:
 
 
 def promise_of(risk: float, images: int, assumes: str | None, advice: str | None = None) -> Promise:
-    """`images` is how many independent ones passed the rule when it was calibrated."""
+    """`images` is how many independent ones passed the rule when it was proved."""
     text = (
         f"Of answers that need no review, {at_most(risk)} have a wrong class or a false first reason "
         f"({CONFIDENCE:.0%} confidence, on images like the validation ones)."
@@ -42,7 +42,7 @@ def all_clear(promise: Promise | None) -> str:
     return f"No cause for review (risk {at_most(promise['risk'])}{condition})"
 
 
-UNCALIBRATED = no_promise("this explainer was never calibrated for one", "Fit it again to get one.")
+UNPROVED = no_promise("this explainer was never calibrated for one", "Fit it again to get one.")
 CHANGED = no_promise("its thresholds or its doubted concepts have changed since it was calibrated")
 OTHER_TARGET = no_promise("it is made only for the predicted class")
 OTHER_READING = no_promise("it is made only for the joint reading")

@@ -19,7 +19,7 @@ from ..engine.diagram_rows import DiagramRow
 from ..outcomes import IMPOSSIBLE, Outcomes, or_zero
 
 FILE = "review.json"
-UNCALIBRATED_CUT = 0.9
+UNPROVED_CUT = 0.9
 SELDOM = 0.1
 _UNSURPRISING = 2  # in nats: what one image in seven shows
 # Below these, a distance, a doubt or a surprise is too small to mean anything.
@@ -33,13 +33,13 @@ class ReviewRule:
 
     `rows` is the ontology's diagram, unless that is too large. `shares` has how often each class shows each concept,
     and a last row for images of no class. `has_distances` says that it reads `unfamiliarity`, and `basis` what else
-    decided the answers that it was calibrated on.
+    decided the answers that it was proved on.
     """
 
     rows: Sequence[DiagramRow] | None = None
     shares: Sequence[Sequence[float]] | None = None
     limit: float | None = None
-    cut: float = UNCALIBRATED_CUT
+    cut: float = UNPROVED_CUT
     has_distances: bool = False
     basis: dict[str, Any] = field(default_factory=dict)
 
