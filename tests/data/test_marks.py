@@ -32,6 +32,11 @@ def test_boxes_in_other_columns_and_units(load, write, header, cells):
     assert load(write("t.csv", f"image,label,{header}\nl1.png,Spotted,{cells}")).boxes(0, "Spotted") == [(3, 6, 6, 9)]
 
 
+def test_a_box_with_thousands_separators_is_not_read_as_a_tiny_one(load, write):
+    with pytest.raises(cx.InputError, match="line 2, column 'xmax': '1,200' could be 1200"):
+        load(write("t.csv", 'image,label,xmin,ymin,xmax,ymax\nl1.png,Spotted,1,2,"1,200",9'))
+
+
 # Each marks columns 1 to 4 of rows 2 to 7. The packed ones were made by pycocotools and label-studio-converter.
 BRUSH = [0, 0, 2, 64, 57, 27, 254, 99, 0, 191, 255, 135, 192, 47, 255, 225, 240, 11, 255, 248, 124, 2, 255, 254]
 BRUSH += [31, 0, 191, 255, 135, 192, 47, 255, 237, 176, 0]

@@ -53,6 +53,19 @@ def test_points_follow_a_resize_however_they_are_written(load, points):
     assert [data.points(row, "left wing") for row in range(3)] == [[(2.5, 20.0)], [], []]
 
 
+def test_three_decimals_are_no_thousands_beside_other_fractions(load):
+    assert load("image,part,x,y\na.png,beak,1.250,30.125", "concept,parts\nHooked,beak").points(0, "beak") == [
+        (1.25, 30.125)
+    ]
+
+
+def test_a_misspelt_part_is_pointed_out_and_a_rare_one_is_not(load):
+    with pytest.warns(cx.InputWarning) as caught:
+        load(POINTS + "\nc.png,beek,5,5\nc.png,tail,6,6\na.png,neck,7,7\na.png,beak 2,8,8")
+    (warning,) = caught
+    assert "line 5: no other row has the part 'beek'. Did you mean 'beak'?" in str(warning.message)
+
+
 def test_a_reach_is_a_fifth_of_the_diagonal_in_the_files_own_pixels(load):
     regions = Regions(load(image_shape=(100, 80)))  # the points span 40x30, so the reach is 10
     rows, columns = np.nonzero(regions.of(0, Place(("beak",))))
@@ -91,6 +104,8 @@ def test_a_mirror_swaps_only_whole_words_for_sides():
         ),
         ({"points": POINTS + "\nb.png,tail,0,0\nc.png,tail,0,0"}, "lines 5, 6: parts are at 0,0"),
         ({"points": POINTS + "\nc.png,beak,12,"}, "line 5 has 'beak' at"),
+        ({"points": "image;part;x;y\na.png;beak;40;1,020"}, "line 2, column 'y': '1,020' could be 1020"),
+        ({"points": "image,part,x,y\na.png,beak,1.198,20"}, "line 2, column 'x': '1.198' could be 1198"),
         ({"points": "image,part,x,y\nz.png,beak,1,2"}, "none of the data's images"),
         ({"points": "image,part,column,row\na.png,beak,1,2"}, "needs one column 'x'"),
         ({"points": "image,part,x,y,width,height\na.png,beak,1,2,80,50"}, "a box's or the image's"),

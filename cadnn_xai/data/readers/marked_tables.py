@@ -20,6 +20,7 @@ _CORNERS = ("xmin ymin xmax ymax", "left top right bottom", "x1 y1 x2 y2", "x0 y
 _CORNER_AND_SIZE = ("bboxx bboxy bboxwidth bboxheight", "bboxx bboxy bboxw bboxh", "x y w h", "x y width height")
 _IMAGE_SIZE = ("imagewidth imageheight", "imgwidth imgheight", "width height")
 _MASK_HEADING = re.compile(r"mask|segm|(?<![a-z])seg(?![a-z])", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"(1\d|[1-9])[.,]\d{3}")
 
 
 def _headed(headings: Sequence[str], choices: Sequence[str]) -> list[str]:
@@ -33,6 +34,17 @@ def box_headings(headings: Sequence[str]) -> tuple[list[str], Callable[[Sequence
     if corners := _headed(headings, _CORNERS):
         return corners, shapes.box
     return _headed(headings, _CORNER_AND_SIZE), lambda values: shapes.box_of_size(*values)
+
+
+def require_no_thousands(table: Table, headings: Sequence[str]) -> None:
+    """A spreadsheet may write 1198 pixels as 1,198 or 1.198. True fractions would not all be small and this long."""
+    marked = [(heading, cell) for heading in headings for cell in table.column(heading) if re.search(r"\d[.,]", cell)]
+    if marked and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in marked):
+        heading, cell = marked[0]
+        raise InputError(
+            f"{table.path}: {table.place_of(heading, cell)}: {cell!r} could be {re.sub('[.,]', '', cell)} or a "
+            "fraction. Save the numbers without thousands separators, or with two decimals."
+        )
 
 
 def with_a_row_for_each_object(table: Table) -> Table:
@@ -65,6 +77,7 @@ def gathered_boxes(
     if not sides or all(truth(cell) is not None for side in sides for cell in set(table.column(side))):
         return table, {}  # `left` and `top` may be concepts
     size = _headed([heading for heading in table.headings if heading not in sides], _IMAGE_SIZE)
+    require_no_thousands(table, [*sides, *size])
     rest, knows = table.without([*sides, *size]), cache(knows)
     naming = [folded(h) in {*CLASS_HEADINGS, folded(class_column or "")} and not knows(h) for h in rest.headings]
     for heading in compress(rest.headings, naming) if class_list else ():

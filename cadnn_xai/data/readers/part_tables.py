@@ -1,7 +1,7 @@
 """Tables that say where the parts are in each image, and which parts each concept is about."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -20,7 +20,7 @@ from .cells import folded, is_blank, plain_code, truth
 from .cropping import cropped_to_masks
 from .decoding import stored_frame
 from .image_paths import ImageFinder
-from .marked_tables import box_headings
+from .marked_tables import box_headings, require_no_thousands
 from .marks import SHARES, Drawing, Mark, MarkedImage, Size
 
 _PART = ("part", "parts", "partname", "keypoint", "keypoints", "landmark", "bodypart", "region", "place")
@@ -53,6 +53,7 @@ def _in_sight(table: Table) -> list[bool]:
 def _drawn_sizes(table: Table) -> list[Size | None]:
     if len(sides := [h for name in _DRAWN_AT for h in table.headings if loosely(h) in name]) != 2:
         return [None] * len(table.rows)
+    require_no_thousands(table, sides)
     cells = zip(table.rows, *map(table.column, sides), strict=True)
     return [shapes.drawn_size(width, height, f"{table.path}: line {line}") for (line, _), width, height in cells]
 
@@ -60,16 +61,17 @@ def _drawn_sizes(table: Table) -> list[Size | None]:
 def _marks_in(table: Table) -> list[Mark]:
     """A mark for each row. A part that is out of sight has no coordinates."""
 
-    def column(name: str, accepts: Callable[[str], bool]) -> list[str]:
-        return table.column(_heading(table, accepts, name, "image,part,x,y"))
+    def heading(name: str, accepts: Callable[[str], bool]) -> str:
+        return _heading(table, accepts, name, "image,part,x,y")
 
-    parts, (sides, as_box) = column("part", _PART.__contains__), box_headings(table.headings)
+    parts, (sides, as_box) = table.column(heading("part", _PART.__contains__)), box_headings(table.headings)
     if list(map(loosely, sides[2:])) == ["width", "height"]:
         raise InputError(
             f"{table.path}: 'width' and 'height' could be a box's or the image's. Head them w,h for a box, or "
             "image_width,image_height for the size at which the points were drawn."
         )
-    cells = zip(*(map(table.column, sides) if sides else (column(axis, axis.__eq__) for axis in "xy")), strict=True)
+    require_no_thousands(table, axes := sides or [heading(axis, axis.__eq__) for axis in "xy"])
+    cells = zip(*map(table.column, axes), strict=True)
     marks, sizes = [], _drawn_sizes(table)
     for (line, _), part, given, is_shown, size in zip(table.rows, parts, cells, _in_sight(table), sizes, strict=True):
         if is_blank(part):
@@ -80,6 +82,17 @@ def _marks_in(table: Table) -> list[Mark]:
             values = shapes.numbers(given, f"{table.path}: line {line} has {part!r} at", len(given))
             marks.append((as_box if sides else shapes.points)(values)._replace(names=(part,), drawn_at=size))
     return marks
+
+
+def _warn_of_slips(table: Table, images: Sequence[str], parts: Sequence[str]) -> None:
+    """A misspelt part would pass for a new one, and leave the right one out of sight in its image."""
+    counts, marked = Counter(map(loosely, parts)), set(zip(images, map(loosely, parts), strict=True))
+    spelt = {loosely(part): part for part in parts}
+    lone = [row for row, part in enumerate(parts) if counts[loosely(part)] == 1]
+    for row in lone[:_MOST_PROBLEMS]:
+        lacking = [part for key, part in spelt.items() if counts[key] > 1 and (images[row], key) not in marked]
+        if hint := suggest(parts[row], lacking):
+            warn(f"{table.path}: {table.place([row])}: no other row has the part {parts[row]!r}.{hint}")
 
 
 def _steps(path: str) -> tuple[str, ...]:
@@ -126,6 +139,7 @@ def _with_parts(splits: Sequence[ConceptDataset], path: Path, folders: Sequence[
         )
     if lost := list(dict.fromkeys(cells[row] for row in rows_of.get(None, ()))):
         warn(f"{path}: {len(lost):,} of its images are not in this data, and are skipped: {listing(lost)}.")
+    _warn_of_slips(table, [find(cell) or cell for cell in cells], [mark.names[0] for mark in marks])
     problems = []
     if (at_origin := [row for row, mark in enumerate(marks) if list(mark.coordinates) == [0, 0]])[1:]:
         problems.append(f"{table.place(at_origin)}: parts are at 0,0. If they are out of sight, leave x and y empty.")
