@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from .shared import flags
-from .shared.help import Verb
+from .shared.help import Section, Verb, flag
 from .shared.printing import aligned_rows, emit
 from .shared.values import PATH, names
 
@@ -22,7 +22,8 @@ _MOST_SHOWN = 60
 @flags.output("The Turtle file to write.", metavar="FILE.ttl")
 @click.option("--keep", callback=names, metavar="A,B", help="Columns to use, though they seem to restate the class.")
 @click.option("--rules/--no-rules", default=True, help="Learn rules, or draft the names alone.")
-@flags.of_source("ignore", "group", "minus_one", "means_none")
+@flags.of_source("ignore", "group", "minus_one", "means_none", "corrections")
+@flag(Section.LABELS, "--images", type=PATH, metavar="DIR", help="For --corrections, where the table's paths start.")
 @flags.force
 @flags.json
 def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) -> None:
@@ -65,4 +66,6 @@ def command(table: Path, keep: list[str] | None, as_json: bool, **options: Any) 
         ),
         f"Wrote {draft['output']}",
     ]
+    if options["rules"]:
+        lines.append(f"Next: read it, then run `cadnn-xai map`, `graft` or `train` with --ontology {draft['output']}")
     emit(as_json, {key: value for key, value in draft.items() if key != "turtle"}, "\n".join(lines))

@@ -54,6 +54,13 @@ def _column(heading: str, codes: np.ndarray, names: Sequence[list[str] | None], 
     )
 
 
+def column_of_labels(heading: str, names: Sequence[str], labels: np.ndarray, exclusive: bool) -> AttributeColumn:
+    """From (rows, names) labels. A row that lacks one of them is blank."""
+    known = ~np.isnan(labels).any(axis=1)
+    rows = {name: as_bits(known & (column == 1)) for name, column in zip(names, labels.T, strict=True)}
+    return AttributeColumn(heading, rows, as_bits(known), exclusive)
+
+
 def _names_in(cell: str) -> list[str]:
     return values_in(cell) if re.search(r"[;|]", cell) else [cell]
 

@@ -17,6 +17,7 @@ from ..logic.names import loosely
 from .attributes import with_attributes_joined
 from .columns import OWL_CLASSES, AttributeColumn, attribute, class_names
 from .composing import Columns, Draft, names_alone, with_definitions, with_rules
+from .corrected import corrected
 from .restating import Restatements, restatements
 
 
@@ -82,6 +83,8 @@ def draft_ontology(
     group: str | None = None,
     minus_one: str | None = None,
     means_none: Sequence[str] = (),
+    corrections: Sequence[PathLike] = (),
+    images: PathLike | None = None,
     rules: bool = True,
     force: bool = False,
 ) -> Draft:
@@ -94,6 +97,7 @@ def draft_ontology(
         class_column: the heading of the column that holds the class.
         output: the file to write. The text is also the result's `turtle`.
         ignore, minus_one, means_none: as for `load_dataset`.
+        corrections, images: likewise. To match corrections with their rows, the image files must be found.
         group: a column, such as the patient, whose rows count as one, and are held out together.
         keep: the headings of columns that are attributes, though they seem to restate the class.
         rules: without them, labelled images give the names alone, and `compare` drafts rules in each of its folds.
@@ -113,7 +117,7 @@ def draft_ontology(
             raise InputError(f"Give a list of names, such as {names.split(',')!r}, not one string.")
     if output is not None:
         check_file_destination(output, force, keep=[path])
-    given = read_layout(path, lambda _: False, class_column, ignore)[0]
+    given, folder, *_ = read_layout(path, lambda _: False, class_column, ignore)
     heading = given.heading(class_column, "--class-column")
     unused = [*file_columns(given), *filter(is_image_heading, given.headings)]
     unused += [given.heading(group, "--group")] if group else []
@@ -128,6 +132,11 @@ def draft_ontology(
     columns = [column._replace(rows=dict(sorted(column.rows.items()))) for column in columns]
     _require_distinct(path, [classes, *columns])
     _warn_of_slips(path, [classes, *columns])
+    if corrections and per_class:
+        raise InputError(f"{path}: has a row for each class, but corrections are for images. Edit the table itself.")
+    if corrections:
+        as_given = Columns(path, classes, columns, synonyms=synonyms)
+        classes, *columns = corrected(as_given, given, Path(images or folder), corrections)
     headings = {folded(column.heading): column.heading for column in columns}
     kept = [headings.get(folded(name)) or given.heading(name, "--keep") for name in keep]
     restated = {} if per_class else {h: kinds for h, kinds in restatements(columns, classes).items() if h not in kept}

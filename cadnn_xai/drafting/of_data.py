@@ -9,9 +9,8 @@ import numpy as np
 from ..data.dataset import ConceptDataset
 from ..data.groups import are_exclusive_classes
 from ..logic.justify.ontology import Ontology
-from ..logic.propagation import as_bits
 from ..logic.turtle import NAMESPACE
-from .columns import AttributeColumn
+from .columns import AttributeColumn, column_of_labels
 from .composing import Columns, Draft, with_rules
 
 
@@ -30,12 +29,6 @@ def has_learnt_rules(data: ConceptDataset) -> bool:
     return _is_drafted(data) and any(axiom.endswith(endings) for axiom in data.ontology.axiom_texts())
 
 
-def _column(heading: str, names: Sequence[str], labels: np.ndarray, exclusive: bool) -> AttributeColumn:
-    known = ~np.isnan(labels).any(axis=1)
-    rows = {name: as_bits(known & (column == 1)) for name, column in zip(names, labels.T, strict=True)}
-    return AttributeColumn(heading, rows, as_bits(known), exclusive)
-
-
 def _attributes(data: ConceptDataset) -> list[AttributeColumn]:
     """As the table had them, which is how the ontology says which values exclude each other."""
     values: dict[tuple[str, bytes], list[str]] = {}
@@ -45,7 +38,10 @@ def _attributes(data: ConceptDataset) -> list[AttributeColumn]:
     def are_exclusive(names: Sequence[str]) -> bool:
         return len(names) > 1 and data.ontology.consequences(dict.fromkeys(names[:2], True), []) is None
 
-    return [_column(heading, names, data.labels(names), are_exclusive(names)) for (heading, _), names in values.items()]
+    return [
+        column_of_labels(heading, names, data.labels(names), are_exclusive(names))
+        for (heading, _), names in values.items()
+    ]
 
 
 def draft_from(data: ConceptDataset, title: str) -> Draft:
@@ -53,7 +49,7 @@ def draft_from(data: ConceptDataset, title: str) -> Draft:
     exclusive = are_exclusive_classes(data.ontology, data.classes, data.class_labels)
     clusters = data.clusters
     groups = clusters if clusters.max() + 1 < len(data) else None
-    classes = _column("class", data.classes, data.class_labels, exclusive)
+    classes = column_of_labels("class", data.classes, data.class_labels, exclusive)
     return with_rules(Columns(Path(title), classes, _attributes(data), groups))
 
 

@@ -145,7 +145,7 @@ class Corrections:
         log.info("Corrected the labels of %s images", f"{len(stated):,}")
         return labels._replace(names=names, values=values)
 
-    def require_used(self, tables: Sequence[Path]) -> None:
+    def require_used(self, tables: Sequence[PathLike]) -> None:
         strays = [row.image for number, row in enumerate(self._rows) if number not in self._used]
         if strays and not self._used:
             raise InputError(
