@@ -1,5 +1,6 @@
-"""A checkout works on Windows too."""
+"""A checkout works on Windows too, and a wheel of it lacks nothing."""
 
+import configparser
 import shutil
 import subprocess
 
@@ -18,6 +19,19 @@ def test_saved_explainers_keep_their_checksums_where_git_converts_line_endings(t
     for arguments in (["init"], ["add", "."], ["checkout-index", "--all", "--prefix=windows/"]):
         subprocess.run(["git", "-c", "core.autocrlf=true", *arguments], cwd=tmp_path, check=True, capture_output=True)
     assert read_manifest(tmp_path / "windows/model")["classes"] == ["Alarm"]
+
+
+def test_a_wheel_gets_every_file_of_the_package():
+    """The other tests run in the checkout, where a file that the wheel leaves out is never missed."""
+    (setup := configparser.ConfigParser()).read(ROOT / "setup.cfg")
+    package = ROOT / "cadnn_xai"
+    patterns = setup["options.package_data"]["cadnn_xai"].split()
+    data = {path for pattern in patterns for path in package.glob(pattern)}
+    folders = {path.parent for path in package.rglob("__init__.py")}
+    assert all(folder.parent in folders for folder in folders - {package})
+    files = {path for path in package.rglob("[!.]*") if path.is_file() and "__pycache__" not in path.parts}
+    assert {path for path in files - data if path.suffix != ".py" or path.parent not in folders} == set()
+    assert all(any(package.glob(pattern)) for pattern in patterns)
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
