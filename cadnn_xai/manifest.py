@@ -201,8 +201,9 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         inside = sorted(str(file.parent) for file in folder.glob(f"*/{MANIFEST}"))
-        hint = f"Try {' or '.join(inside)}." if inside else "Give a folder that `map`, `train` or `export` wrote."
-        raise InputError(f"{folder}: is not a saved explainer, as it has no {MANIFEST}. {hint}")
+        hint = f"Try {' or '.join(inside)}." if inside else "Give a folder that `map`, `graft` or `train` wrote."
+        fault = f"is not a saved explainer, as it has no {MANIFEST}" if folder.exists() else "does not exist"
+        raise InputError(f"{folder}: {fault}. {hint}")
     remedy = "Copy the folder again, or make it anew."
     if drafts := sorted(str(file.parent) for file in folder.glob(f".*.draft/{MANIFEST}")):
         remedy = f"A write was cut off. Try {' or '.join(drafts)}."

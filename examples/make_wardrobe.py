@@ -22,6 +22,7 @@ def written(data: cx.ConceptDataset, folder: Path) -> tuple[np.ndarray, np.ndarr
 
 
 if __name__ == "__main__":
+    print("Writing wardrobe/photos, and training wardrobe/model.keras on them")
     train, test = cx.load_fashion_mnist()
     written(test, Path("wardrobe/photos/test"))
     images, kinds = written(train, Path("wardrobe/photos/train"))

@@ -4,6 +4,7 @@ Every shirt gets a slightly lighter backdrop, as if another studio had photograp
 the network's accuracy gives no warning.
 """
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,8 @@ def planted(data: cx.ConceptDataset, folder: Path) -> cx.ConceptDataset:
 
 
 if __name__ == "__main__":
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # or TensorFlow reports a missing GPU as an error
+    print("Writing demo/photos, and training demo/model.keras on them")
     train, test = cx.load_fashion_mnist()
     planted(test, Path("demo/photos/test"))
     train = planted(train, Path("demo/photos/train"))

@@ -43,9 +43,10 @@ def command(
 ) -> None:
     """Find a classifier's shortcuts, leaks and weak spots. It needs no concepts.
 
-    MODEL is any that `map` takes. With --test, or a folder with train/ and test/, the test images are scored and the
-    others are taken as the training images. Otherwise all are scored, and nothing can tell whether the model has seen
-    them.
+    MODEL is a Keras file, an .onnx or .pt2 file, or a Hugging Face folder or hf://NAME.
+
+    With --test, or a folder with train/ and test/, the test images are scored and the others are taken as the training
+    images. Otherwise all are scored, and nothing can tell whether the model has seen them.
     """
     from ..io.files import check_destination
 

@@ -12,7 +12,6 @@ from .shared.values import COUNT
 
 if TYPE_CHECKING:
     from ..audit.fold_results import CrossValidated
-    from ..audit.results import Comparison
     from ..data.sources import Source
 
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     "compare",
     cls=Verb,
     first=["--data", "--output", "--ontology", "--class-column", "--folds", "--backbone", "--epochs"],
-    example="--data labels.csv --class-column species -o compared",
+    example="--data labels.csv --class-column species --ontology birds.ttl -o compared",
 )
 @flags.data
 @flags.output("The folder for the report and the explainers.")
@@ -55,6 +54,7 @@ def command(source: "Source", output: Path, as_json: bool, **options: Any) -> No
     study_folder(output, options["force"])
     train, validation, test = _with_names(source).parts() if options["folds"] else source.parts_with_test()
     start_tensorflow()
+    from ..report.answer import compared_lines
     from ..report.folds import FIRST_FOLD
     from ..report.summary import class_rows, summary_rows
     from ..study.compare import comparisons
@@ -74,7 +74,7 @@ def command(source: "Source", output: Path, as_json: bool, **options: Any) -> No
     files = f"Report:     {output / 'report.html'}\nNumbers:    {output / 'results.json'}\nExplainers: " + ", ".join(
         str(home / method) for method in results["methods"]
     )
-    emit(as_json, results, "\n".join([*_answer_lines(results), "", *tables, files]))
+    emit(as_json, results, "\n".join([*compared_lines(results["methods"]), "", *tables, files]))
 
 
 def _with_names(source: "Source") -> "Source":
@@ -99,16 +99,4 @@ def _pooled_lines(results: "CrossValidated") -> list[str]:
     for title, note, rows in tables(results, brief=True):
         if shown := class_table(rows):
             lines += [f"{title}. {note}".strip(), *shown]
-    return lines
-
-
-def _answer_lines(results: "Comparison") -> list[str]:
-    from ..audit.findings import NOTE
-    from ..report.answer import QUESTION, answer, finding_lines, other_seeds
-
-    audits = results["methods"]
-    lines = [f"{QUESTION} {answer({name: runs[0]['trust'] for name, runs in audits.items()})}", *other_seeds(audits)]
-    for name, runs in audits.items():
-        if faults := [finding for finding in runs[0]["findings"] if finding["level"] != NOTE]:
-            lines += ["", name, *finding_lines(faults)]
     return lines

@@ -134,8 +134,9 @@ def _described(name: str, audit: "Audit") -> str:
     from ..report.answer import answer_lines
     from ..report.summary import concept_rows, rule_lines
 
-    verdicts = [aligned_rows(concept_rows(audit)), ""] if audit["concepts"] else []
-    return "\n".join([name, *answer_lines(audit), "", *verdicts, *rule_lines(audit), ""])
+    verdicts = [aligned_rows(concept_rows(audit))] if audit["concepts"] else []
+    blocks = ([name, *answer_lines(audit)], verdicts, rule_lines(audit))
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
 
 
 def _evidence(explainer: "Explainer") -> object:

@@ -6,14 +6,22 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import parts_for
-from .shared.printing import aligned_rows, emit, follow_rate_lines, promise_lines, results_only, threshold_lines
+from .shared.printing import (
+    aligned_rows,
+    emit,
+    follow_rate_lines,
+    next_line,
+    promise_lines,
+    results_only,
+    threshold_lines,
+)
 from .shared.values import COUNT, names
 
 if TYPE_CHECKING:
     from ..data.sources import Source
 
 FIRST = ("--data", "--output", "--ontology", "--class-column")
-EXAMPLE = "model.keras --data labels.csv --class-column species -o explainer"
+EXAMPLE = "model.keras --data labels.csv --class-column species --ontology birds.ttl -o explainer"
 _GRAFT_SHARES = {
     "disagreement": "The graft disagrees with the classifier on",
     "left_to_classifier": "The concepts leave the class to the classifier on",
@@ -113,9 +121,5 @@ def command(
     ]
     lines += [f"Classes: {', '.join(explainer.classes)}", *threshold_lines(explainer)]
     lines += [*follow_rate_lines(explainer), *promise_lines(explainer.promise), f"Wrote {output}"]
-    if data.is_chosen.any():
-        lines.append(
-            "Next: `cadnn-xai explain` gives its reasons for any image. `cadnn-xai evaluate -o` on this table "
-            "audits it, and offers the images that are most worth labelling next."
-        )
+    lines.append(next_line(bool(data.is_chosen.any())))
     emit(as_json, item | grafted, "\n".join([aligned_rows(rows), *lines]))

@@ -7,7 +7,7 @@ import click
 from .shared import flags
 from .shared.help import Verb
 from .shared.opening import model_for, start_tensorflow
-from .shared.printing import emit, follow_rate_lines, promise_lines, threshold_lines
+from .shared.printing import emit, follow_rate_lines, next_line, promise_lines, threshold_lines
 from .shared.values import names
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _CHECKPOINTS = "checkpoints.draft"
     "train",
     cls=Verb,
     first=["--data", "--output", "--ontology", "--class-column", "--faithful", "--backbone", "--epochs"],
-    example="--data labels.csv --class-column species --faithful -o explainer",
+    example="--data labels.csv --class-column species --ontology birds.ttl --faithful -o explainer",
 )
 @flags.data
 @flags.output("The folder to save the explainer in.")
@@ -143,6 +143,7 @@ def command(
                 *follow_rate_lines(explainer),
                 *(promise_lines(explainer.promise) if explainer.concepts else ()),
                 f"Wrote {output}",
+                *([next_line(bool(data.is_chosen.any()))] if explainer.concepts else ()),
             ]
         ),
     )

@@ -42,8 +42,8 @@ class FeatureSpace:
 
     def read(self, parts: Sequence[Array], ray: str | None) -> tuple[list[Array], np.ndarray, np.ndarray]:
         """The standardised features of each set of images, and the mean and scale, which are those of the first."""
-        for reading, size in zip(self.readings, self.sizes.values(), strict=True):
-            log.info("Reading layer %s: %d features%s", reading["layer"], size, ", pooled" if reading["pooled"] else "")
+        layers = (reading["layer"] + " (pooled)" * reading["pooled"] for reading in self.readings)
+        log.info("Reading %s features from %s", f"{self.width:,}", ", ".join(layers))
         raw, filled = [allocate((len(images), self.width), np.float32) for images in parts], [0] * len(parts)
         read = partial(read_features, self._classifier, self.readings)
         for part, shard in in_shards(read, parts, ray):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..audit.findings import Finding, few, with_interval
+from ..audit.findings import NOTE, Finding, few, with_interval
 
 _MOST_ALIKE = 3
 # As the whole answer, and as the part of it that is about some of several methods.
@@ -64,8 +64,23 @@ def answer_lines(audit: Mapping[str, Any]) -> list[str]:
     return [f"{QUESTION} {answer({'': audit['trust']})}", *finding_lines(audit["findings"])]
 
 
+def compared_lines(audits: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
+    """The answer, and each method's faults without its notes. A fault that they all have is told once."""
+    lines = [f"{QUESTION} {answer({name: runs[0]['trust'] for name, runs in audits.items()})}", *other_seeds(audits)]
+    faults = {
+        name: {(*likeness(one), one["text"]): one for one in runs[0]["findings"] if one["level"] != NOTE}
+        for name, runs in audits.items()
+    }
+    shared = {key: one for key, one in next(iter(faults.values())).items() if all(key in of for of in faults.values())}
+    own = {name: [one for key, one in found.items() if key not in shared] for name, found in faults.items()}
+    for title, findings in {"Every method": list(shared.values()), **own}.items():
+        lines += ["", title, *finding_lines(findings)] if findings else []
+    return lines
+
+
 def check_lines(result: Mapping[str, Any]) -> list[str]:
     lines = [f"{PLAIN_QUESTION} {answer({'': result['trust']}, True)}", *finding_lines(result["findings"]), ""]
     if accuracy := result["class_accuracy"]:
         lines.append(f"The class is right for {with_interval(accuracy)} of {result['images']:,} images.")
-    return [*lines, f"Next: {NEXT_STEP}"]
+    first = "Deal with what is serious first, or explanations would hide it. " * (result["trust"] == "no")
+    return [*lines, f"Next: {first}{NEXT_STEP}"]

@@ -16,6 +16,7 @@ from .checkpoints import Checkpoint, History, Position
 
 Objective = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 _CHUNK_BYTES = 32 << 20
+_SECONDS_BETWEEN_LINES = 10  # a small data set has hundreds of quick epochs
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def train(
         rng.bit_generator.state = at.random
         done = (len(at.history) + at.step / steps) / schedule.epochs
         log.info("%s: going on from a checkpoint, with %s done", title, f"{done:.0%}")
+    told_at = time.monotonic()
     for epoch in range(len(at.history) + 1, schedule.epochs + 1):
         at.order = at.order or rng.permutation(shape[0])[: steps * batch_size].reshape(steps, batch_size).tolist()
         for first in track(range(at.step, steps, per_call), f"{title}, epoch {epoch} of {schedule.epochs}"):
@@ -114,10 +116,12 @@ def train(
         if epoch == schedule.epochs:
             finish()
         scores = {"loss": at.loss / steps, **validate()}
-        shown = ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in scores.items())
-        minutes = at.seconds * (schedule.epochs - epoch) / 60
-        left = f"; about {minutes:.0f} minutes left" if minutes >= 2 else ""
-        log.info("%s, epoch %d of %d: %s%s", title, epoch, schedule.epochs, shown, left)
+        if epoch == schedule.epochs or time.monotonic() - told_at >= _SECONDS_BETWEEN_LINES:
+            shown = ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in scores.items())
+            minutes = at.seconds * (schedule.epochs - epoch) / 60
+            left = f"; about {minutes:.0f} minutes left" if minutes >= 2 else ""
+            log.info("%s, epoch %d of %d: %s%s", title, epoch, schedule.epochs, shown, left)
+            told_at = time.monotonic()
         at = Position([*at.history, {**scores, "seconds": at.seconds}], random=at.random)
     if checkpoint:
         checkpoint.keep(state, at, finished=True)

@@ -9,7 +9,19 @@ import click
 from ...backends.pixel_scales import PREPROCESSINGS
 from ...training.options import TRAINING_OPTIONS, Names, Number, Option
 from .help import Decorator, Section, flag, together
-from .values import COUNT, PATH, POSITIVE, Levels, aliases, image_size, names, reasons, repeatable_names, sensitivities
+from .values import (
+    COUNT,
+    PATH,
+    POSITIVE,
+    Levels,
+    aliases,
+    image_size,
+    names,
+    reasons,
+    repeatable_names,
+    sensitivities,
+    share_or_none,
+)
 
 json = flag(Section.GENERAL, "--json", "as_json", is_flag=True, help="Print JSON, one line per item.")
 seed = flag(
@@ -46,11 +58,12 @@ fail_on = flag(
 )
 risk = click.option(
     "--risk",
-    type=float,
-    default=0.05,
-    metavar="SHARE",
+    type=str,
+    default="0.05",
+    callback=share_or_none,
+    metavar="SHARE|none",
     help="Of the answers that need no review, promise that at most this share have a wrong class or a false first "
-    "reason.",
+    "reason. Images are held back to prove it. With none, all are used for the fit.",
 )
 sensitivity = click.option(
     "--sensitivity",
@@ -284,7 +297,7 @@ _SOURCE = {
         Section.PLACES,
         "--masks",
         metavar="COLUMN",
-        help="A column of mask files, which cover the object that the concepts are about.",
+        help="A column of mask files, which cover the object in each image.",
     ),
     "crop_to_masks": flag(Section.PLACES, "--crop-to-masks", is_flag=True, help="Crop each image to its mask."),
     "images": flag(

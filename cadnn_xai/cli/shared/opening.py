@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...io.progress import log
+
 if TYPE_CHECKING:
     from ...data.sources import Parts, Source
     from ...explainer.explainer import Explainer
@@ -23,6 +25,7 @@ def start_tensorflow() -> None:
     """Import TensorFlow with stderr closed: its native code prints before any setting can quieten it."""
     if "tensorflow" in sys.modules:
         return
+    log.info("Starting TensorFlow")
     saved = os.dup(2)
     try:
         with open(os.devnull, "w") as sink:

@@ -67,6 +67,16 @@ def promise_lines(promise: "Promise") -> list[str]:
     return list(filter(None, (promise["text"], condition, promise["advice"])))
 
 
+def next_line(has_picked_images: bool) -> str:
+    """After a fit."""
+    audit = (
+        "on this table audits it, and offers the images that are most worth labelling next"
+        if has_picked_images
+        else "on other labelled images tests whether they can be trusted"
+    )
+    return f"Next: `cadnn-xai explain` gives its reasons for any image. `cadnn-xai evaluate -o DIR` {audit}."
+
+
 def threshold_lines(explainer: "Explainer") -> list[str]:
     return [
         f"To find {100 * share:g}% of {name}, it is predicted from a score of {explainer.schema.thresholds[name]:.3g}."

@@ -44,16 +44,27 @@ def aliases(_: object, __: object, texts: Sequence[str]) -> dict[str, str]:
     return dict(pairs)
 
 
+def _share(text: str) -> float:
+    return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
 def sensitivities(_: object, __: object, texts: Sequence[str]) -> dict[str, float] | None:
     wanted = {}
     for name, _, share in (text.strip().rpartition("=") for text in texts):
         try:
-            wanted[name.strip()] = float(share.removesuffix("%")) / (100 if share.endswith("%") else 1)
+            wanted[name.strip()] = _share(share)
         except ValueError:
             break
     if "" in wanted or len(wanted) < len(texts):
         raise click.BadParameter("give each class once, with the share of its images to find, such as malignant=0.9.")
     return wanted or None
+
+
+def share_or_none(_: object, __: object, text: str) -> float | None:
+    try:
+        return None if text.lower() == "none" else _share(text)
+    except ValueError:
+        raise click.BadParameter("give a share, such as 0.05 or 5%, or none.") from None
 
 
 def truth_values(texts: Sequence[str], flag: str) -> dict[str, float | None]:

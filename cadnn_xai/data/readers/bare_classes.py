@@ -18,7 +18,8 @@ _NAMES_OF_OWL = ("Thing", "Nothing")
 def needs_ontology(path: Path) -> InputError:
     return InputError(
         f"{path}: labels need their ontology. Give it with --ontology FILE. If you have none, draft one from a table "
-        "of attributes, with `cadnn-xai ontology TABLE --class-column NAME -o FILE.ttl`."
+        "of attributes, with `cadnn-xai ontology TABLE --class-column NAME -o FILE.ttl`. If you have only a model and "
+        "folders of images, `cadnn-xai discover` helps you to make that table."
     )
 
 

@@ -97,7 +97,8 @@ class ImageFinder:
             if any(matches := list(map(self._further_down, spelt))):
                 self._namesakes = {cell: several for cell, several in zip(cells, matches, strict=True) if several[1:]}
                 paths = [several[0] if len(several) == 1 else None for several in matches]
-                log.info("The images are in %s", listing(dict.fromkeys(path.parent for path in paths if path)))
+                if folders := {path.parent for path in paths if path}:
+                    log.info("The images are in %s", os.path.commonpath(folders))
                 break
         return paths
 

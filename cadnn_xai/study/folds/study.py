@@ -39,6 +39,7 @@ class _Folds:
     """What the folds have given so far. `arrays` has, for each method or control, a list of folds for each seed."""
 
     study: Study
+    count: int
     methods: list[str] = field(default_factory=lambda: list(METHODS))
     arrays: dict[str, dict[int, list[Arrays]]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
     results: list[FoldResult] = field(default_factory=list)
@@ -51,7 +52,7 @@ class _Folds:
     def _of_method(self, fold: Fold, bench: Bench, method: str, keep_fit: bool) -> Arrays:
         name, trial = f"{fold.name}_{method}", Trial.of(method, None, fold.seed)
         if (arrays := self.study.finished_arrays(name)) is None:
-            log.info("== seed %d, fold %d: %s", fold.seed, fold.number, method)
+            log.info("== %s, fold %d of %d, seed %d", method, fold.number, self.count, fold.seed)
             with threadpool_limits(1):
                 fit = bench.fit(trial, self.study.checkpoints(name))
                 arrays = self.study.keep_arrays(name, method_arrays(fit[0], fold))
@@ -144,7 +145,7 @@ def cross_validation(
     first = next(folds)
     first_bench = bench_of(first.train, first.validation, first.test)
     job = {"folds": count, "seed": seeds[0], "label_budget": label_budget, "labels": fingerprint([data])}
-    done = _Folds(first_bench.study(output, job, force))
+    done = _Folds(first_bench.study(output, job, force), count)
     done.run(first, first_bench, keep_fits=True)
     for fold in folds:
         done.run(fold, bench_of(fold.train, fold.validation, fold.test), keep_fits=False)
