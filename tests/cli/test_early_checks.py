@@ -1,8 +1,10 @@
 """Bad input is refused before TensorFlow, which takes seconds, has started."""
 
+import json
 import struct
 import zlib
 
+import h5py
 import pytest
 from helpers import LAMPS, ROOT, lamps, ontology_of, python
 
@@ -30,11 +32,14 @@ def claim_to_be_huge(png):
         ("evaluate", SAVED, "--data", "labels.csv"),
         ("shortcuts", SAVED, "--data", "labels.csv"),
         ("map", SAVED / "classifier.keras", "--data", "labels.csv", "--classes", "Alarm", "-o", "out"),
+        ("check", "model.h5", "--data", "labels.csv", "--class-column", "Alarm"),
     ],
     ids=lambda command: command[0],
 )
 def test_an_image_past_the_limit(command, tmp_path):
     write_dataset(lamps(ontology_of(tmp_path, LAMPS), 20), tmp_path)
+    with h5py.File(tmp_path / "model.h5", "w") as file:
+        file.attrs["model_config"] = json.dumps({"batch_input_shape": [None, 8, 8, 3]})
     claim_to_be_huge(huge := sorted((tmp_path / "images").iterdir())[7])
     if command[0] in ("evaluate", "shortcuts"):
         command = (*command, "--ontology", "ontology.owl")

@@ -72,12 +72,22 @@ def model_for(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Source"]
     return model, _with_shape(source, image_shape_of(model))
 
 
-def _saved_input_shape(path: Path) -> Sequence[int | None] | None:
-    """(H, W, C) as a `.keras` file states it, if it does so plainly."""
-    try:
+def _saved_config(path: Path) -> bytes:
+    if path.suffix not in (".h5", ".hdf5"):
         with zipfile.ZipFile(path) as archive, archive.open("config.json") as file:
-            shape = re.search(rb'"batch_(?:input_)?shape": \[null, (\w+), (\w+), ([13])\]', file.read(1 << 16))
-    except (OSError, KeyError, zipfile.BadZipFile):
+            return file.read(1 << 16)
+    import h5py
+
+    with h5py.File(path, "r") as saved:
+        config = saved.attrs["model_config"]
+    return config if isinstance(config, bytes) else str(config).encode()
+
+
+def _saved_input_shape(path: Path) -> Sequence[int | None] | None:
+    """(H, W, C) as a Keras file states it, if it does so plainly."""
+    try:
+        shape = re.search(rb'"batch_(?:input_)?shape": \[null, (\w+), (\w+), ([13])\]', _saved_config(path))
+    except (OSError, KeyError, RuntimeError, zipfile.BadZipFile):
         return None
     return shape and [int(side) if side.isdigit() else None for side in shape.groups()]
 
