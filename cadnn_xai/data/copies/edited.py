@@ -4,7 +4,13 @@ Plain garments can be as alike as a photograph and its recompressed copy. So a p
 than either image and its look-alikes.
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import product
+
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...io.progress import track
 from ...io.storage import batches
@@ -19,9 +25,9 @@ _LOOK_ALIKE_RANK, _LOOK_ALIKES = 30, 3
 # Shares are of what look-alikes give. Sketches only choose which of an image's nearest others to align with it.
 _SKETCH_SHARES = np.array([0.8, 0.6, 0.6])
 _CANDIDATES = len(_SKETCH_SHARES)
-_MOST_MISMATCH, _MISMATCH_SHARE = 0.12, 0.07
+_MISMATCH_SHARE = 0.07
 _ROUNDING = 5e-4
-_AT_ONCE, _ALIGNED_AT_ONCE = 2_048, 64
+_AT_ONCE, _ALIGNED_AT_ONCE, _MOST_THREADS = 1_024, 64, 4
 
 
 def _turned(planes: np.ndarray, turn: int) -> np.ndarray:
@@ -62,28 +68,30 @@ def _candidates(grey: np.ndarray, rows: np.ndarray, index: Neighbours) -> tuple[
     return tuple(np.stack(values, axis=1) for values in zip(*chosen, strict=True))
 
 
+def _close_pairs(grey: np.ndarray, index: Neighbours, usual: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The pairs of these rows that could be copies, and their mismatches."""
+    others, distances, turns, poses = _candidates(grey, block, index)
+    worth = distances < _SKETCH_SHARES * np.minimum(usual[block, None], usual[others])
+    rows = block[worth.nonzero()[0]]
+    gaps = _mismatches(grey, rows, others[worth], turns[worth], poses[worth]) + _ROUNDING
+    return np.stack([rows, others[worth]], axis=1)[gaps < _MISMATCH_SHARE], gaps[gaps < _MISMATCH_SHARE]
+
+
 def edited_pairs(grey: np.ndarray) -> np.ndarray:
     """(P, 2) rows. No two of the thumbnails may be of the very same pixels."""
     sketches = unit_rows(_sketches(grey, _POSES[0]))
     index, rank = Neighbours(sketches), int(np.clip(len(grey) // 2, 2, _LOOK_ALIKE_RANK))
     look_alikes, usual = (values[:, rank - 1 :] for values in index.of_points(rank - 1 + _LOOK_ALIKES))
-    usual = usual[:, 0]
 
-    close = []
-    for first in track(range(0, len(grey), _AT_ONCE), "Looking for copies"):
-        block = np.arange(first, min(first + _AT_ONCE, len(grey)))
-        others, distances, turns, poses = _candidates(grey, block, index)
-        worth = distances < _SKETCH_SHARES * np.minimum(usual[block, None], usual[others])
-        rows = block[worth.nonzero()[0]]
-        gaps = _mismatches(grey, rows, others[worth], turns[worth], poses[worth])
-        close.append((np.stack([rows, others[worth]], axis=1)[gaps < _MOST_MISMATCH], gaps[gaps < _MOST_MISMATCH]))
-    pairs, gaps = map(np.concatenate, zip(*close, strict=True))
+    blocks = list(batches(np.arange(len(grey)), _AT_ONCE))
+    # The products are too small for BLAS to share out, so each core takes a block.
+    with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        close = pool.map(partial(_close_pairs, grey, index, usual[:, 0]), blocks)
+        pairs, gaps = map(np.concatenate, zip(*track(close, "Looking for copies", len(blocks)), strict=True))
 
-    rivals, gaps = np.ones(len(grey)), gaps + _ROUNDING
-    for column in look_alikes.T:  # a pair that one look-alike rules out costs no more
-        rows = np.unique(pairs)
+    for column, side in product(look_alikes.T, (1, 0)):  # a pair that one look-alike rules out costs no more
+        rows, of_pair = np.unique(pairs[:, side], return_inverse=True)
         as_they_are = np.zeros(len(rows), np.intp)
-        rivals[rows] = np.minimum(rivals[rows], _mismatches(grey, rows, column[rows], as_they_are, as_they_are))
-        stands = gaps < _MISMATCH_SHARE * rivals[pairs].min(axis=1)
+        stands = gaps < _MISMATCH_SHARE * _mismatches(grey, rows, column[rows], as_they_are, as_they_are)[of_pair]
         pairs, gaps = pairs[stands], gaps[stands]
     return np.asarray(pairs)
