@@ -90,7 +90,7 @@ def _warn_of_slips(table: Table, images: Sequence[str], parts: Sequence[str]) ->
     spelt = {loosely(part): part for part in parts}
     lone = [row for row, part in enumerate(parts) if counts[loosely(part)] == 1]
     for row in lone[:_MOST_PROBLEMS]:
-        lacking = [part for key, part in spelt.items() if counts[key] > 1 and (images[row], key) not in marked]
+        lacking = [part for key, part in spelt.items() if (images[row], key) not in marked]
         if hint := suggest(parts[row], lacking):
             warn(f"{table.path}: {table.place([row])}: no other row has the part {parts[row]!r}.{hint}")
 
