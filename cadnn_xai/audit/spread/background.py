@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -23,15 +24,22 @@ def visible(images: np.ndarray) -> np.ndarray:
 
 
 def as_ycc(images: np.ndarray) -> np.ndarray:
-    return images @ TO_YCC.T if images.shape[-1] == 3 else images
+    return (images.reshape(-1, 3) @ TO_YCC.T).reshape(images.shape) if images.shape[-1] == 3 else images
 
 
-def _in_bands(energies: np.ndarray, firsts: tuple[int, ...]) -> np.ndarray:
-    """The mean energy in each band of a tile's spectrum, apart from its mean level."""
-    side = energies.shape[-1]
+@cache
+def _spectrum(side: int) -> np.ndarray:
+    """From a tile's pixels to its frequencies, in one product. Two for each small tile would take far longer."""
+    basis = fft.dct(np.eye(side, dtype=np.float32), norm="ortho")
+    return np.kron(basis, basis)
+
+
+@cache
+def _bands(side: int, firsts: tuple[int, ...]) -> np.ndarray:
+    """From a tile's energies to the mean of each band of them, apart from its mean level."""
     band = np.searchsorted(firsts, np.arange(side), "right") - 1
     members = np.eye(band[-1] + 1, dtype=np.float32)[band] / np.bincount(band).astype(np.float32)
-    return np.asarray(energies.reshape(*energies.shape[:-2], -1) @ np.kron(members, members)[:, 1:])
+    return np.kron(members, members)[:, 1:]
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,8 @@ class Background:
         return self.corners[:, :1, None] + steps[:, None], self.corners[:, 1:, None] + steps
 
     def tiles(self, images: np.ndarray) -> np.ndarray:
-        return images[:, *self._places()]
+        pixels = images.reshape(len(images), -1, *images.shape[3:])  # `take` is much quicker than two indices
+        return np.take(pixels, np.ravel_multi_index(self._places(), self.shape), axis=1)
 
     @property
     def mask(self) -> np.ndarray:
@@ -127,9 +136,9 @@ def _quantiles(tiles: np.ndarray) -> np.ndarray:
 
 def _texture(tiles: np.ndarray) -> np.ndarray:
     """Mean logarithms speak for flat parts, where noise shows, and logarithms of means for edges, where blur does."""
-    basis = fft.dct(np.eye(tiles.shape[-1], dtype=np.float32), norm="ortho")
-    energies = np.square(basis.T @ tiles @ basis)
-    bright = _in_bands(energies[:, 0], _BANDS) + _ROUNDING_ENERGY
-    parts = [bright, _in_bands(energies[:, 1:].sum(axis=1), _COLOUR_BANDS) + _ROUNDING_ENERGY][: tiles.shape[1]]
+    side = tiles.shape[-1]
+    energies = np.square(tiles.reshape(-1, side * side) @ _spectrum(side)).reshape(*tiles.shape[:3], -1)
+    parts = [energies[:, 0] @ _bands(side, _BANDS), energies[:, 1:].sum(axis=1) @ _bands(side, _COLOUR_BANDS)]
+    parts = [part + _ROUNDING_ENERGY for part in parts[: tiles.shape[1]]]
     # Scaled so that a unit is about as faint as one grey level.
     return 10 * np.hstack([form for part in parts for form in (np.log(part).mean(axis=1), np.log(part.mean(axis=1)))])
