@@ -50,7 +50,7 @@ def _too_few(count: int, grouped: bool, picked: bool, most_share: float, risk: f
         advice += " Images that were picked for labelling do not count, since they are no random sample."
     possible = math.ceil(100 * upper_bound(np.zeros(1), np.array([int(count * most_share / _ROOM)]))[0]) / 100
     if possible < MOST_RISK:
-        advice += f" They are enough to try for --risk {possible:g}."
+        advice += f" They are enough for `map`, `graft` or `train` to try for --risk {possible:g}."
     return no_promise("too few images were labelled to hold any back", advice)
 
 

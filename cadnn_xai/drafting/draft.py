@@ -68,8 +68,8 @@ def _warn_of_restating(path: Path, aside: Sequence[AttributeColumn], restated: R
         what = "restates the class" if restated[heading] else "seems to be someone's judgement of the class"
         warn(
             f"{path}: the column {heading!r} {what}, so it is no reason for it. No rule cites its values, and "
-            f"training leaves them out of the concepts. If it is something that is seen in the image, add --keep "
-            f'"{heading}".'
+            f"training leaves them out of the concepts. If it is something that is seen in the image, run "
+            f'`cadnn-xai ontology` with --keep "{heading}".'
         )
 
 

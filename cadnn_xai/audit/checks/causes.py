@@ -16,7 +16,7 @@ def judge_follow_rate(rate: Estimate | None, method: str, advice: str | None = N
     text = caveat(rate["value"], {"method": method, "low": rate["low"], "high": rate["high"]})
     if rate["low"] >= FOLLOWS:
         return finding("follows", NOTE, text, "That does not rule out a shortcut behind the concepts' scores.", rate)
-    remedy = MORE_IMAGES if rate["high"] >= FOLLOWS else _REMEDY
+    remedy = MORE_IMAGES if rate["high"] >= FOLLOWS else f"{_REMEDY} If it is faithful already, train for longer."
     return finding("follows", SERIOUS if rate["high"] < IGNORES else DOUBT, text, remedy, rate)
 
 
