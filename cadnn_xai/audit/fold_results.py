@@ -1,4 +1,4 @@
-"""What a cross-validation adds to a comparison. `docs/json.md` has the keys."""
+"""What a cross-validation adds to a comparison. `docs/small-studies.md` has the keys."""
 
 from typing import TypedDict
 
