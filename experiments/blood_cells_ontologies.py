@@ -28,7 +28,8 @@ def labels_of(table: Path, classes: list[str], concepts: list[str]) -> tuple[np.
 
 if __name__ == "__main__":
     settings = flags(__doc__, folder="data/blood-cells")
-    tables = {part: Path(settings.folder) / f"pbc_attr_v1_{part}.csv" for part in ("train", "test")}
+    folder = Path(vars(settings).pop("folder"))
+    tables = {part: folder / f"pbc_attr_v1_{part}.csv" for part in ("train", "test")}
     with tempfile.TemporaryDirectory() as folder:
         draft = cx.draft_ontology(tables["train"], class_column="label", output=Path(folder) / "draft.ttl")
         ontologies = {"drafted": cx.Ontology(Path(folder) / "draft.ttl"), "textbook": cx.Ontology(TEXTBOOK)}

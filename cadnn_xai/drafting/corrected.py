@@ -9,7 +9,7 @@ from ..data.readers.cells import image_headings
 from ..data.readers.corrections import Corrections
 from ..data.readers.image_paths import ImageFinder, image_column
 from ..data.readers.label_columns import Labels
-from ..errors import raise_all
+from ..errors import InputError, raise_all
 from ..io.files import PathLike
 from ..io.tables import Table
 from ..logic.propagation import as_mask
@@ -28,9 +28,15 @@ def _as_labels(columns: Sequence[AttributeColumn], count: int) -> Labels:
     return Labels([name for names in given.values() for name in names], np.column_stack(values), given, [])
 
 
-def corrected(columns: Columns, table: Table, folder: Path, files: Sequence[PathLike]) -> list[AttributeColumn]:
+def corrected(
+    columns: Columns, table: Table, folder: Path, files: Sequence[PathLike], ignore: Sequence[str]
+) -> list[AttributeColumn]:
     """The classes, and then each attribute. The paths of the table's images start at `folder`."""
-    corrections, finder = Corrections(files, ontology_of(names_alone(columns))), ImageFinder(folder)
+    names, finder = ontology_of(names_alone(columns)), ImageFinder(folder)
+    try:
+        corrections = Corrections(files, names, ignore)
+    except InputError as error:  # the user knows the table, and not the temporary file that was drafted from it
+        raise InputError(str(error).replace(str(names.source), str(table.path))) from None
     cells = table.column(image_column(table, image_headings(table, lambda _: False, None)[0], finder))
     paths = finder.find_all(cells)
     raise_all(table.path, finder.describe_missing(table, cells, paths))

@@ -115,8 +115,9 @@ def draft_ontology(
     for names in (ignore, keep, means_none):
         if isinstance(names, str):
             raise InputError(f"Give a list of names, such as {names.split(',')!r}, not one string.")
+    corrections = [corrections] if isinstance(corrections, str | Path) else corrections
     if output is not None:
-        check_file_destination(output, force, keep=[path])
+        check_file_destination(output, force, keep=[path, *map(Path, corrections)])
     given, folder, *_ = read_layout(path, lambda _: False, class_column, ignore)
     heading = given.heading(class_column, "--class-column")
     unused = [*file_columns(given), *filter(is_image_heading, given.headings)]
@@ -136,7 +137,7 @@ def draft_ontology(
         raise InputError(f"{path}: has a row for each class, but corrections are for images. Edit the table itself.")
     if corrections:
         as_given = Columns(path, classes, columns, synonyms=synonyms)
-        classes, *columns = corrected(as_given, given, Path(images or folder), corrections)
+        classes, *columns = corrected(as_given, given, Path(images or folder), corrections, ignore)
     headings = {folded(column.heading): column.heading for column in columns}
     kept = [headings.get(folded(name)) or given.heading(name, "--keep") for name in keep]
     restated = {} if per_class else {h: kinds for h, kinds in restatements(columns, classes).items() if h not in kept}

@@ -53,7 +53,7 @@ def occlusion() -> Rows:
     networks = load("mapping_occlusion").values()
     rows: Rows = [
         [title, *(with_deviation(scores[key]) for scores in networks)]
-        for key, title in (("hit", "Our maps"), ("chance", "Chance"))
+        for key, title in (("hit", "Our maps"), ("random wagon", "A random wagon"), ("chance", "A random pixel"))
     ]
     return [["Peak on a right wagon", *NETWORKS], *rows]
 

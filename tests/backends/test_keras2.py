@@ -21,6 +21,7 @@ from helpers import LAMPS, lamps, ontology_of
 
 import cadnn_xai as cx
 from cadnn_xai.backends.keras.model_files import load_model
+from cadnn_xai.cli.shared.opening import _saved_input_shape
 
 FILES = Path(__file__).with_name("keras2")
 COMPARED = Path(os.environ.get("CADNN_XAI_KERAS2", FILES))
@@ -205,3 +206,11 @@ def test_a_damaged_description_gives_a_model_or_a_refusal(name, tmp_path):
         load_model(path)
 
     fuzz(load, tmp_path / "description.json", description, naming=name)
+
+
+@pytest.mark.parametrize("suffix", [".h5", ".keras"])
+def test_the_input_of_a_nested_model_is_not_taken_for_the_files(tmp_path, suffix):
+    inner = keras.Sequential([keras.Input((8, 8, 3)), keras.layers.Flatten()])
+    keras.Sequential([keras.Input((8, 24)), keras.layers.Reshape((8, 8, 3)), inner]).save(tmp_path / f"outer{suffix}")
+    inner.save(tmp_path / f"inner{suffix}")
+    assert [_saved_input_shape(tmp_path / f"{name}{suffix}") for name in ("inner", "outer")] == [[8, 8, 3], None]

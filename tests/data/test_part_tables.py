@@ -59,9 +59,18 @@ def test_three_decimals_are_no_thousands_beside_other_fractions(load):
     ]
 
 
+@pytest.mark.parametrize("point", ['"1,198",70.5', '1.198,"70,5"'])
+def test_a_fraction_does_not_vouch_for_the_other_mark(load, point):
+    with pytest.raises(cx.InputError, match="could be 1198"):
+        load(f"image,part,x,y\na.png,beak,{point}")
+
+
 def test_a_misspelt_part_is_pointed_out_and_a_rare_one_is_not(load):
     with pytest.warns(cx.InputWarning) as caught:
-        load(POINTS + "\nc.png,beek,5,5\nc.png,tail,6,6\na.png,neck,7,7\na.png,beak 2,8,8")
+        load(
+            POINTS
+            + "\nc.png,beek,5,5\nc.png,tail,6,6\na.png,neck,7,7\na.png,leg 2,8,8\nc.png,leg 3,9,9\na.png,beak 2,8,8"
+        )
     (warning,) = caught
     assert "line 5: no other row has the part 'beek'. Did you mean 'beak'?" in str(warning.message)
 

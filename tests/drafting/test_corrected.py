@@ -43,7 +43,7 @@ def test_corrections_change_labels_and_fill_blanks(cli, first, tmp_path):
     ("text", "folder", "message"),
     [
         ("image,striped\n1.png,1", "labels", "18 images are not in .* --images"),
-        ("image,stripd\n1.png,1", "photos", "column 'stripd'"),
+        ("image,stripd\n1.png,1", "photos", "column 'stripd'.*first.csv"),
         ("image,striped\nother.png,1", "photos", "none of its images is in the training rows"),
     ],
 )
@@ -51,3 +51,17 @@ def test_mistakes_are_named(first, tmp_path, text, folder, message):
     (corrections := tmp_path / "corrections.csv").write_text(text)
     with pytest.raises(cx.InputError, match=message):
         cx.draft_ontology(first, class_column="kind", corrections=[corrections], images=tmp_path / folder)
+
+
+def test_an_ignored_column_is_ignored_in_the_corrections_too(first, tmp_path):
+    (corrections := tmp_path / "corrections.csv").write_text("image,skin: red,striped\n2.png,1,0")
+    options = {"corrections": [corrections], "images": tmp_path / "photos", "ignore": ["Skin"]}
+    assert "skin" not in cx.draft_ontology(first, class_column="kind", **options)["turtle"]
+
+
+def test_the_draft_never_replaces_the_corrections(first, tmp_path):
+    (corrections := tmp_path / "corrections.csv").write_text(text := "image,striped\n2.png,0")
+    options = {"corrections": [corrections], "images": tmp_path / "photos", "output": corrections, "force": True}
+    with pytest.raises(cx.InputError, match=r"corrections\.csv"):
+        cx.draft_ontology(first, class_column="kind", **options)
+    assert corrections.read_text() == text

@@ -84,11 +84,12 @@ def _saved_config(path: Path) -> bytes:
 
 
 def _saved_input_shape(path: Path) -> Sequence[int | None] | None:
-    """(H, W, C) as a Keras file states it, if it does so plainly."""
+    """(H, W, C) as a Keras file states it, if it does so plainly. Any later input is that of a nested model."""
     try:
-        shape = re.search(rb'"batch_(?:input_)?shape": \[null, (\w+), (\w+), ([13])\]', _saved_config(path))
+        first = re.search(rb'"batch_(?:input_)?shape": (.{,40})', _saved_config(path))
     except (OSError, KeyError, RuntimeError, zipfile.BadZipFile):
         return None
+    shape = first and re.match(rb"\[null, (\w+), (\w+), ([13])\]", first[1])
     return shape and [int(side) if side.isdigit() else None for side in shape.groups()]
 
 

@@ -18,7 +18,7 @@ from ...io.tables import is_image_heading, read_table
 from ...io.written_tables import unguarded
 from ...logic.justify.ontology import Ontology
 from ...scores import is_one_of
-from .cells import truth
+from .cells import folded, truth
 from .chosen import gathered_chosen
 from .label_columns import Labels
 
@@ -52,7 +52,7 @@ class _Row(NamedTuple):
     is_chosen: bool
 
 
-def _read(path: Path, ontology: Ontology) -> list[_Row]:
+def _read(path: Path, ontology: Ontology, ignored: set[str]) -> list[_Row]:
     table = read_table(path, lambda cell: is_image_heading(cell) or ontology.knows(unguarded(cell)))
     table, chosen = gathered_chosen(table, is_guarded=True)
     images, sums = (table.column(table.heading("image", "the corrected images")), [""] * len(table.rows))
@@ -61,7 +61,7 @@ def _read(path: Path, ontology: Ontology) -> list[_Row]:
     for heading in table.headings:
         if heading.casefold() == CHECKSUM:
             sums = table.column(heading)
-        elif heading.casefold() != "image":
+        elif heading.casefold() != "image" and folded(heading.partition(": ")[0]) not in ignored:
             try:
                 ontology.expression(heading)
             except InputError as error:
@@ -83,12 +83,15 @@ def _read(path: Path, ontology: Ontology) -> list[_Row]:
 
 
 class Corrections:
-    """Read once, and applied to each table of a data set. `require_used` then accounts for the rows that fit none."""
+    """Read once, and applied to each table of a data set. `require_used` then accounts for the rows that fit none.
 
-    def __init__(self, files: PathLike | Sequence[PathLike], ontology: Ontology) -> None:
+    `ignore` has the headings of attributes that are left out, with all their values.
+    """
+
+    def __init__(self, files: PathLike | Sequence[PathLike], ontology: Ontology, ignore: Sequence[str] = ()) -> None:
         self._files = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
         self._ontology, self._used = ontology, set[int]()
-        self._rows = [row for path in self._files for row in _read(path, ontology)]
+        self._rows = [row for path in self._files for row in _read(path, ontology, set(map(folded, ignore)))]
 
     def _matches(self, paths: Sequence[Path | None]) -> list[tuple[int, _Row]]:
         """Each correction, with the position of each row of the table that has its image."""

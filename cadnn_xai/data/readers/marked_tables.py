@@ -38,13 +38,14 @@ def box_headings(headings: Sequence[str]) -> tuple[list[str], Callable[[Sequence
 
 def require_no_thousands(table: Table, headings: Sequence[str]) -> None:
     """A spreadsheet may write 1198 pixels as 1,198 or 1.198. True fractions would not all be small and this long."""
-    marked = [(heading, cell) for heading in headings for cell in table.column(heading) if re.search(r"\d[.,]", cell)]
-    if marked and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in marked):
-        heading, cell = marked[0]
-        raise InputError(
-            f"{table.path}: {table.place_of(heading, cell)}: {cell!r} could be {re.sub('[.,]', '', cell)} or a "
-            "fraction. Save the numbers without thousands separators, or with two decimals."
-        )
+    for mark in ",.":
+        marked = [(heading, cell) for heading in headings for cell in table.column(heading) if mark in cell]
+        if marked and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in marked):
+            heading, cell = marked[0]
+            raise InputError(
+                f"{table.path}: {table.place_of(heading, cell)}: {cell!r} could be {cell.replace(mark, '')} or a "
+                "fraction. Save the numbers without thousands separators, or with two decimals."
+            )
 
 
 def with_a_row_for_each_object(table: Table) -> Table:

@@ -91,6 +91,7 @@ def _warn_of_slips(table: Table, images: Sequence[str], parts: Sequence[str]) ->
     lone = [row for row, part in enumerate(parts) if counts[loosely(part)] == 1]
     for row in lone[:_MOST_PROBLEMS]:
         lacking = [part for key, part in spelt.items() if (images[row], key) not in marked]
+        lacking = [part for part in lacking if re.findall(r"\d+", part) == re.findall(r"\d+", parts[row])]
         if hint := suggest(parts[row], lacking):
             warn(f"{table.path}: {table.place([row])}: no other row has the part {parts[row]!r}.{hint}")
 
