@@ -38,7 +38,7 @@ function queueView() {
     h("h1", {}, "Review queue"),
     note("Open an image to correct its labels. This browser keeps your work, and a button above downloads it. ",
       content.hasFiles
-        ? ["Give that file to ", h("code", {}, "check"), ", ", h("code", {}, "ontology"), ", ", h("code", {}, "map"), ", ", h("code", {}, "graft"), " or ", h("code", {}, "train"), " with ",
+        ? ["Give that file to ", h("code", {}, content.isPlain ? "check" : "ontology"), ", ", h("code", {}, "map"), ", ", h("code", {}, "graft"), " or ", h("code", {}, "train"), " with ",
           h("code", {}, "--corrections"), ", beside the table that holds these images."]
         : "These images did not come from files, so the download names them by their row, and no command can read it back."),
     filtered(chosen => lists[chosen.list] ?? doubtful, draw, { pageSize: 48, filters, controls }),
