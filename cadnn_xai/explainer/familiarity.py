@@ -3,13 +3,16 @@
 `xp` is NumPy, or the same functions for an export's graph.
 """
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ..backends.batching import in_batches
 from ..backends.network import Network
@@ -23,6 +26,14 @@ _NEIGHBOUR = 3
 _MARGIN = 0.25
 _MOST_IMAGES, _FEWEST_HELD = 2_000, 20
 _FEWEST_FOR_BLEND, _LEAST_SPREAD = 100, 0.02
+_thread_pools, _lock = cache(ThreadpoolController), threading.Lock()
+
+
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """After a product, BLAS's other threads spin on the cores that the network needs, and can halve its speed."""
+    with _lock, _thread_pools().limit(limits=1, user_api="blas"):  # the limit is the whole process's
+        yield
 
 
 def _looks_of_bytes(images: np.ndarray) -> np.ndarray:
@@ -114,6 +125,7 @@ class Familiarity:
         cosines, rank = _unit(features - self.centre, xp) @ self._columns, min(_NEIGHBOUR, len(self.references))
         return (1 - xp.partition(cosines, -rank)[:, -rank]) / self.reach
 
+    @_on_one_thread()
     def distances(self, images: Any, features: Any, xp: Any = np) -> Any:
         """Above 1 for an image that is strange in any way."""
         room = (0.5 + _MARGIN) * np.ptp(self.bounds, axis=0) + 1
