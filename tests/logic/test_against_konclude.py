@@ -97,3 +97,20 @@ def assert_the_chase_is_right(seed, folder):
 
 def test_the_chase_lists_what_the_walk_does(tmp_path):
     assert sum(assert_the_chase_is_right(seed, tmp_path) for seed in range(40)) > 8
+
+
+def test_listing_the_cores_of_all_rows_at_once_changes_no_answer(tmp_path):
+    rng, names = random.Random(0), [f"has some V{n}" for n in range(32)]
+
+    def some(numbers):
+        return " ".join(f"ObjectSomeValuesFrom(:has :V{n})" for n in numbers)
+
+    axioms = [f"DisjointClasses({some(range(n, n + 4))})" for n in range(0, 32, 4)]
+    axioms += [f"SubClassOf(ObjectIntersectionOf({some(rng.sample(range(32), 2))}) :Goal)" for _ in range(20)]
+    axioms += [f"SubClassOf(:V{n} :V{n + 5})" for n in range(0, 27, 6)]
+    cases = [("Goal", {name: rng.random() ** 3.5 for name in names}) for _ in range(16)]
+    listing = ontology_of(tmp_path, " ".join(axioms))
+    answers = list(listing.justify_all(cases))
+    assert listing._theories[0]._solver._every_core
+    with patch.object(subset_solver, "_ROWS_BEFORE_LISTING", 0):
+        assert answers == list(ontology_of(tmp_path, " ".join(axioms)).justify_all(cases))

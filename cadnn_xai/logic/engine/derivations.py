@@ -171,3 +171,18 @@ class Derivations:
             if not (chase := Chase(self._rules, selectors, None, deadline)).clashes:
                 raise
             return Labelling(chase, counted, deadline)
+
+    def every_core(self, selectors: Selectors, deadline: Deadline) -> list[Selectors] | None:
+        """All the minimal sets of these that cannot hold, smallest first. None if they are many, or are in doubt."""
+        cores: list[Selectors] = []
+        try:
+            labelling = self.labelling(selectors, selectors, deadline)
+            for core, is_exact in labelling.sets() if labelling else ():
+                assert labelling is not None
+                if not (is_exact and labelling.covers):
+                    return None
+                labelling.settle(core)
+                cores.append(core)
+        except Unfinished:
+            return None
+        return cores

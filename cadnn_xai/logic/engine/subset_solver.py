@@ -21,6 +21,8 @@ _MOST_SEARCHED_AXIOMS, _MOST_NOT_HORN = 100, 0.1
 _MOST_CORES, _MOST_MODELS = 5_000, 1_000
 _MOST_REFUTED = 3
 _MOST_SET_APART = 500
+# Rows this wide seldom repeat. After a few, it pays to try listing the cores of all rows at once.
+_MANY_LITERALS, _ROWS_BEFORE_LISTING = 30, 4
 _workarounds: WeakKeyDictionary[OwlStore, Workarounds] = WeakKeyDictionary()
 
 
@@ -47,6 +49,8 @@ class SubsetSolver:
         self._chased, self.is_large = self._for_the_chase()
         self._cores: dict[Selectors, list[Selectors]] = {}  # by their literals
         self._held: deque[Selectors] = deque(maxlen=_MOST_MODELS)  # the literals of each model of all the axioms
+        self._rows = 0
+        self._every_core: dict[int, list[tuple[int, Selectors]]] | None = None  # by their rarest selector, with a rank
 
     def _for_the_chase(self) -> tuple[Selectors, bool]:
         """The selectors that go to the chase first, and whether the module is too large for anything else."""
@@ -121,8 +125,33 @@ class SubsetSolver:
                     outcome.satisfiable, frozenset([shifted + offset for shifted in outcome.selectors])
                 )
         selectors = literals | self.axioms
+        if len(literals) >= _MANY_LITERALS:
+            self._rows += 1
+            if self._rows == _ROWS_BEFORE_LISTING:
+                self._list_every_core(deadline)
         outcome = self._by_chase(selectors, deadline) or self.test(selectors, deadline)
         return Satisfiability(outcome.satisfiable, outcome.selectors - self.axioms)
+
+    def _list_every_core(self, deadline: Deadline) -> None:
+        if len(self._chased) == self.count and all(
+            is_horn(term) for terms in self._statements.values() for term in terms
+        ):
+            cores = self._derivations.every_core(self._chased, deadline)
+            if cores is not None:
+                self._every_core = {}
+                for rank, core in enumerate(cores):
+                    self._every_core.setdefault(max(core, key=self._rarity), []).append((rank, core))
+
+    def _rarity(self, selector: int) -> int:
+        """Every row has all the axioms, and in a wide row most concepts are absent."""
+        return 0 if selector in self.axioms else 1 + self.statement(selector)[1]
+
+    def _listed_cores(self, selectors: Selectors) -> list[Selectors]:
+        assert self._every_core is not None
+        candidates = filter(None, map(self._every_core.get, selectors))
+        return [
+            core for _, core in sorted(ranked for group in candidates for ranked in group if ranked[1] <= selectors)
+        ]
 
     def earliest_core(self, ordered: Sequence[int], deadline: Deadline) -> Selectors | None:
         """The one that best avoids the later selectors. Unlike `test`'s, it owes nothing to earlier questions."""
@@ -139,6 +168,9 @@ class SubsetSolver:
     def _by_chase(self, selectors: Selectors, deadline: Deadline) -> Satisfiability | None:
         if not selectors <= self._chased or not self._chased:
             return None
+        if self._every_core is not None:
+            cores = self._listed_cores(selectors)
+            return Satisfiability(False, cores[0]) if cores else Satisfiability(True, selectors)
         outcome, is_certain = self._derivations.test(selectors, deadline)
         is_certain = is_certain or (self.is_large and not self._ask_hermit(outcome.selectors, deadline))
         return outcome if is_certain else None
@@ -169,6 +201,10 @@ class SubsetSolver:
         """
         if not among <= self._chased or not self._chased:
             raise Unfinished
+        if self._every_core is not None:
+            parts = dict.fromkeys(core & counted for core in self._listed_cores(among))
+            yield from (part for part in parts if counted == among or not any(other < part for other in parts))
+            return
         if (labelling := self._derivations.labelling(among, counted, deadline)) is None:
             return
         doubted: list[Selectors] = []
