@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...io.files import PathLike
+from ...io.progress import track
 from ...manifest import Evidence, FollowTest, Manifest, Promise, SavedJustifier, described_by, read_manifest
 from ...observations import THRESHOLD
 from ...scores import Schema, Scores
@@ -115,7 +116,8 @@ class Justifier:
         signs = self.reviewer().signs(scores["classes"], scores["concepts"], scores.unfamiliarity)
         if signs.strength is not None:
             return signs
-        return signs._replace(strength=np.array(list(map(strength_of, self.stream(scores, self.rules(reasons=1))))))
+        answers = track(self.stream(scores, self.rules(reasons=1)), "Weighing reasons", len(scores["classes"]))
+        return signs._replace(strength=np.array(list(map(strength_of, answers))))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
