@@ -28,7 +28,7 @@ def as_ycc(images: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _spectrum(side: int) -> np.ndarray:
+def to_frequencies(side: int) -> np.ndarray:
     """From a tile's pixels to its frequencies, in one product. Two for each small tile would take far longer."""
     basis = fft.dct(np.eye(side, dtype=np.float32), norm="ortho")
     return np.kron(basis, basis)
@@ -137,7 +137,7 @@ def _quantiles(tiles: np.ndarray) -> np.ndarray:
 def _texture(tiles: np.ndarray) -> np.ndarray:
     """Mean logarithms speak for flat parts, where noise shows, and logarithms of means for edges, where blur does."""
     side = tiles.shape[-1]
-    energies = np.square(tiles.reshape(-1, side * side) @ _spectrum(side)).reshape(*tiles.shape[:3], -1)
+    energies = np.square(tiles.reshape(-1, side * side) @ to_frequencies(side)).reshape(*tiles.shape[:3], -1)
     parts = [energies[:, 0] @ _bands(side, _BANDS), energies[:, 1:].sum(axis=1) @ _bands(side, _COLOUR_BANDS)]
     parts = [part + _ROUNDING_ENERGY for part in parts[: tiles.shape[1]]]
     # Scaled so that a unit is about as faint as one grey level.

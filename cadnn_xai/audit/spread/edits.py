@@ -9,7 +9,7 @@ from PIL import Image
 from scipy import fft, ndimage
 
 from ..results import EditStep
-from .background import TO_YCC, Background, as_ycc, visible
+from .background import TO_YCC, Background, as_ycc, to_frequencies, visible
 
 _FROM_YCC = np.linalg.inv(TO_YCC)
 _KNOTS = 0, 0.2, 0.4, 0.65, 1  # frequencies, where 1 is the highest along an axis
@@ -122,8 +122,7 @@ def _noise(images: np.ndarray, amount: np.ndarray, donors: np.ndarray) -> np.nda
 def _denoise(images: np.ndarray, amount: np.ndarray, _: np.ndarray) -> np.ndarray:
     """Faint frequencies are dropped from overlapping blocks, which keeps edges (Yu and Sapiro, 2011)."""
     planes, (height, width) = np.moveaxis(as_ycc(images), -1, 1), images.shape[1:3]
-    basis, total = fft.dct(np.eye(_BLOCK, dtype=np.float32), norm="ortho"), np.zeros_like(planes)
-    basis, shifts = np.kron(basis, basis), ((1, 3), (3, 7), (5, 1), (7, 5))
+    basis, total, shifts = to_frequencies(_BLOCK), np.zeros_like(planes), ((1, 3), (3, 7), (5, 1), (7, 5))
     for top, left in shifts:
         margins = (top, -(top + height) % _BLOCK), (left, -(left + width) % _BLOCK)
         padded = np.pad(planes, [(0, 0), (0, 0), *margins], "symmetric")
