@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..io.progress import track
 from ..logic.justify.explanation import Explanation
 from ..logic.justify.justifier import Justifier
 from ..logic.justify.promise import at_most, no_promise, promise_of
@@ -63,8 +62,7 @@ def are_bad(
 def judged(justifier: Justifier, examples: LabelledScores) -> tuple[Judged, int]:
     """By the justifier's own answers. A missing label makes one bad, and those that pass with one are counted too."""
     scores = examples.scores(justifier.schema)
-    rules = replace(justifier.rules(reasons=1), contrasts=False)
-    answers = list(track(justifier.stream(scores, rules), "Proving the promise", len(scores["classes"])))
+    answers = list(justifier.first_reasons(scores, "Proving the promise"))
     bad = are_bad(answers, scores.predicted, examples.class_labels, examples.concept_labels, justifier.concepts)
     confidence = np.array([0.0 if answer.review else answer.confidence for answer in answers])
     return Judged(confidence, bad != 0), int(np.isnan(bad[confidence > 0]).sum())

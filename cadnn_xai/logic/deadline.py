@@ -1,6 +1,7 @@
-"""The time limit that every search checks."""
+"""The limits of time and of work that searches check."""
 
 import time
+from collections.abc import Callable
 
 
 class OutOfTime(Exception):
@@ -21,3 +22,15 @@ class Deadline:
         if left <= 0:
             raise OutOfTime
         return left
+
+
+def allowance(work: int, deadline: Deadline) -> Callable[[int], None]:
+    """A function to tell of work done. Work is counted and not timed, so that every machine stops at the same place."""
+
+    def spend(amount: int) -> None:
+        nonlocal work
+        if (work := work - amount) < 0:
+            raise OutOfTime
+        deadline.check()
+
+    return spend

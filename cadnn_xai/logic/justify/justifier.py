@@ -1,7 +1,7 @@
 """From a network's scores to explanations. It needs no TensorFlow, so it can run beside any model server."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import compress, islice
 from pathlib import Path
@@ -116,8 +116,12 @@ class Justifier:
         signs = self.reviewer().signs(scores["classes"], scores["concepts"], scores.unfamiliarity)
         if signs.strength is not None:
             return signs
-        answers = track(self.stream(scores, self.rules(reasons=1)), "Weighing reasons", len(scores["classes"]))
-        return signs._replace(strength=np.array(list(map(strength_of, answers))))
+        return signs._replace(strength=np.array(list(map(strength_of, self.first_reasons(scores, "Weighing reasons")))))
+
+    def first_reasons(self, scores: Scores, task: str) -> Iterable[Explanation]:
+        """As much of each explanation as review reads, with progress shown."""
+        rules = replace(self.rules(reasons=1), contrasts=False)
+        return track(self.stream(scores, rules), task, len(scores["classes"]))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:

@@ -94,15 +94,15 @@ class JointReader:
     def support(self, log_odds: np.ndarray, targets: Sequence[Formula], seconds: float) -> np.ndarray:
         """Among the assignments that are allowed, the share of the weight that entails each row's target.
 
-        It is NaN where that is too large to compile, or takes more than `seconds` for one target.
+        It is NaN where that is too large to compile, and from the first target that takes more than `seconds`.
         """
         shares = np.full(len(log_odds), np.nan)
         if self._table:
             for known, rows in _alike(log_odds):
                 shares[rows] = self._table.support(log_odds[rows], known, [targets[row] for row in rows])
-        for target in dict.fromkeys(compress(targets, left := np.isnan(shares))):
-            asking = left & [other is target for other in targets]
-            with suppress(OutOfTime):
+        with suppress(OutOfTime):  # the targets share most of the work, so each of the rest would run out too
+            for target in dict.fromkeys(compress(targets, left := np.isnan(shares))):
+                asking = left & [other is target for other in targets]
                 shares[asking] = self._compiled_support(log_odds[asking], target, Deadline(seconds))
         return shares
 

@@ -3,7 +3,8 @@
 A set of observations entails the goal exactly when every counterexample disagrees with one of them. So the sets
 wanted are the cheapest hitting sets of those disagreements, and counterexamples are kept for later images.
 
-What is kept only saves time: every tie is settled by a fixed order, so an answer depends on its own row alone.
+What is kept only saves time: every tie is settled by a fixed order, so an answer depends on its own row alone,
+unless it says that it was cut short.
 """
 
 from collections import Counter, deque
@@ -14,9 +15,10 @@ from math import fsum
 
 from cachetools import LRUCache
 
-from ..deadline import Deadline, OutOfTime
+from ..deadline import Deadline, OutOfTime, allowance
 from ..engine.derivations import Unfinished
 from ..engine.encoding import Selectors
+from ..engine.enumeration import shrink
 from ..engine.hitting import HittingSets, members
 from ..engine.theory import Theory
 
@@ -26,7 +28,18 @@ _MOST_REMEMBERED = 5_000
 _LONGEST_COMPARED_PROOF, _MOST_COMPARED_PROOFS = 12, 20
 _MOST_VARIED = 10
 _FEW_OBSERVATIONS, _MOST_SORTED = 16, 12
-_MOST_WORK_AFTER_A_REASON = 300_000
+_MOST_WORK = 300_000  # for the first reason, and as much again for the rest
+
+
+class Unranked(OutOfTime):
+    """The search found a minimal sufficient set, but could not show that it is the cheapest."""
+
+    def __init__(self, sufficient: Selectors) -> None:
+        self.sufficient = sufficient
+
+
+def _as_bits(literals: Selectors) -> int:
+    return sum(1 << literal for literal in literals)
 
 
 def in_units(cost: float) -> int:
@@ -46,7 +59,7 @@ class Shortest:
 
     def __init__(self, theory: Theory) -> None:
         self._theory = theory
-        self._counterexamples: deque[Selectors] = deque(maxlen=_MOST_COUNTEREXAMPLES)
+        self._counterexamples: deque[int] = deque(maxlen=_MOST_COUNTEREXAMPLES)  # a bit for each literal that holds
         self._remembered: LRUCache[object, list[Selectors]] = LRUCache(_MOST_REMEMBERED)
 
     def _kept(self, key: object, find: Callable[[], list[Selectors]]) -> list[Selectors]:
@@ -70,28 +83,63 @@ class Shortest:
             return self._searched(costs, goal, deadline)
         return iter(sorted(every, key=lambda sufficient: sum(map(costs.__getitem__, sufficient))))
 
+    def _lacking(self, candidate: Selectors, among: Selectors, denial: int, deadline: Deadline) -> Selectors | None:
+        """Observations of which every sufficient set has one, and the candidate has none. None if it suffices."""
+        if not (outcome := self._theory.test(candidate | {denial}, deadline)).satisfiable:
+            return None
+        example = self._theory.grown(outcome.selectors, among | {denial}, deadline)
+        self._counterexamples.append(_as_bits(example))
+        return among - example
+
     def _searched(self, costs: Mapping[int, int], goal: int, deadline: Deadline) -> Iterator[Selectors]:
-        theory, among, denial = self._theory, frozenset(costs), self._theory.opposite(goal)
+        among, denial = frozenset(costs), self._theory.opposite(goal)
         literals, ascending = list(costs), list(costs.values())
         bits = {literal: 1 << place for place, literal in enumerate(literals)}
-        differing = {among - example for example in self._counterexamples if denial in example}
-        disagreements = [sum(map(bits.__getitem__, observations)) for observations in differing]
-        sufficient, work = list[int](), 0
-
-        def spend(comparisons: int) -> None:
-            nonlocal work
-            deadline.check()
-            if sufficient and (work := work + comparisons) > _MOST_WORK_AFTER_A_REASON:
-                raise OutOfTime  # the next reason may rule out 200 classes one by one, and is not worth the whole limit
-
-        while found := HittingSets(ascending, 1, spend, sufficient).meeting(disagreements):
-            candidate = frozenset(map(literals.__getitem__, members(found[0])))
-            if (outcome := theory.test(candidate | {denial}, deadline)).satisfiable:
-                self._counterexamples.append(theory.grown(outcome.selectors, among | {denial}, deadline))
-                disagreements.append(sum(map(bits.__getitem__, among - self._counterexamples[-1])))
-            else:
+        observed, denied = _as_bits(among), 1 << denial
+        differing = {observed & ~example for example in self._counterexamples if example & denied}
+        disagreements = [sum(map(bits.__getitem__, members(observations))) for observations in differing]
+        sufficient, spend = list[int](), allowance(_MOST_WORK, deadline)
+        try:
+            while found := HittingSets(ascending, 1, spend, sufficient).meeting(disagreements):
+                candidate = frozenset(map(literals.__getitem__, members(found[0])))
+                if (lacking := self._lacking(candidate, among, denial, deadline)) is not None:
+                    disagreements.append(sum(map(bits.__getitem__, lacking)))
+                    continue
+                spend = spend if sufficient else allowance(_MOST_WORK, deadline)
                 sufficient += found
                 yield candidate
+        except OutOfTime:
+            if not sufficient:
+                if not self._theory.entails(among, goal, deadline):
+                    return
+                yield self._by_shares(costs, goal, deadline)
+            raise  # the next reason may rule out 200 classes one by one, and is not worth the whole time limit
+
+    def _by_shares(self, costs: Mapping[int, int], goal: int, deadline: Deadline) -> Selectors:
+        """The cheapest sufficient set, with no search. It raises `Unranked` if a cheaper one might exist.
+
+        Each counterexample pays one share off the price of all that it disagrees with, until those paid off suffice.
+        No sufficient set can cost less than the shares together.
+        """
+        theory, among, denial = self._theory, frozenset(costs), self._theory.opposite(goal)
+        owing, paid, least = dict(costs), list[int](), 0
+        while (lacking := self._lacking(frozenset(paid), among, denial, deadline)) is not None:
+            paid.append(cheapest := min(lacking, key=owing.__getitem__))
+            least += (share := owing[cheapest])
+            owing |= {observation: owing[observation] - share for observation in lacking}
+
+        def minimal(ordered: Sequence[int]) -> Selectors:
+            return shrink(
+                frozenset(ordered), lambda part: theory.test(part | {denial}, deadline).core, deadline, ordered
+            )
+
+        def price(observations: Selectors) -> int:
+            return sum(map(costs.__getitem__, observations))
+
+        if price(found := minimal(paid)) == least:
+            return found
+        direct = theory.first_justification(among, goal, deadline)  # it rules out no other class unless it must
+        raise Unranked(min(found, minimal([seen for seen in costs if seen in direct]), key=price))
 
     def proof(self, sufficient: Selectors, goal: int, deadline: Deadline) -> Selectors:
         """A justification for a minimal sufficient set. Where there are only a few short ones, it is the shortest."""
@@ -193,11 +241,17 @@ class Shortest:
             yield from whole
             return
         for scope in dict.fromkeys([*preferred, among]):
-            for justification in (self._ascending if fewest_first else self._cheapest)(
-                {literal: cost for literal, cost in costs.items() if literal in scope}, goal, wanted, deadline
-            ):
-                if justification not in given:
-                    given.add(justification)
-                    yield justification
-                if len(given) == wanted:
-                    return
+            within = {literal: cost for literal, cost in costs.items() if literal in scope}
+            try:
+                for justification in (self._ascending if fewest_first else self._cheapest)(
+                    within, goal, wanted, deadline
+                ):
+                    if justification not in given:
+                        given.add(justification)
+                        yield justification
+                    if len(given) == wanted:
+                        return
+            except Unranked as found:
+                if not given:
+                    yield self.proof(found.sufficient, goal, deadline)
+                raise

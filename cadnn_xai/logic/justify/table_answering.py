@@ -4,12 +4,12 @@ A conclusion has some needs, such as a rival to rule out, and each observation m
 observations that entail the conclusion are the minimal sets that meet every need.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from ..deadline import Deadline, OutOfTime
+from ..deadline import Deadline, OutOfTime, allowance
 from ..engine.class_table import ClassTable
 from ..engine.encoding import Selectors
 from ..engine.hitting import HittingSets, has_another, members, some_hitting_set
@@ -19,7 +19,7 @@ from .english import English
 from .shortest import prices
 from .table_citing import TableCiter
 
-_MOST_WORK_FOR_A_REASON = 100_000  # counted and not timed, so that every machine gives the same answer
+_MOST_WORK_FOR_A_REASON = 100_000
 _MOST_CHANGES, _MOST_REMEMBERED = 100, 2_000
 
 
@@ -27,16 +27,6 @@ def _as_sets(needs: np.ndarray) -> list[int]:
     packed = np.packbits(needs, axis=1, bitorder="little")
     whole, width = packed.tobytes(), packed.shape[1]
     return [int.from_bytes(whole[row * width : (row + 1) * width], "little") for row in range(len(needs))]
-
-
-def _allowance(work: int, deadline: Deadline) -> Callable[[int], None]:
-    def spend(amount: int) -> None:
-        nonlocal work
-        if (work := work - amount) < 0:
-            raise OutOfTime
-        deadline.check()
-
-    return spend
 
 
 class TableAnswerer(Answerer):
@@ -108,7 +98,7 @@ class TableAnswerer(Answerer):
         cells, opposite = self._table.cells[self._goals[goal][0]], self._theory.opposite
         options = [literal if cells[self._cells[literal][0]] > 0 else opposite(literal) for literal in unknown]
         needs = _as_sets(self._needs(goal, *self._observed(options))[unmet])
-        each, spend = [1] * len(options), _allowance(_MOST_WORK_FOR_A_REASON, deadline)
+        each, spend = [1] * len(options), allowance(_MOST_WORK_FOR_A_REASON, deadline)
         try:
             found = HittingSets(each, 1, spend).meeting(needs)
             if found:
@@ -130,7 +120,7 @@ class TableAnswerer(Answerer):
         within = [[need & inside for need in needs] for inside in _as_sets(np.array(scopes, bool))]
         given, cut_short, more = list[int](), False, False
         for count in (1, wanted):  # the first has work of its own, so it is the same however many are wanted
-            spend = _allowance(count * _MOST_WORK_FOR_A_REASON, deadline)
+            spend = allowance(count * _MOST_WORK_FOR_A_REASON, deadline)
             for options in filter(all, within):
                 if not cut_short and len(given) < count:
                     search = HittingSets(ascending, count - len(given), spend, given)

@@ -12,8 +12,9 @@ from helpers import FASHION, TRAINS, ladder, ontology_of
 
 import cadnn_xai as cx
 from cadnn_xai.data.builtin import fashion
+from cadnn_xai.logic.deadline import OutOfTime
 from cadnn_xai.logic.engine import diagram
-from cadnn_xai.logic.justify import worlds
+from cadnn_xai.logic.justify import shortest, worlds
 
 CONCEPTS, CLASSES = ["A", "B", "C", "D", "E"], ["X", "Y", "Z"]
 NAMES = [*CONCEPTS, *CLASSES, "H"]
@@ -115,7 +116,10 @@ def test_it_equals_brute_force(tmp_path, monkeypatch, seed):
 
 @pytest.mark.filterwarnings("ignore:.*nothing can be in")
 @pytest.mark.parametrize("seed", range(1, 12, 2))
-def test_a_networks_first_reason_is_the_best_of_all_however_many_are_asked_for(tmp_path, seed):
+@pytest.mark.parametrize("searching", [True, False])
+def test_a_networks_first_reason_is_the_best_of_all_however_many_are_asked_for(tmp_path, monkeypatch, seed, searching):
+    if not searching:
+        monkeypatch.setattr(shortest, "_MOST_WORK", 0)
     problem, rng = Problem(seed, tmp_path, linked=False), random.Random(seed)
     justifier = cx.Justifier(problem.ontology, classes=CLASSES, concepts=CONCEPTS, reading="joint")
     for _ in range(8):
@@ -129,8 +133,10 @@ def test_a_networks_first_reason_is_the_best_of_all_however_many_are_asked_for(t
             return not set(names).isdisjoint(overruled), round(sum(0.02 - math.log(p or 1e-12) for p in beliefs), 7)
 
         if every := problem.justifications(read, TABLE[target]) or problem.justifications(read, ~TABLE[target]):
-            (first,) = {answer.justifications[0].observations for answer in answers}
-            assert rank(first) == min(map(rank, every))
+            assert all(answer.justifications[0].observations in every for answer in answers)
+            if searching or not answers[0].cut_short:
+                (first,) = {answer.justifications[0].observations for answer in answers}
+                assert rank(first) == min(map(rank, every))
 
 
 ANIMALS = """SubClassOf(:Cat :Furry) SubClassOf(:Cat ObjectComplementOf(:Swims)) SubClassOf(:Seal :Furry)
@@ -231,6 +237,42 @@ def test_a_second_reason_that_rules_out_every_other_class_does_not_use_up_the_li
     assert answer.justifications[0].observations == ("A0", "B0", "C0")
     assert answer.why_not.justification.observations == ("A1",)
     assert answer.cut_short
+
+
+def by_three_parts(folder, monkeypatch, belief):
+    """The first of 60 classes, where its own parts have this score and all others none. Its rivals share parts."""
+    monkeypatch.setattr(diagram, "_MOST_STEPS", 0)  # it is too large anyway, and finding that out takes seconds
+    parts = [(f"A{k // 2}", f"B{(k + 1) // 2 % 30}", f"C{k % 30}") for k in range(60)]
+    axioms = (f"EquivalentClasses(:K{k} ObjectIntersectionOf(:{' :'.join(own)}))" for k, own in enumerate(parts))
+    names, classes = sorted({name for own in parts for name in own}), [f"K{k}" for k in range(60)]
+    options = {"classes": classes, "concepts": names, "reading": "joint", "reasons": 1}
+    scores = {"classes": np.eye(60)[:1], "concepts": [[belief * (name in parts[0]) for name in names]]}
+    return cx.Justifier(ontology_of(folder, " ".join(axioms)), **options).explain(scores, time_limit=math.inf)[0]
+
+
+def test_a_reason_that_is_dearer_than_many_sure_absences_is_still_shown_to_be_the_best(tmp_path, monkeypatch):
+    answer = by_three_parts(tmp_path, monkeypatch, 0.92)
+    assert answer.justifications[0].observations == ("A0", "B0", "C0") and not answer.cut_short
+
+
+def test_a_reason_that_must_rule_out_every_other_class_is_minimal_but_may_not_be_the_best(tmp_path, monkeypatch):
+    answer = by_three_parts(tmp_path, monkeypatch, 0.3)
+    cited = answer.justifications[0].observations
+    ruled_out = [
+        {k for k in range(60) if name in (f"A{k // 2}", f"B{(k + 1) // 2 % 30}", f"C{k % 30}")} for name in cited
+    ]
+    assert set().union(*ruled_out) == set(range(1, 60)) and answer.cut_short
+    assert all(len(set().union(*others)) < 59 for others in itertools.combinations(ruled_out, len(cited) - 1))
+
+
+def test_support_that_runs_out_of_time_is_not_tried_again_for_each_class(tmp_path, monkeypatch):
+    monkeypatch.setattr(worlds.Worlds, "_compiled", compiled := Mock(side_effect=OutOfTime))
+    justifier = cx.Justifier(
+        ontology_of(tmp_path, ANIMALS), classes=KINDS, concepts=["Furry", "Swims"], reading="joint"
+    )
+    answers = justifier.explain({"classes": np.eye(3), "concepts": [[0.9, 0.1], [0.9, 0.9], [0.1, 0.9]]})
+    assert [(answer.status, answer.support_exact) for answer in answers] == [("justified", False)] * 3
+    assert compiled.call_count == 2  # for the reading, and for the first support
 
 
 def test_the_search_reads_groups_as_the_diagram_does(tmp_path, monkeypatch):
