@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Verb
 from .shared.opening import parts_for
 from .shared.printing import emit, exit_if_as_bad, results_only
@@ -19,7 +19,7 @@ data_flag = click.option(
     metavar="D",
     help="A folder for each class, a folder with train/ and test/, a table, or a built-in set.",
 )
-source_flags = flags.source(*_OF_CONCEPTS, "validation")
+source_flags = data_flags.source(*_OF_CONCEPTS, "validation")
 
 
 @click.command(

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Verb
 from .shared.opening import start_tensorflow
 from .shared.printing import aligned_rows, class_table, emit
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     first=["--data", "--output", "--ontology", "--class-column", "--folds", "--backbone", "--epochs"],
     example="--data labels.csv --class-column species --ontology birds.ttl -o compared",
 )
-@flags.data
+@data_flags.data
 @flags.output("The folder for the report and the explainers.")
 @click.option(
     "--folds",
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 @flags.located
 @flags.training
 @flags.edits
-@flags.source()
+@data_flags.source()
 @flags.force
 @flags.json
 def command(source: "Source", output: Path, as_json: bool, **options: Any) -> None:
@@ -81,7 +81,7 @@ def _with_names(source: "Source") -> "Source":
     """Labels that have no ontology get a draft of their names alone."""
     from ..data.sources import BUILT_IN
     from ..drafting.draft import draft_ontology
-    from ..drafting.of_data import ontology_of
+    from ..logic.justify.ontology import ontology_of_turtle
 
     if source.data in BUILT_IN or source.ontology_given():
         return source
@@ -89,7 +89,8 @@ def _with_names(source: "Source") -> "Source":
     if not source.class_column:
         raise click.UsageError("To draft rules in each fold, name the --class-column. Or give an --ontology.")
     reading = {name: getattr(source, name) for name in ("class_column", "ignore", "group", "minus_one", "means_none")}
-    return replace(source, ontology=ontology_of(draft_ontology(source.data, rules=False, **reading)))
+    names = draft_ontology(source.data, rules=False, **reading)
+    return replace(source, ontology=ontology_of_turtle(names["turtle"], str(source.data)))
 
 
 def _pooled_lines(results: "CrossValidated") -> list[str]:

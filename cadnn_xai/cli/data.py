@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Verb
 from .shared.printing import emit
 from .shared.values import COUNT
@@ -14,7 +14,7 @@ from .shared.values import COUNT
 @click.option("--count", type=COUNT, metavar="N", help="How many images. By default all of them, or 1,000 trains.")
 @flags.seed
 @click.option("--test", is_flag=True, help="Write Fashion-MNIST's test images, in place of its training images.")
-@flags.of_source("images")
+@data_flags.of_source("images")
 @flags.force
 @flags.json
 def command(

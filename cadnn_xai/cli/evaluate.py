@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Verb
 from .shared.opening import load_explainer, source_for
 from .shared.printing import aligned_rows, class_table, emit, exit_if_as_bad
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     example="explainer --data test.csv --class-column species -o review",
 )
 @click.argument("explainers", nargs=-1, required=True, type=PATH, metavar="EXPLAINER...")
-@flags.data
+@data_flags.data
 @flags.output("Also write report.html, results.json and figures there.", required=False)
 @click.option(
     "--control",
@@ -48,7 +48,7 @@ if TYPE_CHECKING:
     help="Images for the report to show in place of the scored ones, such as training images whose labels you check.",
 )
 @flags.time_limit
-@flags.source("classes", "concepts", "image_shape", "resize", "white_level", "validation", "test")
+@data_flags.source("classes", "concepts", "image_shape", "resize", "white_level", "validation", "test")
 @flags.fail_on
 @flags.seed
 @flags.force

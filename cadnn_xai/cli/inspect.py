@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Verb
 from .shared.opening import model_for
 from .shared.printing import aligned_rows, emit, promise_lines
@@ -212,7 +212,7 @@ def _explainer(path: Path) -> Described:
 
 @click.command("inspect", cls=Verb, first=["--class-column", "--ontology"], example="labels.csv --class-column species")
 @click.argument("name", metavar="PATH")
-@flags.source()
+@data_flags.source()
 @click.option("--background", metavar="EXPR", help="For relevance: a class that every image is assumed to be in.")
 @click.option(
     "--given", multiple=True, metavar="NAME[=VALUE]", help="For an ontology: show the labels that follow from these."

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Verb
 from .shared.printing import print_explanations
 from .shared.values import PATH, names, truth_values
@@ -24,7 +24,7 @@ from .shared.values import PATH, names, truth_values
 )
 @click.option("--cases", type=PATH, metavar="FILE.jsonl", help="A target and its observations on each line.")
 @click.option("--table", type=PATH, metavar="FILE.csv", help="A column for each concept, and a row for each image.")
-@flags.of_source("aliases", "skip_missing_imports", "ignore")
+@data_flags.of_source("aliases", "skip_missing_imports", "ignore")
 @click.option(
     "--threshold",
     type=float,

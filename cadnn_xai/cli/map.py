@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Verb
 from .shared.opening import parts_for
 from .shared.printing import (
@@ -30,7 +30,7 @@ _GRAFT_SHARES = {
 
 @click.command("map", cls=Verb, first=FIRST, example=EXAMPLE)
 @click.argument("model")
-@flags.data
+@data_flags.data
 @flags.output("The folder to save the explainer in.")
 @click.option(
     "--layers",
@@ -57,7 +57,7 @@ _GRAFT_SHARES = {
 @flags.sensitivity
 @flags.edits
 @flags.located
-@flags.source("test")
+@data_flags.source("test")
 @flags.ray
 @flags.seed
 @flags.force

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Section, Verb, flag
 from .shared.printing import aligned_rows, emit
 from .shared.values import PATH, names
@@ -18,11 +18,11 @@ _MOST_SHOWN = 60
     example="labels.csv --class-column species -o birds.ttl",
 )
 @click.argument("table", type=PATH)
-@flags.class_column(required=True)
+@data_flags.class_column(required=True)
 @flags.output("The Turtle file to write.", metavar="FILE.ttl")
 @click.option("--keep", callback=names, metavar="A,B", help="Columns to use, though they seem to restate the class.")
 @click.option("--rules/--no-rules", default=True, help="Learn rules, or draft the names alone.")
-@flags.of_source("ignore", "group", "minus_one", "means_none", "corrections")
+@data_flags.of_source("ignore", "group", "minus_one", "means_none", "corrections")
 @flag(Section.LABELS, "--images", type=PATH, metavar="DIR", help="For --corrections, where the table's paths start.")
 @flags.force
 @flags.json

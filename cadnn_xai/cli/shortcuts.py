@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Verb
 from .shared.opening import load_explainer, parts_for, source_for
 from .shared.printing import aligned_rows, emit, results_only
@@ -66,7 +66,7 @@ def _opened(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Parts"]:
     example="model.keras --data photos -o suspects",
 )
 @click.argument("model", metavar="MODEL_OR_EXPLAINER")
-@flags.data
+@data_flags.data
 @flags.output("Also write a picture of the suspects there.", required=False)
 @click.option(
     "--reject",
@@ -85,7 +85,7 @@ def _opened(name: str, source: "Source", unsafe: bool) -> tuple[Any, "Parts"]:
     "--learning-rate", type=POSITIVE, metavar="X", default=1e-3, help="Adam's highest rate, for --reject on Keras."
 )
 @flags.model
-@flags.source("concepts", "validation", "part_points", "concept_parts")
+@data_flags.source("concepts", "validation", "part_points", "concept_parts")
 @flags.seed
 @flags.force
 @flags.unsafe

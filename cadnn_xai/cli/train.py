@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .shared import flags
+from .shared import data_flags, flags
 from .shared.help import Verb
 from .shared.opening import model_for, start_tensorflow
 from .shared.printing import emit, follow_rate_lines, next_line, promise_lines, threshold_lines
@@ -24,7 +24,7 @@ _CHECKPOINTS = "checkpoints.draft"
     first=["--data", "--output", "--ontology", "--class-column", "--faithful", "--backbone", "--epochs"],
     example="--data labels.csv --class-column species --ontology birds.ttl --faithful -o explainer",
 )
-@flags.data
+@data_flags.data
 @flags.output("The folder to save the explainer in.")
 @click.option(
     "--architecture",
@@ -74,7 +74,7 @@ _CHECKPOINTS = "checkpoints.draft"
 @flags.sensitivity
 @flags.edits
 @flags.located
-@flags.source()
+@data_flags.source()
 @flags.seed
 @flags.force
 @flags.unsafe

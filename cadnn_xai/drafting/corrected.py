@@ -9,13 +9,13 @@ from ..data.readers.cells import image_headings
 from ..data.readers.corrections import Corrections
 from ..data.readers.image_paths import ImageFinder, image_column
 from ..data.readers.label_columns import Labels
-from ..errors import InputError, raise_all
+from ..errors import raise_all
 from ..io.files import PathLike
 from ..io.tables import Table
+from ..logic.justify.ontology import ontology_of_turtle
 from ..logic.propagation import as_mask
 from .columns import AttributeColumn, column_of_labels
 from .composing import Columns, names_alone
-from .of_data import ontology_of
 
 
 def _as_labels(columns: Sequence[AttributeColumn], count: int) -> Labels:
@@ -32,11 +32,8 @@ def corrected(
     columns: Columns, table: Table, folder: Path, files: Sequence[PathLike], ignore: Sequence[str]
 ) -> list[AttributeColumn]:
     """The classes, and then each attribute. The paths of the table's images start at `folder`."""
-    names, finder = ontology_of(names_alone(columns)), ImageFinder(folder)
-    try:
-        corrections = Corrections(files, names, ignore)
-    except InputError as error:  # the user knows the table, and not the temporary file that was drafted from it
-        raise InputError(str(error).replace(str(names.source), str(table.path))) from None
+    names = ontology_of_turtle(names_alone(columns)["turtle"], str(table.path))
+    corrections, finder = Corrections(files, names, ignore), ImageFinder(folder)
     cells = table.column(image_column(table, image_headings(table, lambda _: False, None)[0], finder))
     paths = finder.find_all(cells)
     raise_all(table.path, finder.describe_missing(table, cells, paths))

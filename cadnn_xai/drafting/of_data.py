@@ -1,6 +1,5 @@
 """Draft rules from a data set's own labels, as each fold of a cross-validation must."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from ..data.dataset import ConceptDataset
 from ..data.groups import are_exclusive_classes
-from ..logic.justify.ontology import Ontology
 from ..logic.turtle import NAMESPACE
 from .columns import AttributeColumn, column_of_labels
 from .composing import Columns, Draft, with_rules
@@ -51,9 +49,3 @@ def draft_from(data: ConceptDataset, title: str) -> Draft:
     groups = clusters if clusters.max() + 1 < len(data) else None
     classes = column_of_labels("class", data.classes, data.class_labels, exclusive)
     return with_rules(Columns(Path(title), classes, _attributes(data), groups))
-
-
-def ontology_of(draft: Draft) -> Ontology:
-    with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder) / "draft.ttl").write_text(draft["turtle"], encoding="utf-8")
-        return Ontology(file)

@@ -1,12 +1,11 @@
 """The ontology for classes that come with none: it has the classes, and nothing else."""
 
-import tempfile
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import InputError, InputWarning
-from ...logic.justify.ontology import Ontology
+from ...logic.justify.ontology import Ontology, ontology_of_turtle
 from ...logic.turtle import Turtle
 from .class_folders import class_depth
 from .layouts import LayoutReader
@@ -42,6 +41,4 @@ def ontology_of_classes(names: Sequence[str], title: str) -> Ontology:
     turtle.declare(names, {})
     turtle.disjoint(names)
     aliases = {name: turtle.iri(name) for name in names if name in _NAMES_OF_OWL}
-    with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder) / "classes.ttl").write_text(str(turtle), encoding="utf-8", errors="replace")
-        return Ontology(file, aliases=aliases)
+    return ontology_of_turtle(str(turtle), title, aliases)

@@ -8,6 +8,8 @@ from ...io.files import PathLike
 from ...observations import THRESHOLD, Value, as_probability, observed
 from ..deadline import Deadline
 from ..knowledge_base import KnowledgeBase
+from ..owl.documents import Document, document_of
+from ..turtle import NAMESPACE
 from .english import English
 from .explanation import Explanation
 from .inquiry import TIME_LIMIT, AnswerRules, Case, Inquiry
@@ -51,7 +53,7 @@ class Ontology(KnowledgeBase):
 
     def __init__(
         self,
-        source: PathLike | OwlreadyOntology,
+        source: PathLike | OwlreadyOntology | Document,
         *,
         aliases: Mapping[str, str] | None = None,
         engine: str = "fast",
@@ -163,3 +165,8 @@ OntologySource = Ontology | PathLike | OwlreadyOntology
 
 def as_ontology(source: OntologySource) -> Ontology:
     return source if isinstance(source, Ontology) else Ontology(source)
+
+
+def ontology_of_turtle(text: str, name: str, aliases: Mapping[str, str] | None = None) -> Ontology:
+    """For an ontology that we drafted. Errors call it `name`."""
+    return Ontology(document_of(text.encode(errors="replace"), name, NAMESPACE), aliases=aliases)

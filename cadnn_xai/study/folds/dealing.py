@@ -12,8 +12,9 @@ from ...data.dataset import ConceptDataset
 from ...data.folds import fold_numbers
 from ...data.sampling import kinds_of, separable
 from ...drafting.composing import Draft
-from ...drafting.of_data import draft_from, has_names_alone, ontology_of
+from ...drafting.of_data import draft_from, has_names_alone
 from ...errors import InputError, listing
+from ...logic.justify.ontology import ontology_of_turtle
 from ..trials import within_budget
 
 # More than other fits take, since a small study's thresholds and calibration rest on these few images.
@@ -90,6 +91,6 @@ def fold_of(data: ConceptDataset, rows: np.ndarray, seed: int, number: int, labe
     labels = np.empty_like(others.concept_labels)
     labels[~held], labels[held] = train.concept_labels, validation.concept_labels
     draft = draft_from(others.replaced(concept_labels=labels), f"fold-{number}")
-    ontology = ontology_of(draft)
+    ontology = ontology_of_turtle(draft["turtle"], f"the draft of fold {number}")
     train, validation, test = (part.replaced(ontology=ontology) for part in (train, validation, data.subset(rows)))
     return Fold(seed, number, train, validation, test, draft)
