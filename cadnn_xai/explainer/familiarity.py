@@ -26,6 +26,7 @@ _NEIGHBOUR = 3
 _MARGIN = 0.25
 _MOST_IMAGES, _FEWEST_HELD = 2_000, 20
 _FEWEST_FOR_BLEND, _LEAST_SPREAD = 100, 0.02
+_VALUES_IN_CACHE = 1 << 18  # a whole batch at once would take four times as long, mostly for fresh memory
 _thread_pools, _lock = cache(ThreadpoolController), threading.Lock()
 
 
@@ -51,7 +52,8 @@ def _looks_of_bytes(images: np.ndarray) -> np.ndarray:
 def looks(images: Any, xp: Any = np) -> Any:
     """Each channel's mean, deviation and roughness. A network can have learnt to ignore these, as it does noise."""
     if xp is np and images.dtype == np.uint8:
-        return _looks_of_bytes(images)
+        parts = np.array_split(images, min(len(images), images.size // _VALUES_IN_CACHE) or 1)
+        return np.vstack(list(map(_looks_of_bytes, parts)))
     height, width, channels = images.shape[1:]
     rows = xp.reshape(xp.asarray(images, xp.float32), (-1, height, width * channels))  # a last axis of three is slow
     by_channel = np.tile(np.eye(channels, dtype=np.float32), (width, 1))
